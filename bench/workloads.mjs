@@ -1,0 +1,96 @@
+import { agentTranscript, greeting, quoted } from "./conversations.mjs";
+import { ADVICE, ANSWER, HELLO } from "./mock/models.mjs";
+
+/**
+ * A workload names the dialects of its `client` and its `upstream`, and how many `clients` run at once. `calls(server)`
+ * lists the requests of one turn, each with the reply that it expects. Models are those of `mock/models.mjs`.
+ */
+const chatToMessages = { client: "chat", upstream: "messages" };
+
+const streamed = (model, conversation, expected) => ({ request: { model, stream: true, ...conversation }, expected });
+const unstreamed = (model, conversation, expected) => ({
+  request: { model, stream: false, ...conversation },
+  expected,
+});
+
+export const small = {
+  ...chatToMessages,
+  name: "S",
+  title: "small request",
+  clients: 16,
+  target: { timesLess: 3 },
+  calls: () => [unstreamed("brief", greeting, HELLO)],
+};
+
+export const smallStream = {
+  ...chatToMessages,
+  title: "small stream",
+  calls: () => [streamed("brief", greeting, HELLO)],
+};
+
+export const heldStream = { ...chatToMessages, calls: () => [streamed("held", greeting, HELLO)] };
+
+/** Each of these is a row of CPU time per turn. */
+export const workloads = [
+  small,
+  {
+    ...chatToMessages,
+    name: "Tb",
+    title: "200 deltas in one write",
+    clients: 16,
+    target: { timesLess: 4 },
+    calls: () => [streamed("burst", greeting, ANSWER)],
+  },
+  {
+    ...chatToMessages,
+    name: "Tp",
+    title: "200 deltas, 2 ms apart",
+    clients: 16,
+    target: { timesLess: 2 },
+    calls: () => [streamed("paced", greeting, ANSWER)],
+  },
+  {
+    ...chatToMessages,
+    name: "L",
+    title: "400 KB transcript, 40 tools",
+    clients: 4,
+    target: { timesLess: 2 },
+    calls: () => [streamed("reader", agentTranscript(), ANSWER)],
+  },
+  {
+    ...chatToMessages,
+    name: "L10",
+    title: "ten times L",
+    clients: 4,
+    target: { atMostTimes: 12, of: "L" },
+    calls: () => [streamed("reader", agentTranscript(10), ANSWER)],
+  },
+  {
+    ...chatToMessages,
+    name: "advisor",
+    title: "advisor turn on L (3 upstream calls)",
+    clients: 4,
+    target: { timesLess: 3 },
+    calls: (server) => (server.consults ? consultedByGateway : consultedByClient)(agentTranscript()),
+  },
+];
+
+function consultedByGateway(transcript) {
+  const advisor = { type: "conferee:advisor", parameters: { model: "mentor", forward_transcript: true } };
+  return [streamed("asker", { ...transcript, serverTools: [advisor] }, ANSWER)];
+}
+
+function consultedByClient(transcript) {
+  const advisor = { name: "advisor", description: "Ask a stronger model.", schema: { type: "object", properties: {} } };
+  const asking = { ...transcript, tools: [...transcript.tools, advisor] };
+  const brief = { system: "Advise the agent.", messages: [{ role: "user", text: quoted(transcript) }] };
+  const consultation = [
+    { role: "assistant", text: "", call: { id: "call_advisor", name: "advisor", input: {} } },
+    { role: "tool", id: "call_advisor", text: ADVICE.text },
+  ];
+  return [
+    streamed("asker", asking, { tool: "advisor" }),
+    unstreamed("mentor", brief, ADVICE),
+    streamed("asker", { ...asking, messages: [...asking.messages, ...consultation] }, ANSWER),
+  ];
+}
