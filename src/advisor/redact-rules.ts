@@ -1,0 +1,131 @@
+// The patterns behind `redact`. Two habits keep them fast and linear:
+//
+// - A pattern that scans the text starts at a literal or a punctuation mark and looks behind for the rest. V8 skips to
+//   those up to ten times faster than it tests a word boundary or a list of words at every letter.
+// - Whatever is read before a match can still fail is bounded, by a count or by the previous mark, so no text is
+//   reread without limit.
+
+const { raw } = String;
+const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join("|")})`;
+
+/** In raw JSON a word may follow `\n`, whose letter hides the word boundary. */
+const WORD_START = raw`(?:\b|(?<=\\[nrt]))`;
+const QUOTE = raw`(?:\\{0,3}["'\x60])`;
+
+// Credentials known by their shape.
+
+const PREFIX = anyOf(raw`
+  gh[pousr]_ github_pat_ [sr]k_ whsec_ npm_ hf_ gsk_ r8_ pcsk_ lsv2_ sbp_ sb_secret_ do[opr]_v1_ shp(?:at|ca|pa|ss)_
+  dckr_pat_ lin_api_ ntn_ gl(?:sa|c)_ sntry[su]_ pscale_(?:tkn|pw)_
+  c?sk- xai- pplx- nvapi- tvly- gl(?:pat|ptt|rt|dt|cbt)- xox[abceprs]- xapp- pypi- GOCSPX- AGE-SECRET-KEY-
+  ya29\. SG\. hv[sb]\.`);
+
+/** A token after its provider's prefix. Group 1 is the prefix, which lies behind the match but for its last mark. */
+export const PREFIXED_TOKEN = new RegExp(
+  raw`[-_.](?<=${WORD_START}(${PREFIX}))[\w-]{20}[\w-]*(?:\.[\w-]{16}[\w-]*){0,3}`,
+  "g",
+);
+
+/** AWS key ids, Google API keys, and anything that opens like a JWT. */
+export const UNMARKED_TOKEN = new RegExp(
+  raw`(?:A[KS]IA|AIza|eyJ[a-z0-9])(?<=(?:${WORD_START}|%3D|%20)....)` +
+    raw`(?:(?<=IA)[A-Z0-9]{16}\b|(?<=AIza)[\w-]{35}|(?<=eyJ.)[\w-]*(?:\.\.?[\w-]+){0,4})`,
+  "g",
+);
+
+export const PRIVATE_KEY_HEADER = /-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----/g;
+
+/**
+ * Group 1 is the password in `scheme://user:password@host`, or a long token in place of the user. People forget to
+ * escape `@` and `/`, so both are allowed, except where the text reads as a port and a path.
+ */
+export const URL_PASSWORD = new RegExp(
+  raw`:\\?/\\?/(?:[^\s:/?#"'\x60\\[]{0,128}:|(?=\w{32,128}@))` +
+    raw`([^\s/"'\x60\\]{1,2048}|(?!\d+/)[^\s:@"'\x60\\]{1,128})(?=@[\w[$/{])`,
+  "g",
+);
+
+/** Group 1 is the path of a webhook whose address is its credential. */
+export const WEBHOOK = /(?:slack\.com\/services|(?:discord|discordapp)\.com\/api\/webhooks)\/([\w/-]{24,256})/g;
+
+// Credentials known by what introduces them. Each pattern ends where the value starts.
+
+const SECRET_WORD = anyOf(`
+  pass(?:word|wd|phrase)? pwd secret token key(?:[_-]base|-data)? auth(?:orization)?
+  credentials? cookie sig(?:nature)?`);
+
+/** `name=`, `"name": `, `name := `, `'name' => `, `env["NAME"] = ` and `name: str = `. Group 1 is the name. */
+export const ASSIGNMENT = new RegExp(
+  raw`[:=](?<=([\w-]{0,48}${SECRET_WORD})(?:: str|: string|_prod|_staging|_dev|_\d|)[\\"'\x60\]]*[ \t]*.)` +
+    raw`(?:(?<=:)=|(?<==)>|\*\*(?= ))?(?![:=])[ \t]*`,
+  "gi",
+);
+
+/** `--name value`. Group 1 is the name. */
+export const LONG_FLAG = new RegExp(raw` --([a-z-]{0,32}${SECRET_WORD}) (?![-=:])`, "g");
+
+/** Short flags mean a password only to the programs named here. */
+export const SHORT_FLAG = new RegExp(
+  raw` -(?:p(?<=(?:mysql|mariadb)[^\n|;&]{0,160})(?! )|p (?<=(?:sshpass|mongo|docker login)[^\n|;&]{0,160})` +
+    raw`|a (?<=redis-cli[^\n|;&]{0,160})|(?:u|-user) (?<=curl[^|;&]{0,240})${QUOTE}?[\w.@-]{1,64}:)`,
+  "g",
+);
+
+/** Introductions with no `=` or `:`, from HTTP, SQL, XML, Dockerfiles, `.netrc` and prose. */
+export const PHRASE = /Bearer |IDENTIFIED BY (?=')|PASSWORD (?![=:])|assword(?:>(?<!\/.{9})| is | (?=\w))/g;
+
+/** A `name` and `value` pair, as Kubernetes and ECS list the environment. Group 1 is the name. */
+export const NAMED_VALUE = new RegExp(
+  raw`value(?<=name${QUOTE}?: ?${QUOTE}?([A-Z0-9_]{3,64})${QUOTE}?,?(?:\s|\\n){0,40}${QUOTE}?value)${QUOTE}?: ?`,
+  "g",
+);
+
+// What a name, in snake case, says of its value.
+
+/** Any literal is a secret, even a dictionary word. */
+export const PASSWORD_NAME = new RegExp(
+  `${anyOf(`
+    pass(?:word|wd|phrase) _pwd ^pwd secret (?:db|pg|sql|redis|smtp|mail|ftp|ssh|admin|root|user|auth)_?pass
+    (?:api|secret|access|master|encryption|signing|license)_?key`)}$`,
+);
+
+/** A secret if it looks generated. Parsers and routers use these words too. */
+export const TOKEN_NAME = new RegExp(
+  `${anyOf(`
+    token (?:^|_)(?:auth|pass) ^sig authorization credentials? amz_signature secret_key_base client_key_data
+    (?:private|account|app|auth|client|consumer|subscription|service|hmac|jwt|session)_?key`)}$`,
+);
+
+/** Names that end in a secret word and hold none. */
+export const HARMLESS_NAME = new RegExp(
+  `(?:^|_)${anyOf(`
+    public pub publishable cache primary foreign partition sort idempotency gpg socket page next continuation
+    is has use no show hide require allow ask`)}_`,
+);
+
+// Values that stand for a secret without being one.
+
+/** Interpolations, template slots, paths, addresses and values already masked. */
+export const PLACEHOLDER = new RegExp(
+  anyOf(raw`
+    \$[{(] \{\{ #\{ ^\$[A-Za-z_]+$ ^\$[A-Z_][A-Z0-9_]*$ ^\$\d$ ^\$env: ^%(?:s\b|\(|\w+%$)
+    ^\{[\w.]*\}? ^<.*>$ ^\[[A-Za-z\s]*\]?$ \.\.\. … ^[*xX•-]+$ ^(?:your|YOUR)[-_\sA-Z]
+    ^(?:~|\.\.?)/ ^/(?:[a-z]+|Users)(?:/|$) ^[a-z]+:// ^(?:env|os\.environ)[:/]`),
+);
+
+/** The name of a field or an environment variable, where its value might have stood. */
+export const FIELD_NAME = new RegExp(
+  `^(?:${anyOf("x api client access auth secret new old current confirm user db")}[-_ ]?){0,3}` +
+    "(?:password|secret|key|token)$",
+  "i",
+);
+
+/** Types, keywords and everyday variable names, which follow `password:` in code and prose. */
+export const CODE_WORD = new RegExp(
+  `^${anyOf(`
+    string str bytes bool boolean number int any unknown object text void never char varchar
+    null nil none undefined true false yes no on off required optional empty missing invalid
+    await new this self typeof function async lambda yield not if the an? value val data input args? other result
+    credentials? 0x[0-9a-f]{1,4}`)}$`,
+  "i",
+);
