@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { EFFORTS } from "./advisors.ts";
+
+const rate = z.number().nonnegative();
+
+/** USD per million tokens. A cache rate that is left out is the input rate. */
+export const priceSchema = z.strictObject({
+  input: rate,
+  output: rate,
+  cache_read: rate.optional(),
+  cache_write: rate.optional(),
+  cache_write_1h: rate.optional(),
+});
+
+/** What a model takes and needs. A field that is left out assumes a plain model on a forgiving server. */
+export const profileSchema = z
+  .strictObject({
+    context_window: z.int().positive(),
+    max_output: z.int().positive(),
+    price: priceSchema,
+    /** Anthropic's advisor tier: 1 is the strongest. */
+    rank: z.number().positive(),
+    /** False for a ranked model that Anthropic doesn't take as an advisor. */
+    advises: z.boolean(),
+    images: z.boolean(),
+    files: z.boolean(),
+    /** Whether it takes `temperature` and `top_p`. */
+    sampling: z.union([z.boolean(), z.literal("without_thinking")]),
+    /** The effort levels that it takes; `none` means that thinking can be turned off. Empty: it doesn't think. */
+    efforts: z.array(z.enum(EFFORTS)),
+    thinks_by_default: z.boolean(),
+    /** Messages: the way of asking for thinking that it takes. */
+    thinking: z.enum(["adaptive", "budget", "either"]),
+    /** False for a model that is served on Responses only. */
+    chat: z.boolean(),
+    /** Chat: false if function tools need thinking turned off. */
+    thinks_with_tools: z.boolean(),
+    /** Whether `tool_choice` can force a call. */
+    forced_tools: z.union([z.boolean(), z.literal("without_thinking")]),
+    /** False if `tool_choice` can require a call but not name the tool. */
+    named_tools: z.boolean(),
+    /** Whether it takes system messages after the conversation has begun. */
+    system_messages: z.boolean(),
+    /** Tool call ids must be exactly this many letters and digits. */
+    call_id_length: z.int().min(6).max(40),
+    /** Tool schemas must keep to a subset of JSON Schema with no references. */
+    plain_schemas: z.boolean(),
+    /** Chat: the one name that it takes for the output cap. */
+    max_tokens_field: z.enum(["max_tokens", "max_completion_tokens"]),
+    /** Chat: every assistant message with calls must carry `reasoning_content`. */
+    replay_reasoning: z.boolean(),
+    /** Chat: the thought signature to put on calls that have none. */
+    call_signature: z.string(),
+    /** Chat and Responses: how a cache mark is written, if at all. */
+    cache_marks: z.enum(["cache_control", "prompt_cache_breakpoint"]),
+    /** Chat and Responses: whether it takes `prompt_cache_key`. */
+    cache_key: z.boolean(),
+  })
+  .partial();
+
+export type Price = z.infer<typeof priceSchema>;
+export type Profile = z.infer<typeof profileSchema>;
