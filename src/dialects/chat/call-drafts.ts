@@ -1,0 +1,74 @@
+import { isObject, type JsonObject, objectOf, otherFields, parseJson } from "../../core/json.ts";
+import type { PartStream } from "../part-stream.ts";
+import { readCall } from "./read-message.ts";
+
+type Draft = { readonly key: number; json: JsonObject; name: string; early: string; opened: boolean; closed: boolean };
+
+const FRAGMENT_FIELDS = new Set(["index", "id", "type", "function", "custom"]);
+
+/**
+ * Assembles streamed tool calls. Servers vary: fragments of several calls may interleave, `index` may be missing or
+ * always 0, `id` may be empty, and a signature may come in a fragment of its own.
+ */
+export class CallDrafts {
+  readonly #parts: PartStream;
+  readonly #all: Draft[] = [];
+  readonly #byIndex = new Map<unknown, Draft>();
+
+  constructor(parts: PartStream) {
+    this.#parts = parts;
+  }
+
+  add(fragment: JsonObject): void {
+    const called = objectOf(fragment.function ?? fragment.custom);
+    const name = typeof called.name === "string" ? called.name : "";
+    const piece = called.arguments ?? called.input ?? "";
+    const draft = this.#draftFor(fragment, name);
+    const others = otherFields(fragment, FRAGMENT_FIELDS);
+    if (others || (fragment.id && !draft.json.id))
+      draft.json = { ...draft.json, id: draft.json.id || fragment.id, ...others };
+    draft.name ||= name;
+    draft.early += typeof piece === "string" ? piece : JSON.stringify(piece);
+    if (!draft.name) return;
+    if (draft.opened) this.#parts.append(draft.key, draft.early);
+    else this.#parts.open(draft.key, callOf(draft, draft.early));
+    draft.opened = true;
+    draft.early = "";
+  }
+
+  closeAll(): void {
+    for (const draft of this.#all) this.#close(draft);
+  }
+
+  #draftFor({ index, id, type }: JsonObject, name: string): Draft {
+    const last = this.#all.at(-1);
+    const known = index == null ? last : this.#byIndex.get(index);
+    const isAnother = (draft: Draft) =>
+      name && draft.name && (id && draft.json.id ? id !== draft.json.id : index == null || this.#isWhole(draft));
+    if (known && !isAnother(known)) return known;
+    // Once the last call is whole it can make way, and the new one streams live.
+    if (last && this.#isWhole(last)) this.#close(last);
+    const json = { id, type: type ?? "function" };
+    const draft = { key: this.#all.length, json, name: "", early: "", opened: false, closed: false };
+    this.#all.push(draft);
+    this.#byIndex.set(index, draft);
+    return draft;
+  }
+
+  #isWhole(draft: Draft): boolean {
+    const text = this.#parts.textOf(draft.key) ?? "";
+    return text.endsWith("}") && isObject(parseJson(text));
+  }
+
+  #close(draft: Draft): void {
+    if (draft.closed || !draft.opened) return;
+    draft.closed = true;
+    const text = this.#parts.textOf(draft.key) ?? "";
+    this.#parts.close(draft.key, callOf(draft, text || (draft.json.type === "custom" ? "" : "{}")));
+  }
+}
+
+function callOf({ json, name }: Draft, text: string) {
+  const called = json.type === "custom" ? { custom: { name, input: text } } : { function: { name, arguments: text } };
+  return readCall({ ...json, ...called }, "delta.tool_calls");
+}

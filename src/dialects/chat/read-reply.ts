@@ -1,0 +1,132 @@
+import * as z from "zod";
+import { anObject, check } from "../../core/check.ts";
+import type { Ending, Reply } from "../../core/events.ts";
+import { isObject, type JsonObject, objectOf, otherFields } from "../../core/json.ts";
+import type { Reasoning, Text } from "../../core/transcript.ts";
+import type { StreamReader } from "../dialect.ts";
+import type { PartStream } from "../part-stream.ts";
+import { eventData } from "../sse.ts";
+import { upstreamFault } from "../upstream-fault.ts";
+import { CallDrafts } from "./call-drafts.ts";
+import { readStop, readUsage } from "./ending.ts";
+import { deltaText, REASONING_FIELDS, readAssistant, wired } from "./read-message.ts";
+
+const reply = z.object({ choices: z.tuple([anObject], z.unknown()) });
+
+/** Private fields of an assistant message that its provider wants back. */
+const SEALED = ["reasoning_details", "extra_content"];
+const DELTA_FIELDS = new Set(["role", "content", "refusal", "tool_calls", "consultations", ...REASONING_FIELDS]);
+const CHOICE_FIELDS = new Set(["index", "delta", "finish_reason", "native_finish_reason"]);
+
+function endingOf(envelope: JsonObject, choice: JsonObject, message: JsonObject, refused: boolean): Ending {
+  const stop = readStop(choice.finish_reason);
+  const sealed = Object.fromEntries(SEALED.filter((field) => message[field]).map((field) => [field, message[field]]));
+  return {
+    stop: refused ? "refusal" : stop,
+    usage: readUsage(envelope.usage),
+    sealed: wired(sealed),
+    wire: { dialect: "chat", json: envelope, container: choice },
+  };
+}
+
+export function readReply(body: JsonObject): Reply {
+  if (body.error) throw upstreamFault("chat", body);
+  const [choice] = check(reply, body).choices;
+  if (choice.error) throw upstreamFault("chat", choice);
+  const message = check(anObject, choice.message, "choices.0.message");
+  const parts = readAssistant(message, "choices.0.message")
+    .filter((part) => part.kind !== "advice")
+    .map((part) => (part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part));
+  return { ...endingOf(body, choice, message, Boolean(message.refusal)), parts };
+}
+
+export function readStream(parts: PartStream): StreamReader {
+  const calls = new CallDrafts(parts);
+  const sealed: Record<string, unknown> = {};
+  const details: Record<string, unknown>[] = [];
+  let envelope: JsonObject | undefined;
+  let finished: JsonObject | undefined;
+  let refused = false;
+  /** The text or thinking being written, under the name of its delta field. */
+  let prose: { readonly field: string; readonly part: Text | Reasoning } | undefined;
+
+  function closeProse() {
+    if (prose) parts.close("prose", { ...prose.part, text: parts.textOf("prose") ?? "" });
+    prose = undefined;
+  }
+
+  function write(field: string, text: string) {
+    if (!text) return;
+    if (prose?.field !== field) {
+      closeProse();
+      const thought = field !== "content" && field !== "refusal";
+      refused ||= field === "refusal";
+      const part = thought
+        ? ({ kind: "reasoning", text: "", wire: wired({ field }) } as const)
+        : ({ kind: "text", text: "", refusal: field === "refusal" || undefined } as const);
+      prose = { field, part };
+      parts.open("prose", part);
+    }
+    parts.append("prose", text);
+  }
+
+  function readChoice(choice: JsonObject) {
+    if (choice.error) throw upstreamFault("chat", choice);
+    if (choice.index) return parts.emit({ type: "raw", wire: wired(choice) });
+    const delta = objectOf(choice.delta);
+    const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
+    write(field, deltaText(delta[field]));
+    write("content", deltaText(delta.content));
+    write("refusal", deltaText(delta.refusal));
+    if (Array.isArray(delta.tool_calls) && delta.tool_calls.length) {
+      closeProse();
+      for (const fragment of delta.tool_calls) calls.add(objectOf(fragment));
+    }
+    if (choice.finish_reason) finished = choice;
+    const [inDelta, inChoice] = [otherFields(delta, DELTA_FIELDS), otherFields(choice, CHOICE_FIELDS)];
+    if (!inDelta && !inChoice) return;
+    if (delta.extra_content) sealed.extra_content = delta.extra_content;
+    if (Array.isArray(delta.reasoning_details)) sealed.reasoning_details = addDetails(details, delta.reasoning_details);
+    parts.emit({ type: "raw", wire: wired({ index: 0, ...inChoice, delta: inDelta ?? {}, finish_reason: null }) });
+  }
+
+  return {
+    read(data) {
+      if (data === "[DONE]") return;
+      const chunk = eventData(data);
+      if (chunk.error) throw upstreamFault("chat", chunk);
+      const choices = Array.isArray(chunk.choices) ? chunk.choices : [];
+      // Azure opens with a chunk that has no choices and an empty id.
+      if (!envelope && choices.length) {
+        envelope = chunk;
+        parts.emit({ type: "start", wire: wired(chunk) });
+      }
+      for (const choice of choices) readChoice(objectOf(choice));
+      // Kimi puts usage in the choice, and Groq in a field of its own.
+      const usage = chunk.usage ?? finished?.usage ?? objectOf(chunk.x_groq).usage;
+      if (finished || usage) envelope = { ...envelope, ...chunk, usage: usage ?? envelope?.usage };
+    },
+    end() {
+      if (!finished || !envelope) return undefined;
+      calls.closeAll();
+      closeProse();
+      return endingOf(envelope, finished, sealed, refused);
+    },
+  };
+}
+
+/** OpenRouter streams each entry of `reasoning_details` in fragments, and wants it back whole. */
+function addDetails(details: Record<string, unknown>[], fragments: readonly unknown[]) {
+  for (const fragment of fragments.filter(isObject)) {
+    const last = details.at(-1);
+    if (!last || last.type !== fragment.type || last.index !== fragment.index || "data" in fragment) {
+      details.push({ ...fragment });
+      continue;
+    }
+    for (const [field, value] of Object.entries(fragment)) {
+      if (field === "text" || field === "summary") last[field] = deltaText(last[field]) + deltaText(value);
+      else if (value) last[field] = value;
+    }
+  }
+  return details;
+}

@@ -1,0 +1,51 @@
+import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
+import type { Profile } from "../../core/profile.ts";
+import type { Format, ModelRequest, Tool, ToolChoice } from "../../core/request.ts";
+import { effortFor } from "../../core/thinking.ts";
+import { overlay, wireIn } from "../../core/wire.ts";
+import { mergeNeighbours } from "../content.ts";
+import type { Outgoing } from "../dialect.ts";
+import { writeSchemaFormat } from "../openai.ts";
+import { writeMessage } from "./write-message.ts";
+
+export function writeRequest(request: ModelRequest, profile: Profile): Outgoing {
+  const carried = wireIn("chat", request)?.json;
+  const hasTools = request.tools.length > 0;
+  const spelled = carried?.max_completion_tokens ? "max_completion_tokens" : "max_tokens";
+  const body = overlay(carried, {
+    model: request.model,
+    tools: hasTools ? request.tools.map(writeTool) : undefined,
+    tool_choice: hasTools && request.toolChoice ? writeChoice(request.toolChoice) : undefined,
+    parallel_tool_calls: hasTools ? request.parallelTools : undefined,
+    messages: mergeNeighbours(request.messages, "chat").flatMap((message) => writeMessage(message, profile)),
+    stream: request.stream || carried?.stream,
+    stream_options: request.stream ? { ...objectOf(carried?.stream_options), include_usage: true } : undefined,
+    ...(profile.max_tokens_field && { max_tokens: undefined, max_completion_tokens: undefined }),
+    [profile.max_tokens_field ?? spelled]: request.maxTokens,
+    temperature: request.temperature,
+    top_p: request.topP,
+    stop: carried ? carried.stop : request.stop,
+    response_format: carried ? carried.response_format : request.format && writeFormat(request.format),
+    // OpenRouter's `reasoning` object is passed on as it came.
+    reasoning_effort: isObject(carried?.reasoning) ? carried.reasoning_effort : effortFor(request.thinking, profile),
+    prompt_cache_key: request.cacheKey,
+  });
+  return { body, headers: {} };
+}
+
+function writeTool(tool: Tool): JsonObject | undefined {
+  const carried = wireIn("chat", tool)?.json;
+  if (tool.kind !== "function") return carried;
+  if (tool.form) return { ...carried, custom: { ...objectOf(carried?.custom), name: tool.name } };
+  const fields = { name: tool.name, description: tool.description, parameters: tool.schema, strict: tool.strict };
+  return overlay(carried, { type: "function", function: overlay(carried && objectOf(carried.function), fields) });
+}
+
+function writeChoice(choice: ToolChoice): unknown {
+  if (choice.mode !== "tool") return wireIn("chat", choice)?.json ?? choice.mode;
+  const type = choice.form ? "custom" : "function";
+  return { type, [type]: { name: choice.name } };
+}
+
+const writeFormat = (format: Format): JsonObject =>
+  format.schema ? { type: "json_schema", json_schema: writeSchemaFormat(format) } : { type: "json_object" };

@@ -1,0 +1,112 @@
+import * as z from "zod";
+import { anObject, check } from "../../core/check.ts";
+import type { Ending, Reply } from "../../core/events.ts";
+import { type JsonObject, objectOf } from "../../core/json.ts";
+import type { Part } from "../../core/transcript.ts";
+import { argumentsObject, readEach } from "../content.ts";
+import type { StreamReader } from "../dialect.ts";
+import type { PartStream } from "../part-stream.ts";
+import { eventData, hasPlainType } from "../sse.ts";
+import { upstreamFault } from "../upstream-fault.ts";
+import { readBlock } from "./read-block.ts";
+import { readStop } from "./stop.ts";
+import { readUsage } from "./usage.ts";
+
+const reply = z.object({ content: z.array(z.unknown()) });
+const indexed = z.object({ index: z.int() });
+const blockStart = indexed.extend({ content_block: anObject });
+const piece = z.string();
+
+const wired = (json: JsonObject) => ({ dialect: "messages", json }) as const;
+
+const endingOf = (message: JsonObject): Ending => ({
+  stop: readStop(message.stop_reason),
+  usage: readUsage(message.usage),
+  sealed: wired({}),
+  wire: wired(message),
+});
+
+export function readReply(body: JsonObject): Reply {
+  if (body.type === "error") throw upstreamFault("messages", body);
+  return { ...endingOf(body), parts: readEach(check(reply, body).content, "content", readBlock) };
+}
+
+/** A block being written. `input` gathers the JSON of one that is not a client's call. */
+type Draft = { readonly kind: Part["kind"]; readonly block: Record<string, unknown>; input: string };
+
+export function readStream(parts: PartStream): StreamReader {
+  const drafts = new Map<unknown, Draft>();
+  let message: JsonObject = {};
+  let lastDelta: JsonObject | undefined;
+  let stopped = false;
+
+  function open(event: JsonObject) {
+    const { index, content_block } = check(blockStart, event, "content_block_start");
+    const part = readBlock(content_block, "content_block");
+    drafts.set(index, { kind: part.kind, block: { ...content_block }, input: "" });
+    parts.open(index, part.kind === "call" && part.arguments === "{}" ? { ...part, arguments: "" } : part);
+  }
+
+  function grow(event: JsonObject) {
+    const [draft, index, delta] = [drafts.get(event.index), event.index as number, objectOf(event.delta)];
+    if (!draft) return;
+    const { type, ...fields } = delta;
+    if (type === "text_delta") return parts.append(index, check(piece, delta.text, "delta.text"));
+    if (type === "thinking_delta") return parts.append(index, check(piece, delta.thinking, "delta.thinking"));
+    if (type === "signature_delta") {
+      draft.block.signature = delta.signature;
+      return;
+    }
+    if (type === "input_json_delta") {
+      const json = check(piece, delta.partial_json, "delta.partial_json");
+      if (draft.kind === "call") return parts.append(index, json);
+      if (draft.kind === "consult") return;
+      draft.input += json;
+    } else if (type === "citations_delta") {
+      draft.block.citations = [draft.block.citations ?? [], delta.citation].flat();
+    } else Object.assign(draft.block, fields);
+    parts.emit({ type: "raw", wire: wired(event) }, index);
+  }
+
+  function close(event: JsonObject) {
+    const { index } = check(indexed, event, "content_block_stop");
+    const draft = drafts.get(index);
+    if (!draft) return;
+    drafts.delete(index);
+    const text = parts.textOf(index) ?? "";
+    const { block } = draft;
+    if (block.type === "text") block.text = text;
+    if (block.type === "thinking") block.thinking = text;
+    if (draft.input) block.input = argumentsObject(draft.input);
+    const part = readBlock(block, "content_block");
+    parts.close(index, part.kind === "call" ? { ...part, arguments: text || "{}" } : part, event.incomplete === true);
+  }
+
+  function conclude(event: JsonObject) {
+    const { type: _, delta, usage, ...others } = event;
+    const counts = Object.entries(objectOf(usage)).filter(([, count]) => count !== null);
+    const total = usage ? { ...objectOf(message.usage), ...Object.fromEntries(counts) } : message.usage;
+    message = { ...message, ...objectOf(delta), ...others, usage: total };
+    lastDelta = event;
+  }
+
+  return {
+    read(data) {
+      const event = eventData(data);
+      if (event.type === "content_block_delta") grow(event);
+      else if (event.type === "content_block_start") open(event);
+      else if (event.type === "content_block_stop") close(event);
+      else if (event.type === "message_delta") conclude(event);
+      else if (event.type === "message_stop") stopped = true;
+      else if (event.type === "message_start") {
+        message = objectOf(event.message);
+        parts.emit({ type: "start", usage: readUsage(message.usage), wire: wired(message) });
+      } else if (event.type === "error" || event.error || event.code) throw upstreamFault("messages", event);
+      else if (hasPlainType(event)) parts.emit({ type: "raw", wire: wired(event) });
+    },
+    end() {
+      if (!stopped || !message.stop_reason || !parts.allClosed) return undefined;
+      return { ...endingOf(message), wire: { ...wired(message), container: lastDelta } };
+    },
+  };
+}

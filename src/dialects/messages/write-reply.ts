@@ -1,0 +1,129 @@
+import { type Ending, eventsOf, type Reply, type ReplyEvent } from "../../core/events.ts";
+import type { Fault } from "../../core/fault.ts";
+import { type JsonObject, objectOf } from "../../core/json.ts";
+import { type Part, text } from "../../core/transcript.ts";
+import { type Wired, wireIn } from "../../core/wire.ts";
+import type { Answering, StreamWriter } from "../dialect.ts";
+import { typedEvent } from "../sse.ts";
+import { writeStop } from "./stop.ts";
+import { writeUsage } from "./usage.ts";
+import { writeBlock, writeBlocks } from "./write-block.ts";
+
+const ERROR_TYPES: Readonly<Record<number, string>> = {
+  401: "authentication_error",
+  402: "billing_error",
+  403: "permission_error",
+  404: "not_found_error",
+  413: "request_too_large",
+  429: "rate_limit_error",
+  504: "timeout_error",
+  529: "overloaded_error",
+};
+
+export function writeFault(fault: Fault): JsonObject {
+  const type = ERROR_TYPES[fault.status] ?? (fault.status < 500 ? "invalid_request_error" : "api_error");
+  // Agents compact their history when they see these words.
+  const unsaid = fault.code === "context_overflow" && !fault.message.includes("prompt is too long");
+  const message = unsaid ? `prompt is too long: ${fault.message}` : fault.message;
+  return { type: "error", error: { type, ...wireIn("messages", fault)?.json, message } };
+}
+
+const envelope = ({ id, request }: Answering, source: Wired | undefined) => ({
+  id: id.replace(/^turn/, "msg"),
+  type: "message",
+  role: "assistant",
+  stop_sequence: null,
+  ...wireIn("messages", source)?.json,
+  model: request.model,
+});
+
+/** Clients fail on a reply that ends with advice, which happens when the executor then has nothing to say. */
+const closingParts = ({ parts, stop }: Reply): Part[] =>
+  parts.at(-1)?.kind === "advice" && stop !== "pause" ? [text("")] : [];
+
+export const writeReply = (reply: Reply, answering: Answering): JsonObject => ({
+  ...envelope(answering, reply),
+  content: writeBlocks([...reply.parts, ...closingParts(reply)]),
+  stop_reason: writeStop(reply),
+  usage: writeUsage(reply.usage),
+});
+
+/** How each streamed block starts, and the JSON that its deltas start with. */
+const STREAMED: Readonly<Record<string, { blank: JsonObject; delta: string } | undefined>> = {
+  text: { blank: { text: "" }, delta: '{"type":"text_delta","text":' },
+  thinking: { blank: { thinking: "", signature: "" }, delta: '{"type":"thinking_delta","thinking":' },
+  tool_use: { blank: { input: {} }, delta: '{"type":"input_json_delta","partial_json":' },
+};
+
+export function writeStream(answering: Answering): StreamWriter {
+  let started = false;
+  let index = -1;
+  /** The open block; undefined between blocks, and inside a part that has no block. */
+  let block: JsonObject | undefined;
+  let deltaHead = "";
+
+  const deltaEvent = (delta: JsonObject) => typedEvent({ type: "content_block_delta", index, delta });
+
+  function start(event?: ReplyEvent & { type: "start" }): string {
+    if (started) return "";
+    started = true;
+    const message = { ...envelope(answering, event), content: [], stop_reason: null, usage: writeUsage(event?.usage) };
+    return typedEvent({ type: "message_start", message });
+  }
+
+  function open(part: Part): string {
+    block = writeBlock(part);
+    if (!block) return "";
+    index += 1;
+    const streamed = part.kind === "opaque" ? undefined : STREAMED[String(block.type)];
+    deltaHead = `event: content_block_delta\ndata: {"type":"content_block_delta","index":${index},"delta":${streamed?.delta}`;
+    const opening = typedEvent({ type: "content_block_start", index, content_block: { ...block, ...streamed?.blank } });
+    return (
+      start() + opening + (part.kind === "consult" ? deltaEvent({ type: "input_json_delta", partial_json: "" }) : "")
+    );
+  }
+
+  function close(part: Part, withdrawn: boolean | undefined): string {
+    if (!block) return "";
+    const signature = block.type === "thinking" && writeBlock(part)?.signature;
+    block = undefined;
+    const stop = typedEvent({ type: "content_block_stop", index, incomplete: withdrawn || undefined });
+    return signature ? deltaEvent({ type: "signature_delta", signature }) + stop : stop;
+  }
+
+  function write(event: ReplyEvent): string {
+    switch (event.type) {
+      case "delta":
+        return `${deltaHead}${JSON.stringify(event.text)}}}\n\n`;
+      case "start":
+        return start(event);
+      case "open":
+        return open(event.part);
+      case "close":
+        return close(event.part, event.withdrawn);
+      case "raw": {
+        const json = wireIn("messages", event)?.json;
+        return json ? typedEvent("index" in json ? { ...json, index } : json) : "";
+      }
+      case "advising":
+        return "";
+    }
+  }
+
+  function conclude(ending: Ending): string {
+    const sent = wireIn("messages", ending)?.container;
+    const delta = { stop_sequence: null, ...objectOf(sent?.delta), stop_reason: writeStop(ending) };
+    return typedEvent({ ...sent, type: "message_delta", delta, usage: writeUsage(ending.usage) });
+  }
+
+  return {
+    write,
+    heartbeat: () => typedEvent({ type: "ping" }),
+    end: (reply) =>
+      start() +
+      closingParts(reply).flatMap(eventsOf).map(write).join("") +
+      conclude(reply) +
+      typedEvent({ type: "message_stop" }),
+    fail: (fault) => typedEvent(writeFault(fault)),
+  };
+}

@@ -1,0 +1,111 @@
+// What Chat and Responses have in common.
+import type { Fault } from "../core/fault.ts";
+import { isObject, type JsonObject, objectOf } from "../core/json.ts";
+import type { Profile } from "../core/profile.ts";
+import type { Format, Thinking } from "../core/request.ts";
+import { isEffort } from "../core/thinking.ts";
+import type { CacheMark, Part } from "../core/transcript.ts";
+import { NO_TOKENS, promptTokens, type Usage } from "../core/usage.ts";
+import { type DialectName, overlay, wireIn } from "../core/wire.ts";
+import { cacheControl, readSource } from "./content.ts";
+import { countOf, readServerTools, writeAdditions } from "./usage.ts";
+
+export function writeFault(fault: Fault): JsonObject {
+  const upstream = fault.wire?.dialect === "messages" ? undefined : fault.wire?.json;
+  const type =
+    fault.status === 429 ? "rate_limit_error" : fault.status < 500 ? "invalid_request_error" : "server_error";
+  // Agents compact their history when they see this code.
+  const overflow = fault.code === "context_overflow" && { code: "context_length_exceeded" };
+  return {
+    error: { type, param: fault.param ?? null, code: fault.code, ...upstream, ...overflow, message: fault.message },
+  };
+}
+
+/** The two dialects count alike and differ only in what they call input and output. */
+export function usageCodec(dialect: DialectName, input: string, output: string) {
+  const [inputDetails, outputDetails] = [`${input}_details`, `${output}_details`];
+
+  function readUsage(json: unknown): Usage | undefined {
+    const usage = objectOf(json);
+    const prompt = countOf(usage[input]);
+    if (prompt === undefined) return undefined;
+    const details = objectOf(usage[inputDetails]);
+    // DeepSeek and Kimi have names of their own for the cached count.
+    const cacheRead = countOf(details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens) ?? 0;
+    const cacheWrite = countOf(details.cache_write_tokens) ?? 0;
+    return {
+      input: Math.max(0, prompt - cacheRead - cacheWrite),
+      cacheRead,
+      cacheWrite,
+      // Gemini and xAI count thinking in the total only.
+      output: Math.max(countOf(usage[output]) ?? 0, (countOf(usage.total_tokens) ?? 0) - prompt),
+      reasoning: countOf(objectOf(usage[outputDetails]).reasoning_tokens),
+      serverTools: readServerTools(usage),
+      costUsd: typeof usage.cost === "number" && usage.cost >= 0 && usage.cost < 1e6 ? usage.cost : undefined,
+      wire: { dialect, json: usage },
+    };
+  }
+
+  function writeUsage(usage: Usage = NO_TOKENS): JsonObject {
+    const carried = wireIn(dialect, usage)?.json;
+    const prompt = promptTokens(usage);
+    const details = (field: string, counts: Record<string, number>) =>
+      carried && !Object.values(counts).some(Boolean) ? carried[field] : { ...objectOf(carried?.[field]), ...counts };
+    return overlay(carried, {
+      [input]: prompt,
+      [output]: usage.output,
+      total_tokens: prompt + usage.output,
+      [inputDetails]: details(inputDetails, {
+        cached_tokens: usage.cacheRead,
+        ...(usage.cacheWrite > 0 && { cache_write_tokens: usage.cacheWrite }),
+      }),
+      [outputDetails]: details(outputDetails, { reasoning_tokens: usage.reasoning ?? 0 }),
+      ...writeAdditions(usage),
+    });
+  }
+
+  return { readUsage, writeUsage };
+}
+
+const textIn = (value: unknown) => (typeof value === "string" ? value : undefined);
+
+export function readFormat(type: unknown, { schema, name, description, strict }: JsonObject): Format | undefined {
+  if (type === "json_object") return {};
+  if (type !== "json_schema") return undefined;
+  return { schema: objectOf(schema), name: textIn(name), description: textIn(description), strict: strict === true };
+}
+
+/** OpenAI enforces a schema only if each object in it requires all of its properties and allows no others. */
+function isClosed(schema: unknown): boolean {
+  if (Array.isArray(schema)) return schema.every(isClosed);
+  if (!isObject(schema)) return true;
+  const required = new Set(Array.isArray(schema.required) ? schema.required : []);
+  const closed =
+    schema.additionalProperties === false && Object.keys(objectOf(schema.properties)).every((key) => required.has(key));
+  return (schema.type !== "object" || closed) && Object.values(schema).every(isClosed);
+}
+
+export const writeSchemaFormat = ({ schema, name = "output", description, strict = isClosed(schema) }: Format) => ({
+  name,
+  description,
+  schema,
+  strict,
+});
+
+export function readThinking(effort: unknown, budget?: unknown): Thinking | undefined {
+  const thinking = { effort: isEffort(effort) ? effort : undefined, budget: countOf(budget) };
+  return thinking.effort || thinking.budget ? thinking : undefined;
+}
+
+export function writeCacheMark(mark: CacheMark | undefined, { cache_marks }: Profile): JsonObject | undefined {
+  if (!mark || !cache_marks) return undefined;
+  return { [cache_marks]: cache_marks === "cache_control" ? cacheControl(mark) : { mode: "explicit" } };
+}
+
+/** A file given as a data URL or as bare base64, which OpenAI takes to be a PDF. */
+export function readFile(data: string, filename: string | null | undefined): Part {
+  const source = data.startsWith("data:") ? readSource(data) : { mediaType: "application/pdf", base64: data };
+  return { kind: "file", source, filename: filename ?? undefined };
+}
+
+export const NO_PARAMETERS = { type: "object", properties: {} };

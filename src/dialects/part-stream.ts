@@ -1,0 +1,72 @@
+import { type ReplyEvent, streamedText } from "../core/events.ts";
+import type { Part } from "../core/transcript.ts";
+
+type Key = string | number;
+type Slot = { text: string; closed: boolean; readonly waiting: ReplyEvent[] };
+
+/**
+ * Puts a provider's parts in single file. Some providers write several parts at once; the oldest open one flows
+ * live, and the others wait for it to close.
+ */
+export class PartStream {
+  #events: ReplyEvent[] = [];
+  readonly #line: Slot[] = [];
+  #front = 0;
+  readonly #open = new Map<Key, Slot>();
+
+  /** The events that are ready, each handed out once. */
+  take(): ReplyEvent[] {
+    const events = this.#events;
+    this.#events = [];
+    return events;
+  }
+
+  /** Passes an event on, in the place of the part `key` if that is open. */
+  emit(event: ReplyEvent, key?: Key): void {
+    this.#put(key === undefined ? undefined : this.#open.get(key), event);
+  }
+
+  /** Any text that the part starts with becomes its first delta. */
+  open(key: Key, part: Part): void {
+    const slot: Slot = { text: "", closed: false, waiting: [] };
+    this.#open.set(key, slot);
+    this.#line.push(slot);
+    this.#put(slot, { type: "open", part });
+    this.append(key, streamedText(part));
+  }
+
+  append(key: Key, text: string): void {
+    const slot = this.#open.get(key);
+    if (!slot || !text) return;
+    slot.text += text;
+    this.#put(slot, { type: "delta", text });
+  }
+
+  /** The text so far, or undefined if the part is not open. */
+  textOf(key: Key): string | undefined {
+    return this.#open.get(key)?.text;
+  }
+
+  /** Opens the part if it never was, and sends whatever of its text the deltas left out. */
+  close(key: Key, part: Part, withdrawn?: boolean): void {
+    if (!this.#open.has(key)) this.open(key, part);
+    const slot = this.#open.get(key) as Slot;
+    const whole = streamedText(part);
+    if (whole.length > slot.text.length && whole.startsWith(slot.text)) this.append(key, whole.slice(slot.text.length));
+    this.#put(slot, { type: "close", part, withdrawn });
+    slot.closed = true;
+    this.#open.delete(key);
+    while (this.#line[this.#front]?.closed) {
+      this.#front += 1;
+      for (const event of this.#line[this.#front]?.waiting.splice(0) ?? []) this.#events.push(event);
+    }
+  }
+
+  get allClosed(): boolean {
+    return this.#front === this.#line.length;
+  }
+
+  #put(slot: Slot | undefined, event: ReplyEvent): void {
+    (!slot || slot === this.#line[this.#front] ? this.#events : slot.waiting).push(event);
+  }
+}

@@ -1,0 +1,127 @@
+import * as z from "zod";
+import { check, textOrList } from "../../core/check.ts";
+import { isObject, type JsonObject, objectOf, parseJson } from "../../core/json.ts";
+import { type Message, type Part, type Role, text } from "../../core/transcript.ts";
+import { gatewayAdvisorType, readAdvisorResult } from "../advisor-tool.ts";
+import { readContent, readSource } from "../content.ts";
+import { readFile } from "../openai.ts";
+import { isOwnItemId, SEARCH_TOOL, wired } from "./spelling.ts";
+
+const optionalText = z.string().nullish();
+const typed = z.object({ type: z.string() });
+const message = z.object({ role: z.enum(["user", "assistant", "system", "developer"]), content: textOrList });
+const identified = z.object({ call_id: z.string() });
+const call = identified.extend({
+  name: z.string(),
+  namespace: optionalText,
+  arguments: optionalText,
+  input: optionalText,
+});
+const output = identified.extend({ output: textOrList });
+const textPart = z.object({ text: z.string() });
+const refusalPart = z.object({ refusal: z.string() });
+const imagePart = z.object({ image_url: optionalText });
+const filePart = z.object({ file_data: optionalText, file_url: optionalText, filename: optionalText });
+
+/** An item as a message of its own. The parts of an assistant's item carry it, since several items make one reply. */
+export function readItem(item: JsonObject, at: string): Message {
+  const wire = wired(item);
+  const one = (role: Role, part: Part): Message => ({ role, parts: [part] });
+  const clientRuns = item.execution === "client";
+  switch (item.type ?? "message") {
+    case "message":
+      return readMessage(item, at);
+    case "reasoning":
+      return one("assistant", {
+        kind: "reasoning",
+        text: reasoningText(item),
+        wire: isOwnItemId(item.id) ? undefined : wire,
+      });
+    case "function_call":
+    case "custom_tool_call": {
+      const { call_id: id, name, namespace, ...fields } = check(call, item, at);
+      const form = item.type === "custom_tool_call" ? "custom" : undefined;
+      const raw = (form ? fields.input : fields.arguments) ?? "";
+      return one("assistant", {
+        kind: "call",
+        id,
+        name,
+        namespace: namespace ?? undefined,
+        form,
+        arguments: raw,
+        wire,
+      });
+    }
+    case "function_call_output":
+    case "custom_tool_call_output": {
+      const fields = check(output, item, at);
+      const content = readContent(unpacked(fields.output), `${at}.output`, (part, at) => readPart(part, item, at));
+      return one("user", { kind: "result", callId: fields.call_id, content, wire });
+    }
+    case clientRuns && "tool_search_call": {
+      const [id, raw] = [check(identified, item, at).call_id, JSON.stringify(item.arguments ?? {})];
+      return one("assistant", { kind: "call", id, name: SEARCH_TOOL, form: "search", arguments: raw, wire });
+    }
+    case clientRuns && "tool_search_output": {
+      const names = [item.tools ?? []].flat().map((tool) => objectOf(tool).name);
+      const found = text(names.length ? `These tools are now available: ${names.join(", ")}` : "No tools were found.");
+      return one("user", { kind: "result", callId: check(identified, item, at).call_id, content: [found], wire });
+    }
+    case "additional_tools":
+      return one("system", { kind: "opaque", label: "additional_tools", text: "", wire });
+    default: {
+      const { type } = check(typed, item, at);
+      const advisor = gatewayAdvisorType(type);
+      if (advisor) return one("assistant", { kind: "advice", type: advisor, id: "", outcome: readAdvisorResult(item) });
+      const role = /_(output|response)$/.test(type) && item.execution !== "server" ? "user" : "assistant";
+      return one(role, { kind: "opaque", label: type, essential: /^(compaction|item_reference)$/.test(type), wire });
+    }
+  }
+}
+
+function readMessage(item: JsonObject, at: string): Message {
+  const { role, content } = check(message, item, at);
+  const parts = readContent(content, `${at}.content`, (part, at) => readPart(part, item, at));
+  if (role !== "assistant") return { role: role === "user" ? role : "system", parts, wire: wired(item) };
+  return { role, parts: parts.map((part) => (part.wire ? part : { ...part, wire: wired({}, item) })) };
+}
+
+function reasoningText({ summary, content }: JsonObject): string {
+  const textsIn = (list: unknown) => (Array.isArray(list) ? list.map((part) => objectOf(part).text ?? "") : []);
+  return textsIn(summary).join("\n\n") || textsIn(content).join("");
+}
+
+/** Some clients serialise a list of parts into a string, which would send an image's base64 to the model as text. */
+function unpacked(output: string | readonly unknown[]): string | readonly unknown[] {
+  if (typeof output !== "string" || !/^\s*[[{]/.test(output) || !/"input_(image|file)"/.test(output)) return output;
+  const parts = [parseJson(output)].flat();
+  const isPart = (part: unknown) =>
+    isObject(part) && /^(input_(text|image|file)|(output_)?text)$/.test(String(part.type));
+  return parts.every(isPart) ? parts : output;
+}
+
+export const readPart = (json: JsonObject, item: JsonObject, at: string): Part =>
+  Object.assign(readFields(json, at), { wire: wired(json, item) });
+
+function readFields(json: JsonObject, at: string): Part {
+  const stored = { kind: "opaque", label: `${json.type} stored with the provider`, essential: true } as const;
+  switch (json.type) {
+    case "input_text":
+    case "output_text":
+    case "text":
+      return { kind: "text", text: check(textPart, json, at).text };
+    case "refusal":
+      return { kind: "text", text: check(refusalPart, json, at).refusal, refusal: true };
+    case "input_image": {
+      const { image_url } = check(imagePart, json, at);
+      return image_url ? { kind: "image", source: readSource(image_url) } : stored;
+    }
+    case "input_file": {
+      const { file_data, file_url, filename } = check(filePart, json, at);
+      if (file_data) return readFile(file_data, filename);
+      return file_url ? { kind: "file", source: { url: file_url }, filename: filename ?? undefined } : stored;
+    }
+    default:
+      return { kind: "opaque", label: check(typed, json, at).type, essential: true };
+  }
+}

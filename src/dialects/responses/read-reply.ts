@@ -1,0 +1,136 @@
+import * as z from "zod";
+import { anObject, check } from "../../core/check.ts";
+import type { Ending, Reply, Stop } from "../../core/events.ts";
+import { type JsonObject, objectOf } from "../../core/json.ts";
+import { isText, type Part } from "../../core/transcript.ts";
+import { readEach } from "../content.ts";
+import type { StreamReader } from "../dialect.ts";
+import type { PartStream } from "../part-stream.ts";
+import { eventData, hasPlainType } from "../sse.ts";
+import { upstreamFault } from "../upstream-fault.ts";
+import { readItem, readPart } from "./read-item.ts";
+import { readUsage, wired } from "./spelling.ts";
+
+const reply = z.object({ output: z.array(z.unknown()) });
+const piece = z.string();
+
+const partsOf = (item: JsonObject, at: string): Part[] =>
+  readItem(item, at).parts.map((part) =>
+    part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part,
+  );
+
+function endingOf(response: JsonObject, parts: readonly Part[]): Ending {
+  const { status = "completed", error, incomplete_details } = response;
+  if (error || (status !== "completed" && status !== "incomplete")) {
+    throw upstreamFault("responses", error ? { error } : `the response ended with the status "${status}"`);
+  }
+  const filtered = objectOf(incomplete_details).reason === "content_filter";
+  const refused = filtered || parts.some((part) => isText(part) && part.refusal);
+  const stop: Stop = refused ? "refusal" : status === "incomplete" ? "length" : "end";
+  return { stop, usage: readUsage(response.usage), sealed: wired({}), wire: wired(response) };
+}
+
+export function readReply(body: JsonObject): Reply {
+  const parts = body.error ? [] : readEach(check(reply, body).output, "output", partsOf).flat();
+  return { ...endingOf(body, parts), parts };
+}
+
+/** Events whose content the deltas and the finished item already give. */
+const REDUNDANT =
+  /^(keepalive|response\.(in_progress|queued|content_part\.\w+|reasoning_summary_part\.\w+|(output_text|refusal|reasoning_text|reasoning_summary_text|function_call_arguments|custom_tool_call_input)\.done))$/;
+
+/** An item being written. Each of its parts has the key `key:n`. */
+type Draft = { readonly key: number; readonly item: JsonObject; done: boolean };
+
+export function readStream(parts: PartStream): StreamReader {
+  const drafts: Draft[] = [];
+  const byName = new Map<unknown, Draft>();
+  const finished: Part[] = [];
+  let response: JsonObject | undefined;
+
+  // Some servers leave out `output_index`, and give a call no id but its `call_id`.
+  const namesOf = (event: JsonObject, item = objectOf(event.item)) =>
+    [event.output_index, event.item_id, item.id, item.call_id].filter((name) => name != null);
+  const draftOf = (event: JsonObject) => byName.get(event.output_index ?? namesOf(event)[0]);
+
+  function add(event: JsonObject, item: JsonObject): Draft {
+    const draft = { key: drafts.length, item, done: false };
+    drafts.push(draft);
+    for (const name of namesOf(event, item)) byName.set(name, draft);
+    return draft;
+  }
+
+  function open(event: JsonObject) {
+    const item = check(anObject, event.item, "item");
+    const { key } = add(event, item);
+    // A message opens with its first text, and a tool search has no deltas.
+    if (item.type === "message" || item.type === "tool_search_call") return;
+    for (const part of readItem(item, "item").parts) parts.open(`${key}:0`, part);
+  }
+
+  function grow(event: JsonObject, blank?: JsonObject) {
+    const draft = draftOf(event);
+    if (!draft || draft.done) return;
+    const key = `${draft.key}:${(blank && event.content_index) || 0}`;
+    if (blank && parts.textOf(key) === undefined) parts.open(key, readPart(blank, draft.item, "part"));
+    parts.append(key, check(piece, event.delta, "delta"));
+  }
+
+  function close(draft: Draft, item: JsonObject) {
+    if (draft.done) return;
+    draft.done = true;
+    partsOf(item, "item").forEach((part, index) => {
+      parts.close(`${draft.key}:${index}`, part);
+      finished.push(part);
+    });
+  }
+
+  /** The last event repeats every item, and is the only place where some servers finish one. */
+  function conclude(event: JsonObject) {
+    response = objectOf(event.response);
+    readEach(Array.isArray(response.output) ? response.output : [], "output", (item) => item).forEach((item, index) => {
+      close(byName.get(item.id ?? item.call_id) ?? drafts[index] ?? add({}, item), item);
+    });
+  }
+
+  function read(data: string) {
+    if (data === "[DONE]") return;
+    const event = eventData(data);
+    switch (event.type) {
+      case "response.output_text.delta":
+        return grow(event, { type: "output_text", text: "", annotations: [] });
+      case "response.refusal.delta":
+        return grow(event, { type: "refusal", refusal: "" });
+      case "response.reasoning_summary_text.delta":
+      case "response.reasoning_text.delta":
+      case "response.function_call_arguments.delta":
+      case "response.custom_tool_call_input.delta":
+        return grow(event);
+      case "response.reasoning_summary_part.added":
+        return event.summary_index ? grow({ ...event, delta: "\n\n" }) : undefined;
+      case "response.created":
+        return parts.emit({ type: "start", wire: wired(objectOf(event.response)) });
+      case "response.output_item.added":
+        return open(event);
+      case "response.output_item.done": {
+        const item = check(anObject, event.item, "item");
+        return close(draftOf(event) ?? add(event, item), item);
+      }
+      case "response.completed":
+      case "response.incomplete":
+        return conclude(event);
+      case "response.failed":
+        throw upstreamFault("responses", { error: objectOf(event.response).error ?? "the response failed" });
+      default: {
+        if (event.type === "error" || event.error) throw upstreamFault("responses", event);
+        if (!hasPlainType(event) || REDUNDANT.test(String(event.type))) return;
+        parts.emit({ type: "raw", wire: wired(event) }, `${draftOf(event)?.key}:${event.content_index ?? 0}`);
+      }
+    }
+  }
+
+  return {
+    read,
+    end: () => (response && parts.allClosed ? endingOf(response, finished) : undefined),
+  };
+}

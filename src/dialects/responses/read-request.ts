@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { anObject, check, textOrList } from "../../core/check.ts";
+import type { JsonObject } from "../../core/json.ts";
+import type { ModelRequest, Tool } from "../../core/request.ts";
+import { type Message, type Part, said } from "../../core/transcript.ts";
+import { readEach, unreadFields } from "../content.ts";
+import { readFormat, readThinking } from "../openai.ts";
+import { readItem } from "./read-item.ts";
+import { wired } from "./spelling.ts";
+import { readChoice, readTools } from "./tools.ts";
+
+const request = z.object({
+  model: z.string().min(1),
+  input: textOrList,
+  instructions: z.string().nullish(),
+  tools: z.array(z.unknown()).nullish(),
+  tool_choice: z.union([z.string(), anObject], "expected a string or an object").nullish(),
+  parallel_tool_calls: z.boolean().nullish(),
+  stream: z.boolean().nullish(),
+  max_output_tokens: z.int().positive().nullish(),
+  temperature: z.number().nullish(),
+  top_p: z.number().nullish(),
+  text: z.object({ format: anObject.nullish() }).nullish(),
+  reasoning: z.object({ effort: z.string().nullish() }).nullish(),
+  prompt_cache_key: z.string().nullish(),
+  store: z.boolean().nullish(),
+  include: z.array(z.string()).nullish(),
+  previous_response_id: z.string().nullish(),
+  background: z.literal(false, "background responses are not supported; stream the response instead").nullish(),
+});
+const READ = new Set(Object.keys(request.shape));
+const DEMANDING = { conversation: () => true, prompt: () => true };
+
+export function readRequest(body: JsonObject): ModelRequest {
+  const fields = check(request, body);
+  const { input, instructions } = fields;
+  const items = typeof input === "string" ? [said("user", input)] : readEach(input, "input", readItem);
+  const format = fields.text?.format ?? {};
+  return {
+    model: fields.model,
+    messages: (instructions ? [said("system", instructions)] : []).concat(joinReplies(items)),
+    tools: readTools(fields.tools ?? [], "tools").concat(typeof input === "string" ? [] : toolsIn(input)),
+    stream: fields.stream ?? false,
+    toolChoice: fields.tool_choice ? readChoice(fields.tool_choice) : undefined,
+    parallelTools: fields.parallel_tool_calls ?? undefined,
+    maxTokens: fields.max_output_tokens ?? undefined,
+    temperature: fields.temperature ?? undefined,
+    topP: fields.top_p ?? undefined,
+    format: readFormat(format.type, format),
+    thinking: readThinking(fields.reasoning?.effort),
+    cacheKey: fields.prompt_cache_key ?? undefined,
+    ...unreadFields(body, READ, DEMANDING),
+    wire: wired(body),
+  };
+}
+
+/** The assistant's items in a row are one reply. */
+function joinReplies(items: readonly Message[]): Message[] {
+  const messages: Message[] = [];
+  let reply: Part[] | undefined;
+  for (const item of items) {
+    if (item.role !== "assistant") {
+      messages.push(item);
+      reply = undefined;
+    } else if (reply) {
+      for (const part of item.parts) reply.push(part);
+    } else {
+      reply = [...item.parts];
+      messages.push({ role: "assistant", parts: reply, wire: wired({}) });
+    }
+  }
+  return messages;
+}
+
+/** Tools can also be declared by input items. */
+function toolsIn(input: readonly unknown[]): Tool[] {
+  const declared = readEach(input, "input", ({ type, tools }, at) =>
+    (type === "additional_tools" || type === "tool_search_output") && Array.isArray(tools)
+      ? readTools(tools, `${at}.tools`)
+      : [],
+  );
+  return declared.flat().flatMap((tool) => (tool.kind === "function" ? [{ ...tool, inline: true }] : []));
+}

@@ -1,0 +1,33 @@
+// A request can stand on earlier responses in place of repeating them.
+import { isObject, type JsonObject } from "../../core/json.ts";
+
+const referenceIn = (item: unknown): string | undefined => {
+  if (!isObject(item) || typeof item.id !== "string") return undefined;
+  return item.type === "item_reference" || (item.type == null && item.role === undefined) ? item.id : undefined;
+};
+
+export type Earlier = {
+  history(responseId: string): Promise<unknown[]>;
+  items(ids: readonly string[]): Promise<ReadonlyMap<unknown, JsonObject>>;
+};
+
+export type Resolved = {
+  /** The request, with all of its history in `input`. */
+  readonly body: JsonObject;
+  /** What to store with the response, unless the client opted out. */
+  readonly stored?: { readonly previous?: string; readonly input: readonly unknown[] };
+};
+
+export async function resolveReferences(body: JsonObject, earlier: Earlier): Promise<Resolved> {
+  const previous =
+    typeof body.previous_response_id === "string" && body.previous_response_id ? body.previous_response_id : undefined;
+  const sent =
+    typeof body.input === "string" ? [{ role: "user", content: body.input }] : (body.input ?? (previous && []));
+  if (!Array.isArray(sent)) return { body };
+  const ids = sent.flatMap((item) => referenceIn(item) ?? []);
+  const items = ids.length ? await earlier.items(ids) : undefined;
+  const input = items ? sent.map((item) => items.get(referenceIn(item)) ?? item) : sent;
+  const stored = body.store === false ? undefined : { previous, input };
+  if (!previous && !items) return { body, stored };
+  return { body: { ...body, input: previous ? (await earlier.history(previous)).concat(input) : input }, stored };
+}

@@ -1,0 +1,97 @@
+import { eventsOf, type Reply } from "../../core/events.ts";
+import { type JsonObject, objectOf } from "../../core/json.ts";
+import { isText } from "../../core/transcript.ts";
+import { type Wired, wireIn } from "../../core/wire.ts";
+import type { Answering, StreamWriter } from "../dialect.ts";
+import { writeFault } from "../openai.ts";
+import { typedEvent } from "../sse.ts";
+import { Output } from "./output.ts";
+import { responseId, writeUsage } from "./spelling.ts";
+
+/** A response repeats its request's settings: those that the client sent, not those that went upstream. */
+function envelope({ id, at, request }: Answering, source?: Wired): JsonObject {
+  const sent = request.wire?.json ?? {};
+  return {
+    object: "response",
+    created_at: Math.floor(at / 1000),
+    error: null,
+    incomplete_details: null,
+    max_output_tokens: sent.max_output_tokens ?? null,
+    metadata: sent.metadata ?? {},
+    parallel_tool_calls: sent.parallel_tool_calls ?? true,
+    reasoning: sent.reasoning,
+    temperature: sent.temperature ?? null,
+    text: sent.text,
+    top_p: sent.top_p ?? null,
+    ...wireIn("responses", source)?.json,
+    id: responseId(id),
+    model: request.model,
+    instructions: sent.instructions ?? null,
+    previous_response_id: sent.previous_response_id ?? null,
+    store: sent.store ?? true,
+    tool_choice: sent.tool_choice ?? "auto",
+    tools: sent.tools ?? [],
+  };
+}
+
+function finish(reply: Reply, output: Output, answering: Answering): JsonObject {
+  const filtered = reply.stop === "refusal" && !reply.parts.some((part) => isText(part) && part.refusal);
+  const cut = reply.stop === "length" || reply.stop === "pause";
+  const status = filtered || cut ? "incomplete" : "completed";
+  const reason = filtered ? "content_filter" : "max_output_tokens";
+  output.settle(status);
+  return {
+    ...envelope(answering, reply),
+    status,
+    incomplete_details:
+      status === "completed" ? null : (wireIn("responses", reply)?.json.incomplete_details ?? { reason }),
+    output: output.items,
+    usage: writeUsage(reply.usage),
+  };
+}
+
+export function writeReply(reply: Reply, answering: Answering): JsonObject {
+  const output = new Output(answering.id, () => {});
+  for (const event of reply.parts.flatMap(eventsOf)) output.write(event);
+  return finish(reply, output, answering);
+}
+
+export function writeStream(answering: Answering): StreamWriter {
+  let sequence = 0;
+  let written = "";
+  const emit = (type: string, fields: JsonObject) => {
+    written += typedEvent({ type, ...fields, sequence_number: sequence++ });
+  };
+  const output = new Output(answering.id, emit);
+
+  /** The text of whatever `step` emits. Clients need `response.created` before any other event. */
+  function during(step: () => void, source?: Wired): string {
+    written = "";
+    if (sequence === 0) {
+      const response = { ...envelope(answering, source), status: "in_progress", output: [], usage: null };
+      emit("response.created", { response });
+      emit("response.in_progress", { response });
+    }
+    step();
+    return written;
+  }
+
+  return {
+    write: (event) => during(() => output.write(event), event.type === "start" ? event : undefined),
+    heartbeat: () => during(() => emit("keepalive", {})),
+    end: (reply) =>
+      during(() => {
+        const response = finish(reply, output, answering);
+        emit(`response.${response.status}`, { response });
+      }),
+    fail: (fault) =>
+      during(() => {
+        const error = objectOf(writeFault(fault).error);
+        // The SDKs raise on the first event, and Codex reads the second.
+        emit("error", { code: error.code, message: error.message, param: error.param, error });
+        emit("response.failed", {
+          response: { ...envelope(answering), status: "failed", error, output: output.items },
+        });
+      }),
+  };
+}

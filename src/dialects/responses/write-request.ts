@@ -1,0 +1,56 @@
+import { type JsonObject, objectOf } from "../../core/json.ts";
+import type { Profile } from "../../core/profile.ts";
+import type { Format, ModelRequest } from "../../core/request.ts";
+import { effortFor } from "../../core/thinking.ts";
+import { isText, type Message, textOf } from "../../core/transcript.ts";
+import { overlay, wireIn } from "../../core/wire.ts";
+import type { Outgoing } from "../dialect.ts";
+import { writeSchemaFormat } from "../openai.ts";
+import { writeChoice, writeTools } from "./tools.ts";
+import { writeItems } from "./write-item.ts";
+
+const MINIMUM_OUTPUT_TOKENS = 16;
+
+export function writeRequest(request: ModelRequest, profile: Profile): Outgoing {
+  const carried = wireIn("responses", request)?.json;
+  const isInstruction = (message: Message) =>
+    message.role === "system" && !wireIn("responses", message) && message.parts.every(isText);
+  const start = request.messages.findIndex((message) => !isInstruction(message));
+  const instructions = request.messages.slice(0, Math.max(start, 0)).flatMap((message) => message.parts);
+  const input = request.messages.slice(Math.max(start, 0));
+  const tools = writeTools(request.tools);
+  const hasTools = request.tools.length > 0;
+  const body = overlay(carried ?? statelessly(profile), {
+    model: request.model,
+    instructions: instructions.length ? textOf(instructions, "\n\n") : undefined,
+    tools: tools.length ? tools : carried?.tools && tools,
+    tool_choice: hasTools && request.toolChoice ? writeChoice(request.toolChoice) : undefined,
+    parallel_tool_calls: hasTools || carried ? request.parallelTools : undefined,
+    input: typeof carried?.input === "string" && input.length === 1 ? carried.input : writeItems(input, profile),
+    stream: request.stream || carried?.stream,
+    max_output_tokens: request.maxTokens && Math.max(request.maxTokens, MINIMUM_OUTPUT_TOKENS),
+    temperature: request.temperature,
+    top_p: request.topP,
+    text: carried ? carried.text : request.format && { format: writeFormat(request.format) },
+    reasoning: writeReasoning(request, profile, carried),
+    prompt_cache_key: request.cacheKey,
+    previous_response_id: undefined,
+  });
+  return { body, headers: {} };
+}
+
+/** A client of another dialect expects nothing to be stored, so reasoning has to come back with the reply. */
+const statelessly = ({ efforts }: Profile): JsonObject => ({
+  store: false,
+  include: efforts?.length === 0 ? undefined : ["reasoning.encrypted_content"],
+});
+
+function writeReasoning({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): unknown {
+  if (profile.efforts?.length === 0) return undefined;
+  const effort = effortFor(thinking, profile);
+  if (carried) return effort ? { ...objectOf(carried.reasoning), effort } : carried.reasoning;
+  return effort && { effort, summary: effort === "none" ? undefined : "auto" };
+}
+
+const writeFormat = (format: Format): JsonObject =>
+  format.schema ? { type: "json_schema", ...writeSchemaFormat(format) } : { type: "json_object" };

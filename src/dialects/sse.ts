@@ -1,0 +1,17 @@
+import { Fault } from "../core/fault.ts";
+import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+
+export const dataEvent = (data: JsonObject): string => `data: ${JSON.stringify(data)}\n\n`;
+
+/** An event named for its data's `type`. */
+export const typedEvent = (data: JsonObject): string => `event: ${data.type}\n${dataEvent(data)}`;
+
+export function eventData(data: string): JsonObject {
+  const json = parseJson(data);
+  if (!isObject(json)) throw new Fault("upstream_broken", "the stream holds an event that is not a JSON object");
+  return json;
+}
+
+/** An event that we pass on unread must have a type that can't break out of its `event:` line. */
+export const hasPlainType = (data: JsonObject): boolean =>
+  typeof data.type === "string" && /^[\w.:-]+$/.test(data.type);

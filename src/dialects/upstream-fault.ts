@@ -1,0 +1,48 @@
+import { Fault, type FaultCode } from "../core/fault.ts";
+import { isObject, objectOf } from "../core/json.ts";
+import type { DialectName } from "../core/wire.ts";
+
+const OVERFLOW =
+  /prompt is too long|exceeds? the (available )?context|maximum number of tokens allowed|maximum (context|prompt) length|exceeded model token limit|exceed_context_size|context_length_exceeded|input is too long/i;
+
+/** An error inside a stream has no HTTP status, so its type stands in for one. */
+const STATUS_OF_TYPE: readonly (readonly [RegExp, number])[] = [
+  [/overloaded/, 529],
+  [/rate_limit|insufficient_quota/, 429],
+  [/invalid_request|invalid_prompt|context_length/, 400],
+  [/authentication/, 401],
+  [/permission/, 403],
+  [/not_found/, 404],
+];
+
+const CODE_OF_STATUS: Readonly<Record<number, FaultCode>> = {
+  400: "invalid_request",
+  404: "model_not_found",
+  413: "too_large",
+  422: "invalid_request",
+  429: "rate_limited",
+  503: "overloaded",
+  504: "timeout",
+  529: "overloaded",
+};
+
+const MESSAGE_LENGTH = 2000;
+
+/** Reads a provider's error, which nearly all of them spell `{error: {message, type or code}}`. */
+export function upstreamFault(dialect: DialectName, body: unknown, http?: { status: number; retryAfterMs?: number }) {
+  // Gemini wraps its error in an array.
+  const outer = objectOf(Array.isArray(body) ? body[0] : body);
+  const error = isObject(outer.error) ? outer.error : outer;
+  const said = [error.message, error.error, error.detail, body].find((value) => typeof value === "string" && value);
+  const message = String(said ?? JSON.stringify(body) ?? "no reason given").slice(0, MESSAGE_LENGTH);
+  const kind = [error.type, error.code].filter((value) => typeof value === "string").join(" ");
+  const numbered = Number.isInteger(error.code) && Number(error.code) >= 400 && Number(error.code) < 600;
+  const status =
+    http?.status ?? (numbered ? Number(error.code) : (STATUS_OF_TYPE.find(([type]) => type.test(kind))?.[1] ?? 502));
+  const overflows = status !== 429 && OVERFLOW.test(`${kind} ${message}`);
+  return new Fault(overflows ? "context_overflow" : (CODE_OF_STATUS[status] ?? "upstream_error"), message, {
+    status: status >= 400 ? status : 502,
+    retryAfterMs: http?.retryAfterMs,
+    wire: error === outer ? undefined : { dialect, json: error },
+  });
+}

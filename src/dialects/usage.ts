@@ -1,0 +1,40 @@
+// The parts of usage that look alike in every dialect.
+import { type JsonObject, objectOf } from "../core/json.ts";
+import type { Iteration, Tokens, Usage } from "../core/usage.ts";
+import { overlay } from "../core/wire.ts";
+
+export const countOf = (value: unknown): number | undefined =>
+  Number.isSafeInteger(value) && Number(value) >= 0 ? Number(value) : undefined;
+
+export function readServerTools({ server_tool_use }: JsonObject): Usage["serverTools"] {
+  const counters = Object.entries(objectOf(server_tool_use)).filter(([, count]) => countOf(count) !== undefined);
+  return counters.length ? (Object.fromEntries(counters) as Record<string, number>) : undefined;
+}
+
+/** Anthropic's spelling, which `iterations` uses in every dialect. */
+export const writeTokens = (tokens: Tokens) => ({
+  input_tokens: tokens.input,
+  output_tokens: tokens.output,
+  cache_read_input_tokens: tokens.cacheRead,
+  cache_creation_input_tokens: tokens.cacheWrite,
+});
+
+export const writeCacheCreation = ({ cacheWrite, cacheWrite1h = 0 }: Tokens) => ({
+  ephemeral_5m_input_tokens: cacheWrite - cacheWrite1h,
+  ephemeral_1h_input_tokens: cacheWrite1h,
+});
+
+const writeIteration = (iteration: Iteration) =>
+  overlay(iteration.wire?.json, {
+    type: iteration.type,
+    model: iteration.model,
+    ...writeTokens(iteration),
+    cache_creation: writeCacheCreation(iteration),
+  });
+
+/** The fields that the gateway adds to any dialect's usage. */
+export const writeAdditions = (usage: Usage) => ({
+  iterations: usage.iterations?.map(writeIteration),
+  server_tool_use: usage.serverTools,
+  cost: usage.costUsd,
+});
