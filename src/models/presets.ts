@@ -1,0 +1,119 @@
+import type { Profile } from "../core/profile.ts";
+import type { DialectName } from "../core/wire.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** A built-in provider. Config under the same name overrides any of it. */
+export type Preset = {
+  readonly dialect: DialectName;
+  /** It serves Chat too, which then spares a Chat client any translation. */
+  readonly alsoChat?: boolean;
+  /** It is on when any of these is set. The first holds its key, unless it is `keyless`. */
+  readonly variables: readonly string[];
+  readonly keyless?: boolean;
+  /** The header that takes the key, if not the dialect's usual one. */
+  readonly keyHeader?: string;
+  baseUrl(env: Environment): string | undefined;
+  /** Bare model names that go here. */
+  readonly claims?: RegExp;
+  readonly nativeAdvisor?: boolean;
+  /** Its name in the price list. */
+  readonly prices?: string;
+  /** What holds for every model that it serves. */
+  readonly profile?: Profile;
+};
+
+/** Appends `path` to an origin, as given in a variable that may also lack its scheme or already have the path. */
+function under(origin: string | undefined, path: string): string | undefined {
+  if (!origin) return undefined;
+  const url = (origin.includes("://") ? origin : `http://${origin}`).replace(/\/$/, "");
+  return url.endsWith(path) ? url : url + path;
+}
+
+const hosted = (variable: string, url: string, prices: string, profile?: Profile): Preset => ({
+  dialect: "chat",
+  variables: [variable],
+  baseUrl: () => url,
+  prices,
+  profile,
+});
+
+const LOCAL: Profile = {
+  price: { input: 0, output: 0 },
+  max_tokens_field: "max_tokens",
+  system_messages: false,
+  files: false,
+};
+
+/** `OLLAMA_HOST` is the address that Ollama listens on, so it may lack a port or name every interface. */
+const ollamaOrigin = (host = "127.0.0.1") =>
+  (/:\d+|:\/\//.test(host) ? host : `${host}:11434`).replace(/(^|\/\/)(0\.0\.0\.0)?:/, "$1127.0.0.1:");
+
+export const PRESETS: Readonly<Record<string, Preset>> = {
+  anthropic: {
+    dialect: "messages",
+    variables: ["ANTHROPIC_API_KEY"],
+    baseUrl: (env) => under(env.ANTHROPIC_BASE_URL || "https://api.anthropic.com", "/v1"),
+    claims: /^claude-/,
+    nativeAdvisor: true,
+    prices: "anthropic",
+  },
+  openai: {
+    dialect: "responses",
+    alsoChat: true,
+    variables: ["OPENAI_API_KEY"],
+    baseUrl: (env) => env.OPENAI_BASE_URL || "https://api.openai.com/v1",
+    claims: /^(gpt-|o\d)/,
+    prices: "openai",
+    profile: { max_tokens_field: "max_completion_tokens" },
+  },
+  azure: {
+    dialect: "responses",
+    alsoChat: true,
+    variables: ["AZURE_OPENAI_API_KEY"],
+    keyHeader: "api-key",
+    baseUrl: (env) => under(env.AZURE_OPENAI_ENDPOINT, "/openai/v1"),
+    prices: "azure",
+    profile: { max_tokens_field: "max_completion_tokens" },
+  },
+  gemini: {
+    ...hosted("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "google"),
+    claims: /^gemini-/,
+  },
+  openrouter: hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", { thinks_with_tools: true }),
+  deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com/v1", "deepseek", { max_tokens_field: "max_tokens" }),
+  kimi: hosted("MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "moonshotai"),
+  mistral: hosted("MISTRAL_API_KEY", "https://api.mistral.ai/v1", "mistral", {
+    call_id_length: 9,
+    max_tokens_field: "max_tokens",
+    cache_key: false,
+  }),
+  groq: hosted("GROQ_API_KEY", "https://api.groq.com/openai/v1", "groq", {
+    replay_reasoning: false,
+    cache_key: false,
+    files: false,
+  }),
+  xai: hosted("XAI_API_KEY", "https://api.x.ai/v1", "x-ai"),
+  ollama: {
+    dialect: "chat",
+    variables: ["OLLAMA_HOST"],
+    keyless: true,
+    baseUrl: (env) => under(ollamaOrigin(env.OLLAMA_HOST || undefined), "/v1"),
+    // Ollama ignores tool_choice.
+    profile: { ...LOCAL, forced_tools: false },
+  },
+  llamacpp: {
+    dialect: "chat",
+    variables: ["LLAMACPP_BASE_URL"],
+    keyless: true,
+    baseUrl: (env) => under(env.LLAMACPP_BASE_URL || "127.0.0.1:8080", "/v1"),
+    profile: { ...LOCAL, named_tools: false },
+  },
+  vllm: {
+    dialect: "chat",
+    variables: ["VLLM_BASE_URL"],
+    keyless: true,
+    baseUrl: (env) => under(env.VLLM_BASE_URL || "127.0.0.1:8000", "/v1"),
+    profile: LOCAL,
+  },
+};

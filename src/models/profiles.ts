@@ -1,0 +1,124 @@
+import type { Profile } from "../core/profile.ts";
+
+/** Every row that matches a model's name applies, later rows over earlier ones. */
+const PROFILES: readonly (readonly [RegExp, Profile])[] = [
+  // A Claude that is not listed further down is taken to be like the newest.
+  [
+    /^claude-/,
+    {
+      context_window: 1_000_000,
+      max_output: 128_000,
+      sampling: false,
+      thinking: "adaptive",
+      efforts: ["low", "medium", "high", "xhigh", "max"],
+      thinks_by_default: true,
+      forced_tools: false,
+      cache_marks: "cache_control",
+    },
+  ],
+  [/^claude-(fable|mythos)-5$/, { forced_tools: true }],
+  [
+    /^claude-(opus-4-[78]|opus-5|sonnet-5|haiku-5-5)$/,
+    { forced_tools: true, efforts: ["none", "low", "medium", "high", "xhigh", "max"] },
+  ],
+  [/^claude-(3|\w+-4)/, { thinks_by_default: false, forced_tools: true }],
+  [
+    /^claude-\w+-4-6$/,
+    { sampling: "without_thinking", thinking: "either", efforts: ["none", "low", "medium", "high", "max"] },
+  ],
+  [
+    /^claude-(3|\w+-4(-[0-5])?$)/,
+    {
+      context_window: 200_000,
+      max_output: 64_000,
+      sampling: "without_thinking",
+      thinking: "budget",
+      efforts: ["none"],
+      system_messages: false,
+    },
+  ],
+  [/^claude-opus-4-5$/, { efforts: ["none", "low", "medium", "high"] }],
+  [/^claude-opus-4(-[01])?$/, { max_output: 32_000 }],
+  [/^claude-3-(?!7)/, { max_output: 4096, efforts: [] }],
+  [/^claude-3-5/, { max_output: 8192 }],
+
+  // Anthropic's advisor tiers.
+  [/^claude-(fable|mythos)-5-2$/, { rank: 1 }],
+  [/^claude-(fable|mythos)-5-1$/, { rank: 2 }],
+  [/^claude-((fable|mythos|opus)-5|opus-5-5)$/, { rank: 3 }],
+  [/^claude-sonnet-5-5$/, { rank: 4 }],
+  [/^claude-opus-4-[78]$/, { rank: 5 }],
+  [/^claude-(sonnet-5|haiku-5-5)$/, { rank: 6 }],
+  [/^claude-opus-4-6$/, { rank: 7 }],
+  [/^claude-sonnet-4-6$/, { rank: 8 }],
+  [/^claude-haiku-4-5$/, { rank: 9, advises: false }],
+
+  [/^(chat)?gpt-[34]/, { efforts: [] }],
+  [/^(chat)?gpt-4o/, { max_output: 16_384 }],
+  [/^gpt-4\.1/, { max_output: 32_768 }],
+  [
+    /^(gpt-[5-9]|o\d)/,
+    {
+      max_output: 128_000,
+      max_tokens_field: "max_completion_tokens",
+      sampling: "without_thinking",
+      thinks_by_default: true,
+    },
+  ],
+  [/^o\d/, { max_output: 100_000, efforts: ["low", "medium", "high"] }],
+  [/^gpt-5(-|$)/, { efforts: ["minimal", "low", "medium", "high"] }],
+  [/^gpt-5\.1/, { efforts: ["none", "low", "medium", "high"], thinks_by_default: false }],
+  [/^gpt-5\.[2-5]/, { efforts: ["none", "low", "medium", "high", "xhigh"] }],
+  [/^gpt-5\.[24]/, { thinks_by_default: false }],
+  [
+    /^gpt-(5\.[6-9]|[6-9])/,
+    {
+      efforts: ["none", "low", "medium", "high", "xhigh", "max"],
+      thinks_with_tools: false,
+      cache_marks: "prompt_cache_breakpoint",
+    },
+  ],
+  [/^(gpt-|o\d).*-(pro|codex)/, { chat: false }],
+  [/^gpt-oss/, { efforts: ["low", "medium", "high"], images: false, files: false }],
+
+  [
+    /^gemini-/,
+    {
+      context_window: 1_000_000,
+      max_output: 65_536,
+      efforts: ["low", "medium", "high"],
+      thinks_by_default: true,
+      plain_schemas: true,
+      cache_key: false,
+    },
+  ],
+  [/^gemini-(?![12])/, { call_signature: "skip_thought_signature_validator" }],
+
+  [
+    /^(deepseek|kimi)-/,
+    { replay_reasoning: true, thinks_by_default: true, forced_tools: "without_thinking", efforts: [] },
+  ],
+  [/^deepseek-/, { images: false, files: false }],
+  [/^kimi-/, { sampling: false }],
+  [
+    /^(open-)?(mistral|ministral|magistral|codestral|devstral|pixtral|mixtral)/,
+    { call_id_length: 9, system_messages: false },
+  ],
+  [/^qwen/, { system_messages: false }],
+];
+
+/** The name without a host's decorations, as in `us.anthropic.claude-x-20260101-v1:0` or `anthropic/claude-x.y`. */
+function plainName(model: string): string {
+  const name = model.toLowerCase().slice(model.lastIndexOf("/") + 1);
+  const claude = name.indexOf("claude-");
+  if (claude < 0) return name;
+  return name
+    .slice(claude)
+    .replace(/([-@]\d{8}|-latest|-v\d|[:@[]).*$/, "")
+    .replaceAll(".", "-");
+}
+
+export function builtInProfile(model: string): Profile {
+  const name = plainName(model);
+  return Object.assign({}, ...PROFILES.filter(([names]) => names.test(name)).map(([, profile]) => profile));
+}

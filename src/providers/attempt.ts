@@ -1,0 +1,63 @@
+import { estimateParts, estimatePrompt, estimateText } from "../core/estimate.ts";
+import { collect, type Ending, type Reply, type ReplyEvent, type Sink, type Stop } from "../core/events.ts";
+import { asFault, type Fault } from "../core/fault.ts";
+import type { ModelRequest } from "../core/request.ts";
+import { isCall, type Part } from "../core/transcript.ts";
+import { NO_TOKENS, type Usage } from "../core/usage.ts";
+import type { Target } from "./provider.ts";
+import type { Readied } from "./ready.ts";
+
+/** One try, however it went. It has `usage` if the provider bills for it. */
+export type Attempt = {
+  readonly target: Target;
+  readonly at: number;
+  readonly ms: number;
+  readonly usage?: Usage;
+  readonly fault?: Fault;
+};
+
+export type Tried = Attempt &
+  ({ readonly reply: Reply; readonly usage: Usage; readonly fault?: undefined } | { readonly fault: Fault });
+
+/** Sends a readied request once. It doesn't throw: a failure comes back with whatever it is likely to have cost. */
+export async function attempt(readied: Readied, target: Target, signal: AbortSignal, sink: Sink): Promise<Tried> {
+  const { request, dialect, tools } = readied;
+  const at = Date.now();
+  const parts: Part[] = [];
+  let started: (ReplyEvent & { type: "start" }) | undefined;
+  let written = "";
+  try {
+    const ending = await target.provider.send({ request, dialect, profile: target.profile, signal }, (sent) => {
+      const events = tools.toClient(sent);
+      for (const event of events) {
+        if (event.type === "delta") written += event.text;
+        else if (event.type === "start") started = event;
+      }
+      collect(events, parts);
+      return sink(events);
+    });
+    const usage = ending.usage ?? guess(request, estimateParts(parts));
+    const reply = { ...ending, parts, usage, stop: stopOf(ending, parts, request) };
+    return { target, at, ms: Date.now() - at, usage, reply };
+  } catch (error) {
+    const fault = asFault(signal.aborted ? signal.reason : error);
+    // A provider bills for work that it had begun, whether or not we stayed for the end of it.
+    const begun = started || written || signal.aborted;
+    const usage = begun ? guess(request, estimateText(written), started?.usage) : undefined;
+    return { target, at, ms: Date.now() - at, usage, fault };
+  }
+}
+
+const guess = (request: ModelRequest, output: number, reported?: Usage): Usage => ({
+  ...(reported ?? { ...NO_TOKENS, input: estimatePrompt(request) }),
+  output: Math.max(output, reported?.output ?? 0),
+  estimated: true,
+});
+
+function stopOf({ stop, usage, wire }: Ending, parts: readonly Part[], { maxTokens }: ModelRequest): Stop {
+  if (stop !== "end" && stop !== "tools") return stop;
+  // llama.cpp reports a truncated response as completed.
+  if (wire?.dialect === "responses" && usage && usage.output === maxTokens) return "length";
+  // Several providers finish a reply that calls tools with a plain stop.
+  return parts.some(isCall) ? "tools" : "end";
+}

@@ -1,0 +1,70 @@
+import { Fault } from "../core/fault.ts";
+import type { Profile } from "../core/profile.ts";
+import { PRESETS } from "../models/presets.ts";
+import { listingOf } from "../models/prices.ts";
+import { builtInProfile } from "../models/profiles.ts";
+import type { Provider, Target } from "./provider.ts";
+
+/** Clients choose model names, so the cache of them needs a bound. */
+const MAX_CACHED = 1000;
+const LEGAL_NAME = /^[^\p{C}]{1,256}$/u;
+
+export type CatalogOptions = {
+  readonly providers: readonly Provider[];
+  /** Overrides of the built-in profiles, by model name. */
+  readonly models: Readonly<Record<string, Profile>>;
+  readonly defaultProvider?: string;
+  /** Route names, for error messages. */
+  readonly routes: readonly string[];
+};
+
+/** Finds the provider and profile that a model's name stands for. */
+export class Catalog {
+  readonly providers: ReadonlyMap<string, Provider>;
+  readonly #options: CatalogOptions;
+  readonly #targets = new Map<string, Target>();
+
+  constructor(options: CatalogOptions) {
+    this.#options = options;
+    this.providers = new Map(options.providers.map((provider) => [provider.name, provider]));
+  }
+
+  find(name: string): Target | undefined {
+    const target = this.#targets.get(name) ?? this.#resolve(name);
+    if (this.#targets.size >= MAX_CACHED) this.#targets.clear();
+    if (target) this.#targets.set(name, target);
+    return target;
+  }
+
+  /** Throws a `model_not_found` Fault that lists what is configured. */
+  get(name: string): Target {
+    const target = this.find(name);
+    if (target) return target;
+    const wanted = name.includes("/") ? name.slice(0, name.indexOf("/")) : claimantOf(name);
+    const variable = wanted && !this.providers.has(wanted) && PRESETS[wanted]?.variables?.[0];
+    const { routes } = this.#options;
+    const sentences = [
+      `Unknown model ${JSON.stringify(name.slice(0, 256))}.`,
+      variable && `Set ${variable} to turn ${wanted} on.`,
+      `Write provider/model, with one of these providers: ${[...this.providers.keys()].join(", ")}.`,
+      routes.length && `Or name a route: ${routes.join(", ")}.`,
+    ];
+    throw new Fault("model_not_found", sentences.filter(Boolean).join(" "), { param: "model" });
+  }
+
+  #resolve(name: string): Target | undefined {
+    const { models, defaultProvider = "" } = this.#options;
+    const slash = name.indexOf("/");
+    const model = name.slice(slash + 1);
+    const provider =
+      slash >= 0
+        ? this.providers.get(name.slice(0, slash))
+        : (this.providers.get(claimantOf(name) ?? "") ?? this.providers.get(defaultProvider));
+    if (!provider || !LEGAL_NAME.test(model)) return undefined;
+    const id = `${provider.name}/${model}`;
+    const profile = { ...builtInProfile(model), ...provider.profile, ...models[model], ...models[id] };
+    return { name, id, model, provider, profile, listing: listingOf(model, provider.prices, profile.price) };
+  }
+}
+
+const claimantOf = (name: string) => Object.keys(PRESETS).find((preset) => PRESETS[preset]?.claims?.test(name));

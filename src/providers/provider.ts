@@ -1,0 +1,44 @@
+import type { Ending, Sink } from "../core/events.ts";
+import type { Profile } from "../core/profile.ts";
+import type { ModelRequest } from "../core/request.ts";
+import type { DialectName } from "../core/wire.ts";
+import type { Listing } from "../models/prices.ts";
+
+/** One try at one model, with a request that has been readied for it. */
+export type Exchange = {
+  readonly request: ModelRequest;
+  readonly dialect: DialectName;
+  readonly profile: Profile;
+  readonly signal: AbortSignal;
+};
+
+export type Provider = {
+  readonly name: string;
+  readonly dialect: DialectName;
+  readonly alsoChat?: boolean;
+  readonly baseUrl?: string;
+  /** Whether it runs Anthropic's advisor tool itself. */
+  readonly nativeAdvisor?: boolean;
+  /** Its name in the price list. */
+  readonly prices?: string;
+  readonly profile?: Profile;
+  /** Sends the reply's events to `sink`, whether or not the request streams. Throws a Fault on any failure. */
+  send(exchange: Exchange, sink: Sink): Promise<Ending>;
+  /** The provider's own count of the prompt, where it offers one. */
+  countTokens?(exchange: Exchange): Promise<number | undefined>;
+};
+
+/** A model on a provider. */
+export type Target = {
+  /** The name as the client or the config wrote it. */
+  readonly name: string;
+  /** `provider/model` */
+  readonly id: string;
+  readonly model: string;
+  readonly provider: Provider;
+  readonly profile: Profile;
+  readonly listing: Listing;
+};
+
+/** A model, then its fallbacks. */
+export type Targets = readonly [Target, ...Target[]];

@@ -1,0 +1,110 @@
+import { Fault } from "../core/fault.ts";
+import type { Profile } from "../core/profile.ts";
+import {
+  isMedia,
+  type Media,
+  type Message,
+  type Part,
+  preambleLength,
+  type Reference,
+  text,
+  textOf,
+} from "../core/transcript.ts";
+import { type DialectName, wireIn } from "../core/wire.ts";
+import type { ToolView } from "./ready-tools.ts";
+
+/** The model that a history is being readied for. */
+export type Reader = {
+  readonly issuer: string;
+  readonly dialect: DialectName;
+  readonly profile: Profile;
+  readonly tools: ToolView;
+  /** Whether system messages can stay in the middle of the conversation. */
+  readonly takesSystem: boolean;
+  /** Whether tools stay deferred until a reference loads them. */
+  readonly defersTools: boolean;
+  drop(what: string): void;
+};
+
+/** Leaves only what this model can take: another provider's private data is removed, and the rest is reworded. */
+export function readyParts(messages: readonly Message[], reader: Reader): Message[] {
+  const preamble = preambleLength(messages);
+  const afresh = messages.findLastIndex((message) => message.afresh);
+  return messages.flatMap((original, index) => {
+    const foreign = original.issuer !== undefined && original.issuer !== reader.issuer;
+    const message =
+      foreign || (index < afresh && original.role === "assistant") ? unsealed(original, foreign) : original;
+    const parts = readyEach(message.parts, message.role, reader);
+    if (message.role === "system" && !reader.takesSystem) {
+      if (index >= preamble) return demoted(parts);
+      // Without their wire form, the opening system messages merge into one.
+      if (preamble > 1) return parts.length ? { role: "system", parts } : [];
+    }
+    // On Chat, a message can consist of fields that we don't read.
+    const unread = reader.dialect === "chat" && !original.parts.length && wireIn("chat", message)?.json.function_call;
+    return parts.length || unread ? { ...message, parts } : [];
+  });
+}
+
+/** Removes seals. A provider's own tool blocks can stay, but only with that provider. */
+function unsealed(message: Message, foreign: boolean): Message {
+  const keeps = (part: Part) => !foreign && part.kind !== "text" && part.kind !== "call" && part.kind !== "reasoning";
+  const parts = message.parts.map((part) => (keeps(part) ? part : { ...part, wire: undefined, issuedId: undefined }));
+  return { role: message.role, parts, wire: foreign || !message.wire ? undefined : { ...message.wire, json: {} } };
+}
+
+function demoted(parts: readonly Part[]): Message[] {
+  const said = textOf(parts, "\n\n");
+  const cache = parts.findLast((part) => part.cache)?.cache;
+  return said ? [{ role: "user", parts: [{ ...text(`<system>\n${said}\n</system>`), cache }] }] : [];
+}
+
+type Holder = Message["role"] | "result";
+
+function readyEach(parts: readonly Part[], holder: Holder, reader: Reader): Part[] {
+  const ready: Part[] = [];
+  for (const part of parts) {
+    const kept = readyPart(part, holder, reader);
+    // Anthropic rejects a text block that is blank.
+    if (kept && !(kept.kind === "text" && reader.dialect === "messages" && !/\S/.test(kept.text))) ready.push(kept);
+  }
+  return ready;
+}
+
+function readyPart(part: Part, holder: Holder, reader: Reader): Part | undefined {
+  if (part.kind === "text") return part;
+  if (part.kind === "call") return reader.tools.toModel(part);
+  if (part.kind === "result") return { ...part, content: readyEach(part.content, "result", reader) };
+  if (part.kind === "reference") return readyReference(part, holder, reader);
+  if (isMedia(part)) return readyMedia(part, holder, reader);
+  if (wireIn(reader.dialect, part)) return part;
+  if (part.kind === "opaque" && part.text !== undefined)
+    return part.text ? { ...text(part.text), cache: part.cache } : undefined;
+  if (part.kind === "opaque" && part.essential) throw untranslatable(part.label, reader);
+  reader.drop(part.kind === "opaque" ? part.label : part.kind);
+  return undefined;
+}
+
+function readyReference(part: Reference, holder: Holder, { tools, defersTools }: Reader): Part | undefined {
+  const tool = tools.find(part);
+  const { name } = tools.nameOf(part);
+  const native = tools.tools.some((each) => each.kind === "advisor") && part.name === "advisor";
+  if (defersTools && (tool ? tool.wire : native || part.name !== "advisor")) return { ...part, name };
+  return holder === "result" ? text(`The tool ${name} is now available.`) : undefined;
+}
+
+function readyMedia(part: Media, holder: Holder, reader: Reader): Part {
+  const { profile, dialect } = reader;
+  const misplaced = (holder === "assistant" || holder === "system") && !wireIn(dialect, part);
+  if (misplaced || (part.kind === "image" ? profile.images : profile.files) === false) {
+    reader.drop(part.kind);
+    return text(`[${part.kind === "image" ? "An image" : "A file"} was here, which this model can't read.]`);
+  }
+  if (part.kind === "file" && "url" in part.source && dialect === "chat" && !wireIn(dialect, part)) {
+    throw untranslatable("a file given by URL", reader);
+  }
+  return part;
+}
+
+export const untranslatable = (what: string, { issuer, dialect }: Pick<Reader, "issuer" | "dialect">): Fault =>
+  new Fault("invalid_request", `${what} can't be sent to ${issuer}, whose ${dialect} API has no form for it.`);
