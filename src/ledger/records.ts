@@ -1,0 +1,71 @@
+// The ledger's records, spelled as the admin API gives them.
+import type { AdviceFailure } from "../core/advisors.ts";
+import type { FaultCode } from "../core/fault.ts";
+import type { Trigger } from "../core/transcript.ts";
+
+export type Cause = { readonly code: FaultCode; readonly status: number; readonly message: string };
+
+/** A round (`message`) or consultation (`advisor_message`) that a provider billed. */
+export type IterationRecord = {
+  readonly type: string;
+  readonly model: string;
+  readonly input_tokens: number;
+  readonly output_tokens: number;
+  readonly cache_read_input_tokens: number;
+  readonly cache_creation_input_tokens: number;
+  /** Null when the price is unknown. */
+  readonly cost_usd: number | null;
+  readonly latency_ms: number;
+  /** The provider didn't report these counts. */
+  readonly estimated?: boolean;
+  readonly error?: FaultCode;
+};
+
+export type FailureRecord = Cause & { readonly type: string; readonly model: string; readonly latency_ms: number };
+
+export type ConsultationRecord = {
+  readonly name?: string;
+  readonly model: string;
+  readonly trigger: Trigger | "executor";
+  readonly status: "ok" | "error";
+  readonly verdict?: "approve" | "revise";
+  readonly error?: AdviceFailure;
+  /** What really went wrong, which the executor is not told. */
+  readonly cause?: string;
+  /** False when it was refused before any model was asked. */
+  readonly dispatched: boolean;
+  readonly shortened?: boolean;
+  readonly fee_usd?: number;
+  /** Unknown for one that the provider ran. */
+  readonly latency_ms?: number;
+  readonly question?: string;
+  readonly advice?: string;
+};
+
+export type TurnRecord = {
+  readonly id: string;
+  readonly created_at: string;
+  readonly key?: string;
+  readonly api?: string;
+  /** As the client sent it. */
+  readonly model: string;
+  readonly route?: string;
+  /** The model that answered, or was last tried. */
+  readonly executor: string;
+  readonly conversation?: string;
+  readonly status: "ok" | "error" | "aborted";
+  readonly error?: Cause;
+  readonly latency_ms: number;
+  /** The sum of the costs that are known. */
+  readonly cost_usd: number;
+  readonly cost_complete: boolean;
+  /** An estimate: the executor's tokens at the price of the first advisor. */
+  readonly advisor_only_cost_usd?: number;
+  readonly iterations: readonly IterationRecord[];
+  readonly consultations: readonly ConsultationRecord[];
+  readonly failed_attempts: readonly FailureRecord[];
+  readonly dropped?: readonly string[];
+  readonly warnings?: readonly string[];
+  readonly restored?: number;
+  readonly restore_misses?: number;
+};

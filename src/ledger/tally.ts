@@ -1,0 +1,111 @@
+import { asFault, type Fault } from "../core/fault.ts";
+import { type Iteration, isConsultation, type Usage } from "../core/usage.ts";
+import { writeTokens } from "../dialects/usage.ts";
+import { type Listing, toNanos, toUsd } from "../models/prices.ts";
+import type { Cause, ConsultationRecord, FailureRecord, TurnRecord } from "./records.ts";
+
+type Model = { readonly name: string; readonly id: string; readonly listing: Listing };
+
+/** What the tally needs of an attempt. */
+export type Spent = {
+  readonly target: Model;
+  readonly at: number;
+  readonly ms: number;
+  readonly usage?: Usage;
+  readonly fault?: Fault;
+};
+
+/** One billed pass, with its cost in nanodollars if that is known. */
+export type Pass = {
+  readonly iteration: Iteration;
+  readonly usage: Usage;
+  readonly model: string;
+  readonly cost?: number;
+  readonly attempt: Spent;
+};
+
+const causeOf = ({ code, status, message }: Fault): Cause => ({ code, status, message });
+
+/** What one turn has used so far. */
+export class Tally {
+  readonly passes: Pass[] = [];
+  readonly consultations: ConsultationRecord[] = [];
+  readonly dropped = new Set<string>();
+  readonly warnings: string[] = [];
+  readonly #failures: FailureRecord[] = [];
+  readonly #sibling: (of: string, model: string) => Model | undefined;
+  #executor?: string;
+
+  /** `sibling` finds another model of the same provider, for passes that the provider ran by itself. */
+  constructor(sibling: (of: string, model: string) => Model | undefined) {
+    this.#sibling = sibling;
+  }
+
+  /** Returns what the attempt cost, as far as is known. */
+  add(type: "message" | "advisor_message", attempt: Spent): number {
+    const { target, usage, fault } = attempt;
+    if (fault) this.#failures.push({ type, model: target.id, ...causeOf(fault), latency_ms: attempt.ms });
+    if (type === "message") this.#executor = target.id;
+    if (!usage) return 0;
+    const own = { ...usage, type, model: type === "message" ? undefined : target.name, wire: undefined };
+    const iterations = (type === "message" && usage.iterations) || [own];
+    const passes = iterations.map((iteration, index): Pass => {
+      const model = iteration === own || !iteration.model ? target : this.#sibling(target.id, iteration.model);
+      // A search is billed once, not once for each pass.
+      const counted = iteration === own ? usage : { ...iteration, serverTools: index ? undefined : usage.serverTools };
+      return {
+        iteration,
+        usage: counted,
+        model: model?.id ?? String(iteration.model),
+        cost: model?.listing.costOf(counted),
+        attempt,
+      };
+    });
+    // Consultations that run together are listed in the order in which they began.
+    this.passes.splice(this.passes.findLastIndex((pass) => pass.attempt.at <= attempt.at) + 1, 0, ...passes);
+    return passes.reduce((sum, pass) => sum + (pass.cost ?? 0), 0);
+  }
+
+  /** In nanodollars, fees included. */
+  get cost(): number {
+    const fees = this.consultations.reduce((sum, { fee_usd = 0 }) => sum + toNanos(fee_usd), 0);
+    return this.passes.reduce((sum, pass) => sum + (pass.cost ?? 0), fees);
+  }
+
+  get costIsComplete(): boolean {
+    return this.passes.every((pass) => pass.cost !== undefined && !pass.usage.estimated);
+  }
+
+  /** The part of a turn's record that the tally knows. `advisor` is the model to compare the executor's cost with. */
+  close(error: unknown, advisor: Model | undefined) {
+    const fault = error === undefined ? undefined : asFault(error);
+    const rounds = this.passes.filter((pass) => !isConsultation(pass.iteration));
+    const onAdvisor =
+      advisor && this.costIsComplete
+        ? rounds.map(({ usage }) => advisor.listing.costOf({ ...usage, costUsd: undefined }))
+        : [undefined];
+    return {
+      executor: this.#executor ?? "",
+      status: !fault ? "ok" : fault.code === "aborted" ? "aborted" : "error",
+      error: fault && causeOf(fault),
+      cost_usd: toUsd(this.cost),
+      cost_complete: this.costIsComplete,
+      advisor_only_cost_usd: onAdvisor.includes(undefined)
+        ? undefined
+        : toUsd(onAdvisor.reduce((sum: number, cost = 0) => sum + cost, 0)),
+      iterations: this.passes.map(({ iteration, usage, model, cost, attempt }) => ({
+        type: iteration.type,
+        model,
+        ...writeTokens(iteration),
+        cost_usd: cost === undefined ? null : toUsd(cost),
+        latency_ms: attempt.ms,
+        estimated: usage.estimated,
+        error: attempt.fault?.code,
+      })),
+      consultations: this.consultations,
+      failed_attempts: this.#failures,
+      dropped: this.dropped.size ? [...this.dropped] : undefined,
+      warnings: this.warnings.length ? this.warnings : undefined,
+    } satisfies Partial<TurnRecord>;
+  }
+}

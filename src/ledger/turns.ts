@@ -1,0 +1,70 @@
+import * as z from "zod";
+import { Fault } from "../core/fault.ts";
+import type { Store } from "../store/store.ts";
+import type { TurnRecord } from "./records.ts";
+
+export const moment = z.union(
+  [z.iso.date(), z.iso.datetime({ offset: true })],
+  "expected a date such as 2027-01-31, or an ISO time",
+);
+
+export const turnFilter = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(1000).default(50),
+  /** Turns older than the one with this id: the next page. */
+  before: z.string().optional(),
+  since: moment.optional(),
+  until: moment.optional(),
+  route: z.string().optional(),
+  model: z.string().optional(),
+  key: z.string().optional(),
+  conversation: z.string().optional(),
+  status: z.enum(["ok", "error", "aborted"]).optional(),
+  consulted: z.stringbool().optional(),
+});
+export type TurnFilter = z.infer<typeof turnFilter>;
+
+const DAY_MS = 86_400_000;
+
+/** Reads the ledger's turns. Questions and advice older than `contentMs` are left out, pruned yet or not. */
+export class Turns {
+  readonly #store: Store;
+  readonly #contentMs: number;
+
+  constructor(store: Store, contentMs: number) {
+    this.#store = store;
+    this.#contentMs = contentMs;
+  }
+
+  async get(id: string): Promise<TurnRecord> {
+    const [turn] = await this.#find({ limit: 1 }, id);
+    if (!turn) throw new Fault("not_found", `No turn has the id ${JSON.stringify(id.slice(0, 100))}.`);
+    return turn;
+  }
+
+  /** Newest first. */
+  list(filter: TurnFilter): Promise<TurnRecord[]> {
+    return this.#find(filter);
+  }
+
+  async #find(filter: TurnFilter, id?: string): Promise<TurnRecord[]> {
+    const { limit, before, since, until, route, model, key: owner, conversation, status, consulted } = filter;
+    const rows = await this.#store.use((db) => {
+      let query = db
+        .selectFrom("turns")
+        .leftJoin("advice", "advice.id", "turns.id")
+        .select(["record", "texts", "advice.at"]);
+      query = query.where((eb) => eb.and({ "turns.id": id, route, model, owner, conversation, status }));
+      if (before) query = query.where("turns.id", "<", before);
+      if (since) query = query.where("turns.at", ">=", Date.parse(since));
+      // A bare date includes its whole day.
+      if (until) query = query.where("turns.at", "<", Date.parse(until) + (until.includes("T") ? 0 : DAY_MS));
+      if (consulted !== undefined) query = query.where("consultations", consulted ? ">" : "=", 0);
+      return query.orderBy("turns.id", "desc").limit(limit).execute();
+    });
+    return rows.map(({ record, texts, at }) => {
+      const turn: TurnRecord = JSON.parse(record);
+      const said = texts && Number(at) + this.#contentMs > Date.now() ? JSON.parse(texts) : [];
+      return { ...turn, consultations: turn.consultations.map((each, index) => ({ ...each, ...said[index] })) };
+    });
+  }
+}

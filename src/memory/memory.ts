@@ -1,0 +1,99 @@
+import type { Message, Part } from "../core/transcript.ts";
+import type { Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
+import { ReplyKeys } from "./replies.ts";
+import { type Recorded, restore } from "./restore.ts";
+
+/** Whether content is stored, and for how long. */
+export type Retention = { readonly content: boolean; readonly ms: number };
+
+export type Recalled = {
+  /** The history with its hidden rounds back in place. */
+  readonly messages: readonly Message[];
+  /** The conversation of the latest reply that was found. */
+  readonly conversation?: string;
+  readonly restored: number;
+  /** Replies of ours whose record is gone. */
+  readonly misses: number;
+  /** Stores what the turn added, to be found again by what the client was shown. Resolves once committed. */
+  remember(turn: {
+    added: readonly Message[];
+    shown: readonly Part[];
+    conversation?: string;
+  }): Promise<void> | undefined;
+};
+
+/** Keeps what clients don't send back: hidden rounds, private reasoning, and which checkpoints have fired. */
+export class Memory {
+  readonly #store: Store;
+  readonly #retention: Retention;
+  readonly #save: (row: Tables["memories"]) => Promise<void>;
+
+  constructor(store: Store, retention: Retention) {
+    this.#store = store;
+    this.#retention = retention;
+    const upsert = store.statement<Tables["memories"]>((db, row) =>
+      db
+        .insertInto("memories")
+        .values(row)
+        .onConflict((conflict) => conflict.column("id").doUpdateSet(row)),
+    );
+    this.#save = store.grouped(async (db, rows) => {
+      for (const row of rows) await upsert(db, row);
+    });
+  }
+
+  /** One query, however long the history. `owner` is the client key that the records belong to. */
+  async recall(owner: string, visible: readonly Message[]): Promise<Recalled> {
+    const keys = new ReplyKeys(visible);
+    const records = await this.#find(keys.spans.map(({ key }) => `${owner}:${key}`));
+    const messages: Message[] = [];
+    const copy = (from: readonly Message[]) => {
+      for (const message of from) messages.push(message);
+    };
+    let [next, restored, misses] = [0, 0, 0];
+    let conversation: string | undefined;
+    let tail: readonly Message[] = [];
+    for (const { start, end, key, minted } of keys.spans) {
+      const record = records.get(`${owner}:${key}`);
+      const reply = record ? restore(visible.slice(start, end), record) : visible.slice(start, end);
+      copy(visible.slice(next, start));
+      copy(reply);
+      next = end;
+      if (start === keys.tailStart) tail = reply;
+      conversation = record?.conversation ?? conversation;
+      if (record) restored += 1;
+      else if (minted) misses += 1;
+    }
+    copy(visible.slice(next));
+
+    const remember: Recalled["remember"] = ({ added, shown, conversation }) => {
+      if (!conversation && !added.some(holdsPrivateData)) return undefined;
+      const whole = tail.concat(added);
+      const record: Recorded = this.#retention.content
+        ? { conversation, messages: whole }
+        : { conversation, triggers: whole.flatMap((message) => message.trigger ?? []) };
+      return this.#save({ id: `${owner}:${keys.next(shown).key}`, at: Date.now(), record: JSON.stringify(record) });
+    };
+    return { messages, conversation, restored, misses, remember };
+  }
+
+  async #find(ids: readonly string[]): Promise<Map<string, Recorded>> {
+    if (!ids.length) return new Map();
+    const rows = await this.#store.use((db) =>
+      db
+        .selectFrom("memories")
+        .select(["id", "record"])
+        .where(this.#store.oneOf("id", ids))
+        .where(({ eb }) => eb(eb("at", "+", this.#retention.ms), ">", Date.now()))
+        .execute(),
+    );
+    return new Map(rows.map(({ id, record }) => [id, JSON.parse(record)]));
+  }
+}
+
+/** Plain text needs no record. Calls may carry signatures and minted ids. */
+const holdsPrivateData = ({ parts, wire, afresh }: Message): boolean =>
+  afresh === true ||
+  Object.keys(wire?.json ?? {}).length > 0 ||
+  parts.some((part) => part.kind !== "text" || part.wire?.container?.phase != null);

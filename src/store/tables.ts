@@ -1,0 +1,45 @@
+/** Sums over turns. Token counts are whole prompts, cached tokens included; money is in nanodollars. */
+export const MEASURES = [
+  "turns",
+  "failed_turns",
+  "consulted_turns",
+  "incomplete_costs",
+  "consultations",
+  "failed_consultations",
+  "executor_input",
+  "executor_cached",
+  "executor_output",
+  "executor_cost",
+  "advisor_input",
+  "advisor_cached",
+  "advisor_output",
+  "advisor_cost",
+  /** The cost of the turns that can be compared, and of their executor tokens at their advisor's price. */
+  "compared_cost",
+  "advisor_only_cost",
+] as const;
+export type Measures = Record<(typeof MEASURES)[number], number>;
+
+/** Times are milliseconds since the epoch. `owner` is a client key's id, or empty when the gateway is open. */
+export type Tables = {
+  turns: {
+    id: string;
+    at: number;
+    owner: string;
+    conversation: string | null;
+    route: string;
+    model: string;
+    status: string;
+    consultations: number;
+    record: string;
+  };
+  /** Questions and advice, kept apart from their turn because they expire. */
+  advice: { id: string; at: number; texts: string };
+  daily_usage: { day: string; owner: string; route: string; model: string } & Measures;
+  conversation_usage: { conversation: string; owner: string; route: string; at: number } & Measures;
+  budgets: { conversation: string; owner: string; at: number; consultations: number; spent: number };
+  memories: { id: string; at: number; record: string };
+  responses: { id: string; owner: string; at: number; previous: string | null; input: string; response: string };
+  /** Which response holds an output item. */
+  response_items: { id: string; at: number; response: string };
+};
