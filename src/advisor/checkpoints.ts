@@ -1,0 +1,75 @@
+import picomatch from "picomatch";
+import { type Call, isCall, isResult, type Message, type Result, type Trigger, textOf } from "../core/transcript.ts";
+import { currentTask } from "./task.ts";
+
+export type CheckpointSettings = {
+  readonly before_tools?: readonly string[];
+  readonly stuck?: number;
+  readonly done?: boolean;
+};
+
+const fired = (task: readonly Message[], trigger: Trigger) => task.some((message) => message.trigger === trigger);
+
+/** Chat and Responses have no error flag, so there a failure is known by how agents word it. */
+const FAILURE =
+  /^\s*(?:<tool_use_error>|error\b|\{\s*"error"|traceback \(most)|^(?:process exited with code|exit code:?) [1-9]/im;
+
+const failed = (result: Result): boolean =>
+  result.isError ?? (result.wire?.dialect !== "messages" && FAILURE.test(textOf(result.content, "\n").slice(0, 200)));
+
+/** Codex heads each result with an id and a duration that never repeat. */
+const NOISE = /^(?:Chunk ID|Wall time):.*\n/gm;
+
+/** Says when a checkpoint is due. All that it needs is in the transcript, where each firing leaves a mark. */
+export class Checkpoints {
+  readonly #settings: CheckpointSettings;
+  readonly #watched?: (name: string) => boolean;
+  readonly #isAdvisor: (call: Call) => boolean;
+
+  constructor(settings: CheckpointSettings, isAdvisor: (call: Call) => boolean) {
+    this.#settings = settings;
+    this.#isAdvisor = isAdvisor;
+    if (settings.before_tools?.length) this.#watched = picomatch([...settings.before_tools], { dot: true });
+  }
+
+  /** Whether `before_tools` could still fire in this task. */
+  watchesCalls(transcript: readonly Message[]): boolean {
+    return this.#watched !== undefined && !fired(currentTask(transcript), "before_tools");
+  }
+
+  /** The checkpoint for a round that ends with these calls for the client, or with none. */
+  afterRound(calls: readonly Call[], transcript: readonly Message[]): Trigger | undefined {
+    if (calls.length) {
+      const isWatched = ({ name, namespace }: Call) =>
+        this.#watched?.(name) || (namespace && this.#watched?.(`${namespace}__${name}`));
+      return calls.some(isWatched) && this.watchesCalls(transcript) ? "before_tools" : undefined;
+    }
+    const task = currentTask(transcript);
+    const usedTools = task.some(({ parts }) => parts.some((part) => isCall(part) && !this.#isAdvisor(part)));
+    return this.#settings.done && usedTools && !fired(task, "done") ? "done" : undefined;
+  }
+
+  isStuck(transcript: readonly Message[]): boolean {
+    const { stuck } = this.#settings;
+    if (!stuck) return false;
+    const calls = new Map<string, Call>();
+    let [repeats, errors, last] = [0, 0, ""];
+    let [repeatsAdvised, errorsAdvised] = [false, false];
+    for (const message of currentTask(transcript)) {
+      if (message.trigger === "stuck") [repeatsAdvised, errorsAdvised] = [true, errors > 0];
+      for (const call of message.parts.filter(isCall)) calls.set(call.id, call);
+      for (const result of message.parts.filter(isResult)) {
+        const call = calls.get(result.callId);
+        if (!call || this.#isAdvisor(call)) continue;
+        const step = `${call.name}\n${call.arguments}\n${textOf(result.content).replace(NOISE, "")}`;
+        [repeats, errors] = [step === last ? repeats + 1 : 1, failed(result) ? errors + 1 : 0];
+        [repeatsAdvised, errorsAdvised] = [repeatsAdvised && step === last, errorsAdvised && errors > 0];
+        last = step;
+      }
+    }
+    return (repeats >= stuck || errors >= stuck) && !repeatsAdvised && !errorsAdvised;
+  }
+}
+
+/** Anything but a reply that begins with APPROVE asks for a revision. */
+export const approves = (advice: string): boolean => /^[\s*_#>`~"'[(+-]*approved?(?![a-z])/i.test(advice);

@@ -1,0 +1,89 @@
+import { outcomeText } from "../core/advisors.ts";
+import { isFunction, type Tool } from "../core/request.ts";
+import { isMedia, type Media, type Message, type Part } from "../core/transcript.ts";
+import { startsTask } from "./task.ts";
+
+/** One labelled block of the advisor's brief. */
+export type Quote = {
+  readonly label: string;
+  readonly text: string;
+  readonly media?: readonly Media[];
+  /** What it is, for deciding what goes first when the brief is too long. */
+  readonly kind: "context" | "task" | "reply" | "output";
+  /** The index of its message; -1 for the tools. */
+  readonly message: number;
+};
+
+/** Quoted text can't open or close one of our blocks. */
+const OWN_TAG = /<(?=\s{0,20}\/?\s{0,20}(?:quoted|ask)\b)/gi;
+const INLINE_DATA = /;base64,[A-Za-z0-9+/=]{200}[A-Za-z0-9+/=]*/g;
+
+export const renderQuote = ({ label, text }: Pick<Quote, "label" | "text">): string =>
+  `<quoted as="${label}">\n${text.replace(OWN_TAG, "&lt;")}\n</quoted>`;
+
+const inLabel = (name: string) => name.replace(/[^\w.:-]/g, "_").slice(0, 100);
+
+function textIn(part: Part): string {
+  if (part.kind === "text" || part.kind === "opaque") return part.text ?? "";
+  if (part.kind === "result") return part.content.map(textIn).filter(Boolean).join("\n");
+  if (part.kind === "advice") return outcomeText(part.outcome);
+  return part.kind === "call" ? part.arguments : "";
+}
+
+/** Provider-run tools, such as a web search, are shown by their readable fields. */
+const providerBlock = (part: Part) =>
+  JSON.stringify(part.wire?.json, (key, value) =>
+    /^(encrypted|cache_control|result$)/.test(key) ? undefined : value,
+  ) ?? "";
+
+const AUTHORS = { system: "the executor's instructions", user: "user", assistant: "executor" } as const;
+
+/**
+ * The executor's tools and transcript as quotes, without its thinking. A longer transcript gives the same quotes and
+ * then more, which is what lets the advisor's provider cache them.
+ */
+export function quotesOf(
+  tools: readonly Tool[],
+  transcript: readonly Message[],
+  clean: (text: string) => string,
+): Quote[] {
+  const described = tools.map(describeTool);
+  const quotes: Quote[] = described.length
+    ? [{ label: "the executor's tools", text: clean(described.join("\n\n")), kind: "context", message: -1 }]
+    : [];
+  const calls = new Map<string, string>();
+  transcript.forEach((message, index) => {
+    const said = message.role === "assistant" ? "reply" : startsTask(message) ? "task" : "context";
+    for (const part of message.parts) {
+      const hosted = part.kind === "opaque" && part.text === undefined && message.role === "assistant";
+      const text = hosted ? providerBlock(part) : textIn(part);
+      const media = (part.kind === "result" ? part.content : [part]).filter(isMedia);
+      if (!text && !media.length && part.kind !== "result") continue;
+      if (part.kind === "call") calls.set(part.id, `call ${calls.size + 1}: ${inLabel(part.name)}`);
+      const label =
+        part.kind === "call"
+          ? `executor's ${calls.get(part.id)}`
+          : part.kind === "result"
+            ? `${part.isError ? "error from" : "result of"} ${calls.get(part.callId) ?? "an earlier call"}`
+            : message.trigger || part.kind === "advice"
+              ? "earlier advice"
+              : hosted
+                ? "provider's tool"
+                : AUTHORS[message.role];
+      const kind = part.kind === "result" || hosted ? "output" : said;
+      quotes.push({ label, text: clean(text.replace(INLINE_DATA, ";base64,[left out]")), media, kind, message: index });
+    }
+  });
+  return quotes;
+}
+
+function describeTool(tool: Tool): string {
+  if (!isFunction(tool)) return tool.kind === "hosted" ? tool.name : "advisor";
+  return [
+    [tool.namespace, tool.name].filter(Boolean).join("."),
+    tool.description,
+    tool.schema && JSON.stringify(tool.schema),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
