@@ -1,0 +1,15 @@
+import { existsSync } from "node:fs";
+import { parseConfig } from "../engine/config.ts";
+import { Engine, type EngineOptions } from "../engine/engine.ts";
+
+const USUAL_FILE = "conferee.yaml";
+
+export type ConfigOption = { readonly config?: string };
+
+/** The engine for `--config`, else for the usual file, else for no config at all. */
+export async function openEngine({ config }: ConfigOption, options?: EngineOptions): Promise<Engine> {
+  const file = config ?? (existsSync(USUAL_FILE) ? USUAL_FILE : undefined);
+  if (!file) return new Engine(parseConfig({}), options);
+  const { withConfigFile } = await import("../engine/config-file.ts");
+  return withConfigFile(file, process.env, (parsed) => new Engine(parsed, options));
+}

@@ -1,0 +1,45 @@
+import type { Convened } from "../advisor/convene.ts";
+import { NATIVE_ADVISOR } from "../core/advisors.ts";
+import { isConsultation, sumTokens, type Usage } from "../core/usage.ts";
+import type { DialectName } from "../core/wire.ts";
+import type { Tally } from "../ledger/tally.ts";
+import { toUsd } from "../models/prices.ts";
+
+/** A turn's usage as its client is told it. `last` is that of the last round. */
+export function clientUsage(
+  last: Usage,
+  tally: Tally,
+  { advisors, panel }: Convened,
+  dialect: DialectName | undefined,
+): Usage {
+  const costUsd = tally.costIsComplete ? toUsd(tally.cost) : undefined;
+  const [advisor] = advisors;
+  if (!advisor) return { ...last, costUsd };
+  const advisor_requests = tally.consultations.filter(({ dispatched }) => dispatched).length;
+  if (!panel) return { ...last, costUsd, serverTools: { ...last.serverTools, advisor_requests } };
+
+  // What we only guess a failed attempt to have cost stays in the ledger.
+  const passes = tally.passes.filter(({ attempt }) => !(attempt.fault && attempt.usage?.estimated));
+  const iterations = passes.map(({ iteration }) => iteration);
+  const rounds = [
+    ...new Set(
+      passes.filter(({ iteration }) => !isConsultation(iteration)).flatMap(({ attempt }) => attempt.usage ?? []),
+    ),
+  ];
+  const serverTools: Record<string, number> = {};
+  for (const [counter, uses] of rounds.flatMap((round) => Object.entries(round.serverTools ?? {}))) {
+    serverTools[counter] = (serverTools[counter] ?? 0) + uses;
+  }
+  const countsAdvice = advisor.type && advisor.type !== NATIVE_ADVISOR;
+  const total = sumTokens(countsAdvice ? [...rounds, ...iterations.filter(isConsultation)] : rounds);
+  // These clients take the input count for the size of their context, and compact by it.
+  const context = !advisor.type &&
+    dialect !== "messages" && { ...sumTokens([last]), output: total.output, reasoning: total.reasoning };
+  return {
+    ...(context || total),
+    iterations,
+    serverTools: { ...serverTools, advisor_requests },
+    costUsd,
+    wire: last.wire,
+  };
+}

@@ -1,0 +1,117 @@
+import * as z from "zod";
+import { advisorParameters } from "../core/advisors.ts";
+import { describeIssue } from "../core/check.ts";
+import { Fault } from "../core/fault.ts";
+import { profileSchema } from "../core/profile.ts";
+import { providerSchema } from "../providers/configure.ts";
+
+const name = z.string().trim().min(1);
+const count = z.int().positive();
+/** Timers overflow a little past 24 days. */
+const seconds = z.number().positive().max(86_400);
+const named = <T extends z.ZodType>(value: T) =>
+  z
+    .record(z.string().regex(/^[\w.:-]{1,64}$/), value, {
+      error: (issue) => (issue.code === "invalid_key" ? "a name is 1 to 64 letters, digits, and _ . : -" : undefined),
+    })
+    .default({});
+
+const routeAdvisor = z.strictObject({
+  ...advisorParameters.shape,
+  mcp_servers: z.array(name).optional(),
+  max_tool_calls: count.optional(),
+});
+
+const route = z.strictObject({
+  executor: name,
+  fallbacks: z.array(name).default([]),
+  advisors: z.array(routeAdvisor).default([]),
+  guidance: z.union([z.boolean(), z.string()], "expected true, false or your own text").default(true),
+  checkpoints: z
+    .strictObject({
+      before_tools: z.array(name).optional(),
+      stuck: z.int().min(2).optional(),
+      done: z.boolean().optional(),
+    })
+    .optional(),
+  budget: z
+    .strictObject({
+      consultations: z.int().nonnegative().optional(),
+      usd: z.number().nonnegative().max(1e6).optional(),
+    })
+    .optional(),
+});
+
+export const configSchema = z.strictObject({
+  data_dir: name.optional(),
+  default_provider: name.optional(),
+  providers: named(providerSchema),
+  models: z.record(name, profileSchema).default({}),
+  routes: named(route),
+  advisor: z
+    .strictObject({ strict: z.boolean().default(false), fee_usd: z.number().nonnegative().max(1000).default(0) })
+    .prefault({}),
+  content: z
+    .strictObject({ store: z.boolean().default(true), days: z.number().positive().max(36_500).default(30) })
+    .prefault({}),
+  timeouts: z
+    .strictObject({ advisor_s: seconds.default(240), idle_s: seconds.default(240), heartbeat_s: seconds.default(10) })
+    .prefault({}),
+  limits: z
+    .strictObject({
+      body_mb: z.number().positive().max(256).default(32),
+      reply_mb: z.number().positive().max(256).default(64),
+      rounds: count.default(16),
+      advisors: count.default(16),
+    })
+    .prefault({}),
+});
+
+export type ConfereeConfig = z.input<typeof configSchema>;
+export type Config = z.output<typeof configSchema>;
+export type RouteConfig = Config["routes"][string];
+
+export type Path = readonly (string | number)[];
+
+/** A mistake in the config, with the path to it so that a file's line can be found. */
+export class ConfigFault extends Fault {
+  readonly path: Path;
+
+  constructor(path: Path, problem: string) {
+    super("invalid_config", `${path.join(".") || "config"}: ${problem}`);
+    this.path = path;
+  }
+}
+
+export function parseConfig(input: unknown): Config {
+  const result = configSchema.safeParse(input);
+  if (result.success) return result.data;
+  // A mistyped field is usually why a required one is missing.
+  const issue =
+    result.error.issues.find(({ code }) => code === "unrecognized_keys") ??
+    (result.error.issues[0] as z.core.$ZodIssue);
+  const path = issue.path as Path;
+  if (issue.code !== "unrecognized_keys") throw new ConfigFault(path, describeIssue(issue));
+  throw new ConfigFault(
+    [...path, ...issue.keys.slice(0, 1)],
+    `unknown field; the fields here are ${fieldsAt(path).join(", ")}`,
+  );
+}
+
+/** The fields of the object schema at a path. */
+function fieldsAt(path: Path): string[] {
+  const bare = (schema: unknown): unknown => {
+    const { innerType } = (schema as z.ZodOptional | undefined)?.def ?? {};
+    return innerType ? bare(innerType) : schema;
+  };
+  const step = (schema: unknown, key: string | number) =>
+    bare(
+      schema instanceof z.ZodObject
+        ? schema.shape[key]
+        : schema instanceof z.ZodRecord
+          ? schema.valueType
+          : (schema as z.ZodArray).element,
+    );
+  const found = path.reduce(step, configSchema);
+  return found instanceof z.ZodObject ? Object.keys(found.shape) : [];
+}

@@ -1,0 +1,88 @@
+import { Fault } from "../core/fault.ts";
+import type { Headers } from "../core/request.ts";
+import type { Dialect } from "../dialects/dialect.ts";
+import { dialects } from "../dialects/index.ts";
+import { DEMO_MODELS } from "../providers/demo.ts";
+import { answer, countTokens } from "./answer.ts";
+import type { Engine } from "./engine.ts";
+import { type Incoming, type Outlet, sendFault, sendJson } from "./exchange.ts";
+
+export type Endpoint = {
+  readonly method: "GET" | "POST" | "DELETE";
+  /** May end in `/:param`. */
+  readonly path: string;
+  handle(engine: Engine, incoming: Incoming, outlet: Outlet): Promise<void>;
+};
+
+const json =
+  (read: (engine: Engine, incoming: Incoming) => unknown): Endpoint["handle"] =>
+  async (engine, incoming, outlet) =>
+    sendJson(outlet, incoming.id, await read(engine, incoming));
+
+/** The client API, which the server and the library's `fetch` both serve. */
+export const ENDPOINTS: readonly Endpoint[] = [
+  ...Object.values(dialects).map(
+    (dialect): Endpoint => ({
+      method: "POST",
+      path: `/v1${dialect.path}`,
+      handle: (engine, incoming, outlet) => answer(engine, dialect, incoming, outlet),
+    }),
+  ),
+  {
+    method: "POST",
+    path: "/v1/messages/count_tokens",
+    handle: json((engine, incoming) => countTokens(engine, dialects.messages, incoming)),
+  },
+  { method: "GET", path: "/v1/models", handle: json(listModels) },
+  {
+    method: "GET",
+    path: "/v1/responses/:param",
+    handle: json(({ responses }, { caller, param = "" }) => responses.read(caller.owner, param)),
+  },
+  {
+    method: "DELETE",
+    path: "/v1/responses/:param",
+    handle: json(async ({ responses }, { caller, param: id = "" }) => {
+      await responses.delete(caller.owner, id);
+      return { id, object: "response.deleted", deleted: true };
+    }),
+  },
+];
+
+/** The dialect whose error shape a caller expects. */
+export const dialectOf = (path: string, headers: Headers): Dialect =>
+  Object.values(dialects).find((dialect) => path.includes(dialect.path)) ??
+  (headers["anthropic-version"] ? dialects.messages : dialects.chat);
+
+/** Always sends a response, and never throws. */
+export async function serve(engine: Engine, endpoint: Endpoint, incoming: Incoming, outlet: Outlet): Promise<void> {
+  try {
+    await endpoint.handle(engine, incoming, outlet);
+  } catch (error) {
+    engine.report(error);
+    sendFault(outlet, incoming.id, dialectOf(endpoint.path, incoming.headers), error);
+  }
+}
+
+export const noSuchEndpoint = (method: string, path: string): Fault =>
+  new Fault(
+    "not_found",
+    `There is no ${method} ${path.slice(0, 200)}. Send POST to /v1/messages, /v1/chat/completions or /v1/responses.`,
+  );
+
+/** One list in both vendors' shapes. */
+function listModels({ routes, catalog, config }: Engine, { caller }: Incoming) {
+  const ids = [...routes.keys(), ...Object.keys(config.models).filter((model) => catalog.find(model)), ...DEMO_MODELS];
+  const data = [...new Set(ids)]
+    .filter((id) => caller.allows(id))
+    .map((id) => ({
+      id,
+      object: "model",
+      type: "model",
+      display_name: id,
+      owned_by: "conferee",
+      created: 0,
+      created_at: "1970-01-01T00:00:00Z",
+    }));
+  return { object: "list", data, has_more: false, first_id: data[0]?.id ?? null, last_id: data.at(-1)?.id ?? null };
+}

@@ -1,0 +1,164 @@
+import { type AdvisorParameters, type AdvisorResult, advisorResult } from "../core/advisors.ts";
+import type { Reply, ReplyEvent, Sink, Stop } from "../core/events.ts";
+import { invalid } from "../core/fault.ts";
+import { newId } from "../core/ids.ts";
+import type { JsonObject } from "../core/json.ts";
+import { type Call, isCall, replyText } from "../core/transcript.ts";
+import { NO_TOKENS, promptTokens } from "../core/usage.ts";
+import { writeAssistantReply } from "../dialects/chat/write-reply.ts";
+import { dialects } from "../dialects/index.ts";
+import { openChannel } from "./channel.ts";
+import type { Engine } from "./engine.ts";
+import { clientLeft } from "./exchange.ts";
+import { ANYONE, Turn } from "./turn.ts";
+
+/** A message in the shape of OpenAI's Chat Completions. */
+export type ChatMessage =
+  | { readonly role: "system" | "user"; readonly content: string | readonly JsonObject[] }
+  | { readonly role: "assistant"; readonly content: string | null; readonly tool_calls?: readonly JsonObject[] }
+  | { readonly role: "tool"; readonly tool_call_id: string; readonly content: string };
+
+export type GenerateOptions = {
+  /** A route, or `provider/model`. */
+  readonly model: string;
+  readonly system?: string;
+  /** The conversation so far. */
+  readonly messages?: readonly ChatMessage[];
+  /** A user message to add to it. */
+  readonly prompt?: string;
+  readonly advisors?: readonly AdvisorParameters[];
+  /** Consult the first advisor before answering, whether or not the executor would. */
+  readonly consult?: boolean;
+  /** Tools that you run. Their calls come back in `toolCalls`. */
+  readonly tools?: readonly {
+    readonly name: string;
+    readonly description?: string;
+    readonly parameters?: JsonObject;
+  }[];
+  /** A JSON Schema that the text must follow. */
+  readonly schema?: JsonObject;
+  readonly maxTokens?: number;
+  readonly temperature?: number;
+  readonly effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+  /** Names the conversation for budgets and the ledger. */
+  readonly conversation?: string;
+  readonly signal?: AbortSignal;
+};
+
+export type ToolCall = { readonly id: string; readonly name: string; readonly arguments: string };
+
+export type Generated = {
+  /** The turn's id in the ledger. */
+  readonly id: string;
+  readonly text: string;
+  readonly toolCalls: readonly ToolCall[];
+  /** The consultations of the advisors in `advisors`. A route's are in the ledger. */
+  readonly consultations: readonly AdvisorResult[];
+  readonly stop: Stop;
+  /** `costUsd` is undefined when a price is unknown. */
+  readonly usage: { readonly inputTokens: number; readonly outputTokens: number; readonly costUsd?: number };
+  /** Append this to `messages` to go on. */
+  readonly message: ChatMessage;
+};
+
+export type StreamEvent =
+  | { readonly type: "text" | "reasoning"; readonly text: string }
+  | { readonly type: "consulting"; readonly name?: string }
+  /** Advice as it is written, from an advisor with `stream: true`. */
+  | { readonly type: "advice"; readonly name?: string; readonly text: string }
+  | { readonly type: "consultation"; readonly result: AdvisorResult }
+  | { readonly type: "tool_call"; readonly call: ToolCall }
+  | { readonly type: "done"; readonly result: Generated };
+
+const toolCallOf = ({ id, name, arguments: raw }: Call): ToolCall => ({ id, name, arguments: raw });
+
+function chatBody(options: GenerateOptions, stream: boolean): JsonObject {
+  const { system, messages = [], prompt, advisors = [], tools = [], schema } = options;
+  if (prompt === undefined && !messages.length) throw invalid("prompt", "give a prompt, messages, or both");
+  return {
+    model: options.model,
+    stream,
+    messages: [
+      ...(system ? [{ role: "system", content: system }] : []),
+      ...messages,
+      ...(prompt === undefined ? [] : [{ role: "user", content: prompt }]),
+    ],
+    tools: [
+      ...advisors.map((parameters) => ({ type: "conferee:advisor", parameters })),
+      ...tools.map((tool) => ({ type: "function", function: tool })),
+    ],
+    tool_choice: options.consult ? "conferee:advisor" : undefined,
+    response_format: schema && { type: "json_schema", json_schema: { name: "output", schema } },
+    max_tokens: options.maxTokens,
+    temperature: options.temperature,
+    reasoning_effort: options.effort,
+  };
+}
+
+/** Streams if it is given a sink. Rejects with a Fault. */
+export async function generate(
+  engine: Engine,
+  options: GenerateOptions,
+  sink?: Sink,
+  leaving = new AbortController(),
+): Promise<Generated> {
+  const { signal, conversation } = options;
+  const id = newId("turn");
+  const request = dialects.chat.readRequest(chatBody(options, sink !== undefined), {});
+  const leave = () => leaving.abort(clientLeft());
+  if (signal?.aborted) leave();
+  signal?.addEventListener("abort", leave);
+  try {
+    return resultOf(
+      id,
+      await new Turn(engine, request, { id, caller: ANYONE, signal: leaving.signal, conversation }).run(
+        sink ?? (() => undefined),
+      ),
+    );
+  } finally {
+    signal?.removeEventListener("abort", leave);
+  }
+}
+
+function resultOf(id: string, reply: Reply): Generated {
+  const { parts, stop, usage } = reply;
+  const { content, tool_calls } = writeAssistantReply(reply);
+  return {
+    id,
+    text: replyText(parts),
+    toolCalls: parts.filter(isCall).map(toolCallOf),
+    consultations: parts.flatMap((part) => (part.kind === "advice" ? [advisorResult(part.outcome, part.name)] : [])),
+    stop,
+    usage: { inputTokens: promptTokens(usage ?? NO_TOKENS), outputTokens: usage?.output ?? 0, costUsd: usage?.costUsd },
+    message: { role: "assistant", content, tool_calls } as ChatMessage,
+  };
+}
+
+/** The turn starts with the first read. Leaving the loop early aborts it; a Fault is thrown after the events before it. */
+export async function* stream(engine: Engine, options: GenerateOptions): AsyncGenerator<StreamEvent, void> {
+  const leaving = new AbortController();
+  const channel = openChannel<readonly ReplyEvent[]>(() => leaving.abort(clientLeft()));
+  const generating = generate(engine, options, channel.push, leaving);
+  const over = generating.then(channel.close, channel.close);
+  let writing: string | undefined;
+  try {
+    for await (const events of channel.readable) {
+      for (const event of events) {
+        if (event.type === "advising") yield { type: "advice", name: event.name, text: event.text };
+        if (event.type === "delta" && (writing === "text" || writing === "reasoning"))
+          yield { type: writing, text: event.text };
+        if (event.type !== "open" && event.type !== "close") continue;
+        const { part } = event;
+        writing = part.kind;
+        if (event.type === "open" && part.kind === "text" && part.resumes) yield { type: "text", text: "\n\n" };
+        if (event.type === "open" || event.withdrawn) continue;
+        if (part.kind === "consult") yield { type: "consulting", name: part.name };
+        if (part.kind === "advice") yield { type: "consultation", result: advisorResult(part.outcome, part.name) };
+        if (part.kind === "call") yield { type: "tool_call", call: toolCallOf(part) };
+      }
+    }
+    yield { type: "done", result: await generating };
+  } finally {
+    await over;
+  }
+}

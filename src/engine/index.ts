@@ -1,0 +1,32 @@
+import { type ConfereeConfig, parseConfig } from "./config.ts";
+import { Engine, type EngineOptions } from "./engine.ts";
+import { fetchFrom } from "./fetch.ts";
+import { type Generated, type GenerateOptions, generate, type StreamEvent, stream } from "./generate.ts";
+
+export type { AdvisorParameters, AdvisorResult } from "../core/advisors.ts";
+export { Fault, type FaultCode } from "../core/fault.ts";
+export type { TurnRecord } from "../ledger/records.ts";
+export type { ChatMessage, ToolCall } from "./generate.ts";
+export type { ConfereeConfig, EngineOptions as ConfereeOptions, Generated, GenerateOptions, StreamEvent };
+
+export type Conferee = {
+  /** One whole reply. Rejects with a `Fault`. */
+  generate(options: GenerateOptions): Promise<Generated>;
+  /** A reply as it is written, ending with a `done` event. Leaving the loop early aborts the turn. */
+  stream(options: GenerateOptions): AsyncIterable<StreamEvent>;
+  /** The client API without a server, for the `fetch` option of the official SDKs. */
+  fetch(input: string | URL | Request, init?: RequestInit): Promise<Response>;
+  /** Closes connections and the store. A process can exit without it. */
+  close(): Promise<void>;
+};
+
+/** The gateway's engine in this process. Takes what `conferee.yaml` holds, and throws a `Fault` if that is invalid. */
+export function createConferee(config: ConfereeConfig = {}, options: EngineOptions = {}): Conferee {
+  const engine = new Engine(parseConfig(config), options);
+  return {
+    generate: (request) => generate(engine, request),
+    stream: (request) => stream(engine, request),
+    fetch: (input, init) => fetchFrom(engine, input, init),
+    close: () => engine.close(),
+  };
+}

@@ -1,0 +1,201 @@
+import { type Convened, convene } from "../advisor/convene.ts";
+import { estimatePrompt } from "../core/estimate.ts";
+import type { Reply, Sink } from "../core/events.ts";
+import { asFault, Fault } from "../core/fault.ts";
+import { digest, newId } from "../core/ids.ts";
+import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
+import { type Call, isCall, type Part } from "../core/transcript.ts";
+import type { TurnRecord } from "../ledger/records.ts";
+import { Tally } from "../ledger/tally.ts";
+import { runLoop } from "../loop/loop.ts";
+import type { Targets } from "../providers/provider.ts";
+import { ready } from "../providers/ready.ts";
+import { clientUsage } from "./client-usage.ts";
+import type { Engine } from "./engine.ts";
+import type { Route } from "./routes.ts";
+
+/** Who is asking. */
+export type Caller = {
+  /** The client key's id, or empty. Everything stored is visible to this owner alone. */
+  readonly owner: string;
+  allows(model: string): boolean;
+};
+
+export const ANYONE: Caller = { owner: "", allows: () => true };
+
+export type TurnOptions = {
+  readonly id: string;
+  readonly caller: Caller;
+  readonly signal: AbortSignal;
+  readonly conversation?: string;
+  /** An agent's housekeeping, on which no advice is spent. */
+  readonly side?: boolean;
+};
+
+/** One answer to one client request. The constructor throws a Fault for a model that is unknown or not allowed. */
+export class Turn {
+  readonly at = Date.now();
+  readonly tally: Tally;
+  conversation?: string;
+  readonly #engine: Engine;
+  readonly #request: ModelRequest;
+  readonly #options: TurnOptions;
+  readonly #route?: Route;
+  readonly #executors: Targets;
+
+  constructor(engine: Engine, request: ModelRequest, options: TurnOptions) {
+    const { catalog, routes } = engine;
+    if (!options.caller.allows(request.model))
+      throw new Fault("forbidden", `This key may not use the model ${JSON.stringify(request.model)}.`);
+    this.#engine = engine;
+    this.#request = request;
+    this.#options = options;
+    this.#route = routes.get(request.model);
+    this.#executors = this.#route?.executors ?? [catalog.get(request.model)];
+    this.tally = new Tally((of, model) => catalog.find(`${of.slice(0, of.indexOf("/"))}/${model}`));
+  }
+
+  /**
+   * Sends the reply's events to `sink`, and resolves with the whole reply once it is in the ledger and whatever
+   * `alongside` stores is committed. Throws a Fault, after recording that too.
+   */
+  async run(sink: Sink, alongside?: (reply: Reply) => Promise<void> | undefined): Promise<Reply> {
+    const { convened, recalled, tracked } = await this.#prepare();
+    const { signal } = this.#options;
+    const { tally } = this;
+    const request = this.#request;
+    const known = { restored: recalled.restored || undefined, restore_misses: recalled.misses || undefined };
+    const { added, shown, last, stop } = await runLoop({
+      request: convened.request,
+      host: convened.panel,
+      maxRounds: this.#engine.config.limits.rounds,
+      lastTextOnly: request.format !== undefined,
+      sink,
+      keepsId: convened.panel || this.#route ? undefined : idKeeper(request),
+      ask: (round, listener) =>
+        this.#engine.models.ask(this.#executors, round, {
+          signal,
+          listener,
+          onDropped: (dropped) => {
+            for (const what of dropped) tally.dropped.add(what);
+          },
+          onAttempt: (attempt) => tally.add("message", attempt),
+        }),
+    }).catch(async (error) => {
+      await this.#record(convened, known, error).catch((failure) => this.#engine.report(failure));
+      throw asFault(error);
+    });
+    if (!convened.panel) this.#noteDelegated(shown, convened);
+    const reply = {
+      parts: shown,
+      stop,
+      wire: last.wire,
+      usage: clientUsage(last.usage, tally, convened, request.wire?.dialect),
+    };
+    const conversation = tracked ? this.conversation : undefined;
+    await Promise.all([
+      recalled.remember({ added, shown, conversation }),
+      alongside?.(reply),
+      this.#record(convened, known),
+    ]);
+    return reply;
+  }
+
+  /** The size of the first round's prompt: the provider's count where it gives one, else an estimate. */
+  async countTokens(): Promise<number> {
+    const [executor] = this.#executors;
+    const { convened } = await this.#prepare();
+    const { request, dialect } = ready({ ...convened.request, stream: false }, executor);
+    const exchange = { request, dialect, profile: executor.profile, signal: this.#options.signal };
+    return (await executor.provider.countTokens?.(exchange).catch(() => undefined)) ?? estimatePrompt(request);
+  }
+
+  async #prepare() {
+    const { config, memory, budgets, catalog, routes, models, tools } = this.#engine;
+    const { caller, signal, side = false } = this.#options;
+    const route = this.#route;
+    const sent = this.#request;
+    const recalled = await memory.recall(caller.owner, sent.messages);
+    const tracked = route !== undefined || sent.tools.some(isAdvisor);
+    this.conversation = this.#options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
+    const { conversation = "" } = this;
+    const { consultations, usd } = route?.budget ?? {};
+    const reserve = async (estimate: number | undefined) =>
+      // A model without a price can't be held to a dollar budget.
+      estimate === undefined && usd !== undefined
+        ? undefined
+        : budgets.reserve(caller.owner, conversation, { consultations, usd }, estimate ?? 0);
+    // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
+    const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
+    const convened = convene({
+      request: { ...sent, cachePrompt },
+      history: recalled.messages,
+      executors: this.#executors,
+      route,
+      side,
+      strict: config.advisor.strict,
+      maxAdvisors: config.limits.advisors,
+      maxRounds: config.limits.rounds,
+      find: (model) => routes.get(model)?.executors[0] ?? catalog.find(model),
+      allows: (model) => caller.allows(model),
+      shared: {
+        models,
+        tools,
+        signal,
+        tally: this.tally,
+        timeoutMs: config.timeouts.advisor_s * 1000,
+        feeUsd: config.advisor.fee_usd,
+        cacheKey: () => digest(`${caller.owner} ${conversation}`, 24),
+        reserve: (consultations ?? usd) === undefined ? undefined : reserve,
+      },
+    });
+    return { convened, recalled, tracked };
+  }
+
+  /** Consultations that the provider ran are known only by their blocks. */
+  #noteDelegated(shown: readonly Part[], { lead }: Convened): void {
+    for (const { outcome } of shown.filter((part) => part.kind === "advice")) {
+      const error = outcome.status === "error" ? outcome.failure : undefined;
+      this.tally.consultations.push({
+        model: lead?.id ?? "",
+        trigger: "executor",
+        status: error ? "error" : "ok",
+        error,
+        dispatched: error !== "max_uses_exceeded",
+        fee_usd: (!error && this.#engine.config.advisor.fee_usd) || undefined,
+        advice: outcome.status === "ok" ? outcome.advice : undefined,
+      });
+    }
+  }
+
+  #record({ lead }: Convened, known: Partial<TurnRecord>, error?: unknown): Promise<void> {
+    const { id, caller } = this.#options;
+    const tallied = this.tally.close(error, lead);
+    const turn: TurnRecord = {
+      id,
+      created_at: new Date(this.at).toISOString(),
+      key: caller.owner || undefined,
+      api: this.#request.wire?.dialect,
+      model: this.#request.model,
+      route: this.#route?.name,
+      conversation: this.conversation,
+      latency_ms: Date.now() - this.at,
+      ...tallied,
+      executor: tallied.executor || this.#executors[0].id,
+      ...known,
+    };
+    this.#engine.options.onTurn?.(turn);
+    return this.#engine.record(turn);
+  }
+}
+
+/** Plain traffic within one dialect keeps its provider's call ids, unless clients would trip over them. */
+function idKeeper({ wire, messages }: ModelRequest): (call: Call) => boolean {
+  let used: Set<string> | undefined;
+  return ({ id, wire: own }) => {
+    used ??= new Set(messages.flatMap(({ parts }) => parts.filter(isCall).map((call) => call.id)));
+    const keeps = own?.dialect === wire?.dialect && /^[\w-]{1,64}$/.test(id) && !used.has(id);
+    used.add(id);
+    return keeps;
+  };
+}

@@ -1,0 +1,34 @@
+import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Fault } from "../core/fault.ts";
+import type { Environment } from "../models/presets.ts";
+import { IN_MEMORY } from "../store/sqlite.ts";
+
+/** `CONFEREE_ADMIN_TOKEN`, else the token in the data folder, which is made on first use. */
+export function adminToken(env: Environment, dataDir: string): string {
+  const given = env.CONFEREE_ADMIN_TOKEN?.trim();
+  if (given) return given;
+  const fresh = `cfa_${randomBytes(24).toString("base64url")}`;
+  if (dataDir === IN_MEMORY) return fresh;
+  const file = join(dataDir, "admin-token");
+  try {
+    writeFileSync(file, `${fresh}\n`, { flag: "wx", mode: 0o600 });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  }
+  const token = readFileSync(file, "utf8").trim();
+  if (!token) throw new Fault("invalid_config", `${file} is empty. Delete it, and a new admin token will be made.`);
+  return token;
+}
+
+const hashOf = (text: string) => createHash("sha256").update(text).digest();
+
+export function checkAdmin(authorization: string | undefined, token: string): void {
+  const [, sent = ""] = /^bearer +(.+)$/i.exec(authorization ?? "") ?? [];
+  if (timingSafeEqual(hashOf(sent), hashOf(token))) return;
+  throw new Fault(
+    "unauthenticated",
+    "Send the admin token as a Bearer token. It is CONFEREE_ADMIN_TOKEN, or the file admin-token in data_dir.",
+  );
+}

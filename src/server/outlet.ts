@@ -1,0 +1,31 @@
+import type { ServerResponse } from "node:http";
+import type { Outlet } from "../engine/exchange.ts";
+
+/** A client that reads nothing for `patienceMs` is cut off, so that it can't hold an upstream open for ever. */
+export function outletFor(response: ServerResponse, patienceMs: number): Outlet {
+  let behind: Promise<void> | undefined;
+
+  const caughtUp = () =>
+    new Promise<void>((resolve) => {
+      const timer = setTimeout(() => response.destroy(), patienceMs);
+      const done = () => {
+        clearTimeout(timer);
+        response.off("drain", done).off("close", done);
+        behind = undefined;
+        resolve();
+      };
+      response.on("drain", done).on("close", done);
+    });
+
+  return {
+    send: (status, headers, body) =>
+      void response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body),
+    open: (headers) => void response.writeHead(200, headers),
+    write(text) {
+      if (response.destroyed || response.write(text)) return undefined;
+      behind ??= caughtUp();
+      return behind;
+    },
+    end: (text) => void response.end(text),
+  };
+}
