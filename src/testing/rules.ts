@@ -1,0 +1,71 @@
+// What real providers reject. A scripted provider that took anything would hide the faults that matter most.
+import { digest } from "../core/ids.ts";
+import { objectOf } from "../core/json.ts";
+import { isFunction, type ModelRequest } from "../core/request.ts";
+import type { Part } from "../core/transcript.ts";
+import type { DialectName } from "../core/wire.ts";
+
+/** The signature or encrypted content that a provider of this name gives a thought. */
+export const sealOf = (issuer: string, thought: string): string => `sealed_${digest(`${issuer} ${thought}`)}`;
+
+const ID = { messages: /^[\w-]+$/, chat: /^.{1,40}$/, responses: /^.{1,64}$/ };
+
+export function* broken(request: ModelRequest, dialect: DialectName, issuer: string): Generator<string> {
+  const body = request.wire?.json ?? {};
+  const names = request.tools
+    .filter(isFunction)
+    .filter((tool) => !tool.namespace)
+    .map((tool) => tool.name);
+  if (new Set(names).size < names.length) yield "tool names must be unique";
+  for (const name of names) if (!/^[\w-]{1,64}$/.test(name)) yield `the tool name ${name} is not legal`;
+  for (const tool of request.tools) if (tool.kind === "advisor" && !tool.wire) yield `unknown tool type ${tool.type}`;
+  if (body.tool_choice && !request.tools.length) yield "tool_choice needs tools";
+  yield* unpaired(request, dialect);
+  const parts = request.messages.flatMap((message) => message.parts);
+  for (const part of parts)
+    if (dialect !== "chat" && isForged(part, issuer)) yield "invalid signature in a thinking block";
+  if (dialect !== "messages") {
+    if (parts.some((part) => part.kind === "advice")) yield "unknown field or item for advice";
+    if (body.stream_options && !request.stream) yield "stream_options needs stream";
+    return;
+  }
+  if (!request.headers?.["anthropic-version"]) yield "anthropic-version is required";
+  if (request.maxTokens === undefined) yield "max_tokens is required";
+  if (parts.some((part) => part.kind === "text" && !part.text.trim())) yield "text blocks must not be empty";
+  if (request.messages.some((message) => !message.parts.length)) yield "messages must not be empty";
+  if (JSON.stringify(body).split('"cache_control":{').length > 5) yield "at most 4 blocks can have cache_control";
+  const { budget_tokens: budget } = objectOf(body.thinking);
+  if (typeof budget === "number" && (budget < 1024 || budget >= Number(request.maxTokens)))
+    yield "budget_tokens is out of range";
+  const native = request.tools.some((tool) => tool.kind === "advisor") || parts.some((part) => part.kind === "advice");
+  if (native && !request.headers?.["anthropic-beta"]?.includes("advisor-tool"))
+    yield "the advisor tool needs its beta header";
+}
+
+function isForged(part: Part, issuer: string): boolean {
+  const { type, signature, encrypted_content } = part.wire?.json ?? {};
+  return (
+    part.kind === "reasoning" &&
+    type !== "redacted_thinking" &&
+    (signature ?? encrypted_content) !== sealOf(issuer, part.text)
+  );
+}
+
+function* unpaired({ messages }: ModelRequest, dialect: DialectName): Generator<string> {
+  const used = new Set<string>();
+  const open = new Set<string>();
+  for (const message of messages) {
+    if (open.size && message.role !== "user") yield `the call ${[...open]} has no result right after it`;
+    for (const part of message.parts) {
+      if (part.kind === "result" && !open.delete(part.callId))
+        yield `the result ${part.callId} has no call right before it`;
+      if (part.kind !== "result" && open.size && message.role === "user")
+        yield "tool results must come first in their message";
+      if (part.kind !== "call") continue;
+      if (used.has(part.id) || !ID[dialect].test(part.id)) yield `the call id ${part.id} is illegal or used twice`;
+      used.add(part.id);
+      open.add(part.id);
+    }
+  }
+  if (open.size) yield `the call ${[...open]} has no result`;
+}
