@@ -1,12 +1,20 @@
 import type { JsonObject } from "./json.ts";
 
-/** A tool of the operator's. A failure is a result with `isError`. */
+export type ToolOutput = { readonly text: string; readonly isError?: boolean };
+
+/** A tool of the operator's, which runs on our side. */
 export type ServerTool = {
   readonly name: string;
   readonly description?: string;
   readonly schema: JsonObject;
   readonly readOnly: boolean;
-  call(input: JsonObject, signal: AbortSignal): Promise<{ readonly text: string; readonly isError?: boolean }>;
+  /** Running it twice with the same input does no more than running it once. */
+  readonly idempotent: boolean;
+  /** What is wrong with this input, if anything. */
+  check(input: JsonObject): string | undefined;
+  /** Never rejects: a failure is an output with `isError`. */
+  call(input: JsonObject, signal: AbortSignal): Promise<ToolOutput>;
 };
 
+/** Throws a Fault if a server can't be reached. */
 export type ToolSource = { toolsOf(servers: readonly string[]): Promise<readonly ServerTool[]> };

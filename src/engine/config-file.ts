@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { type Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
 import { Fault, messageOf } from "../core/fault.ts";
@@ -20,18 +21,25 @@ export function withConfigFile<T>(file: string, env: Environment, use: (config: 
   // The parser's message can quote the line, which may hold a key.
   if (syntax) throw at(syntax.pos[0], `not valid YAML (${syntax.message.split(/[:"]/)[0]})`);
   try {
-    const config = parseConfig(expand(contentsOf(document) ?? {}, [], env));
-    const { data_dir } = config;
-    return use({
-      ...config,
-      data_dir:
-        data_dir && data_dir !== IN_MEMORY
-          ? resolve(dirname(file), data_dir.replace(/^~(?=\/|$)/, env.HOME ?? "~"))
-          : data_dir,
-    });
+    return use(anchored(parseConfig(expand(contentsOf(document) ?? {}, [], env)), dirname(file)));
   } catch (error) {
     throw error instanceof ConfigFault ? at(offsetOf(document.contents, error.path), error.message) : error;
   }
+}
+
+/** Paths in a file are relative to its folder. */
+function anchored(config: Config, folder: string): Config {
+  const { data_dir, mcp_servers } = config;
+  const absolute = (path: string) => resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
+  const servers = Object.entries(mcp_servers).map(([name, server]) => [
+    name,
+    { ...server, cwd: absolute(server.cwd ?? ".") },
+  ]);
+  return {
+    ...config,
+    data_dir: data_dir && data_dir !== IN_MEMORY ? absolute(data_dir) : data_dir,
+    mcp_servers: Object.fromEntries(servers),
+  };
 }
 
 function read(file: string): string {

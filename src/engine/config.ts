@@ -5,6 +5,8 @@ import { Fault } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { providerSchema } from "../providers/configure.ts";
 
+import { mcpServerSchema } from "../tools/mcp-config.ts";
+
 const name = z.string().trim().min(1);
 const count = z.int().positive();
 /** Timers overflow a little past 24 days. */
@@ -48,6 +50,7 @@ export const configSchema = z.strictObject({
   providers: named(providerSchema),
   models: z.record(name, profileSchema).default({}),
   routes: named(route),
+  mcp_servers: named(mcpServerSchema),
   advisor: z
     .strictObject({ strict: z.boolean().default(false), fee_usd: z.number().nonnegative().max(1000).default(0) })
     .prefault({}),

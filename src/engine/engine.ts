@@ -1,6 +1,5 @@
 import envPaths from "env-paths";
 import { asFault } from "../core/fault.ts";
-import type { ToolSource } from "../core/server-tool.ts";
 import { Budgets } from "../ledger/budgets.ts";
 import { ledgerWriter } from "../ledger/ledger.ts";
 import type { TurnRecord } from "../ledger/records.ts";
@@ -14,6 +13,7 @@ import { type Network, openNetwork } from "../providers/http.ts";
 import { Models } from "../providers/models.ts";
 import { prune } from "../store/prune.ts";
 import { Store } from "../store/store.ts";
+import { McpServers } from "../tools/mcp-servers.ts";
 import { type Config, ConfigFault } from "./config.ts";
 import { atPath, type Route, settleRoutes } from "./routes.ts";
 
@@ -38,7 +38,7 @@ export class Engine {
   readonly catalog: Catalog;
   readonly routes: ReadonlyMap<string, Route>;
   readonly models = new Models();
-  readonly tools: ToolSource = { toolsOf: async () => [] };
+  readonly tools: McpServers;
   readonly store: Store;
   readonly memory: Memory;
   readonly responses: StoredResponses;
@@ -57,6 +57,7 @@ export class Engine {
     this.#network = openNetwork(env, config.timeouts.idle_s * 1000, config.limits.reply_mb * MEGABYTE);
     this.catalog = catalogOf(config, env, this.#network);
     this.routes = settleRoutes(config, this.catalog);
+    this.tools = new McpServers(config.mcp_servers);
 
     const retention = { content: config.content.store, ms: Math.round(config.content.days * DAY_MS) };
     this.store = new Store(this.dataDir);
@@ -84,7 +85,7 @@ export class Engine {
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();
     clearInterval(this.#pruner);
-    await this.#network.dispatcher.close();
+    await Promise.all([this.#network.dispatcher.close(), this.tools.close()]);
     await this.store.close();
   }
 }

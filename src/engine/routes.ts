@@ -22,10 +22,16 @@ export function atPath<T>(path: Path, step: () => T): T {
 
 /** Checks every route against the catalog, so that a mistake stops the start and not a request. */
 export function settleRoutes(config: Config, catalog: Catalog): Map<string, Route> {
-  return new Map(Object.entries(config.routes).map(([name, route]) => [name, settle(name, route, catalog)]));
+  return new Map(Object.entries(config.routes).map(([name, route]) => [name, settle(name, route, config, catalog)]));
 }
 
-function settle(name: string, route: RouteConfig, catalog: Catalog): Route {
+export function checkServers(names: readonly string[], { mcp_servers }: Config, path: Path): void {
+  const unknown = names.findIndex((name) => !Object.hasOwn(mcp_servers, name));
+  if (unknown >= 0)
+    throw new ConfigFault([...path, "mcp_servers", unknown], `there is no ${names[unknown]} under mcp_servers`);
+}
+
+function settle(name: string, route: RouteConfig, config: Config, catalog: Catalog): Route {
   const path = ["routes", name];
   const target = (model: string, ...at: Path): Target => atPath([...path, ...at], () => catalog.get(model));
   const executors = [
@@ -33,8 +39,9 @@ function settle(name: string, route: RouteConfig, catalog: Catalog): Route {
     ...route.fallbacks.map((model, index) => target(model, "fallbacks", index)),
   ] as const;
   const advisors = atPath(path, () => routeAdvisors(route.advisors, []));
-  advisors.forEach(({ model = route.executor, fallbacks }, index) => {
+  advisors.forEach(({ model = route.executor, fallbacks, toolServers }, index) => {
     const at = ["advisors", index];
+    checkServers(toolServers, config, [...path, ...at]);
     const models = [target(model, ...at, "model"), ...fallbacks.map((each, n) => target(each, ...at, "fallbacks", n))];
     const unpriced =
       route.budget?.usd !== undefined && models.find(({ listing }) => listing.costOf(NO_TOKENS) === undefined);

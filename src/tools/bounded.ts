@@ -1,0 +1,31 @@
+import { messageOf } from "../core/fault.ts";
+import type { ToolOutput } from "../core/server-tool.ts";
+
+export const DEFAULT_TIMEOUT_S = 300;
+const MAX_CHARACTERS = 100_000;
+
+/** Runs a tool so that whatever it does, be it hang, throw or return megabytes, ends in one output of bounded size. */
+export async function bounded(
+  run: (signal: AbortSignal) => Promise<ToolOutput>,
+  timeoutS: number,
+  signal: AbortSignal,
+): Promise<ToolOutput> {
+  if (signal.aborted) return { text: "The call was stopped before it began.", isError: true };
+  const stopping = new AbortController();
+  const stopped = new Promise<never>((_, reject) =>
+    stopping.signal.addEventListener("abort", () => reject(stopping.signal.reason)),
+  );
+  const stop = (why: string) => stopping.abort(new Error(`${why}. It may still have had its effect.`));
+  const leave = () => stop("The call was stopped");
+  const timer = setTimeout(stop, timeoutS * 1000, `The tool gave no result within ${timeoutS} s`);
+  signal.addEventListener("abort", leave);
+  const { text, isError } = await Promise.race([stopped, run(stopping.signal)]).catch((error) => ({
+    text: messageOf(error),
+    isError: true,
+  }));
+  clearTimeout(timer);
+  signal.removeEventListener("abort", leave);
+  const excess = text.length - MAX_CHARACTERS;
+  const kept = () => text.slice(0, MAX_CHARACTERS).replace(/[\ud800-\udbff]$/, "");
+  return { text: excess > 0 ? `${kept()}\n[${excess} more characters left out]` : text, isError };
+}
