@@ -138,6 +138,7 @@ describe("ordinary text", () => {
     "Use the --password option with Bearer authentication.",
     "The password is incorrect.",
     "mkdir -p build && docker run -u 1000:1000 -p 80:80 app",
+    "docker run --name mongo -p 27017:27017 mongo",
     "npm_package_devDependencies_typescript sk-folding-cube-wrapper-large",
     `commit ${HASH}, cache_key=${HASH}, key: "${UUID}"`,
     `"integrity": "sha512-${fake(86)}=="`,

@@ -66,12 +66,11 @@ function cachePoints(
   transcript: readonly Message[],
   advisor: Advisor,
 ): (Quote | undefined)[] {
-  const consulted = (message: Message, index: number) =>
-    message.trigger
-      ? [index - 1]
-      : message.parts.some((part) => part.kind === "call" && part.name === advisor.tool.name)
-        ? [index]
-        : [];
+  const consulted = ({ trigger, parts }: Message, index: number) => {
+    // The results of withheld calls were added after the advisor had read the transcript.
+    if (trigger) return [index - (trigger === "before_tools" && parts.length ? 2 : 1)];
+    return parts.some((part) => part.kind === "call" && part.name === advisor.tool.name) ? [index] : [];
+  };
   const earlier = transcript.flatMap(consulted).filter((index) => index < transcript.length - 1);
   const ends = [...new Set(earlier)].slice(-2).map((end) => quotes.findLast((quote) => quote.message <= end));
   return [...ends, quotes.at(-1)];

@@ -1,5 +1,14 @@
 import picomatch from "picomatch";
-import { type Call, isCall, isResult, type Message, type Result, type Trigger, textOf } from "../core/transcript.ts";
+import {
+  type Call,
+  isCall,
+  isMedia,
+  isResult,
+  type Message,
+  type Result,
+  type Trigger,
+  textOf,
+} from "../core/transcript.ts";
 import { currentTask } from "./task.ts";
 
 export type CheckpointSettings = {
@@ -12,13 +21,23 @@ const fired = (task: readonly Message[], trigger: Trigger) => task.some((message
 
 /** Chat and Responses have no error flag, so there a failure is known by how agents word it. */
 const FAILURE =
-  /^\s*(?:<tool_use_error>|error\b|\{\s*"error"|traceback \(most)|^(?:process exited with code|exit code:?) [1-9]/im;
+  /^\s*(?:<tool_use_error>|error\b|\{\s*"error"\s*:(?!\s*(?:null|false|""))|traceback \(most)|^(?:process exited with code|exit code:?) [1-9]/im;
 
 const failed = (result: Result): boolean =>
   result.isError ?? (result.wire?.dialect !== "messages" && FAILURE.test(textOf(result.content, "\n").slice(0, 200)));
 
 /** Codex heads each result with an id and a duration that never repeat. */
 const NOISE = /^(?:Chunk ID|Wall time):.*\n/gm;
+
+/** Equal for a call and result that repeat. Screenshots differ only in their images. */
+const stepOf = ({ namespace, name, arguments: input }: Call, { content }: Result): string =>
+  [
+    namespace,
+    name,
+    input,
+    textOf(content).replace(NOISE, ""),
+    ...content.filter(isMedia).flatMap(({ source }) => Object.values(source)),
+  ].join("\n");
 
 /** Says when a checkpoint is due. All that it needs is in the transcript, where each firing leaves a mark. */
 export class Checkpoints {
@@ -57,11 +76,13 @@ export class Checkpoints {
     let [repeatsAdvised, errorsAdvised] = [false, false];
     for (const message of currentTask(transcript)) {
       if (message.trigger === "stuck") [repeatsAdvised, errorsAdvised] = [true, errors > 0];
+      // Calls that were withheld have error results, but never ran.
+      if (message.trigger === "before_tools" && message.parts.length) [repeats, errors] = [0, 0];
       for (const call of message.parts.filter(isCall)) calls.set(call.id, call);
       for (const result of message.parts.filter(isResult)) {
         const call = calls.get(result.callId);
         if (!call || this.#isAdvisor(call)) continue;
-        const step = `${call.name}\n${call.arguments}\n${textOf(result.content).replace(NOISE, "")}`;
+        const step = stepOf(call, result);
         [repeats, errors] = [step === last ? repeats + 1 : 1, failed(result) ? errors + 1 : 0];
         [repeatsAdvised, errorsAdvised] = [repeatsAdvised && step === last, errorsAdvised && errors > 0];
         last = step;
@@ -71,5 +92,6 @@ export class Checkpoints {
   }
 }
 
-/** Anything but a reply that begins with APPROVE asks for a revision. */
-export const approves = (advice: string): boolean => /^[\s*_#>`~"'[(+-]*approved?(?![a-z])/i.test(advice);
+/** Anything but a reply that begins with APPROVE asks for a revision. Advice is a numbered list, so `1.` may lead. */
+export const approves = (advice: string): boolean =>
+  /^(?:[\s*_#>`~"'[(+-]|1[.)])*approved?(?![a-z])/i.test(advice.slice(0, 1000));

@@ -3,15 +3,25 @@ import type { Quote } from "./quotes.ts";
 
 /** Shortening goes down to this share of the room, so that many more turns fit before the cache is broken again. */
 const LOW_WATER = 0.6;
-/** The latest quotes, which are never dropped. */
+const HIGH_WATER = 0.9;
+/** The latest quotes, which are never dropped, and the share of the room that they keep at older turns' expense. */
 const RECENT = 6;
+const RECENT_SHARE = 0.35;
+/** The user's latest requests stay. More than one, because the last is often only "go on". */
+const REQUESTS = 3;
 /** Tool output above this size is bulky, and keeps only this much of its ends. */
 const BULKY_TOKENS = 150;
 const LABEL_TOKENS = 20;
 /** No quote is clipped to less. */
 const SMALLEST_TOKENS = 40;
 
-type Sized = Quote & { readonly tokens: number /** How many quotes this gap stands for. */; readonly gap?: number };
+type Sized = Quote & {
+  readonly tokens: number;
+  /** How many quotes this gap stands for. */
+  readonly gap?: number;
+  /** The quote before it was clipped. */
+  readonly whole?: Quote;
+};
 
 export type Fitted = { readonly quotes: readonly Quote[]; readonly shortened: boolean };
 
@@ -19,6 +29,8 @@ const sized = (quote: Quote): Sized => ({
   ...quote,
   tokens: LABEL_TOKENS + estimateText(quote.text) + estimateParts(quote.media ?? []),
 });
+
+const isWork = ({ kind }: Quote) => kind === "output" || kind === "reply";
 
 const total = (quotes: readonly Sized[]) => quotes.reduce((sum, quote) => sum + quote.tokens, 0);
 
@@ -35,14 +47,23 @@ export function fit(quotes: readonly Quote[], room: number): Fitted | undefined 
     kept.push(quote);
     size += quote.tokens;
     if (size <= room) continue;
-    for (const step of [clipOldOutput, dropOldTurns, clipLargest]) {
-      if (size > room * (step === clipLargest ? 0.9 : LOW_WATER)) kept = step(kept, size - room * LOW_WATER);
-      size = total(kept);
-    }
+    kept = shorten(kept, room);
+    size = total(kept);
     if (size > room) return undefined;
     shortened = true;
   }
   return { quotes: kept, shortened };
+}
+
+/** Takes the mildest steps that reach the low-water mark. */
+function shorten(quotes: Sized[], room: number): Sized[] {
+  const excess = (kept: readonly Sized[]) => total(kept) - room * LOW_WATER;
+  let kept = quotes;
+  for (const step of [clipOldOutput, clipRecent, dropOldTurns]) {
+    if (excess(kept) > 0) kept = step(kept, excess(kept), room);
+  }
+  // What is left is the task itself, which is worth more than the cache.
+  return total(kept) > room * HIGH_WATER ? clipLargest(kept, excess(kept)) : kept;
 }
 
 /** Keeps about `tokens` of a text's two ends. */
@@ -56,11 +77,12 @@ export function clipText(text: string, tokens: number): string {
   return `${whole(text.slice(0, keep))}\n[${text.length - 2 * keep} characters left out]\n${whole(text.slice(text.length - keep))}`;
 }
 
-function clip(quote: Sized, tokens: number): Sized {
+function clip(current: Sized, tokens: number): Sized {
+  const quote = current.whole ?? current;
   const media = estimateParts(quote.media ?? []) <= tokens / 2 ? quote.media : [];
   const note = media === quote.media ? "" : "\n[images and files left out]";
   const room = Math.max(tokens - 2 * LABEL_TOKENS - estimateParts(media ?? []), SMALLEST_TOKENS / 2);
-  return sized({ ...quote, media, text: clipText(quote.text, room) + note });
+  return { ...sized({ ...quote, media, text: clipText(quote.text, room) + note }), whole: quote };
 }
 
 function clipOldOutput(quotes: readonly Sized[], excess: number): Sized[] {
@@ -74,18 +96,30 @@ function clipOldOutput(quotes: readonly Sized[], excess: number): Sized[] {
   });
 }
 
-/** The opening (tools, instructions and first request) and the user's latest request stay. */
+/** Without this, one huge result would push out every turn before it. */
+function clipRecent(quotes: readonly Sized[], excess: number, room: number): Sized[] {
+  const recent = quotes.slice(-RECENT).filter(isWork);
+  const spare = total(recent) - room * RECENT_SHARE;
+  return clipLargest(quotes, Math.min(excess, spare), recent);
+}
+
+/** How many quotes hold the tools, the instructions and the first request. */
+function openingOf(quotes: readonly Quote[]): number {
+  const end = quotes.findIndex(isWork);
+  const first = quotes.find((quote) => quote.kind === "task");
+  return end >= 0 ? end : quotes.findLastIndex((quote) => quote.message <= (first?.message ?? 0)) + 1;
+}
+
 function dropOldTurns(quotes: readonly Sized[], excess: number): Sized[] {
-  const opening = quotes.findIndex((quote) => quote.kind === "output" || quote.kind === "reply");
-  const latest = quotes.findLast((quote) => quote.kind === "task")?.message;
+  const opening = openingOf(quotes);
+  const requests = [...new Set(quotes.filter(({ kind }) => kind === "task").map(({ message }) => message))].slice(
+    -REQUESTS,
+  );
   const kept: Sized[] = [];
   let left = excess;
   for (const [index, quote] of quotes.entries()) {
     const pinned =
-      opening < 0 ||
-      index < opening ||
-      index >= quotes.length - RECENT ||
-      (quote.kind === "task" && quote.message === latest);
+      index < opening || index >= quotes.length - RECENT || (quote.kind === "task" && requests.includes(quote.message));
     if (pinned || (left <= 0 && !quote.gap)) {
       kept.push(quote);
       continue;
@@ -101,12 +135,12 @@ function dropOldTurns(quotes: readonly Sized[], excess: number): Sized[] {
   return kept;
 }
 
-/** Clips every quote above one size, the largest size that frees enough. */
-function clipLargest(quotes: readonly Sized[], excess: number): Sized[] {
-  const sizes = quotes.map((quote) => quote.tokens).sort((a, b) => b - a);
+/** Clips every candidate above one size, the largest size that frees enough. */
+function clipLargest(quotes: readonly Sized[], excess: number, candidates = quotes): Sized[] {
+  const sizes = candidates.map((quote) => quote.tokens).sort((a, b) => b - a);
   let [count, sum] = [0, 0];
   do sum += sizes[count++] ?? 0;
   while (count < sizes.length && (sum - excess) / count < (sizes[count] ?? 0));
   const limit = Math.max((sum - excess) / count, 2 * SMALLEST_TOKENS);
-  return quotes.map((quote) => (quote.tokens > limit ? clip(quote, limit) : quote));
+  return quotes.map((quote) => (quote.tokens > limit && candidates.includes(quote) ? clip(quote, limit) : quote));
 }

@@ -21,10 +21,12 @@ export async function lookoutFor(
   const offered = (await source.toolsOf(advisor.toolServers)).filter((tool) => tool.readOnly);
   if (!offered.length) return undefined;
   const clean = advisor.redacts ? redact : (text: string) => text;
-  const tools = offered.map(
-    ({ name, description, schema }) =>
-      ({ kind: "function", name, description: description && clean(description), schema }) as const,
-  );
+  const tools = offered.map(({ name, description, schema }): FunctionTool => {
+    const shown = JSON.parse(JSON.stringify({ description, schema }), (_, value) =>
+      typeof value === "string" ? clean(value) : value,
+    );
+    return { kind: "function", name, ...shown };
+  });
   let calls = 0;
 
   async function run(call: Call) {

@@ -15,7 +15,7 @@ export type Quote = {
 };
 
 /** Quoted text can't open or close one of our blocks. */
-const OWN_TAG = /<(?=\s{0,20}\/?\s{0,20}(?:quoted|ask)\b)/gi;
+const OWN_TAG = /<(?=[\s/\p{Cf}]*(?:quoted|ask)\b)/giu;
 const INLINE_DATA = /;base64,[A-Za-z0-9+/=]{200}[A-Za-z0-9+/=]*/g;
 
 export const renderQuote = ({ label, text }: Pick<Quote, "label" | "text">): string =>
@@ -23,7 +23,12 @@ export const renderQuote = ({ label, text }: Pick<Quote, "label" | "text">): str
 
 const inLabel = (name: string) => name.replace(/[^\w.:-]/g, "_").slice(0, 100);
 
+/** A text file is quoted as text, since in base64 it could be neither redacted nor clipped. */
+const textFile = ({ source }: Media): string | undefined =>
+  "base64" in source && /^text\/|[/+](?:json|xml|yaml)$/.test(source.mediaType) ? source.base64 : undefined;
+
 function textIn(part: Part): string {
+  if (isMedia(part)) return Buffer.from(textFile(part) ?? "", "base64").toString();
   if (part.kind === "text" || part.kind === "opaque") return part.text ?? "";
   if (part.kind === "result") return part.content.map(textIn).filter(Boolean).join("\n");
   if (part.kind === "advice") return outcomeText(part.outcome);
@@ -55,26 +60,32 @@ export function quotesOf(
   transcript.forEach((message, index) => {
     const said = message.role === "assistant" ? "reply" : startsTask(message) ? "task" : "context";
     for (const part of message.parts) {
-      const hosted = part.kind === "opaque" && part.text === undefined && message.role === "assistant";
+      const hosted = isHosted(part, message);
       const text = hosted ? providerBlock(part) : textIn(part);
-      const media = (part.kind === "result" ? part.content : [part]).filter(isMedia);
+      const media = (part.kind === "result" ? part.content : [part]).filter(isMedia).filter((each) => !textFile(each));
       if (!text && !media.length && part.kind !== "result") continue;
       if (part.kind === "call") calls.set(part.id, `call ${calls.size + 1}: ${inLabel(part.name)}`);
-      const label =
-        part.kind === "call"
-          ? `executor's ${calls.get(part.id)}`
-          : part.kind === "result"
-            ? `${part.isError ? "error from" : "result of"} ${calls.get(part.callId) ?? "an earlier call"}`
-            : message.trigger || part.kind === "advice"
-              ? "earlier advice"
-              : hosted
-                ? "provider's tool"
-                : AUTHORS[message.role];
-      const kind = part.kind === "result" || hosted ? "output" : said;
-      quotes.push({ label, text: clean(text.replace(INLINE_DATA, ";base64,[left out]")), media, kind, message: index });
+      quotes.push({
+        label: labelOf(part, message, calls),
+        text: clean(text.replace(INLINE_DATA, ";base64,[left out]")),
+        media: media.map((each) => ({ ...each, filename: each.filename && clean(each.filename) })),
+        kind: part.kind === "result" || hosted ? "output" : said,
+        message: index,
+      });
     }
   });
   return quotes;
+}
+
+const isHosted = (part: Part, { role }: Message): boolean =>
+  part.kind === "opaque" && part.text === undefined && role === "assistant";
+
+function labelOf(part: Part, message: Message, calls: ReadonlyMap<string, string>): string {
+  if (part.kind === "call") return `executor's ${calls.get(part.id)}`;
+  if (part.kind === "result")
+    return `${part.isError ? "error from" : "result of"} ${calls.get(part.callId) ?? "an earlier call"}`;
+  if (message.trigger || part.kind === "advice") return "earlier advice";
+  return isHosted(part, message) ? "provider's tool" : AUTHORS[message.role];
 }
 
 function describeTool(tool: Tool): string {

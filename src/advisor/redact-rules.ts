@@ -64,10 +64,12 @@ export const ASSIGNMENT = new RegExp(
 /** `--name value`. Group 1 is the name. */
 export const LONG_FLAG = new RegExp(raw` --([a-z-]{0,32}${SECRET_WORD}) (?![-=:])`, "g");
 
-/** Short flags mean a password only to the programs named here. */
+const SAME_COMMAND = raw`[^\n|;&]{0,160}?`;
+
+/** Short flags mean a password only to the programs named here. To Docker, `-p 80:80` is a port. */
 export const SHORT_FLAG = new RegExp(
-  raw` -(?:p(?<=(?:mysql|mariadb)[^\n|;&]{0,160})(?! )|p (?<=(?:sshpass|mongo|docker login)[^\n|;&]{0,160})` +
-    raw`|a (?<=redis-cli[^\n|;&]{0,160})|(?:u|-user) (?<=curl[^|;&]{0,240})${QUOTE}?[\w.@-]{1,64}:)`,
+  raw`(?:(?:mysql|mariadb)${SAME_COMMAND} -p(?! )|(?:sshpass|mongo|docker login)${SAME_COMMAND} -p )(?![\d.]{2,15}:\d)` +
+    raw`|redis-cli${SAME_COMMAND} -a |curl[^|;&]{0,240}? -(?:u|-user) ${QUOTE}?[\w.@-]{1,64}:`,
   "g",
 );
 

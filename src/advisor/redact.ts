@@ -190,7 +190,10 @@ function isCode(match: RegExpExecArray, value: string, read: string): boolean {
 }
 
 function isSecret(value: string, suspicion: Suspicion): boolean {
-  if (value.length < 3 || isPlaceholder(value) || rules.CODE_WORD.test(value)) return false;
+  return value.length >= 3 && hasSecretShape(value, suspicion) && !isPlaceholder(value) && !rules.CODE_WORD.test(value);
+}
+
+function hasSecretShape(value: string, suspicion: Suspicion): boolean {
   switch (suspicion) {
     case "password":
       return !isLabel(value);
@@ -205,9 +208,9 @@ function isSecret(value: string, suspicion: Suspicion): boolean {
       // Hashes and UUIDs make good map keys, and have one case only.
       return (
         value.length >= 24 &&
-        /^[\w+/=-]+$/.test(value) &&
-        /[a-z]/.test(value) &&
         /[A-Z]/.test(value) &&
+        /[a-z]/.test(value) &&
+        /^[\w+/=-]+$/.test(value) &&
         looksRandom(value)
       );
   }

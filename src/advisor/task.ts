@@ -1,9 +1,12 @@
 import type { Message, Part } from "../core/transcript.ts";
 
-/** Agents add notes of their own to the user's side of the conversation. */
-const CLIENT_NOTE = /^\s*<(system-reminder|environment_context|turn_aborted|advice)>/;
+/** Agents add notes of their own to the user's side of the conversation, some in the same text as the user's words. */
+const NOTE_TAG = "(?:system-reminder|environment_context|turn_aborted|advice)";
+const [OPENS_NOTE, CLOSES_NOTE] = [new RegExp(`^\\s*<${NOTE_TAG}>`), new RegExp(`</${NOTE_TAG}>$`)];
 
-const isUsers = (part: Part): boolean => part.kind === "text" && !CLIENT_NOTE.test(part.text);
+const isNote = (text: string): boolean => OPENS_NOTE.test(text) && CLOSES_NOTE.test(text.trimEnd().slice(-32));
+
+const isUsers = (part: Part): boolean => part.kind === "text" && !isNote(part.text);
 
 /** Whether the user says something here, which starts a task. Tool results and notes don't. */
 export const startsTask = ({ role, parts, trigger }: Message): boolean =>

@@ -45,7 +45,7 @@ export function ledgerWriter(store: Store, storesContent: boolean): (turn: TurnR
       route,
       model,
       status,
-      consultations: consultations.length,
+      consultations: consultations.filter(({ dispatched }) => dispatched).length,
       record,
     });
     if (!storesContent || !consultations.length) return;

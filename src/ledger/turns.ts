@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Fault } from "../core/fault.ts";
-import type { Store } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import type { TurnRecord } from "./records.ts";
 
-export const moment = z.union(
+const moment = z.union(
   [z.iso.date(), z.iso.datetime({ offset: true })],
   "expected a date such as 2027-01-31, or an ISO time",
 );
@@ -47,24 +47,34 @@ export class Turns {
   }
 
   async #find(filter: TurnFilter, id?: string): Promise<TurnRecord[]> {
-    const { limit, before, since, until, route, model, key: owner, conversation, status, consulted } = filter;
-    const rows = await this.#store.use((db) => {
-      let query = db
+    const rows = await this.#store.use((db) =>
+      db
         .selectFrom("turns")
         .leftJoin("advice", "advice.id", "turns.id")
-        .select(["record", "texts", "advice.at"]);
-      query = query.where((eb) => eb.and({ "turns.id": id, route, model, owner, conversation, status }));
-      if (before) query = query.where("turns.id", "<", before);
-      if (since) query = query.where("turns.at", ">=", Date.parse(since));
-      // A bare date includes its whole day.
-      if (until) query = query.where("turns.at", "<", Date.parse(until) + (until.includes("T") ? 0 : DAY_MS));
-      if (consulted !== undefined) query = query.where("consultations", consulted ? ">" : "=", 0);
-      return query.orderBy("turns.id", "desc").limit(limit).execute();
-    });
+        .select(["record", "texts", "advice.at"])
+        .where("turns.id", "in", matching(db, filter, id))
+        .orderBy("turns.id", "desc")
+        .execute(),
+    );
     return rows.map(({ record, texts, at }) => {
       const turn: TurnRecord = JSON.parse(record);
       const said = texts && Number(at) + this.#contentMs > Date.now() ? JSON.parse(texts) : [];
       return { ...turn, consultations: turn.consultations.map((each, index) => ({ ...each, ...said[index] })) };
     });
   }
+}
+
+/** The ids are found first and alone, so that the search can stay inside an index and read no records. */
+function matching(db: Db, filter: TurnFilter, id: string | undefined) {
+  const { limit, before, since, until, route, model, key: owner, conversation, status, consulted } = filter;
+  let query = db
+    .selectFrom("turns")
+    .select("id")
+    .where((eb) => eb.and({ id, route, model, owner, conversation, status }));
+  if (before) query = query.where("id", "<", before);
+  if (since) query = query.where("at", ">=", Date.parse(since));
+  // A bare date includes its whole day.
+  if (until) query = query.where("at", "<", Date.parse(until) + (until.includes("T") ? 0 : DAY_MS));
+  if (consulted !== undefined) query = query.where("consultations", consulted ? ">" : "=", 0);
+  return query.orderBy("id", "desc").limit(limit);
 }
