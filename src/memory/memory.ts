@@ -16,11 +16,7 @@ export type Recalled = {
   /** Replies of ours whose record is gone. */
   readonly misses: number;
   /** Stores what the turn added, to be found again by what the client was shown. Resolves once committed. */
-  remember(turn: {
-    added: readonly Message[];
-    shown: readonly Part[];
-    conversation?: string;
-  }): Promise<void> | undefined;
+  remember(turn: { added: readonly Message[]; shown: readonly Part[]; conversation?: string }): Promise<void>;
 };
 
 /** Keeps what clients don't send back: hidden rounds, private reasoning, and which checkpoints have fired. */
@@ -28,6 +24,7 @@ export class Memory {
   readonly #store: Store;
   readonly #retention: Retention;
   readonly #save: (row: Tables["memories"]) => Promise<void>;
+  readonly #forget: (id: string) => Promise<void>;
 
   constructor(store: Store, retention: Retention) {
     this.#store = store;
@@ -41,11 +38,18 @@ export class Memory {
     this.#save = store.grouped(async (db, rows) => {
       for (const row of rows) await upsert(db, row);
     });
+    const remove = store.statement<{ id: string }>((db, { id }) => db.deleteFrom("memories").where("id", "=", id));
+    this.#forget = store.grouped(async (db, ids) => {
+      for (const id of ids) await remove(db, { id });
+    });
   }
 
-  /** One query, however long the history. `owner` is the client key that the records belong to. */
-  async recall(owner: string, visible: readonly Message[]): Promise<Recalled> {
-    const keys = new ReplyKeys(visible);
+  /**
+   * One query, however long the history. `owner` is the client key that the records belong to, and `named` the client's
+   * name for the conversation.
+   */
+  async recall(owner: string, visible: readonly Message[], named?: string): Promise<Recalled> {
+    const keys = new ReplyKeys(visible, named);
     const records = await this.#find(keys.spans.map(({ key }) => `${owner}:${key}`));
     const messages: Message[] = [];
     const copy = (from: readonly Message[]) => {
@@ -62,18 +66,20 @@ export class Memory {
       next = end;
       if (start === keys.tailStart) tail = reply;
       conversation = record?.conversation ?? conversation;
-      if (record) restored += 1;
-      else if (minted) misses += 1;
+      if (record?.messages) restored += 1;
+      if (!record && minted) misses += 1;
     }
     copy(visible.slice(next));
 
     const remember: Recalled["remember"] = ({ added, shown, conversation }) => {
-      if (!conversation && !added.some(holdsPrivateData)) return undefined;
+      const id = `${owner}:${keys.next(shown).key}`;
       const whole = tail.concat(added);
+      // An earlier reply that read the same may have left hidden rounds, and they are not this one's.
+      if (!conversation && !whole.some(holdsPrivateData)) return this.#forget(id);
       const record: Recorded = this.#retention.content
         ? { conversation, messages: whole }
         : { conversation, triggers: whole.flatMap((message) => message.trigger ?? []) };
-      return this.#save({ id: `${owner}:${keys.next(shown).key}`, at: Date.now(), record: JSON.stringify(record) });
+      return this.#save({ id, at: Date.now(), record: JSON.stringify(record) });
     };
     return { messages, conversation, restored, misses, remember };
   }

@@ -1,12 +1,18 @@
 import { createHash, type Hash } from "node:crypto";
 import { isMinted } from "../core/ids.ts";
-import { isCall, type Message, type Part } from "../core/transcript.ts";
+import { isCall, type Message, type Part, textOf } from "../core/transcript.ts";
 
-/** The assistant's messages from `start` up to `end`, and the key that their record would have. */
-export type Span = { readonly start: number; readonly end: number; readonly key: string; readonly minted: boolean };
+/** The key of a reply's record, and whether that is a call id that we minted. */
+export type ReplyKey = { readonly key: string; readonly minted: boolean };
+
+/** The assistant's messages from `start` up to `end`. */
+export type Span = ReplyKey & { readonly start: number; readonly end: number };
 
 /** Claude Code rewrites this line of its system prompt within a conversation. */
-const VOLATILE = /^x-anthropic-billing-header:/;
+const VOLATILE = /^x-anthropic-billing-header:.*/;
+
+/** A client may send back the name that we gave its conversation, having begun without it. */
+const OUR_NAME = /^conv_[0-9a-z]{29}$/;
 
 /**
  * Names each reply in a history by what every client replays. That is a call id that we minted or, for a reply
@@ -15,12 +21,14 @@ const VOLATILE = /^x-anthropic-billing-header:/;
  */
 export class ReplyKeys {
   readonly spans: Span[] = [];
-  #hash: Hash = createHash("sha256");
-  /** The assistant's messages at the end of the history, which the coming reply will continue. */
-  #tail: Part[] = [];
+  /** Where the assistant's messages at the end of the history begin. The coming reply continues them. */
   readonly tailStart: number;
+  #tail: Part[] = [];
+  #hash: Hash = createHash("sha256");
 
-  constructor(messages: readonly Message[]) {
+  /** Until an id is minted, only the client's name for a conversation sets it apart from one that reads the same. */
+  constructor(messages: readonly Message[], conversation = "") {
+    if (!OUR_NAME.test(conversation)) this.#hash.update(conversation);
     let start = 0;
     messages.forEach(({ role, parts }, index) => {
       if (role === "assistant") {
@@ -36,27 +44,33 @@ export class ReplyKeys {
   }
 
   /** The key of a reply with these parts that follows the history. */
-  next(parts: readonly Part[]): { key: string; minted: boolean } {
+  next(parts: readonly Part[]): ReplyKey {
     const reply = this.#tail.concat(parts);
-    const id = reply.filter(isCall).findLast((call) => isMinted(call.id))?.id;
-    if (id) return { key: id, minted: true };
-    const said = reply.map((part) => (part.kind === "text" ? part.text.replace(/\s+/g, "") : "")).join("");
-    const calls = reply.filter(isCall).map((call) => call.id + call.name);
-    return { key: this.#hash.copy().update(`\0${said}\0${calls}`).digest("base64url").slice(0, 32), minted: false };
+    const calls = reply.filter(isCall);
+    const minted = calls.find(({ id }) => isMinted(id));
+    if (minted) return { key: minted.id, minted: true };
+    const said = `\0${unspaced(textOf(reply))}\0${calls.map(({ id, name }) => id + name)}`;
+    return { key: this.#hash.copy().update(said).digest("base64url").slice(0, 32), minted: false };
   }
 
   #closeReply(start: number, end: number): void {
     const { key, minted } = this.next([]);
     this.spans.push({ start, end, key, minted });
-    this.#tail = [];
     if (minted) this.#hash = createHash("sha256");
     this.#hash.update(key);
+    // A reply is still found after its arguments are edited, but what follows it depends on them.
+    for (const call of minted ? [] : this.#tail.filter(isCall)) this.#hash.update(unspaced(call.arguments));
+    this.#tail = [];
   }
 }
 
+const unspaced = (text: string) => text.replace(/\s+/g, "");
+
 function contentOf(part: Part): string {
-  if (part.kind === "text") return VOLATILE.test(part.text) ? "" : part.text.trim();
+  if (part.kind === "text") return part.text.replace(VOLATILE, "").trim();
   if (part.kind === "result") return isMinted(part.callId) ? "" : part.content.map(contentOf).join("");
   if (part.kind === "image" || part.kind === "file") return "url" in part.source ? part.source.url : part.source.base64;
-  return part.kind === "opaque" ? (part.text ?? part.label) : "";
+  // Audio and uploaded files differ only in fields that we don't read. Cache marks move from request to request.
+  if (part.kind === "opaque") return JSON.stringify({ ...part.wire?.json, cache_control: undefined });
+  return "";
 }

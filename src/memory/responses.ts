@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { Fault } from "../core/fault.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import type { Store } from "../store/store.ts";
@@ -8,6 +9,11 @@ export type StoredResponse = {
   readonly previous?: string;
   readonly input: readonly unknown[];
   readonly response: JsonObject;
+};
+
+const WHY_MISSING = {
+  response: "It may have expired, been deleted, or been made with store: false.",
+  item: "It may have expired, been deleted, been made with store: false, or share its id with another item.",
 };
 
 const outputOf = (response: JsonObject): JsonObject[] =>
@@ -26,11 +32,12 @@ export class StoredResponses {
     const insert = store.statement<Row & { owner: string; previous: string | null; input: string }>((db, row) =>
       db.insertInto("responses").values(row),
     );
+    // An id that a provider has used twice leads nowhere, since it could lead into another conversation.
     const index = store.statement<Row>((db, row) =>
       db
         .insertInto("response_items")
         .values(row)
-        .onConflict((conflict) => conflict.column("id").doUpdateSet(row)),
+        .onConflict((conflict) => conflict.column("id").doUpdateSet({ at: row.at, response: sql.lit("") })),
     );
     this.#save = store.grouped(async (db, entries) => {
       for (const { owner, previous = null, input, response } of entries) {
@@ -124,9 +131,9 @@ export class StoredResponses {
     return at + this.#retention.ms <= Date.now();
   }
 
-  #missing(what: string, id: string, param?: string): Fault {
+  #missing(what: keyof typeof WHY_MISSING, id: string, param?: string): Fault {
     const why = this.#retention.content
-      ? "It may have expired, been deleted, or been made with store: false."
+      ? WHY_MISSING[what]
       : "This gateway stores no content, so send the whole history.";
     return new Fault(
       "not_found",

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../core/json.ts";
-import { type Call, isCall, type Message, type Part, type Trigger } from "../core/transcript.ts";
+import { type Call, isCall, isResult, type Message, type Part, type Trigger } from "../core/transcript.ts";
 
 /** What a reply really was. With content storage off, only `conversation` and `triggers` are kept. */
 export type Recorded = {
@@ -9,24 +9,37 @@ export type Recorded = {
   readonly triggers?: readonly Trigger[];
 };
 
-/** The recorded messages in place of the visible ones, keeping the client's cache mark and any edit to a call. */
+/** The recorded messages in place of the visible ones, keeping the client's cache mark and its changes to calls. */
 export function restore(visible: readonly Message[], { messages, triggers = [] }: Recorded): readonly Message[] {
   if (!messages) return [...visible, ...triggers.map((trigger) => ({ role: "user", parts: [], trigger }) as const)];
-  const parts = visible.flatMap((message) => message.parts);
-  const replayed = new Map(parts.filter(isCall).map((call) => [call.id, call]));
-  const cache = parts.findLast((part) => part.cache)?.cache;
-  const last = messages.findLastIndex((message) => message.role === "assistant");
+  const replayed = visible.flatMap(({ parts }) => parts);
+  const cache = replayed.findLast((part) => part.cache)?.cache;
+  const last = messages.findLastIndex(({ role }) => role === "assistant");
   return messages.map((message, index) => {
     if (index !== last) return message;
-    const edited = message.parts.map((part): Part => (isCall(part) ? withEdit(part, replayed.get(part.id)) : part));
-    const end = edited.findLastIndex((part) => part.kind !== "reasoning");
-    return { ...message, parts: edited.map((part, at) => (cache && at === end ? { ...part, cache } : part)) };
+    const parts = withCalls(message.parts, replayed.filter(isCall), messages);
+    const end = parts.findLastIndex((part) => part.kind !== "reasoning");
+    return { ...message, parts: parts.map((part, at) => (cache && at === end ? { ...part, cache } : part)) };
   });
 }
 
+/** The client's calls are the ones that it replays: it may have edited some, left some out, or added its own. */
+function withCalls(parts: readonly Part[], replayed: readonly Call[], record: readonly Message[]): Part[] {
+  const recorded = record.flatMap((message) => message.parts);
+  const known = new Set(recorded.filter(isCall).map(({ id }) => id));
+  const ours = new Set(recorded.filter(isResult).map(({ callId }) => callId));
+  const theirs = new Map(replayed.map((call) => [call.id, call]));
+  const kept = parts.flatMap((part): Part[] => {
+    if (!isCall(part) || ours.has(part.id)) return [part];
+    const call = theirs.get(part.id);
+    return call ? [withEdit(part, call)] : [];
+  });
+  return kept.concat(replayed.filter(({ id }) => !known.has(id)));
+}
+
 /** A person may have changed a call before running it, and the model should know what really ran. */
-function withEdit(call: Call, replayed: Call | undefined): Call {
-  if (!replayed || replayed.arguments === call.arguments) return call;
-  const same = !call.form && isDeepStrictEqual(parseJson(replayed.arguments), parseJson(call.arguments));
-  return same ? call : { ...call, arguments: replayed.arguments };
+function withEdit(call: Call, { arguments: edited }: Call): Call {
+  if (edited === call.arguments) return call;
+  const same = !call.form && isDeepStrictEqual(parseJson(edited), parseJson(call.arguments));
+  return same ? call : { ...call, arguments: edited };
 }

@@ -1,0 +1,90 @@
+import { readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { sql } from "kysely";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Store } from "../src/store/store.ts";
+import { scratchFolder, startGateway } from "./support/gateway.js";
+import { ADVICE, ask } from "./support/scripts.js";
+
+const DAY_MS = 86_400_000;
+const CONTENT_TABLES = ["advice", "memories", "responses", "response_items"];
+const CONTENT = ["secret-task", "secret-thought", "secret-question", "secret-path", ADVICE];
+
+/** A gateway that has answered one stored turn with a hidden round and a call. */
+async function afterOneTurn(content) {
+  const small = (seen) =>
+    [
+      [{ thought: "secret-thought" }, ask(seen, { prompt: "secret-question" })],
+      [{ call: "read", input: { path: "secret-path" } }],
+    ][seen.results.includes("the file") ? 2 : seen.results.length] ?? "Done.";
+  const routes = { coder: { executor: "messages/small", advisors: [{ model: "chat/big" }] } };
+  const gateway = await startGateway({ models: { small }, config: { routes, content } });
+  const chat = gateway.talk("responses", { model: "coder", tools: ["read"], store: true });
+  return { gateway, chat, reply: await chat.say("secret-task") };
+}
+
+function skipDays(days) {
+  vi.setSystemTime(Date.now() + days * DAY_MS);
+  onTestFinished(() => vi.useRealTimers());
+}
+
+const filesOf = ({ dataDir }) => readdirSync(dataDir).map((name) => join(dataDir, name));
+const contentOnDisk = (gateway) =>
+  CONTENT.filter((text) => filesOf(gateway).some((file) => readFileSync(file).includes(text)));
+
+async function filledTables({ engine }) {
+  const rows = (table) => engine.store.use((db) => db.selectFrom(table).select("id").execute());
+  const tables = await Promise.all(CONTENT_TABLES.map(async (table) => ((await rows(table)).length ? table : [])));
+  return tables.flat();
+}
+
+test.each([
+  { content: undefined, days: 29, kept: true },
+  { content: undefined, days: 31, kept: false },
+  { content: { days: 1 }, days: 2, kept: false },
+])("with content $content, after $days days it is kept: $kept", async ({ content, days, kept }) => {
+  const { gateway, chat, reply } = await afterOneTurn(content);
+  skipDays(days);
+  expect((await gateway.json(`/v1/responses/${reply.raw.id}`)).status).toBe(kept ? 200 : 404);
+  expect((await chat.answer(reply, "the file")).texts).toEqual(["Done."]);
+  expect(gateway.upstream.requests.at(-1).has(ADVICE)).toBe(kept);
+  expect((await gateway.turns()).at(-1).restore_misses).toBe(kept ? undefined : 1);
+});
+
+test("pruning deletes expired content, and keeps fresh content and the ledger", async () => {
+  const { gateway } = await afterOneTurn();
+  await gateway.engine.prune();
+  expect(await filledTables(gateway)).toEqual(CONTENT_TABLES);
+  skipDays(31);
+  await gateway.engine.prune();
+  expect(await filledTables(gateway)).toEqual([]);
+  expect(await gateway.turns()).toHaveLength(1);
+});
+
+test.each([
+  [true, CONTENT],
+  [false, []],
+])("with content.store %s, the files hold %j", async (store, expected) => {
+  const { gateway, chat, reply } = await afterOneTurn({ store });
+  expect((await chat.answer(reply, "the file")).texts).toEqual(["Done."]);
+  expect(contentOnDisk(gateway)).toEqual(expected);
+  const [first, second] = await gateway.turns();
+  expect(second.conversation).toBe(first.conversation);
+  expect(second.restored).toBe(store ? 1 : undefined);
+});
+
+test.skipIf(process.platform === "win32")("only its owner can read the data folder and its files", async () => {
+  const { gateway } = await afterOneTurn();
+  const paths = [gateway.dataDir, ...filesOf(gateway)];
+  expect(paths).toContain(join(gateway.dataDir, "conferee.db-wal"));
+  expect(paths.filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+});
+
+test("a database from a newer version is refused", async () => {
+  const folder = scratchFolder();
+  const [newer, older] = [new Store(folder), new Store(folder)];
+  await newer.use((db) => sql`insert into kysely_migration values ('999_later', '2100-01-01')`.execute(db));
+  await newer.close();
+  await expect(older.open()).rejects.toThrow(/newer Conferee; upgrade/);
+  await older.close();
+});
