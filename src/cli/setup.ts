@@ -32,6 +32,8 @@ function claude({ url, route, context, output }: Gateway): string {
     "ANTHROPIC_API_KEY=",
     // Subagents and background work ask for these by tier.
     ...["HAIKU", "SONNET", "OPUS"].map((tier) => `ANTHROPIC_DEFAULT_${tier}_MODEL=${route}`),
+    // Labels housekeeping requests, so that no advice is spent on them.
+    "CLAUDE_CODE_GATEWAY_HINT_HEADERS=1",
     context && `CLAUDE_CODE_MAX_CONTEXT_TOKENS=${context}`,
     reply && `CLAUDE_CODE_MAX_OUTPUT_TOKENS=${reply}`,
     `claude --model=${route}`,
