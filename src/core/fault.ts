@@ -8,6 +8,7 @@ const STATUS = {
   forbidden: 403,
   not_found: 404,
   model_not_found: 404,
+  conflict: 409,
   too_large: 413,
   rate_limited: 429,
   aborted: 499,

@@ -5,6 +5,11 @@ type Table = CreateTableBuilder<string, string>;
 const columns = (type: "text" | "bigint", names: string) => (table: Table) =>
   names.split(" ").reduce((built, name) => built.addColumn(name, type, (column) => column.notNull()), table);
 
+const optional =
+  (name: string, type: "text" | "bigint" = "text") =>
+  (table: Table) =>
+    table.addColumn(name, type);
+
 async function create(db: Kysely<unknown>, name: string, key: string, ...parts: ((table: Table) => Table)[]) {
   const table = parts.reduce((built, add) => add(built), db.schema.createTable(name) as Table);
   await table.addPrimaryKeyConstraint(`${name}_key`, key.split(" ")).execute();
@@ -17,7 +22,6 @@ const indexByTime = (db: Kysely<unknown>, name: string) =>
 export const MIGRATIONS: Record<string, Migration> = {
   "001_turns_and_memories": {
     async up(db) {
-      const optional = (name: string) => (table: Table) => table.addColumn(name, "text");
       const at = columns("bigint", "at");
       const measures = columns(
         "bigint",
@@ -61,6 +65,16 @@ export const MIGRATIONS: Record<string, Migration> = {
       await create(db, "response_items", "id", at, columns("text", "id response"));
       for (const name of ["advice", "conversation_usage", "budgets", "memories", "responses", "response_items"])
         await indexByTime(db, name);
+    },
+  },
+  "002_runs": {
+    async up(db) {
+      const [texts, numbers] = [columns("text", "id owner agent status"), columns("bigint", "seq epoch at")];
+      await create(db, "runs", "id", texts, numbers, optional("wake_at", "bigint"), optional("lessons"));
+      await create(db, "journal", "run seq", columns("text", "run entry"), columns("bigint", "seq"));
+      await indexByTime(db, "runs");
+      await db.schema.createIndex("runs_due").on("runs").column("wake_at").execute();
+      await db.schema.createIndex("runs_agent").on("runs").columns(["owner", "agent", "id"]).execute();
     },
   },
 };

@@ -1,6 +1,7 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import { sql } from "kysely";
-import type { Store } from "./store.ts";
+import type { Db, Store } from "./store.ts";
+import { ENDED } from "./tables.ts";
 
 /** The tables that hold content, or that matter only as long as content does, with their keys. */
 const EXPIRING = {
@@ -21,4 +22,20 @@ export async function prune(store: Store, cutoff: number, signal?: AbortSignal):
     const oldest = sql`delete from ${table} where (${key}) in (select ${key} from ${table} where at < ${cutoff} limit ${BATCH})`;
     while (!signal?.aborted && (await store.use((db) => oldest.execute(db))).numAffectedRows) await nextTick();
   }
+  while (!signal?.aborted && (await store.transaction((db) => pruneRun(db, cutoff)))) await nextTick();
+}
+
+/** A run that has not ended is kept, however old. */
+async function pruneRun(db: Db, cutoff: number): Promise<boolean> {
+  const run = await db
+    .selectFrom("runs")
+    .select("id")
+    .where("at", "<", cutoff)
+    .where("status", "in", ENDED)
+    .limit(1)
+    .executeTakeFirst();
+  if (!run) return false;
+  await db.deleteFrom("journal").where("run", "=", run.id).execute();
+  await db.deleteFrom("runs").where("id", "=", run.id).execute();
+  return true;
 }

@@ -21,7 +21,8 @@ export function sqliteDialect(dataDir: string): Dialect {
           // Taking the write lock at once lets a transaction wait for another process instead of failing midway.
           const statement =
             statements.get(sql) ?? (database.prepare(sql === "begin" ? "begin immediate" : sql) as SqliteStatement);
-          statements.set(sql, statement);
+          // A pragma takes effect when it is prepared.
+          if (!sql.startsWith("pragma")) statements.set(sql, statement);
           return statement;
         },
       };

@@ -40,6 +40,20 @@ export class Store {
     }
   }
 
+  /** A commit survives a crash of the process. With `sync` it waits for the disk, and survives a power cut too. */
+  transaction<T>(work: (db: Db) => Promise<T>, { sync = false } = {}): Promise<T> {
+    if (!sync) return this.use((db) => db.transaction().execute(work));
+    return this.use((db) =>
+      db.connection().execute(async (connection) => {
+        await sql`pragma synchronous = full`.execute(connection);
+        return connection
+          .transaction()
+          .execute(work)
+          .finally(() => sql`pragma synchronous = normal`.execute(connection));
+      }),
+    );
+  }
+
   /**
    * Group commit. Returns a function that queues an item and resolves once it is committed. The items queued during
    * one pass of the event loop, for this `write` and any other, share a transaction.
@@ -88,11 +102,9 @@ export class Store {
     await nextTick();
     const { writes } = this.#group as Group;
     this.#group = undefined;
-    await this.use((db) =>
-      db.transaction().execute(async (transaction) => {
-        for (const [write, items] of writes) await write(transaction, items as never[]);
-      }),
-    );
+    await this.transaction(async (db) => {
+      for (const [write, items] of writes) await write(db, items as never[]);
+    });
   }
 
   async #migrate(): Promise<void> {

@@ -20,6 +20,9 @@ export const MEASURES = [
 ] as const;
 export type Measures = Record<(typeof MEASURES)[number], number>;
 
+/** The statuses of a run that is over. */
+export const ENDED = ["completed", "rejected", "cancelled", "failed"] as const;
+
 /** Times are milliseconds since the epoch. `owner` is a client key's id, or empty when the gateway is open. */
 export type Tables = {
   turns: {
@@ -40,6 +43,21 @@ export type Tables = {
   budgets: { conversation: string; owner: string; at: number; consultations: number; spent: number };
   memories: { id: string; at: number; record: string };
   responses: { id: string; owner: string; at: number; previous: string | null; input: string; response: string };
+  runs: {
+    id: string;
+    owner: string;
+    agent: string;
+    status: string;
+    /** The number of its last entry. */
+    seq: number;
+    /** How many times a worker has claimed it. */
+    epoch: number;
+    /** When a worker may next claim it; null while there is nothing to do. */
+    wake_at: number | null;
+    at: number;
+    lessons: string | null;
+  };
+  journal: { run: string; seq: number; entry: string };
   /** Which response holds an output item. */
   response_items: { id: string; at: number; response: string };
 };

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { EFFORTS } from "../core/advisors.ts";
+import type { ServerTool } from "../core/server-tool.ts";
+import { type Chooser, MODES } from "./modes.ts";
+import { RISKS } from "./risk.ts";
+
+const model = z.string().trim().min(1);
+
+/** An agent, as the config and the library spell it. */
+export const agentSettings = z.strictObject({
+  model,
+  planner: model.optional(),
+  reviewer: model.optional(),
+  instructions: z.string().optional(),
+  /** How hard the planner thinks. */
+  reasoning: z
+    .strictObject({ effort: z.enum(EFFORTS).optional(), max_tokens: z.int().positive().optional() })
+    .optional(),
+  mode: z.enum(["auto", ...MODES]).default("auto"),
+  approve_from: z.enum(RISKS).default("high"),
+  risk: z.record(z.string().min(1), z.enum(RISKS)).default({}),
+  lessons: z.boolean().default(true),
+  limits: z
+    .strictObject({
+      steps: z.int().positive().default(100),
+      /** Time spent working, not waiting for a person. */
+      minutes: z.number().positive().max(10_000).default(60),
+      usd: z.number().positive().default(10),
+    })
+    .prefault({}),
+});
+
+export type Agent = z.output<typeof agentSettings> & {
+  readonly name: string;
+  /** Tells this agent from another of the same name that shares the store. Only its own runs are ever worked on. */
+  readonly id: string;
+  readonly choose?: Chooser;
+  tools(): Promise<readonly ServerTool[]>;
+};
+
+export const plannerOf = (agent: Pick<Agent, "model" | "planner">): string => agent.planner ?? agent.model;
+export const reviewerOf = (agent: Pick<Agent, "model" | "planner" | "reviewer">): string =>
+  agent.reviewer ?? plannerOf(agent);

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import type { Reply } from "../core/events.ts";
+import { Fault } from "../core/fault.ts";
+import type { FunctionTool, ModelRequest } from "../core/request.ts";
+import { isCall, type Message, resultOf, said } from "../core/transcript.ts";
+import { MAX_REPAIRS } from "./next.ts";
+import type { Read } from "./plan.ts";
+import { repairNote } from "./prompts.ts";
+
+export type Question = Pick<ModelRequest, "model" | "messages" | "tools" | "thinking"> & {
+  /** A tool to force, where the model can be forced. */
+  readonly insist?: string;
+};
+
+/** One turn of the gateway, on behalf of a run. Throws a Fault. */
+export type Ask = (question: Question) => Promise<Reply>;
+
+export function toolFrom(name: string, description: string, schema: z.ZodType): FunctionTool {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  return { kind: "function", name, description, schema: parameters };
+}
+
+/** A run never carries on from a reply that was cut short or refused. */
+export function whole(reply: Reply, role: string): Reply {
+  if (reply.stop === "refusal") throw new Fault("refused", `The ${role} refused.`);
+  if (reply.stop === "length" || reply.stop === "pause")
+    throw new Fault("upstream_error", `The ${role}'s reply was cut short.`);
+  return reply;
+}
+
+/** Gets a valid call to `tool`, sending the problems back for repair. Throws a Fault if none comes. */
+export async function askFor<T>(
+  ask: Ask,
+  role: string,
+  question: Omit<Question, "tools">,
+  tool: FunctionTool,
+  read: (raw: string) => Read<T>,
+): Promise<T> {
+  const messages: Message[] = [...question.messages];
+  for (let repairs = 0; ; repairs += 1) {
+    const { parts } = whole(
+      await ask({ ...question, messages: [...messages], tools: [tool], insist: tool.name }),
+      role,
+    );
+    const calls = parts.filter(isCall);
+    const call = calls.find(({ name }) => name === tool.name);
+    const result = call
+      ? read(call.arguments)
+      : { problems: `There was no call to ${tool.name}, the only tool that you can use.` };
+    if (result.problems === undefined) return result.value;
+    if (repairs === MAX_REPAIRS)
+      throw new Fault(
+        "upstream_error",
+        `The ${role} gave nothing valid after ${MAX_REPAIRS} repairs: ${result.problems}`,
+      );
+    const note = repairNote(tool.name, result.problems);
+    messages.push(
+      { role: "assistant", parts },
+      calls.length ? { role: "user", parts: calls.map(({ id }) => resultOf(id, note, true)) } : said("user", note),
+    );
+  }
+}

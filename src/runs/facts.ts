@@ -1,0 +1,79 @@
+// What a run's journal can hold. Stored journals must stay readable, so a fact's fields are only ever added to.
+import type { JsonObject } from "../core/json.ts";
+import type { Mode } from "./modes.ts";
+import type { Plan } from "./plan.ts";
+import type { Risk } from "./risk.ts";
+
+/** What a person is asked to allow: one revision of the plan, or one call with exactly these arguments. */
+export type Asked = {
+  readonly kind: "plan" | "call" | "outcome_unknown";
+  readonly revision: number;
+  readonly risk: Risk;
+  readonly expires_at: string;
+  readonly call_id?: string;
+  readonly tool?: string;
+  readonly arguments?: JsonObject;
+  /** How the call differs from the plan. */
+  readonly differences?: readonly string[];
+};
+
+export type Decided = {
+  readonly status: "approved" | "denied" | "expired";
+  /** Arguments that the person put in place of the model's. */
+  readonly edited_arguments?: JsonObject;
+  readonly note?: string;
+};
+
+export type Review = {
+  readonly task_success?: boolean;
+  readonly quality_score?: number;
+  readonly unexpected_issues: readonly string[];
+  readonly lessons_learned: readonly string[];
+  readonly deviations: readonly string[];
+  readonly planned_steps: number;
+  readonly actual_steps: number;
+  /** Why the reviewer gave no verdict. */
+  readonly error?: string;
+};
+
+export type ModelCall = { readonly id: string; readonly name: string; readonly arguments: string };
+
+export type Ending = { readonly status: "completed" | "rejected" | "cancelled" | "failed"; readonly reason?: string };
+
+/** What the work behind a fact took. */
+export type Spending = { readonly ms?: number; readonly cost_usd?: number; readonly cost_complete?: boolean };
+
+export type Fact = Spending &
+  (
+    | {
+        readonly type: "started";
+        readonly agent: string;
+        readonly task: string;
+        readonly mode: Mode;
+        readonly lessons: readonly string[];
+      }
+    /** A valid plan, from the planner or from the executor's call with this id. */
+    | { readonly type: "planned"; readonly plan: Plan; readonly call_id?: string }
+    /** The latest plan takes force. */
+    | { readonly type: "adopted" }
+    | { readonly type: "answered"; readonly text: string }
+    | ({ readonly type: "approval_requested"; readonly id: string } & Asked)
+    | { readonly type: "approval_announced"; readonly id: string; readonly delivered: boolean }
+    | ({ readonly type: "approval_decided"; readonly id: string } & Decided)
+    /** One of the executor's replies. One without calls is its last. */
+    | { readonly type: "replied"; readonly text: string; readonly calls: readonly ModelCall[] }
+    /** Written before the call is made. */
+    | {
+        readonly type: "call_started";
+        readonly call_id: string;
+        readonly tool: string;
+        readonly arguments: JsonObject;
+        readonly step?: number;
+      }
+    /** What the executor is told of a call, whether it ran or not. */
+    | { readonly type: "call_finished"; readonly call_id: string; readonly text: string; readonly is_error: boolean }
+    | { readonly type: "reviewed"; readonly review: Review }
+    | ({ readonly type: "ended" } & Ending)
+  );
+
+export type Entry = Fact & { readonly seq: number; readonly at: string };

@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from "node:util";
+import type { JsonObject } from "../core/json.ts";
+import type { Step } from "./plan.ts";
+import { hasArguments, type Progress } from "./progress.ts";
+import { highest, type RatedTool, type Risk, reaches } from "./risk.ts";
+import type { RunState } from "./state.ts";
+
+export type Verdict =
+  | { readonly kind: "allow" }
+  /** A person has denied this very call before. */
+  | { readonly kind: "refuse" }
+  | { readonly kind: "ask"; readonly risk: Risk; readonly differences: readonly string[] };
+
+/** Judges a real call. A risky one passes only as an untried step of an approved plan, with its dependencies done. */
+export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshold: Risk): Verdict {
+  if (run.deniedCalls.some((denied) => denied.tool === tool.name && isDeepStrictEqual(denied.arguments, input)))
+    return { kind: "refuse" };
+  const risk = riskOf(tool, input, run);
+  if (!reaches(risk, threshold)) return { kind: "allow" };
+  const differences = differencesFrom(run.progress, tool.name, input);
+  return differences.length ? { kind: "ask", risk, differences } : { kind: "allow" };
+}
+
+/** A model's opinion can raise a tool's risk and never lower it, not even in a later revision of the plan. */
+export function riskOf(tool: RatedTool, input: JsonObject, run: RunState): Risk {
+  const raised = run.plans.flatMap(({ proposed_steps }) => {
+    const steps = proposed_steps.filter((step) => step.tool_required === tool.name && !reaches(tool.risk, step.risk));
+    const isPlanned =
+      steps.length > 0 && proposed_steps.some((step) => step.tool_required === tool.name && hasArguments(step, input));
+    // What a plan says of one exact call is no statement about another exact call in it.
+    return isPlanned ? steps.filter((step) => !step.arguments || hasArguments(step, input)) : steps;
+  });
+  return highest([tool.risk, ...raised.map((step) => step.risk)]);
+}
+
+function differencesFrom(progress: Progress | undefined, tool: string, input: JsonObject): string[] {
+  if (!progress) return ["This run has no plan."];
+  const step = progress.match(tool, input);
+  if (!step) {
+    const steps = progress.plan.proposed_steps.filter((each) => each.tool_required === tool);
+    const done = steps.find((each) => hasArguments(each, input) || !each.arguments);
+    const nearest = steps.find((each) => !progress.stateOf(each)) ?? steps[0];
+    if (done) return [`Step ${done.step_number} is done already.`];
+    return nearest ? changedArguments(nearest, input) : [`No step of the plan uses ${tool}.`];
+  }
+  const number = step.step_number;
+  const waits = progress.waitsFor(step);
+  return [
+    !step.arguments && `Step ${number} left its arguments open.`,
+    progress.stateOf(step) && `Step ${number} has been tried already.`,
+    waits.length > 0 && `Step ${number} should follow step ${waits.join(", ")}, which has not succeeded.`,
+    !progress.approved && "No person has approved the plan.",
+  ].filter((difference) => typeof difference === "string");
+}
+
+function changedArguments({ step_number, arguments: planned }: Step, input: JsonObject): string[] {
+  const shown = (value: unknown) => JSON.stringify(value)?.slice(0, 200) ?? "nothing";
+  const changed = Object.keys({ ...planned, ...input }).filter(
+    (field) => !isDeepStrictEqual(planned?.[field], input[field]),
+  );
+  return [
+    `The arguments are not those of step ${step_number}.`,
+    ...changed.map((field) => `${field}: planned ${shown(planned?.[field])}, called with ${shown(input[field])}`),
+  ];
+}

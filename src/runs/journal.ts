@@ -1,0 +1,166 @@
+import * as z from "zod";
+import { Fault } from "../core/fault.ts";
+import type { Store } from "../store/store.ts";
+import { ENDED, type Tables } from "../store/tables.ts";
+import type { Entry } from "./facts.ts";
+import type { Status } from "./state.ts";
+
+export type RunRow = Tables["runs"];
+
+/** What an entry changes in its run's row. */
+export type Standing = {
+  readonly status: Status;
+  /** When a worker should next take the run: at once (0), when its lease or approval lapses, or never (null). */
+  readonly wakeAt: number | null;
+  readonly lessons?: readonly string[];
+};
+
+export const runFilter = z.strictObject({
+  status: z.enum(["unfinished", "planning", "running", "needs_input", "needs_approval", ...ENDED]).optional(),
+  limit: z.coerce.number().int().min(1).max(1000).default(20),
+});
+
+/** Whose runs to look at; by default, everyone's. */
+export type Scope = { readonly owner?: string; readonly agent?: string };
+
+const LESSON_RUNS = 3;
+const MAX_LESSONS = 10;
+const LESSON_LENGTH = 500;
+
+const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: entry.seq, entry: JSON.stringify(entry) });
+
+/**
+ * Runs' journals, and the leases on them. Each claim raises a run's epoch, and a worker can append only at the epoch
+ * that it claimed, so one that was thought dead can't write after its successor has begun.
+ */
+export class Journal {
+  readonly #store: Store;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  create({ id, owner, agent }: Pick<RunRow, "id" | "owner" | "agent">, status: Status, first: Entry): Promise<void> {
+    return this.#store.transaction(async (db) => {
+      await db
+        .insertInto("runs")
+        .values({ id, owner, agent, status, seq: first.seq, epoch: 0, wake_at: 0, at: Date.now(), lessons: null })
+        .execute();
+      await db.insertInto("journal").values(rowOf(id, first)).execute();
+    });
+  }
+
+  /** False if another entry got there first or, given an epoch, the lease has passed to another worker. */
+  append(id: string, entry: Entry, { status, wakeAt, lessons }: Standing, epoch?: number): Promise<boolean> {
+    // A power cut must lose neither the intent to call nor a person's word.
+    const sync = entry.type === "call_started" || epoch === undefined;
+    return this.#store.transaction(
+      async (db) => {
+        const { numUpdatedRows } = await db
+          .updateTable("runs")
+          .set({
+            seq: entry.seq,
+            status,
+            wake_at: wakeAt,
+            at: Date.now(),
+            lessons: lessons?.length ? JSON.stringify(lessons) : undefined,
+          })
+          .where((eb) => eb.and({ id, seq: entry.seq - 1, epoch }))
+          .executeTakeFirst();
+        if (numUpdatedRows) await db.insertInto("journal").values(rowOf(id, entry)).execute();
+        return numUpdatedRows > 0;
+      },
+      { sync },
+    );
+  }
+
+  /** Throws `not_found` for a run that doesn't exist, or that isn't `owner`'s. */
+  async find(id: string, owner?: string): Promise<RunRow> {
+    const row = await this.#store.use((db) =>
+      db
+        .selectFrom("runs")
+        .selectAll()
+        .where((eb) => eb.and({ id, owner }))
+        .executeTakeFirst(),
+    );
+    if (!row) throw new Fault("not_found", `No run has the id ${JSON.stringify(id.slice(0, 100))}.`);
+    return row;
+  }
+
+  /** Newest first. */
+  list({ status, limit }: z.infer<typeof runFilter>, scope: Scope): Promise<RunRow[]> {
+    return this.#store.use((db) =>
+      db
+        .selectFrom("runs")
+        .selectAll()
+        .where((eb) => eb.and({ ...scope }))
+        .where((eb) => (status === "unfinished" ? eb("status", "not in", ENDED) : eb.and({ status })))
+        .orderBy("id", "desc")
+        .limit(limit)
+        .execute(),
+    );
+  }
+
+  async entries(id: string, after = 0): Promise<Entry[]> {
+    const rows = await this.#store.use((db) =>
+      db.selectFrom("journal").select("entry").where("run", "=", id).where("seq", ">", after).orderBy("seq").execute(),
+    );
+    return rows.map(({ entry }) => JSON.parse(entry));
+  }
+
+  /** The runs of these agents that want a worker. */
+  due(agents: readonly string[], limit: number): Promise<RunRow[]> {
+    return this.#store.use((db) =>
+      db
+        .selectFrom("runs")
+        .selectAll()
+        .where("wake_at", "<=", Date.now())
+        .where(this.#store.oneOf("agent", agents))
+        .orderBy("wake_at")
+        .limit(limit)
+        .execute(),
+    );
+  }
+
+  /** The new epoch, or undefined if the run isn't due or another worker was quicker. */
+  async claim(id: string, until: number): Promise<number | undefined> {
+    const claimed = await this.#store.use((db) =>
+      db
+        .updateTable("runs")
+        .set((eb) => ({ epoch: eb("epoch", "+", 1), wake_at: until }))
+        .where("id", "=", id)
+        .where("wake_at", "<=", Date.now())
+        .returning("epoch")
+        .executeTakeFirst(),
+    );
+    return claimed?.epoch;
+  }
+
+  /** Sets when the run is next due. False if this worker has lost it, or has missed an entry. */
+  async hold(id: string, epoch: number, seq: number, wakeAt: number | null): Promise<boolean> {
+    const { numUpdatedRows } = await this.#store.use((db) =>
+      db
+        .updateTable("runs")
+        .set({ wake_at: wakeAt })
+        .where((eb) => eb.and({ id, epoch, seq }))
+        .executeTakeFirst(),
+    );
+    return numUpdatedRows > 0;
+  }
+
+  /** From this owner's latest reviewed runs of this agent. */
+  async lessons(owner: string, agent: string): Promise<string[]> {
+    const rows = await this.#store.use((db) =>
+      db
+        .selectFrom("runs")
+        .select("lessons")
+        .where((eb) => eb.and({ owner, agent }))
+        .where("lessons", "is not", null)
+        .orderBy("id", "desc")
+        .limit(LESSON_RUNS)
+        .execute(),
+    );
+    const lessons = new Set<string>(rows.flatMap((row) => JSON.parse(String(row.lessons))));
+    return [...lessons].slice(0, MAX_LESSONS).map((lesson) => lesson.slice(0, LESSON_LENGTH));
+  }
+}

@@ -1,0 +1,57 @@
+// The planner's and the executor's turns.
+import { Fault } from "../core/fault.ts";
+import type { FunctionTool } from "../core/request.ts";
+import { isCall, replyText, said } from "../core/transcript.ts";
+import { type Agent, plannerOf } from "./agent.ts";
+import { type Ask, askFor, toolFrom, whole } from "./asking.ts";
+import type { Fact } from "./facts.ts";
+import { planSchema, readPlan, type Tools } from "./plan.ts";
+import { executorPrompt, PLAN_TOOL, PLAN_TOOL_ABOUT, plannerPrompt, planRequest, taskWithPlan } from "./prompts.ts";
+import type { RunState } from "./state.ts";
+
+let planTool: FunctionTool | undefined;
+function thePlanTool(): FunctionTool {
+  planTool ??= toolFrom(PLAN_TOOL, PLAN_TOOL_ABOUT, planSchema);
+  return planTool;
+}
+
+export async function plan({ start, dialogue }: RunState, agent: Agent, tools: Tools, ask: Ask): Promise<Fact> {
+  const messages = [
+    said("system", plannerPrompt(agent.instructions, tools)),
+    said("user", planRequest(start.task, dialogue, start.lessons)),
+  ];
+  const thinking = agent.reasoning && { effort: agent.reasoning.effort, budget: agent.reasoning.max_tokens };
+  const question = { model: plannerOf(agent), messages, thinking };
+  return {
+    type: "planned",
+    plan: await askFor(ask, "planner", question, thePlanTool(), (raw) => readPlan(raw, tools)),
+  };
+}
+
+export async function execute(
+  { start, dialogue, firstPlan, transcript }: RunState,
+  agent: Agent,
+  tools: Tools,
+  ask: Ask,
+): Promise<Fact> {
+  const offered = [...tools.values()].map(
+    ({ name, description, schema }): FunctionTool => ({ kind: "function", name, description, schema }),
+  );
+  const opening = [
+    said("system", executorPrompt(agent.instructions, firstPlan !== undefined)),
+    said("user", taskWithPlan(start.task, dialogue, firstPlan)),
+  ];
+  const reply = await ask({
+    model: agent.model,
+    messages: opening.concat(transcript),
+    tools: firstPlan ? [...offered, thePlanTool()] : offered,
+  });
+  const { parts } = whole(reply, "executor");
+  const [text, calls] = [
+    replyText(parts),
+    parts.filter(isCall).map(({ id, name, arguments: raw }) => ({ id, name, arguments: raw })),
+  ];
+  if (!calls.length && !text.trim())
+    throw new Fault("empty_reply", "The executor stopped without saying what it had done.");
+  return { type: "replied", text, calls };
+}

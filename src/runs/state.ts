@@ -1,0 +1,195 @@
+import type { JsonObject } from "../core/json.ts";
+import { type Message, type Part, resultOf, text } from "../core/transcript.ts";
+import { toNanos } from "../models/prices.ts";
+import type { Asked, Decided, Ending, Entry, Fact, ModelCall, Review } from "./facts.ts";
+import type { Plan } from "./plan.ts";
+import { Progress } from "./progress.ts";
+import { ADOPTED, answerNote, PLAN_TOOL } from "./prompts.ts";
+
+export type Approval = Asked &
+  Omit<Decided, "status"> & { readonly id: string; readonly status: "pending" | Decided["status"] };
+
+type Of<Type extends Fact["type"]> = Extract<Fact, { type: Type }>;
+
+/** One of the executor's calls, and what has become of it so far. */
+export type CallRecord = ModelCall & {
+  /** The latest approval for it that has not been spent. */
+  approval?: Approval;
+  /** The arguments that a person put in place of the model's. */
+  edited?: JsonObject;
+  started?: Of<"call_started">;
+  finished?: Of<"call_finished">;
+};
+
+/** A plan that has not taken force yet. */
+export type Proposal = {
+  readonly plan: Plan;
+  readonly revision: number;
+  readonly callId?: string;
+  approval?: Approval;
+};
+
+export type Status = "planning" | "running" | "needs_input" | "needs_approval" | Ending["status"];
+
+/** A run, as the fold of its journal. Nothing changes it but `apply`. */
+export class RunState {
+  readonly id: string;
+  readonly start: Entry & Of<"started">;
+  seq = 0;
+  /** Every plan that was proposed, oldest first. */
+  readonly plans: Plan[] = [];
+  proposal?: Proposal;
+  /** The first plan to take force, which the executor's prompt opens with, and the one in force now. */
+  firstPlan?: Plan;
+  progress?: Progress;
+  /** What the planner asked, and was answered. */
+  readonly dialogue: { readonly questions: readonly string[]; readonly answer: string }[] = [];
+  readonly approvals = new Map<string, Approval>();
+  pending?: Approval;
+  announced = false;
+  readonly deniedCalls: Approval[] = [];
+  /** The executor's replies and their results. */
+  readonly transcript: Message[] = [];
+  readonly calls: CallRecord[] = [];
+  /** Calls are handled in order, and this many are over. */
+  handled = 0;
+  /** The executor's invalid plans in a row. */
+  badPlans = 0;
+  output?: string;
+  review?: Review;
+  ending?: Ending;
+  ms = 0;
+  /** In nanodollars. */
+  cost = 0;
+  costIsComplete = true;
+
+  constructor(id: string, entries: readonly Entry[]) {
+    this.id = id;
+    this.start = entries[0] as RunState["start"];
+    for (const entry of entries) this.apply(entry);
+  }
+
+  get current(): CallRecord | undefined {
+    return this.calls[this.handled];
+  }
+
+  get status(): Status {
+    if (this.ending) return this.ending.status;
+    if (this.pending) return "needs_approval";
+    if (this.proposal?.plan.recommendation === "clarify") return "needs_input";
+    return this.progress || this.start.mode === "direct" ? "running" : "planning";
+  }
+
+  apply(entry: Entry): void {
+    this.seq = entry.seq;
+    this.ms += entry.ms ?? 0;
+    this.cost += toNanos(entry.cost_usd ?? 0);
+    this.costIsComplete &&= entry.cost_complete ?? true;
+    this.#fold(entry);
+  }
+
+  #fold(fact: Fact): void {
+    if (fact.type === "planned") this.#propose(fact);
+    else if (fact.type === "adopted") this.#adopt();
+    else if (fact.type === "answered") this.#answer(fact.text);
+    else if (fact.type === "approval_requested") this.#request(fact);
+    else if (fact.type === "approval_announced") this.announced = this.pending?.id === fact.id;
+    else if (fact.type === "approval_decided") this.#decide(fact);
+    else if (fact.type === "replied") this.#reply(fact);
+    else if (fact.type === "call_started") this.#startCall(fact);
+    else if (fact.type === "call_finished") this.#finishCall(fact);
+    else if (fact.type === "reviewed") this.review = fact.review;
+    else if (fact.type === "ended") this.#end(fact);
+  }
+
+  #propose({ plan, call_id }: Of<"planned">): void {
+    this.plans.push(plan);
+    this.proposal = { plan, revision: this.plans.length, callId: call_id };
+    this.badPlans = 0;
+  }
+
+  #adopt(): void {
+    const { plan, revision, approval } = this.proposal as Proposal;
+    this.progress = new Progress(plan, revision, approval?.status === "approved");
+    this.firstPlan ??= plan;
+    this.#settleProposal(ADOPTED);
+  }
+
+  #answer(answer: string): void {
+    const { plan, callId } = this.proposal as Proposal;
+    if (!callId) this.dialogue.push({ questions: plan.missing_information ?? [], answer });
+    this.#settleProposal(answerNote(answer));
+  }
+
+  #settleProposal(result: string): void {
+    if (this.proposal?.callId) this.#tell(this.proposal.callId, result, false);
+    this.proposal = undefined;
+  }
+
+  #request({
+    id,
+    kind,
+    revision,
+    risk,
+    expires_at,
+    call_id,
+    tool,
+    arguments: input,
+    differences,
+  }: Of<"approval_requested">): void {
+    this.pending = {
+      id,
+      kind,
+      status: "pending",
+      revision,
+      risk,
+      expires_at,
+      call_id,
+      tool,
+      arguments: input,
+      differences,
+    };
+    this.approvals.set(id, this.pending);
+    this.announced = false;
+  }
+
+  #decide({ status, edited_arguments, note }: Decided): void {
+    const approval = { ...(this.pending as Approval), status, edited_arguments, note };
+    const subject = approval.kind === "plan" ? this.proposal : this.current;
+    this.approvals.set(approval.id, approval);
+    this.pending = undefined;
+    if (subject) subject.approval = approval;
+    if (edited_arguments && this.current) this.current.edited = edited_arguments;
+    if (status === "denied" && approval.kind !== "plan") this.deniedCalls.push(approval);
+  }
+
+  #reply({ text: said, calls }: Of<"replied">): void {
+    const parts: Part[] = calls.map((call) => ({ kind: "call", ...call }));
+    this.transcript.push({ role: "assistant", parts: said ? [text(said), ...parts] : parts });
+    for (const call of calls) this.calls.push({ ...call });
+    if (!calls.length) this.output = said;
+  }
+
+  #startCall(started: Of<"call_started">): void {
+    Object.assign(this.current as CallRecord, { started, approval: undefined });
+    if (started.step !== undefined) this.progress?.mark(started.step, "tried");
+  }
+
+  #finishCall(finished: Of<"call_finished">): void {
+    const call = this.current as CallRecord;
+    call.finished = finished;
+    if (call.started?.step !== undefined && !finished.is_error) this.progress?.mark(call.started.step, "done");
+    if (call.name === PLAN_TOOL && this.progress) this.badPlans += 1;
+    this.#tell(call.id, finished.text, finished.is_error);
+  }
+
+  #tell(callId: string, result: string, isError: boolean): void {
+    this.transcript.push({ role: "user", parts: [resultOf(callId, result, isError || undefined)] });
+    this.handled += 1;
+  }
+
+  #end({ status, reason }: Ending): void {
+    this.ending = { status, reason };
+    if (this.pending) this.#decide({ status: "expired" });
+  }
+}

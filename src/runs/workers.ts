@@ -1,0 +1,92 @@
+import { EventEmitter, once } from "node:events";
+import type { Agent } from "./agent.ts";
+import type { Journal, RunRow } from "./journal.ts";
+import { Lease } from "./lease.ts";
+import { type Workplace, work } from "./worker.ts";
+
+/** How often the store is checked for what other processes have done. */
+const POLL_MS = 500;
+/** Further runs wait their turn. */
+const MAX_WORKING = 64;
+
+type Working = { lease?: Lease; readonly done: Promise<void> };
+
+/** This process's workers. */
+export class Workers {
+  readonly #journal: Journal;
+  readonly #agents: ReadonlyMap<string, Agent>;
+  readonly #workplace: Workplace;
+  readonly #working = new Map<string, Working>();
+  readonly #stopping = new AbortController();
+  readonly #changes = new EventEmitter().setMaxListeners(0);
+  #poller?: NodeJS.Timeout;
+
+  /** `agents` are by id. */
+  constructor(journal: Journal, agents: ReadonlyMap<string, Agent>, workplace: Workplace) {
+    this.#journal = journal;
+    this.#agents = agents;
+    this.#workplace = workplace;
+  }
+
+  /** Aborted once the workers have been told to stop. */
+  get stopping(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  /** From now on, takes up every run of its agents that is due: new, decided, expired, or left by a dead worker. */
+  watch(): void {
+    if (this.#agents.size) this.#poller ??= setInterval(() => this.#poll(), POLL_MS);
+  }
+
+  /** Works on a run if it is due. Resolves when this process has stopped working on it, and never rejects. */
+  take(row: RunRow): Promise<void> {
+    const agent = this.#agents.get(row.agent);
+    const known = this.#working.get(row.id);
+    if (known || !agent || this.stopping.aborted) return known?.done ?? Promise.resolve();
+    const done = this.#work(row, agent)
+      .catch((error) => this.#workplace.report(error))
+      .finally(() => this.#working.delete(row.id));
+    this.#working.set(row.id, { done });
+    return done;
+  }
+
+  /** Says that a run was changed from outside its worker. */
+  changed(id: string): void {
+    this.#changes.emit(id);
+    void this.#working.get(id)?.lease?.renew();
+    if (this.#poller) void this.#poll();
+  }
+
+  /** Resolves when the run changes in this process, or after a short while, since another process may change it. */
+  async nextChange(id: string, signal?: AbortSignal): Promise<void> {
+    const waiting = new AbortController();
+    const stop = () => waiting.abort();
+    const timer = setTimeout(stop, signal?.aborted ? 0 : POLL_MS);
+    signal?.addEventListener("abort", stop);
+    await once(this.#changes, id, { signal: waiting.signal }).catch(() => {});
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", stop);
+  }
+
+  /** Lets each worker finish its step, and frees their runs for others. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    clearInterval(this.#poller);
+    await Promise.all([...this.#working.values()].map(({ done }) => done));
+  }
+
+  async #poll(): Promise<void> {
+    const due = await this.#journal
+      .due([...this.#agents.keys()], MAX_WORKING)
+      .catch((error) => this.#workplace.report(error));
+    for (const row of due ?? []) if (this.#working.size < MAX_WORKING) void this.take(row);
+  }
+
+  async #work({ id, owner }: RunRow, agent: Agent): Promise<void> {
+    const lease = await Lease.claim(this.#journal, id);
+    if (!lease) return;
+    Object.assign(this.#working.get(id) as Working, { lease });
+    const onEntry = () => this.#changes.emit(id);
+    await work({ lease, agent, owner, stopping: this.stopping, onEntry }, this.#workplace).finally(() => lease.drop());
+  }
+}
