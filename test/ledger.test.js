@@ -61,15 +61,13 @@ describe("a turn's record", () => {
     await expect(
       gateway.send(PATHS.chat, bodyFor("chat", { model: "coder" }), { signal: leaving.signal }),
     ).rejects.toThrow();
-    await expect
-      .poll(gateway.turns)
-      .toMatchObject([
-        {
-          status: "aborted",
-          cost_complete: false,
-          iterations: [{ cost_usd: 0.0015 }, { type: "advisor_message", estimated: true }],
-        },
-      ]);
+    await expect.poll(gateway.turns).toMatchObject([
+      {
+        status: "aborted",
+        cost_complete: false,
+        iterations: [{ cost_usd: 0.0015 }, { type: "advisor_message", estimated: true }],
+      },
+    ]);
   });
 
   test("with content storage off, no question or advice is kept", async () => {

@@ -5,7 +5,7 @@ import type { Dialect, StreamWriter } from "../dialects/dialect.ts";
 import { type Resolved, resolveReferences } from "../dialects/responses/references.ts";
 import { conversationOf, isSideRequest } from "./clients.ts";
 import type { Engine } from "./engine.ts";
-import { type Incoming, type Outlet, type ResponseHeaders, readBody, sendJson } from "./exchange.ts";
+import { type Incoming, type Outlet, type ResponseHeaders, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
 import { Turn } from "./turn.ts";
 
 type Alongside = (reply: Reply) => Promise<void> | undefined;
@@ -86,8 +86,6 @@ async function stream(engine: Engine, turn: Turn, writer: StreamWriter, keep: Al
     clearTimeout(heartbeat);
   }
 }
-
-const STREAM_HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
 
 const asHeader = (texts: Iterable<string>) =>
   [...texts]

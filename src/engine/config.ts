@@ -5,6 +5,8 @@ import { Fault } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { providerSchema } from "../providers/configure.ts";
 
+import { agentSettings } from "../runs/agent.ts";
+import { webhookSchema } from "../runs/webhook.ts";
 import { mcpServerSchema } from "../tools/mcp-config.ts";
 
 const name = z.string().trim().min(1);
@@ -51,6 +53,10 @@ export const configSchema = z.strictObject({
   models: z.record(name, profileSchema).default({}),
   routes: named(route),
   mcp_servers: named(mcpServerSchema),
+  agents: named(agentSettings.extend({ mcp_servers: z.array(name).default([]) })),
+  approvals: z
+    .strictObject({ expire_hours: z.number().positive().max(8760).default(168), webhook: webhookSchema.optional() })
+    .prefault({}),
   advisor: z
     .strictObject({ strict: z.boolean().default(false), fee_usd: z.number().nonnegative().max(1000).default(0) })
     .prefault({}),

@@ -9,12 +9,12 @@ import { type Incoming, type Outlet, sendFault, sendJson } from "./exchange.ts";
 
 export type Endpoint = {
   readonly method: "GET" | "POST" | "DELETE";
-  /** May end in `/:param`. */
+  /** May hold one `:param`. */
   readonly path: string;
   handle(engine: Engine, incoming: Incoming, outlet: Outlet): Promise<void>;
 };
 
-const json =
+export const json =
   (read: (engine: Engine, incoming: Incoming) => unknown): Endpoint["handle"] =>
   async (engine, incoming, outlet) =>
     sendJson(outlet, incoming.id, await read(engine, incoming));

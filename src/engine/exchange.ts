@@ -11,8 +11,9 @@ export type Incoming = {
   readonly caller: Caller;
   readonly headers: Headers;
   readonly body?: Uint8Array;
-  /** The path's last segment, where that is an id. */
+  /** The id in the path. */
   readonly param?: string;
+  readonly query?: unknown;
   /** Aborted with an `aborted` Fault when the client leaves. */
   readonly signal: AbortSignal;
 };
@@ -26,6 +27,12 @@ export type Outlet = {
   /** Returns a promise if the client is behind, which settles when it has caught up or left. */
   write(text: string): Promise<void> | undefined;
   end(text: string): void;
+};
+
+export const STREAM_HEADERS = {
+  "content-type": "text/event-stream",
+  "cache-control": "no-cache",
+  "x-accel-buffering": "no",
 };
 
 export const clientLeft = (): Fault => new Fault("aborted", "The client closed the connection.");

@@ -6,6 +6,13 @@ import { type Generated, type GenerateOptions, generate, type StreamEvent, strea
 export type { AdvisorParameters, AdvisorResult } from "../core/advisors.ts";
 export { Fault, type FaultCode } from "../core/fault.ts";
 export type { TurnRecord } from "../ledger/records.ts";
+export type { Review } from "../runs/facts.ts";
+export type { Plan, Step } from "../runs/plan.ts";
+export type { Decision } from "../runs/runs.ts";
+export type { Approval } from "../runs/state.ts";
+export type { Run } from "../runs/view.ts";
+export { type AgentTool, tool } from "./agent-tool.ts";
+export { type Agent, type AgentOptions, createAgent } from "./create-agent.ts";
 export type { ChatMessage, ToolCall } from "./generate.ts";
 export type { ConfereeConfig, EngineOptions as ConfereeOptions, Generated, GenerateOptions, StreamEvent };
 

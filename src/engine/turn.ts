@@ -11,7 +11,7 @@ import { runLoop } from "../loop/loop.ts";
 import type { Targets } from "../providers/provider.ts";
 import { ready } from "../providers/ready.ts";
 import { clientUsage } from "./client-usage.ts";
-import type { Engine } from "./engine.ts";
+import type { Gateway } from "./gateway.ts";
 import type { Route } from "./routes.ts";
 
 /** Who is asking. */
@@ -37,21 +37,21 @@ export class Turn {
   readonly at = Date.now();
   readonly tally: Tally;
   conversation?: string;
-  readonly #engine: Engine;
+  readonly #gateway: Gateway;
   readonly #request: ModelRequest;
   readonly #options: TurnOptions;
   readonly #route?: Route;
   readonly #executors: Targets;
 
-  constructor(engine: Engine, request: ModelRequest, options: TurnOptions) {
-    const { catalog, routes } = engine;
+  constructor(gateway: Gateway, request: ModelRequest, options: TurnOptions) {
+    const { catalog, routes } = gateway;
     if (!options.caller.allows(request.model))
       throw new Fault("forbidden", `This key may not use the model ${JSON.stringify(request.model)}.`);
-    this.#engine = engine;
+    this.#gateway = gateway;
     this.#request = request;
     this.#options = options;
     this.#route = routes.get(request.model);
-    this.#executors = this.#route?.executors ?? [catalog.get(request.model)];
+    this.#executors = gateway.executorsOf(request.model);
     this.tally = new Tally((of, model) => catalog.find(`${of.slice(0, of.indexOf("/"))}/${model}`));
   }
 
@@ -68,12 +68,12 @@ export class Turn {
     const { added, shown, last, stop } = await runLoop({
       request: convened.request,
       host: convened.panel,
-      maxRounds: this.#engine.config.limits.rounds,
+      maxRounds: this.#gateway.config.limits.rounds,
       lastTextOnly: request.format !== undefined,
       sink,
       keepsId: convened.panel || this.#route ? undefined : idKeeper(request),
       ask: (round, listener) =>
-        this.#engine.models.ask(this.#executors, round, {
+        this.#gateway.models.ask(this.#executors, round, {
           signal,
           listener,
           onDropped: (dropped) => {
@@ -82,7 +82,7 @@ export class Turn {
           onAttempt: (attempt) => tally.add("message", attempt),
         }),
     }).catch(async (error) => {
-      await this.#record(convened, known, error).catch((failure) => this.#engine.report(failure));
+      await this.#record(convened, known, error).catch((failure) => this.#gateway.report(failure));
       throw asFault(error);
     });
     if (!convened.panel) this.#noteDelegated(shown, convened);
@@ -111,7 +111,7 @@ export class Turn {
   }
 
   async #prepare() {
-    const { config, memory, budgets, catalog, routes, models, tools } = this.#engine;
+    const { config, memory, budgets, catalog, routes, models, tools } = this.#gateway;
     const { caller, signal, side = false } = this.#options;
     const route = this.#route;
     const sent = this.#request;
@@ -162,7 +162,7 @@ export class Turn {
         status: error ? "error" : "ok",
         error,
         dispatched: error !== "max_uses_exceeded",
-        fee_usd: (!error && this.#engine.config.advisor.fee_usd) || undefined,
+        fee_usd: (!error && this.#gateway.config.advisor.fee_usd) || undefined,
         advice: outcome.status === "ok" ? outcome.advice : undefined,
       });
     }
@@ -184,8 +184,8 @@ export class Turn {
       executor: tallied.executor || this.#executors[0].id,
       ...known,
     };
-    this.#engine.options.onTurn?.(turn);
-    return this.#engine.record(turn);
+    this.#gateway.options.onTurn?.(turn);
+    return this.#gateway.record(turn);
   }
 }
 

@@ -5,6 +5,7 @@ import { newId } from "../core/ids.ts";
 import { dialectOf, ENDPOINTS, noSuchEndpoint, serve } from "../engine/endpoints.ts";
 import { type Engine, MEGABYTE } from "../engine/engine.ts";
 import { clientLeft, sendFault, tooLarge } from "../engine/exchange.ts";
+import { RUN_ENDPOINTS } from "../engine/run-endpoints.ts";
 import { ANYONE } from "../engine/turn.ts";
 import { admitLocal, isLoopback } from "./access.ts";
 import { adminApi } from "./admin.ts";
@@ -57,7 +58,7 @@ export async function startServer(engine: Engine, { host, port }: Address): Prom
   app.get("/healthz", (request, reply) => reply.header("x-request-id", request.id).send({ status: "ok" }));
   app.register(adminApi(engine, adminToken(engine.options.env ?? process.env, engine.dataDir)));
 
-  for (const endpoint of ENDPOINTS) {
+  for (const endpoint of [...ENDPOINTS, ...RUN_ENDPOINTS]) {
     app.route<{ Params: { param?: string }; Body?: Buffer }>({
       method: endpoint.method,
       url: endpoint.path,
@@ -65,13 +66,13 @@ export async function startServer(engine: Engine, { host, port }: Address): Prom
         admitLocal(request.headers);
         done();
       },
-      handler({ id, headers, body, params: { param } }, reply) {
+      handler({ id, headers, body, query, params: { param } }, reply) {
         const leaving = new AbortController();
         reply.raw.on("close", () => reply.raw.writableEnded || leaving.abort(clientLeft()));
         const serving = serve(
           engine,
           endpoint,
-          { id, caller: ANYONE, headers, body, param, signal: leaving.signal },
+          { id, caller: ANYONE, headers, body, query, param, signal: leaving.signal },
           outletOf(reply),
         );
         inFlight.add(serving);
@@ -81,12 +82,13 @@ export async function startServer(engine: Engine, { host, port }: Address): Prom
   }
 
   await app.listen({ host, port });
+  engine.runs.workers.watch();
   return {
     url: `http://${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`,
     async close() {
       // A connection becomes idle only when its turn ends, and would otherwise stay open for reuse.
       const sweeper = setInterval(() => app.server.closeIdleConnections(), 50);
-      await app.close();
+      await Promise.all([app.close(), engine.runs.workers.stop()]);
       clearInterval(sweeper);
       await Promise.all(inFlight);
     },

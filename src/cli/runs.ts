@@ -1,0 +1,100 @@
+import { parseJson } from "../core/json.ts";
+import type { Runs } from "../runs/runs.ts";
+import type { Status } from "../runs/state.ts";
+import { isPaused, type Run } from "../runs/view.ts";
+import { askPerson } from "./ask-person.ts";
+import { type ConfigOption, openEngine } from "./open-engine.ts";
+import { showEntry, showRuns, showStanding } from "./show-run.ts";
+
+type Options = ConfigOption & { readonly json?: boolean };
+
+const EXIT_CODES: Record<Status, number> = {
+  completed: 0,
+  failed: 1,
+  planning: 1,
+  running: 1,
+  needs_input: 3,
+  needs_approval: 3,
+  rejected: 4,
+  cancelled: 4,
+};
+
+async function withRuns(options: Options, use: (runs: Runs) => Promise<void>): Promise<void> {
+  const engine = await openEngine(options, { onError: (error) => console.error(error) });
+  await use(engine.runs).finally(() => engine.close());
+}
+
+const flagsOf = ({ config }: Options) => (config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "");
+
+const print = (options: Options, value: unknown, text: string) =>
+  console.log(options.json ? JSON.stringify(value, null, 2) : text);
+
+/** Prints the journal after `seq` as it grows, until `work` is over. Resolves with the last entry's number. */
+async function narrate(runs: Runs, id: string, seq: number, work: Promise<unknown>): Promise<number> {
+  const over = new AbortController();
+  const settled = work.finally(() => over.abort());
+  let last = seq;
+  const printing = async () => {
+    for await (const entries of runs.follow(id, seq, over.signal)) {
+      for (const line of entries.map(showEntry).filter(Boolean)) console.log(line);
+      last = entries.at(-1)?.seq ?? last;
+    }
+  };
+  await Promise.all([settled, printing()]);
+  return last;
+}
+
+/** Works on a run, asking at the terminal if there is one, until it ends or has to wait. */
+async function carryOn(runs: Runs, id: string, options: Options): Promise<void> {
+  const asks = process.stdin.isTTY && process.stdout.isTTY && !options.json;
+  if (!options.json) console.log(`Run ${id}`);
+  let run: Run;
+  let seq = 0;
+  do {
+    const attending = runs.attend(id);
+    if (!options.json) seq = await narrate(runs, id, seq, attending);
+    run = await attending;
+  } while (asks && isPaused(run.status) && (await askPerson(runs, run)));
+  print(options, run, showStanding(run, flagsOf(options)));
+  process.exitCode = EXIT_CODES[run.status];
+}
+
+export const run = (task: string, options: Options & { readonly agent?: string }) =>
+  withRuns(options, async (runs) => carryOn(runs, (await runs.start(runs.agent(options.agent), task)).id, options));
+
+export const resume = (id: string, options: Options & { readonly answer?: string }) =>
+  withRuns(options, async (runs) => {
+    await (options.answer === undefined ? runs.get(id) : runs.answer(id, options.answer));
+    await carryOn(runs, id, options);
+  });
+
+export const list = (options: Options & { readonly status?: string; readonly limit?: string }) =>
+  withRuns(options, async (runs) => {
+    const data = await runs.list({ status: options.status, limit: options.limit });
+    print(options, { data }, showRuns(data));
+  });
+
+export const show = (id: string, options: Options) =>
+  withRuns(options, async (runs) => {
+    const found = await runs.get(id);
+    if (!options.json) await narrate(runs, id, 0, Promise.resolve());
+    print(options, found, showStanding(found, flagsOf(options)));
+  });
+
+export const cancel = (id: string, options: Options) =>
+  withRuns(options, async (runs) => {
+    const cancelled = await runs.cancel(id);
+    print(options, cancelled, showStanding(cancelled, flagsOf(options)));
+  });
+
+export const decide = (
+  decision: string,
+  id: string,
+  options: Options & { readonly arguments?: string; readonly note?: string },
+) =>
+  withRuns(options, async (runs) => {
+    const edited = options.arguments === undefined ? undefined : (parseJson(options.arguments) ?? options.arguments);
+    const approval = await runs.decide(id, { decision, arguments: edited, note: options.note });
+    const next = `A gateway that is serving will carry on with the run. Otherwise:\n  conferee runs resume ${approval.run}${flagsOf(options)}`;
+    print(options, approval, `${id} is ${approval.status}. ${next}`);
+  });

@@ -1,0 +1,70 @@
+import { Fault } from "../core/fault.ts";
+import { digest, newId } from "../core/ids.ts";
+import type { ModelRequest } from "../core/request.ts";
+import { toUsd } from "../models/prices.ts";
+import { canForce } from "../providers/ready.ts";
+import type { Agent } from "../runs/agent.ts";
+import { Runs } from "../runs/runs.ts";
+import { announce } from "../runs/webhook.ts";
+import type { Workplace } from "../runs/worker.ts";
+import type { Gateway } from "./gateway.ts";
+import { atPath, checkServers } from "./routes.ts";
+import { ANYONE, Turn } from "./turn.ts";
+
+const HOUR_MS = 3_600_000;
+
+export function runsOf(gateway: Gateway, agents: readonly Agent[] = configuredAgents(gateway)): Runs {
+  for (const agent of agents) checkModels(gateway, agent);
+  return new Runs(gateway.store, agents, workplaceOf(gateway));
+}
+
+function configuredAgents({ config, tools }: Gateway): Agent[] {
+  return Object.entries(config.agents).map(([name, { mcp_servers, ...settings }]) => {
+    checkServers(mcp_servers, config, ["agents", name]);
+    // Projects share the default data folder, and one must never run another's approved calls on its own tools.
+    const home = config.data_dir
+      ? ""
+      : `@${digest(mcp_servers.map((server) => config.mcp_servers[server]?.cwd).join(), 12)}`;
+    return { ...settings, name, id: name + home, tools: () => tools.toolsOf(mcp_servers) };
+  });
+}
+
+function checkModels(gateway: Gateway, agent: Agent): void {
+  for (const role of ["model", "planner", "reviewer"] as const) {
+    const model = agent[role];
+    if (model) atPath(["agents", agent.name, role], () => gateway.executorsOf(model));
+  }
+}
+
+/** A run's model calls are ordinary turns, so they get routes, hidden rounds, retries and the ledger. */
+function workplaceOf(gateway: Gateway): Workplace {
+  const { expire_hours, webhook } = gateway.config.approvals;
+  return {
+    approvalMs: expire_hours * HOUR_MS,
+    report: (error) => gateway.report(error),
+    announce:
+      webhook &&
+      (async (run, approval) => {
+        const delivered = await announce(webhook, gateway.network.dispatcher, run, approval);
+        if (!delivered)
+          gateway.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
+        return delivered;
+      }),
+    async ask({ insist, ...question }, { run, owner, signal, onCost }) {
+      const free: ModelRequest = { ...question, stream: false, cachePrompt: insist === undefined };
+      const forces = insist !== undefined && gateway.executorsOf(free.model).every((target) => canForce(free, target));
+      const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: insist } } : free;
+      const turn = new Turn(gateway, request, {
+        id: newId("turn"),
+        caller: { ...ANYONE, owner },
+        signal,
+        conversation: run,
+      });
+      try {
+        return await turn.run(() => undefined);
+      } finally {
+        onCost(toUsd(turn.tally.cost), turn.tally.costIsComplete);
+      }
+    },
+  };
+}

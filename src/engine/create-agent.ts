@@ -1,0 +1,104 @@
+import type * as z from "zod";
+import { check } from "../core/check.ts";
+import { digest } from "../core/ids.ts";
+import { agentSettings, type Agent as Definition } from "../runs/agent.ts";
+import type { Chooser } from "../runs/modes.ts";
+import type { Decision } from "../runs/runs.ts";
+import type { Approval } from "../runs/state.ts";
+import type { Run } from "../runs/view.ts";
+import { type AgentTool, serverToolOf } from "./agent-tool.ts";
+import { type ConfereeConfig, parseConfig } from "./config.ts";
+import { Engine, type EngineOptions } from "./engine.ts";
+import { checkServers } from "./routes.ts";
+
+export type AgentOptions = Omit<z.input<typeof agentSettings>, "mode"> & {
+  /** Runs and lessons are stored under it. Default: `agent`. */
+  readonly name?: string;
+  readonly tools?: Readonly<Record<string, AgentTool>>;
+  /** Servers in `config` whose tools it gets too. */
+  readonly mcp_servers?: readonly string[];
+  readonly mode?: z.input<typeof agentSettings>["mode"] | Chooser;
+  /** Only `true`, or a decision to approve, approves. Without this callback the run pauses. */
+  readonly onApproval?: (approval: Approval, run: Run) => boolean | Decision | Promise<boolean | Decision>;
+  /** Without this callback a run with questions pauses. */
+  readonly onQuestions?: (questions: readonly string[], run: Run) => string | Promise<string>;
+  /** Providers, routes and the data folder, as `createConferee` takes them. */
+  readonly config?: ConfereeConfig;
+};
+
+/** Each method that moves a run on resolves when the run has ended, or waits for a person. */
+export type Agent = {
+  run(task: string): Promise<Run>;
+  /** Carries on with a run, in any process that defines the same agent. */
+  resume(id: string): Promise<Run>;
+  decide(approvalId: string, decision: boolean | Decision): Promise<Run>;
+  answer(id: string, text: string): Promise<Run>;
+  cancel(id: string): Promise<Run>;
+  get(id: string): Promise<Run>;
+  /** This agent's runs that have not ended, such as those left by a crash. */
+  unfinished(): Promise<Run[]>;
+  close(): Promise<void>;
+};
+
+const asDecision = (given: boolean | Decision): Decision =>
+  typeof given === "object" && given ? given : { decision: given === true ? "approve" : "deny" };
+
+/** An agent that plans, waits for approval of what is risky, acts, and is reviewed. Throws a `Fault` for bad options. */
+export function createAgent(options: AgentOptions, engineOptions?: EngineOptions): Agent {
+  const {
+    name = "agent",
+    tools = {},
+    mcp_servers = [],
+    mode,
+    onApproval,
+    onQuestions,
+    config: given = {},
+    ...rest
+  } = options;
+  const config = parseConfig(given);
+  checkServers(mcp_servers, config, []);
+  const own = Object.entries(tools).map(([toolName, definition]) => serverToolOf(toolName, definition));
+  const declared = Object.entries(tools).flatMap(([toolName, { risk }]) => (risk ? [[toolName, risk]] : []));
+  const settings = {
+    ...rest,
+    mode: typeof mode === "function" ? "auto" : mode,
+    risk: { ...Object.fromEntries(declared), ...rest.risk },
+  };
+  const definition: Definition = {
+    ...check(agentSettings, settings),
+    name,
+    id: `${name}@library${config.data_dir ? "" : digest(process.cwd(), 12)}`,
+    choose: typeof mode === "function" ? mode : undefined,
+    tools: async () => [...own, ...(await engine.tools.toolsOf(mcp_servers))],
+  };
+  const engine: Engine = new Engine(config, engineOptions, [definition]);
+  const { runs } = engine;
+
+  async function resume(id: string): Promise<Run> {
+    for (;;) {
+      const run = await runs.attend(id);
+      const pending = run.approvals.find(({ status }) => status === "pending");
+      if (pending && onApproval)
+        await runs.decide(pending.id, asDecision(await onApproval(pending, run))).catch(unlessOvertaken);
+      else if (run.questions.length && onQuestions)
+        await runs.answer(id, await onQuestions(run.questions, run)).catch(unlessOvertaken);
+      else return run;
+    }
+  }
+
+  return {
+    resume,
+    run: async (task) => resume((await runs.start(definition, task)).id),
+    decide: async (approvalId, decision) => resume((await runs.decide(approvalId, asDecision(decision))).run),
+    answer: async (id, text) => resume((await runs.answer(id, text)).id),
+    cancel: (id) => runs.cancel(id),
+    get: (id) => runs.get(id),
+    unfinished: () => runs.list({ status: "unfinished", limit: 1000 }, { agent: definition.id }),
+    close: () => engine.close(),
+  };
+}
+
+/** While a callback thinks, the approval can expire or be decided elsewhere. */
+function unlessOvertaken(error: { code?: string }): void {
+  if (error.code !== "conflict") throw error;
+}

@@ -1,0 +1,118 @@
+import envPaths from "env-paths";
+import { asFault } from "../core/fault.ts";
+import { Budgets } from "../ledger/budgets.ts";
+import { ledgerWriter } from "../ledger/ledger.ts";
+import type { TurnRecord } from "../ledger/records.ts";
+import { Turns } from "../ledger/turns.ts";
+import { Memory } from "../memory/memory.ts";
+import { StoredResponses } from "../memory/responses.ts";
+import type { Environment } from "../models/presets.ts";
+import { Catalog } from "../providers/catalog.ts";
+import { configureProviders } from "../providers/configure.ts";
+import { type Network, openNetwork } from "../providers/http.ts";
+import { Models } from "../providers/models.ts";
+import type { Targets } from "../providers/provider.ts";
+import { prune } from "../store/prune.ts";
+import { Store } from "../store/store.ts";
+import { McpServers } from "../tools/mcp-servers.ts";
+import { type Config, ConfigFault } from "./config.ts";
+import { atPath, type Route, settleRoutes } from "./routes.ts";
+
+export const MEGABYTE = 1024 * 1024;
+const DAY_MS = 86_400_000;
+const PRUNE_EVERY_MS = 600_000;
+
+export type EngineOptions = {
+  /** Where provider keys and proxy settings come from. Default: `process.env`. */
+  readonly env?: Environment;
+  /** Called with each turn's record once the turn is over. */
+  readonly onTurn?: (turn: TurnRecord) => void;
+  /** Called with errors that no caller is told in full: bugs, and failures of background work. */
+  readonly onError?: (error: unknown) => void;
+};
+
+/** The parts that answer turns. Throws a `ConfigFault` if they can't be made from it. */
+export class Gateway {
+  readonly config: Config;
+  readonly options: EngineOptions;
+  readonly dataDir: string;
+  readonly catalog: Catalog;
+  readonly routes: ReadonlyMap<string, Route>;
+  readonly models = new Models();
+  readonly tools: McpServers;
+  readonly store: Store;
+  readonly memory: Memory;
+  readonly responses: StoredResponses;
+  readonly budgets: Budgets;
+  readonly turns: Turns;
+  readonly record: (turn: TurnRecord) => Promise<void>;
+  readonly network: Network;
+  readonly #closing = new AbortController();
+  readonly #pruner: NodeJS.Timeout;
+
+  constructor(config: Config, options: EngineOptions = {}) {
+    const { env = process.env } = options;
+    this.config = config;
+    this.options = options;
+    this.dataDir = config.data_dir ?? envPaths("conferee", { suffix: "" }).data;
+    this.network = openNetwork(env, config.timeouts.idle_s * 1000, config.limits.reply_mb * MEGABYTE);
+    this.catalog = catalogOf(config, env, this.network);
+    this.routes = settleRoutes(config, this.catalog);
+    this.tools = new McpServers(config.mcp_servers);
+
+    const retention = { content: config.content.store, ms: Math.round(config.content.days * DAY_MS) };
+    this.store = new Store(this.dataDir);
+    this.memory = new Memory(this.store, retention);
+    this.responses = new StoredResponses(this.store, retention);
+    this.budgets = new Budgets(this.store);
+    this.turns = new Turns(this.store, retention.ms);
+    this.record = ledgerWriter(this.store, retention.content);
+    this.#pruner = setInterval(() => this.prune(), PRUNE_EVERY_MS).unref();
+  }
+
+  /** The models that a name stands for. Throws a `model_not_found` Fault. */
+  executorsOf(model: string): Targets {
+    return this.routes.get(model)?.executors ?? [this.catalog.get(model)];
+  }
+
+  /** Passes on an error if it is one that the operator must hear of: a bug of ours, or a failing store. */
+  report(error: unknown): void {
+    const fault = asFault(error);
+    if (fault.code === "internal" || fault.code === "store_unavailable") this.options.onError?.(fault.cause);
+  }
+
+  /** Deletes expired content, a little at a time. It runs by itself every ten minutes. */
+  prune(): Promise<void> {
+    const cutoff = Math.round(Date.now() - this.config.content.days * DAY_MS);
+    return prune(this.store, cutoff, this.#closing.signal).catch((error) => this.report(error));
+  }
+
+  async close(): Promise<void> {
+    if (this.#closing.signal.aborted) return;
+    this.#closing.abort();
+    clearInterval(this.#pruner);
+    await Promise.all([this.network.dispatcher.close(), this.tools.close()]);
+    await this.store.close();
+  }
+}
+
+function catalogOf(
+  { providers, models, routes, default_provider }: Config,
+  env: Environment,
+  network: Network,
+): Catalog {
+  const configured = atPath([], () => configureProviders(providers, env, network));
+  const catalog = new Catalog({
+    providers: configured,
+    models,
+    defaultProvider: default_provider,
+    routes: Object.keys(routes),
+  });
+  if (default_provider && !catalog.providers.has(default_provider)) {
+    throw new ConfigFault(
+      ["default_provider"],
+      `no such provider; these are on: ${[...catalog.providers.keys()].join(", ")}`,
+    );
+  }
+  return catalog;
+}

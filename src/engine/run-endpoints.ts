@@ -1,0 +1,73 @@
+import * as z from "zod";
+import { check } from "../core/check.ts";
+import { Fault } from "../core/fault.ts";
+import { typedEvent } from "../dialects/sse.ts";
+import { plannerOf, reviewerOf } from "../runs/agent.ts";
+import { type Endpoint, json } from "./endpoints.ts";
+import type { Engine } from "./engine.ts";
+import { type Incoming, type Outlet, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
+
+const starting = z.strictObject({ agent: z.string(), task: z.string() });
+
+/** The runs API. Only a server has it, since only a server keeps workers going. */
+export const RUN_ENDPOINTS: readonly Endpoint[] = [
+  { method: "POST", path: "/v1/runs", handle: startRun },
+  {
+    method: "GET",
+    path: "/v1/runs",
+    handle: json(async ({ runs }, { caller: { owner }, query }) => ({ data: await runs.list(query, { owner }) })),
+  },
+  {
+    method: "GET",
+    path: "/v1/runs/:param",
+    handle: json(({ runs }, { caller, param = "" }) => runs.get(param, caller.owner)),
+  },
+  { method: "GET", path: "/v1/runs/:param/events", handle: streamRun },
+  {
+    method: "POST",
+    path: "/v1/runs/:param/cancel",
+    handle: json(({ runs }, { caller, param = "" }) => runs.cancel(param, caller.owner)),
+  },
+  {
+    method: "POST",
+    path: "/v1/runs/:param/input",
+    handle: json(({ runs }, incoming) =>
+      runs.answer(incoming.param ?? "", readBody(incoming).text, incoming.caller.owner),
+    ),
+  },
+];
+
+async function startRun({ runs }: Engine, incoming: Incoming, outlet: Outlet): Promise<void> {
+  const { caller, id } = incoming;
+  const { agent: name, task } = check(starting, readBody(incoming));
+  const agent = runs.agent(name);
+  const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !caller.allows(model));
+  if (barred)
+    throw new Fault("forbidden", `This key may not use the model ${JSON.stringify(barred)}, which the agent needs.`);
+  sendJson(outlet, id, await runs.start(agent, task, caller.owner), 202);
+}
+
+/** The journal as server-sent events. A client that reconnects with `Last-Event-ID` gets only what it missed. */
+async function streamRun(
+  engine: Engine,
+  { id, caller, param = "", headers, signal }: Incoming,
+  outlet: Outlet,
+): Promise<void> {
+  await engine.runs.get(param, caller.owner);
+  const after = check(z.coerce.number().int().nonnegative().default(0), headers["last-event-id"], "Last-Event-ID");
+  outlet.open({ ...STREAM_HEADERS, "x-request-id": id });
+  let wroteAt = 0;
+  try {
+    for await (const entries of engine.runs.follow(param, after, signal)) {
+      if (!entries.length && Date.now() - wroteAt < engine.config.timeouts.heartbeat_s * 1000) continue;
+      wroteAt = Date.now();
+      await outlet.write(
+        entries.map((entry) => `id: ${entry.seq}\n${typedEvent(entry)}`).join("") || ": keepalive\n\n",
+      );
+    }
+    outlet.end("");
+  } catch (error) {
+    engine.report(error);
+    outlet.end(typedEvent({ type: "error", message: "The journal could not be read. Reconnect to go on." }));
+  }
+}
