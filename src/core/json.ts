@@ -6,6 +6,8 @@ export const isObject = (value: unknown): value is JsonObject =>
 /** The value if it is an object, else an empty one: for optional containers whose fields are optional too. */
 export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
+export const stringOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
+
 /** Undefined when the text is not JSON, or nests too deep. */
 export function parseJson(text: string): unknown {
   try {

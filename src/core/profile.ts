@@ -31,6 +31,8 @@ export const profileSchema = z
     thinks_by_default: z.boolean(),
     /** Messages: the way of asking for thinking that it takes. */
     thinking: z.enum(["adaptive", "budget", "either"]),
+    /** Messages: whether it takes the thinking type `between_tools`. */
+    thinks_between_tools: z.boolean(),
     /** False for a model that is served on Responses only. */
     chat: z.boolean(),
     /** Chat: false if function tools need thinking turned off. */

@@ -66,6 +66,7 @@ export type ModelRequest = Wired & {
   readonly maxTokens?: number;
   readonly temperature?: number;
   readonly topP?: number;
+  readonly topK?: number;
   readonly stop?: readonly string[];
   readonly format?: Format;
   readonly thinking?: Thinking;
@@ -73,6 +74,8 @@ export type ModelRequest = Wired & {
   readonly cacheKey?: string;
   /** The conversation is likely to go on, so its prompt is worth caching even if the client marked nothing. */
   readonly cachePrompt?: boolean;
+  /** The provider holds the earlier history, so a result's call may not be in `messages`. */
+  readonly continues?: boolean;
   /** The client's headers that belong to its dialect. */
   readonly headers?: Readonly<Record<string, string>>;
   /** Fields in `wire` that another dialect can do without. */

@@ -36,8 +36,13 @@ export function nearestEffort(
 export const effortFor = (thinking: Thinking | undefined, profile: Profile): Effort | undefined =>
   thinking && nearestEffort(effortOf(thinking), profile);
 
+/** Whether the model can be told how hard to think. */
+export const takesEffort = ({ efforts }: Profile): boolean => efforts?.length !== 0;
+
+export const canStopThinking = ({ efforts }: Profile): boolean => efforts?.includes("none") ?? true;
+
 export const thinks = (thinking: Thinking | undefined, profile: Profile): boolean =>
-  thinking ? effortFor(thinking, profile) !== "none" : profile.thinks_by_default === true;
+  thinking && takesEffort(profile) ? effortFor(thinking, profile) !== "none" : profile.thinks_by_default === true;
 
 /** On Messages, whether thinking is asked for as a number of tokens. */
 export function takesBudget(thinking: Thinking, profile: Profile): boolean {

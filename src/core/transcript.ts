@@ -78,6 +78,8 @@ export type Message = Wired & {
   readonly issuer?: string;
   /** It was written without the reasoning before it, which the provider had rejected. That stays left out. */
   readonly afresh?: boolean;
+  /** It says something in fields that we don't read, so its own dialect needs it even without parts. */
+  readonly unread?: boolean;
   /** Marks where the gateway consulted by itself. The message holds the advice, or nothing if none was passed on. */
   readonly trigger?: Trigger;
 };

@@ -1,6 +1,6 @@
 // What Chat and Responses have in common.
 import type { Fault } from "../core/fault.ts";
-import { isObject, type JsonObject, objectOf } from "../core/json.ts";
+import { isObject, type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
 import type { Format, Thinking } from "../core/request.ts";
 import { isEffort } from "../core/thinking.ts";
@@ -67,12 +67,15 @@ export function usageCodec(dialect: DialectName, input: string, output: string) 
   return { readUsage, writeUsage };
 }
 
-const textIn = (value: unknown) => (typeof value === "string" ? value : undefined);
-
 export function readFormat(type: unknown, { schema, name, description, strict }: JsonObject): Format | undefined {
   if (type === "json_object") return {};
   if (type !== "json_schema") return undefined;
-  return { schema: objectOf(schema), name: textIn(name), description: textIn(description), strict: strict === true };
+  return {
+    schema: objectOf(schema),
+    name: stringOf(name),
+    description: stringOf(description),
+    strict: strict === true,
+  };
 }
 
 /** OpenAI enforces a schema only if each object in it requires all of its properties and allows no others. */

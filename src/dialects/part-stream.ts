@@ -2,7 +2,7 @@ import { type ReplyEvent, streamedText } from "../core/events.ts";
 import type { Part } from "../core/transcript.ts";
 
 type Key = string | number;
-type Slot = { text: string; closed: boolean; readonly waiting: ReplyEvent[] };
+type Slot = { readonly grows: boolean; text: string; closed: boolean; readonly waiting: ReplyEvent[] };
 
 /**
  * Puts a provider's parts in single file. Some providers write several parts at once; the oldest open one flows
@@ -28,7 +28,12 @@ export class PartStream {
 
   /** Any text that the part starts with becomes its first delta. */
   open(key: Key, part: Part): void {
-    const slot: Slot = { text: "", closed: false, waiting: [] };
+    const slot: Slot = {
+      grows: ["text", "reasoning", "call"].includes(part.kind),
+      text: "",
+      closed: false,
+      waiting: [],
+    };
     this.#open.set(key, slot);
     this.#line.push(slot);
     this.#put(slot, { type: "open", part });
@@ -37,7 +42,7 @@ export class PartStream {
 
   append(key: Key, text: string): void {
     const slot = this.#open.get(key);
-    if (!slot || !text) return;
+    if (!slot?.grows || !text) return;
     slot.text += text;
     this.#put(slot, { type: "delta", text });
   }

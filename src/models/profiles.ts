@@ -1,5 +1,8 @@
 import type { Profile } from "../core/profile.ts";
 
+/** What Gemini takes as the signature of a call that it didn't make. */
+export const SKIP_SIGNATURE = "skip_thought_signature_validator";
+
 /** Every row that matches a model's name applies, later rows over earlier ones. */
 const PROFILES: readonly (readonly [RegExp, Profile])[] = [
   // A Claude that is not listed further down is taken to be like the newest.
@@ -12,10 +15,12 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
       thinking: "adaptive",
       efforts: ["low", "medium", "high", "xhigh", "max"],
       thinks_by_default: true,
+      thinks_between_tools: false,
       forced_tools: false,
       cache_marks: "cache_control",
     },
   ],
+  [/^claude-sonnet-5-5$/, { thinks_between_tools: true }],
   [/^claude-(fable|mythos)-5$/, { forced_tools: true }],
   [
     /^claude-(opus-4-[78]|opus-5|sonnet-5|haiku-5-5)$/,
@@ -92,7 +97,7 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
       cache_key: false,
     },
   ],
-  [/^gemini-(?![12])/, { call_signature: "skip_thought_signature_validator" }],
+  [/^gemini-(?![12])/, { call_signature: SKIP_SIGNATURE }],
 
   [
     /^(deepseek|kimi)-/,

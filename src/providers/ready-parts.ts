@@ -17,6 +17,8 @@ import type { ToolView } from "./ready-tools.ts";
 export type Reader = {
   readonly issuer: string;
   readonly dialect: DialectName;
+  /** Whether that is not the client's dialect. */
+  readonly translated: boolean;
   readonly profile: Profile;
   readonly tools: ToolView;
   /** Whether system messages can stay in the middle of the conversation. */
@@ -40,9 +42,7 @@ export function readyParts(messages: readonly Message[], reader: Reader): Messag
       // Without their wire form, the opening system messages merge into one.
       if (preamble > 1) return parts.length ? { role: "system", parts } : [];
     }
-    // On Chat, a message can consist of fields that we don't read.
-    const unread = reader.dialect === "chat" && !original.parts.length && wireIn("chat", message)?.json.function_call;
-    return parts.length || unread ? { ...message, parts } : [];
+    return parts.length || (message.unread && wireIn(reader.dialect, message)) ? { ...message, parts } : [];
   });
 }
 
@@ -74,7 +74,10 @@ function readyEach(parts: readonly Part[], holder: Holder, reader: Reader): Part
 function readyPart(part: Part, holder: Holder, reader: Reader): Part | undefined {
   if (part.kind === "text") return part;
   if (part.kind === "call") return reader.tools.toModel(part);
-  if (part.kind === "result") return { ...part, content: readyEach(part.content, "result", reader) };
+  if (part.kind === "result") {
+    if (part.isError && part.wire && reader.dialect !== "messages") reader.drop("is_error");
+    return { ...part, content: readyEach(part.content, "result", reader) };
+  }
   if (part.kind === "reference") return readyReference(part, holder, reader);
   if (isMedia(part)) return readyMedia(part, holder, reader);
   if (wireIn(reader.dialect, part)) return part;

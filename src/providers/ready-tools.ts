@@ -78,7 +78,8 @@ export class ToolView {
   #offer(tool: FunctionTool): void {
     if (this.find(tool)) return;
     const plain = this.#translated ? asFunction(tool) : tool;
-    const name = this.#legalName(tool);
+    // A declaration that stays inside the history is sent as it was written.
+    const name = plain.inline ? tool.name : this.#legalName(tool);
     const taken = this.#declared.has(keyOf({ name, namespace: plain.namespace }));
     const schema = this.#profile.plain_schemas ? plainSchema(plain.schema) : plain.schema;
     const offered = { ...plain, schema, name: taken ? hashed(name, tool) : name };

@@ -1,6 +1,8 @@
 import type { Fault } from "../core/fault.ts";
 import type { Profile } from "../core/profile.ts";
-import type { ModelRequest } from "../core/request.ts";
+import { isForced, type ModelRequest } from "../core/request.ts";
+import { isCall, type Part } from "../core/transcript.ts";
+import { SKIP_SIGNATURE } from "../models/profiles.ts";
 import type { Target } from "./provider.ts";
 
 /** What to send, and to which model as we now understand it. */
@@ -18,7 +20,7 @@ const QUIRKS: readonly Quirk[] = [
     (request) => request.maxTokens,
     { max_tokens_field: "max_completion_tokens" },
   ],
-  [/tool.?choice/i, (request) => request.toolChoice, { forced_tools: false }],
+  [/tool.?choice/i, (request) => isForced(request.toolChoice) || undefined, { forced_tools: false }],
   [/prompt_cache_key/, (request) => request.cacheKey, { cache_key: false }],
   [
     /reasoning[_.](effort|summary)|support (thinking|reasoning)|encrypted content is not supported/i,
@@ -28,7 +30,16 @@ const QUIRKS: readonly Quirk[] = [
   [/temperature|top_p/, (request) => request.temperature ?? request.topP, { sampling: false }],
 ];
 
-const SYSTEM_OUT_OF_PLACE = /system message must be|role .?system|mid-conversation/i;
+/** What a model needs of a history. An ordinary client can't put these right, whatever its dialect. */
+const NEEDS: readonly (readonly [rejection: RegExp, lesson: Profile])[] = [
+  [/system message must be|role .?system|mid-conversation/i, { system_messages: false }],
+  [/missing a thought_signature/i, { call_signature: SKIP_SIGNATURE }],
+  [/reasoning_content.{0,80}(must be passed back|is missing)/i, { replay_reasoning: true }],
+];
+
+const isSealed = (part: Part) =>
+  part.kind === "reasoning" ? part.wire : isCall(part) && part.wire?.json.extra_content;
+
 const CAP_TOO_HIGH = /max_(completion_|output_)?tokens.{0,120}(too large|less than|at most|maximum|range)/i;
 
 /** Another way to ask, if the provider's rejection points to one that we haven't tried. */
@@ -40,16 +51,19 @@ export function recover(plan: Plan, fault: Fault, translated: boolean): Plan | u
       ? { ...plan, target: { ...target, profile: { ...target.profile, ...lesson } } }
       : undefined;
 
-  if (SYSTEM_OUT_OF_PLACE.test(fault.message)) return learning({ system_messages: false });
-  const sealed = request.messages.some(({ parts }) => parts.some((part) => part.kind === "reasoning" && part.wire));
+  const need = NEEDS.find(([rejection]) => rejection.test(fault.message));
+  if (need) return learning(need[1]);
+  const sealed = request.messages.some(({ parts }) => parts.some(isSealed));
   if (sealed && !plan.afresh && REJECTED_SEAL.test(fault.message)) {
     const messages = [...request.messages, { role: "assistant", parts: [], afresh: true } as const];
     return { ...plan, request: { ...request, messages }, afresh: true };
   }
   // In its own dialect, a client should hear what the provider thinks of its settings.
   if (!translated) return undefined;
-  const quirk = QUIRKS.find(([rejection, applies]) => rejection.test(fault.message) && applies(request) !== undefined);
-  if (quirk) return learning(quirk[2]);
+  for (const [rejection, applies, lesson] of QUIRKS) {
+    const learned = rejection.test(fault.message) && applies(request) !== undefined && learning(lesson);
+    if (learned) return learned;
+  }
   if (request.maxTokens && CAP_TOO_HIGH.test(fault.message))
     return { ...plan, request: { ...request, maxTokens: undefined } };
   return undefined;

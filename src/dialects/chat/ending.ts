@@ -19,8 +19,9 @@ export function readStop(reason: unknown): Stop {
   if (/error|malformed|insufficient|abort/.test(said)) {
     throw new Fault("upstream_error", `the model stopped with finish_reason "${reason}"`);
   }
-  if (said.includes("length")) return "length";
-  return said.startsWith("content_filter") ? "refusal" : said === "tool_calls" ? "tools" : "end";
+  if (/length|max_tokens/.test(said)) return "length";
+  if (/^content_filter|safety/.test(said)) return "refusal";
+  return said === "tool_calls" ? "tools" : "end";
 }
 
 /** The provider's own reason is kept if it still says the same. A refusal in words ends with `stop`. */

@@ -35,7 +35,10 @@ export const wired = (json: JsonObject) => ({ dialect: "chat", json }) as const;
 export function readMessage(json: JsonObject, at: string): Message {
   const { role, content } = check(message, json, at);
   const wire = wired(json);
-  if (role === "assistant") return { role, parts: readAssistant(json, at), wire };
+  if (role === "assistant") {
+    const unread = Boolean(json.function_call ?? json.audio);
+    return { role, parts: readAssistant(json, at), wire, ...(unread && { unread }) };
+  }
   if (role === "function")
     return { role: "user", parts: [{ kind: "opaque", label: "function message", essential: true, wire }] };
   const parts = readContent(content, `${at}.content`, readPart);

@@ -16,14 +16,16 @@ import { overlay, wireIn } from "../../core/wire.ts";
 import { argumentsText, urlOf } from "../content.ts";
 import { writeCacheMark } from "../openai.ts";
 
+/** A part that is a message of its own here: a `tool` message, or the older `function` message. */
+const isAnswer = (part: Part) => isResult(part) || wireIn("chat", part)?.json.role === "function";
+
 export function writeMessage(message: Message, profile: Profile): JsonObject[] {
   const carried = wireIn("chat", message)?.json;
   if (message.role === "assistant") return [writeAssistant(message.parts, carried, profile)];
-  const [first] = message.parts;
-  if (first?.wire?.json.role === "function") return message.parts.map((part) => part.wire?.json ?? {});
-  const results = message.parts.filter(isResult);
-  const written = results.map((result) => writeResult(result, profile));
-  const content = results.flatMap(attachmentsOf).concat(message.parts.filter((part) => !isResult(part)));
+  const answers = message.parts.filter(isAnswer);
+  const written = answers.map((part) => (isResult(part) ? writeResult(part, profile) : objectOf(part.wire?.json)));
+  const attachments = answers.filter(isResult).flatMap(attachmentsOf);
+  const content = attachments.concat(message.parts.filter((part) => !isAnswer(part)));
   if (!content.length) return written;
   // Separate texts from a user stay separate, so that one added later leaves the earlier ones as they were.
   const listed = Array.isArray(carried?.content) || (message.role === "user" && content.length > 1);
@@ -43,7 +45,7 @@ function writeResult(result: Result, profile: Profile): JsonObject {
     !carried && isMedia(part) ? text(`[${part.kind} attached below]`) : part,
   );
   const parts = inPlace.map((part) =>
-    result.cache && part === inPlace.at(-1) ? { ...part, cache: result.cache } : part,
+    result.cache && !carried?.cache_control && part === inPlace.at(-1) ? { ...part, cache: result.cache } : part,
   );
   const content = writeContent(parts, Array.isArray(carried?.content), "\n", profile);
   return overlay(carried, { role: "tool", tool_call_id: result.callId, content });
@@ -66,7 +68,9 @@ function writePart(part: Part): JsonObject | undefined {
 }
 
 function writeAssistant(parts: readonly Part[], carried: JsonObject | undefined, profile: Profile): JsonObject {
-  const said = parts.filter((part) => part.kind === "opaque" || (isText(part) && !(part.refusal && carried?.refusal)));
+  const said = parts.filter((part) =>
+    isText(part) ? !(part.refusal && carried?.refusal) : part.kind === "opaque" || isMedia(part),
+  );
   const calls = parts
     .filter(isCall)
     .map((call) => writeCall(call, call.form ? call.arguments : argumentsText(call.arguments)));
@@ -74,7 +78,9 @@ function writeAssistant(parts: readonly Part[], carried: JsonObject | undefined,
   if (first && profile.call_signature && !first.extra_content) {
     calls[0] = { ...first, extra_content: { google: { thought_signature: profile.call_signature } } };
   }
-  const nothing = carried && "content" in carried ? carried.content && null : carried?.role ? undefined : null;
+  // Servers take a null content only beside calls.
+  const blank = first ? null : "";
+  const nothing = carried?.role && !carried.content ? carried.content : blank;
   return overlay(carried, {
     role: "assistant",
     content: said.length ? writeContent(said, Array.isArray(carried?.content), "", profile) : nothing,

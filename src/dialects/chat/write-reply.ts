@@ -30,11 +30,12 @@ export function writeAssistantReply(reply: Reply): JsonObject {
   const { parts } = reply;
   const carried = wireIn("chat", reply)?.container?.message;
   const calls = parts.filter(isCall).map((call) => writeCall(call));
-  const noContent = objectOf(carried).content === "" ? "" : null;
+  const { content: sent } = objectOf(carried);
+  const usualBlank = calls.length || parts.some(isRefusal) ? null : "";
+  const blank = sent === "" || sent === null ? sent : usualBlank;
   return overlay(carried ? objectOf(carried) : { refusal: null }, {
     role: "assistant",
-    content:
-      replyText(parts.filter((part) => !isRefusal(part))) || (calls.length || parts.some(isRefusal) ? noContent : ""),
+    content: replyText(parts.filter((part) => !isRefusal(part))) || blank,
     refusal: replyText(parts.filter(isRefusal)) || undefined,
     ...writeReasoning(parts),
     tool_calls: calls.length ? calls : undefined,
@@ -70,6 +71,8 @@ export function writeStream(answering: Answering): StreamWriter {
   let around: readonly [string, string] = ["", ""];
   let calls = 0;
   let thought = false;
+  /** The fields that the open call has sent. Clients join repeated strings, so none may be sent twice. */
+  let sent = CALL_FIELDS;
 
   const deltaChunk = (delta: string) => `${chunkHead}{"index":0,"delta":${delta}${CHUNK_TAIL}`;
   const chunk = (delta: JsonObject) => start() + deltaChunk(JSON.stringify(delta));
@@ -85,7 +88,9 @@ export function writeStream(answering: Answering): StreamWriter {
     if (part.kind === "call") {
       const [type, field] = part.form === "custom" ? ["custom", "input"] : ["function", "arguments"];
       around = [`{"tool_calls":[{"index":${calls},"${type}":{"${field}":`, "}}]}"];
-      return chunk({ tool_calls: [{ ...writeCall(part, ""), index: calls }] });
+      const call = { ...writeCall(part, ""), index: calls };
+      sent = new Set([...CALL_FIELDS, ...Object.keys(call)]);
+      return chunk({ tool_calls: [call] });
     }
     if (part.kind !== "text" && part.kind !== "reasoning") return start();
     const field = part.kind === "text" ? (part.refusal ? "refusal" : "content") : reasoningField(part);
@@ -99,7 +104,7 @@ export function writeStream(answering: Answering): StreamWriter {
     if (part.kind !== "call") return "";
     const index = calls++;
     // A signature may have arrived after the call began.
-    const late = otherFields(wireIn("chat", part)?.json ?? {}, CALL_FIELDS);
+    const late = otherFields(wireIn("chat", part)?.json ?? {}, sent);
     return late ? chunk({ tool_calls: [{ index, ...late }] }) : "";
   }
 

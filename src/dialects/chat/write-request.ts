@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { Format, ModelRequest, Tool, ToolChoice } from "../../core/request.ts";
-import { effortFor } from "../../core/thinking.ts";
+import { effortFor, isEffort } from "../../core/thinking.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { mergeNeighbours } from "../content.ts";
 import type { Outgoing } from "../dialect.ts";
@@ -26,11 +26,16 @@ export function writeRequest(request: ModelRequest, profile: Profile): Outgoing 
     top_p: request.topP,
     stop: carried ? carried.stop : request.stop,
     response_format: carried ? carried.response_format : request.format && writeFormat(request.format),
-    // OpenRouter's `reasoning` object is passed on as it came.
-    reasoning_effort: isObject(carried?.reasoning) ? carried.reasoning_effort : effortFor(request.thinking, profile),
+    reasoning_effort: writeEffort(request, profile, carried),
     prompt_cache_key: request.cacheKey,
   });
   return { body, headers: {} };
+}
+
+/** OpenRouter's `reasoning` object, and a level that we don't know, are passed on as they came. */
+function writeEffort({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): unknown {
+  const sent = carried?.reasoning_effort;
+  return isObject(carried?.reasoning) || (sent && !isEffort(sent)) ? sent : effortFor(thinking, profile);
 }
 
 function writeTool(tool: Tool): JsonObject | undefined {

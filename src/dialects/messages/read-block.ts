@@ -55,9 +55,10 @@ function readFields(block: JsonObject, at: string): Part {
     case "tool_reference":
       return { kind: "reference", name: check(toolReference, block, at).tool_name };
     case "tool_addition": {
-      const { type, name } = objectOf(block.tool);
+      const { type, name, definition } = objectOf(block.tool);
       if (type === "tool_reference" && typeof name === "string") return { kind: "reference", name };
-      return { kind: "opaque", label: "tool_addition" };
+      // A function defined here is among the request's tools too, so other dialects lose nothing with the block.
+      return { kind: "opaque", label: "tool_addition", text: objectOf(definition).input_schema ? "" : undefined };
     }
     case "server_tool_use":
       return block.name === "advisor" ? readConsult(block, at) : { kind: "opaque", label: "server_tool_use" };

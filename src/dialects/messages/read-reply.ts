@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { anObject, check } from "../../core/check.ts";
 import type { Ending, Reply } from "../../core/events.ts";
+import { invalid } from "../../core/fault.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Part } from "../../core/transcript.ts";
 import { argumentsObject, readEach } from "../content.ts";
@@ -51,8 +52,11 @@ export function readStream(parts: PartStream): StreamReader {
     const [draft, index, delta] = [drafts.get(event.index), event.index as number, objectOf(event.delta)];
     if (!draft) return;
     const { type, ...fields } = delta;
-    if (type === "text_delta") return parts.append(index, check(piece, delta.text, "delta.text"));
-    if (type === "thinking_delta") return parts.append(index, check(piece, delta.thinking, "delta.thinking"));
+    if (type === "text_delta" || type === "thinking_delta") {
+      const field = type === "text_delta" ? "text" : "thinking";
+      if (draft.block.type !== field) throw invalid("delta.type", `${type} doesn't belong in this block`);
+      return parts.append(index, check(piece, delta[field], `delta.${field}`));
+    }
     if (type === "signature_delta") {
       draft.block.signature = delta.signature;
       return;

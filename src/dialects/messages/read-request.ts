@@ -22,6 +22,7 @@ const request = z.object({
   stream: z.boolean().nullish(),
   temperature: z.number().nullish(),
   top_p: z.number().nullish(),
+  top_k: z.int().nullish(),
   stop_sequences: z.array(z.string()).nullish(),
   thinking: z.object({ type: z.string(), budget_tokens: z.int().nullish() }).nullish(),
   output_config: z.object({ effort: z.string().nullish(), format }).nullish(),
@@ -62,6 +63,7 @@ export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
     maxTokens: fields.max_tokens ?? undefined,
     temperature: fields.temperature ?? undefined,
     topP: fields.top_p ?? undefined,
+    topK: fields.top_k ?? undefined,
     stop: fields.stop_sequences ?? undefined,
     format: fields.output_config?.format ?? fields.output_format ?? undefined,
     thinking: readThinking(fields),
@@ -74,7 +76,14 @@ export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
 
 function readMessage(json: JsonObject, at: string): Message {
   const { role, content } = check(message, json, at);
-  return { role, parts: readContent(content, `${at}.content`, readBlock), wire: wired(json) };
+  // A system message can change a setting and say nothing.
+  const unread = role === "system" && Object.keys(json).length > 2;
+  return {
+    role,
+    parts: readContent(content, `${at}.content`, readBlock),
+    wire: wired(json),
+    ...(unread && { unread }),
+  };
 }
 
 function readTool(json: JsonObject, at: string): Tool {
@@ -90,6 +99,7 @@ function readTool(json: JsonObject, at: string): Tool {
     name,
     description: description ?? undefined,
     schema: input_schema,
+    strict: json.strict === true || undefined,
     deferred: defer_loading ?? undefined,
     cache: readCacheMark(json),
     wire: wired(json),

@@ -111,8 +111,12 @@ export function writeStream(answering: Answering): StreamWriter {
   }
 
   function conclude(ending: Ending): string {
-    const sent = wireIn("messages", ending)?.container;
-    const delta = { stop_sequence: null, ...objectOf(sent?.delta), stop_reason: writeStop(ending) };
+    const { json, container: sent } = wireIn("messages", ending) ?? {};
+    const delta = {
+      stop_sequence: json?.stop_sequence ?? null,
+      ...objectOf(sent?.delta),
+      stop_reason: writeStop(ending),
+    };
     return typedEvent({ ...sent, type: "message_delta", delta, usage: writeUsage(ending.usage) });
   }
 

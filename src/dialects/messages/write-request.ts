@@ -16,33 +16,32 @@ const NO_SAMPLING_VERSION = "2026-10-21";
 /** `max_tokens` is required here and optional in the other dialects. */
 const DEFAULT_MAX_TOKENS = 8192;
 
+export const versionTakesSampling = ({ headers }: ModelRequest): boolean =>
+  (headers?.["anthropic-version"] ?? DEFAULT_VERSION) < NO_SAMPLING_VERSION;
+
 export function writeRequest(request: ModelRequest, profile: Profile): Outgoing {
   const carried = wireIn("messages", request)?.json;
-  const headers = writeHeaders(request);
   const preamble = preambleLength(request.messages);
   const system = request.messages.slice(0, preamble).flatMap((message) => message.parts);
   if (request.format && !request.format.schema) system.push(text("Reply with one JSON object and nothing else."));
   const tools = request.tools.filter((tool) => !(tool.kind === "function" && tool.inline)).map(writeTool);
   const maxTokens = request.maxTokens ?? profile.max_output ?? DEFAULT_MAX_TOKENS;
-  const thinking = writeThinking(request.thinking, maxTokens, profile, carried);
-  const samples = (headers["anthropic-version"] ?? "") < NO_SAMPLING_VERSION && (carried || !thinking);
   const body = overlay(carried, {
     model: request.model,
     max_tokens: maxTokens,
     system: system.length ? writeContent(system, carried?.system) : undefined,
-    tools: tools.length ? tools : undefined,
-    tool_choice: tools.length ? writeChoice(request) : undefined,
+    tools: tools.length ? tools : carried?.tools && tools,
+    tool_choice: request.tools.length ? writeChoice(request) : undefined,
     messages: writeMessages(request.messages.slice(preamble)),
     stream: request.stream || carried?.stream,
     stop_sequences: request.stop,
-    thinking,
+    thinking: writeThinking(request.thinking, maxTokens, profile, carried),
     output_config: writeOutputConfig(request, profile, carried),
-    // The other dialects go up to 2, and allow both parameters at once.
-    temperature: samples && request.temperature !== undefined ? Math.min(request.temperature, 1) : undefined,
-    top_p: samples && (carried || request.temperature === undefined) ? request.topP : undefined,
-    top_k: samples && profile.sampling !== false ? carried?.top_k : undefined,
+    temperature: request.temperature,
+    top_p: request.topP,
+    top_k: request.topK,
   });
-  return { body, headers };
+  return { body, headers: writeHeaders(request) };
 }
 
 const isNative = (part: Part) => part.kind === "consult" || part.kind === "advice";
@@ -75,7 +74,7 @@ function writeTool(tool: Tool): JsonObject | undefined {
   return overlay(carried, {
     name: tool.name,
     description: tool.description,
-    input_schema: carried ? tool.schema : objectSchema(tool.schema),
+    input_schema: carried && tool.schema ? tool.schema : objectSchema(tool.schema),
     defer_loading: tool.deferred,
     cache_control: cacheControl(tool.cache),
   });

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { check, textOrList } from "../../core/check.ts";
-import { isObject, type JsonObject, objectOf, parseJson } from "../../core/json.ts";
+import { type JsonObject, objectOf, parseJson, stringOf } from "../../core/json.ts";
 import { type Message, type Part, type Role, text } from "../../core/transcript.ts";
 import { gatewayAdvisorType, readAdvisorResult } from "../advisor-tool.ts";
 import { readContent, readSource } from "../content.ts";
 import { readFile } from "../openai.ts";
-import { isOwnItemId, SEARCH_TOOL, wired } from "./spelling.ts";
+import { BLANK_TEXT, isOwnItemId, SEARCH_TOOL, wired } from "./spelling.ts";
 
 const optionalText = z.string().nullish();
 const typed = z.object({ type: z.string() });
@@ -22,6 +22,11 @@ const textPart = z.object({ text: z.string() });
 const refusalPart = z.object({ refusal: z.string() });
 const imagePart = z.object({ image_url: optionalText });
 const filePart = z.object({ file_data: optionalText, file_url: optionalText, filename: optionalText });
+const packedPart = z.union([
+  textPart.extend({ type: z.enum(["input_text", "output_text", "text"]) }),
+  z.object({ type: z.literal("input_image"), image_url: z.string().min(1) }),
+  filePart.extend({ type: z.literal("input_file") }).refine((file) => file.file_data || file.file_url),
+]);
 
 /** An item as a message of its own. The parts of an assistant's item carry it, since several items make one reply. */
 export function readItem(item: JsonObject, at: string): Message {
@@ -63,7 +68,7 @@ export function readItem(item: JsonObject, at: string): Message {
       return one("assistant", { kind: "call", id, name: SEARCH_TOOL, form: "search", arguments: raw, wire });
     }
     case clientRuns && "tool_search_output": {
-      const names = [item.tools ?? []].flat().map((tool) => objectOf(tool).name);
+      const names = namesIn(item.tools);
       const found = text(names.length ? `These tools are now available: ${names.join(", ")}` : "No tools were found.");
       return one("user", { kind: "result", callId: check(identified, item, at).call_id, content: [found], wire });
     }
@@ -79,15 +84,22 @@ export function readItem(item: JsonObject, at: string): Message {
   }
 }
 
+const namesIn = (tools: unknown): string[] =>
+  [tools ?? []]
+    .flat()
+    .map(objectOf)
+    .flatMap((tool) => (tool.tools ? namesIn(tool.tools) : (stringOf(tool.name) ?? [])));
+
 function readMessage(item: JsonObject, at: string): Message {
   const { role, content } = check(message, item, at);
   const parts = readContent(content, `${at}.content`, (part, at) => readPart(part, item, at));
   if (role !== "assistant") return { role: role === "user" ? role : "system", parts, wire: wired(item) };
-  return { role, parts: parts.map((part) => (part.wire ? part : { ...part, wire: wired({}, item) })) };
+  return { role, parts: parts.map((part) => (part.wire ? part : { ...part, wire: wired(BLANK_TEXT, item) })) };
 }
 
 function reasoningText({ summary, content }: JsonObject): string {
-  const textsIn = (list: unknown) => (Array.isArray(list) ? list.map((part) => objectOf(part).text ?? "") : []);
+  const textsIn = (list: unknown) =>
+    Array.isArray(list) ? list.map((part) => stringOf(objectOf(part).text) ?? "") : [];
   return textsIn(summary).join("\n\n") || textsIn(content).join("");
 }
 
@@ -95,17 +107,16 @@ function reasoningText({ summary, content }: JsonObject): string {
 function unpacked(output: string | readonly unknown[]): string | readonly unknown[] {
   if (typeof output !== "string" || !/^\s*[[{]/.test(output) || !/"input_(image|file)"/.test(output)) return output;
   const parts = [parseJson(output)].flat();
-  const isPart = (part: unknown) =>
-    isObject(part) && /^(input_(text|image|file)|(output_)?text)$/.test(String(part.type));
-  return parts.every(isPart) ? parts : output;
+  return parts.every((part) => packedPart.safeParse(part).success) ? parts : output;
 }
 
 export const readPart = (json: JsonObject, item: JsonObject, at: string): Part =>
   Object.assign(readFields(json, at), { wire: wired(json, item) });
 
 function readFields(json: JsonObject, at: string): Part {
-  const stored = { kind: "opaque", label: `${json.type} stored with the provider`, essential: true } as const;
-  switch (json.type) {
+  const { type } = check(typed, json, at);
+  const stored = { kind: "opaque", label: `${type} stored with the provider`, essential: true } as const;
+  switch (type) {
     case "input_text":
     case "output_text":
     case "text":
@@ -122,6 +133,6 @@ function readFields(json: JsonObject, at: string): Part {
       return file_url ? { kind: "file", source: { url: file_url }, filename: filename ?? undefined } : stored;
     }
     default:
-      return { kind: "opaque", label: check(typed, json, at).type, essential: true };
+      return { kind: "opaque", label: type, essential: true };
   }
 }

@@ -8,8 +8,9 @@ import type { StreamReader } from "../dialect.ts";
 import type { PartStream } from "../part-stream.ts";
 import { eventData, hasPlainType } from "../sse.ts";
 import { upstreamFault } from "../upstream-fault.ts";
+import { countOf } from "../usage.ts";
 import { readItem, readPart } from "./read-item.ts";
-import { readUsage, wired } from "./spelling.ts";
+import { BLANK_TEXT, readUsage, wired } from "./spelling.ts";
 
 const reply = z.object({ output: z.array(z.unknown()) });
 const piece = z.string();
@@ -22,7 +23,10 @@ const partsOf = (item: JsonObject, at: string): Part[] =>
 function endingOf(response: JsonObject, parts: readonly Part[]): Ending {
   const { status = "completed", error, incomplete_details } = response;
   if (error || (status !== "completed" && status !== "incomplete")) {
-    throw upstreamFault("responses", error ? { error } : `the response ended with the status "${status}"`);
+    throw upstreamFault(
+      "responses",
+      error ? { error } : `the response ended with the status ${JSON.stringify(status)}`,
+    );
   }
   const filtered = objectOf(incomplete_details).reason === "content_filter";
   const refused = filtered || parts.some((part) => isText(part) && part.refusal);
@@ -38,6 +42,8 @@ export function readReply(body: JsonObject): Reply {
 /** Events whose content the deltas and the finished item already give. */
 const REDUNDANT =
   /^(keepalive|response\.(in_progress|queued|content_part\.\w+|reasoning_summary_part\.\w+|(output_text|refusal|reasoning_text|reasoning_summary_text|function_call_arguments|custom_tool_call_input)\.done))$/;
+
+const contentIndex = (event: JsonObject) => countOf(event.content_index) ?? 0;
 
 /** An item being written. Each of its parts has the key `key:n`. */
 type Draft = { readonly key: number; readonly item: JsonObject; done: boolean };
@@ -71,7 +77,7 @@ export function readStream(parts: PartStream): StreamReader {
   function grow(event: JsonObject, blank?: JsonObject) {
     const draft = draftOf(event);
     if (!draft || draft.done) return;
-    const key = `${draft.key}:${(blank && event.content_index) || 0}`;
+    const key = `${draft.key}:${blank ? contentIndex(event) : 0}`;
     if (blank && parts.textOf(key) === undefined) parts.open(key, readPart(blank, draft.item, "part"));
     parts.append(key, check(piece, event.delta, "delta"));
   }
@@ -87,10 +93,14 @@ export function readStream(parts: PartStream): StreamReader {
 
   /** The last event repeats every item, and is the only place where some servers finish one. */
   function conclude(event: JsonObject) {
-    response = objectOf(event.response);
-    readEach(Array.isArray(response.output) ? response.output : [], "output", (item) => item).forEach((item, index) => {
+    response = {
+      status: event.type === "response.incomplete" ? "incomplete" : "completed",
+      ...objectOf(event.response),
+    };
+    const items = readEach(Array.isArray(response.output) ? response.output : [], "output", (item) => item);
+    for (const [index, item] of items.entries()) {
       close(byName.get(item.id ?? item.call_id) ?? drafts[index] ?? add({}, item), item);
-    });
+    }
   }
 
   function read(data: string) {
@@ -98,7 +108,7 @@ export function readStream(parts: PartStream): StreamReader {
     const event = eventData(data);
     switch (event.type) {
       case "response.output_text.delta":
-        return grow(event, { type: "output_text", text: "", annotations: [] });
+        return grow(event, { ...BLANK_TEXT, text: "" });
       case "response.refusal.delta":
         return grow(event, { type: "refusal", refusal: "" });
       case "response.reasoning_summary_text.delta":
@@ -124,7 +134,7 @@ export function readStream(parts: PartStream): StreamReader {
       default: {
         if (event.type === "error" || event.error) throw upstreamFault("responses", event);
         if (!hasPlainType(event) || REDUNDANT.test(String(event.type))) return;
-        parts.emit({ type: "raw", wire: wired(event) }, `${draftOf(event)?.key}:${event.content_index ?? 0}`);
+        parts.emit({ type: "raw", wire: wired(event) }, `${draftOf(event)?.key}:${contentIndex(event)}`);
       }
     }
   }

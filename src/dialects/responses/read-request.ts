@@ -20,7 +20,7 @@ const request = z.object({
   max_output_tokens: z.int().positive().nullish(),
   temperature: z.number().nullish(),
   top_p: z.number().nullish(),
-  text: z.object({ format: anObject.nullish() }).nullish(),
+  text: z.object({ format: anObject.nullish(), verbosity: z.string().nullish() }).nullish(),
   reasoning: z.object({ effort: z.string().nullish() }).nullish(),
   prompt_cache_key: z.string().nullish(),
   store: z.boolean().nullish(),
@@ -36,6 +36,7 @@ export function readRequest(body: JsonObject): ModelRequest {
   const { input, instructions } = fields;
   const items = typeof input === "string" ? [said("user", input)] : readEach(input, "input", readItem);
   const format = fields.text?.format ?? {};
+  const { hints, demands } = unreadFields(body, READ, DEMANDING);
   return {
     model: fields.model,
     messages: (instructions ? [said("system", instructions)] : []).concat(joinReplies(items)),
@@ -49,7 +50,9 @@ export function readRequest(body: JsonObject): ModelRequest {
     format: readFormat(format.type, format),
     thinking: readThinking(fields.reasoning?.effort),
     cacheKey: fields.prompt_cache_key ?? undefined,
-    ...unreadFields(body, READ, DEMANDING),
+    continues: body.conversation != null,
+    hints: fields.text?.verbosity ? [...hints, "text.verbosity"] : hints,
+    demands,
     wire: wired(body),
   };
 }

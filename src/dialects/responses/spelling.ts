@@ -9,6 +9,8 @@ export const wired = (json: JsonObject, container?: JsonObject) => ({ dialect: "
 /** The name that the client-run tool search goes by where it has to be a function. */
 export const SEARCH_TOOL = "tool_search";
 
+export const BLANK_TEXT = { type: "output_text", annotations: [] };
+
 const FORMS = {
   function: { call: "function_call", output: "function_call_output", field: "arguments", prefix: "fc" },
   custom: { call: "custom_tool_call", output: "custom_tool_call_output", field: "input", prefix: "ctc" },

@@ -18,7 +18,7 @@ const described = z.object({
 const named = z.object({ name: z.string().min(1) });
 const group = named.extend({ tools: z.array(z.unknown()) });
 const mode = z.enum(["auto", "none", "required"]);
-const allowedTools = z.object({ mode, tools: z.array(anObject) });
+const allowedTools = z.object({ mode, tools: z.array(typed.extend({ name: z.string().nullish() })) });
 
 export const readTools = (list: readonly unknown[], at: string, namespace?: JsonObject): Tool[] =>
   readEach(list, at, (json, at) => readTool(json, at, namespace)).flat();
@@ -76,7 +76,7 @@ export function readChoice(json: string | JsonObject): ToolChoice {
   const wire = wired(json);
   if (json.type === "allowed_tools") {
     const allowed = check(allowedTools, json, "tool_choice");
-    return { mode: allowed.mode, allowed: allowed.tools.map((tool) => String(tool.name ?? tool.type)), wire };
+    return { mode: allowed.mode, allowed: allowed.tools.map((tool) => tool.name ?? tool.type), wire };
   }
   if (json.type !== "function" && json.type !== "custom") {
     return { mode: "required", allowed: [check(typed, json, "tool_choice").type], wire };

@@ -4,7 +4,7 @@ import { type Call, isText, type Message, type Part, type Result, type Text, tex
 import { overlay, wireIn } from "../../core/wire.ts";
 import { argumentsObject, argumentsText, urlOf } from "../content.ts";
 import { writeCacheMark } from "../openai.ts";
-import { isOwnItemId, spellingOf } from "./spelling.ts";
+import { BLANK_TEXT, isOwnItemId, spellingOf } from "./spelling.ts";
 
 const isContent = (part: Part) =>
   part.kind === "text" || part.kind === "image" || part.kind === "file" || part.wire?.container !== undefined;
@@ -24,7 +24,9 @@ export function writeItems(messages: readonly Message[], profile: Profile): Json
       if (content.length) items.push(writeMessage(message, content, profile));
       content = [];
     };
-    for (const part of message.parts) {
+    // OpenAI rejects reasoning that nothing follows.
+    const end = message.parts.findLastIndex((part) => part.kind !== "reasoning") + 1;
+    for (const part of message.parts.slice(0, end)) {
       const [first] = content;
       if (!isContent(part) || (first && message.role === "assistant" && !sharesItem(part, first))) flush();
       if (isContent(part)) content.push(part);
@@ -32,9 +34,7 @@ export function writeItems(messages: readonly Message[], profile: Profile): Json
       else if (part.kind === "call") {
         calls.set(part.id, part);
         items.push(writeCall(part, part.form ? part.arguments : argumentsText(part.arguments)));
-      }
-      // OpenAI rejects reasoning that nothing follows.
-      else if (part.wire && !(part.kind === "reasoning" && part === message.parts.at(-1))) items.push(part.wire.json);
+      } else if (part.wire) items.push(part.wire.json);
     }
     flush();
   }
@@ -57,8 +57,6 @@ export function writeOutputPart(part: Part, text = (part as Text).text): JsonObj
   if (!isText(part)) return carried;
   return part.refusal ? { ...carried, type: "refusal", refusal: text } : { ...(carried ?? BLANK_TEXT), text };
 }
-
-const BLANK_TEXT = { type: "output_text", annotations: [] };
 
 function writeInput(parts: readonly Part[], asString: boolean, profile: Profile) {
   if (asString && parts.every((part) => isText(part) && !writeCacheMark(part.cache, profile)))

@@ -1,7 +1,7 @@
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { Format, ModelRequest } from "../../core/request.ts";
-import { effortFor } from "../../core/thinking.ts";
+import { effortFor, takesEffort } from "../../core/thinking.ts";
 import { isText, type Message, textOf } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import type { Outgoing } from "../dialect.ts";
@@ -28,7 +28,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): Outgoing 
     parallel_tool_calls: hasTools || carried ? request.parallelTools : undefined,
     input: typeof carried?.input === "string" && input.length === 1 ? carried.input : writeItems(input, profile),
     stream: request.stream || carried?.stream,
-    max_output_tokens: request.maxTokens && Math.max(request.maxTokens, MINIMUM_OUTPUT_TOKENS),
+    max_output_tokens: request.maxTokens === undefined ? undefined : Math.max(request.maxTokens, MINIMUM_OUTPUT_TOKENS),
     temperature: request.temperature,
     top_p: request.topP,
     text: carried ? carried.text : request.format && { format: writeFormat(request.format) },
@@ -40,13 +40,13 @@ export function writeRequest(request: ModelRequest, profile: Profile): Outgoing 
 }
 
 /** A client of another dialect expects nothing to be stored, so reasoning has to come back with the reply. */
-const statelessly = ({ efforts }: Profile): JsonObject => ({
+const statelessly = (profile: Profile): JsonObject => ({
   store: false,
-  include: efforts?.length === 0 ? undefined : ["reasoning.encrypted_content"],
+  include: takesEffort(profile) ? ["reasoning.encrypted_content"] : undefined,
 });
 
 function writeReasoning({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): unknown {
-  if (profile.efforts?.length === 0) return undefined;
+  if (!takesEffort(profile)) return undefined;
   const effort = effortFor(thinking, profile);
   if (carried) return effort ? { ...objectOf(carried.reasoning), effort } : carried.reasoning;
   return effort && { effort, summary: effort === "none" ? undefined : "auto" };

@@ -1,0 +1,71 @@
+import { isFunction, type ModelRequest, type Thinking } from "../core/request.ts";
+import { takesBudget, takesEffort, thinks } from "../core/thinking.ts";
+import { versionTakesSampling } from "../dialects/messages/write-request.ts";
+import { MINIMUM_BUDGET } from "../dialects/messages/write-thinking.ts";
+import type { Reader } from "./ready-parts.ts";
+
+/** Leaves the settings that the model takes, and reports the rest. */
+export function readySettings(request: ModelRequest, reader: Reader): ModelRequest {
+  const { profile } = reader;
+  const maxTokens = request.maxTokens && Math.min(request.maxTokens, profile.max_output ?? Infinity);
+  const thinking = readyThinking(request, reader);
+  return {
+    ...request,
+    ...readySampling(request, thinking, reader),
+    thinking,
+    maxTokens,
+    tools: readyStrictness(request, reader),
+    stop: readyStop(request, reader),
+    cacheKey: profile.cache_key === false ? undefined : request.cacheKey,
+  };
+}
+
+function readyThinking({ thinking, tools, maxTokens = Infinity }: ModelRequest, reader: Reader): Thinking | undefined {
+  const { dialect, translated, profile, drop } = reader;
+  const active = thinks(thinking, profile);
+  if (dialect === "chat" && profile.thinks_with_tools === false && tools.length && active) {
+    drop("reasoning effort");
+    return { effort: "none" };
+  }
+  if (!thinking) return undefined;
+  const budgeted = translated && dialect === "messages" && active && takesBudget(thinking, profile);
+  if (takesEffort(profile) && !(budgeted && maxTokens <= MINIMUM_BUDGET)) return thinking;
+  drop("reasoning effort");
+  return undefined;
+}
+
+function readySampling(request: ModelRequest, thinking: Thinking | undefined, reader: Reader) {
+  const { dialect, translated, profile, drop } = reader;
+  const intoMessages = translated && dialect === "messages";
+  const sampling = profile.sampling ?? (intoMessages ? "without_thinking" : true);
+  const modelSamples = sampling === "without_thinking" ? !thinks(thinking, profile) : sampling;
+  const samples = modelSamples && (dialect !== "messages" || versionTakesSampling(request));
+  const kept = (name: string, value: number | undefined, allowed = true) => {
+    if (samples && allowed) return value;
+    if (value !== undefined) drop(name);
+    return undefined;
+  };
+  const temperature = kept("temperature", request.temperature);
+  return {
+    // The other dialects go up to 2, and allow `top_p` beside it.
+    temperature: intoMessages && temperature ? Math.min(temperature, 1) : temperature,
+    topP: kept("top_p", request.topP, !intoMessages || temperature === undefined),
+    topK: kept("top_k", request.topK, dialect === "messages"),
+  };
+}
+
+/** Responses has no stop sequences, and Anthropic rejects one that is only whitespace. */
+function readyStop({ stop }: ModelRequest, { dialect, translated, drop }: Reader) {
+  if (!translated || !stop) return stop;
+  const kept = stop.filter((sequence) => dialect === "chat" || (dialect === "messages" && sequence.trim()));
+  if (kept.length < stop.length) drop("stop");
+  return kept.length ? kept : undefined;
+}
+
+/** Anthropic and OpenAI enforce different subsets of JSON Schema, so `strict` doesn't pass between them. */
+function readyStrictness({ tools, wire }: ModelRequest, { dialect, drop }: Reader) {
+  const crosses = (wire?.dialect === "messages") !== (dialect === "messages");
+  if (!crosses || !tools.some((tool) => isFunction(tool) && tool.strict)) return tools;
+  drop("strict");
+  return tools.map((tool) => ({ ...tool, strict: undefined }));
+}
