@@ -45,14 +45,15 @@ const CAP_TOO_HIGH = /max_(completion_|output_)?tokens.{0,120}(too large|less th
 /** Another way to ask, if the provider's rejection points to one that we haven't tried. */
 export function recover(plan: Plan, fault: Fault, translated: boolean): Plan | undefined {
   const { request, target } = plan;
-  if (fault.status !== 400 && fault.status !== 404 && fault.status !== 422) return undefined;
   const learning = (lesson: Profile) =>
     Object.entries(lesson).some(([field, value]) => target.profile[field as keyof Profile] !== value)
       ? { ...plan, target: { ...target, profile: { ...target.profile, ...lesson } } }
       : undefined;
 
+  // llama.cpp reports what a chat template rejects as a 500, so these are read at any status.
   const need = NEEDS.find(([rejection]) => rejection.test(fault.message));
   if (need) return learning(need[1]);
+  if (fault.status !== 400 && fault.status !== 404 && fault.status !== 422) return undefined;
   const sealed = request.messages.some(({ parts }) => parts.some(isSealed));
   if (sealed && !plan.afresh && REJECTED_SEAL.test(fault.message)) {
     const messages = [...request.messages, { role: "assistant", parts: [], afresh: true } as const];
