@@ -52,9 +52,16 @@ const forcedAdvisor = (model) => ({
   tool_choice: { type: "conferee:advisor" },
 });
 
+/** Outside its beta namespace, the SDK keeps only the usage fields that it knows. */
+async function readMessageStream(events) {
+  let usage;
+  for await (const event of events) if (event.type === "message_delta") usage = event.usage;
+  return { ...(await events.finalMessage()), usage };
+}
+
 async function askMessages(api, request, stream) {
   const body = { ...request, messages, max_tokens: MAX_TOKENS };
-  const { content, usage } = await (stream ? api.stream(body).finalMessage() : api.create(body));
+  const { content, usage } = await (stream ? readMessageStream(api.stream(body)) : api.create(body));
   const call = content.find((block) => block.type === "server_tool_use");
   const at = content.findIndex((block) => block.type === "advisor_tool_result");
   assert.ok(call && at >= 0, `no consultation in ${JSON.stringify(content)}`);
@@ -141,3 +148,11 @@ for (const provider of PROVIDERS) {
     }
   });
 }
+
+test("a prompt beyond llama.cpp's context is refused with the server's reason", async () => {
+  const long = [{ role: "user", content: "word ".repeat(6000) }];
+  await assert.rejects(anthropic.messages.create({ model: "llamacpp/executor", max_tokens: 8, messages: long }), {
+    status: 400,
+    message: /context|too long/,
+  });
+});
