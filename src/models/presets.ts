@@ -8,12 +8,21 @@ export type Preset = {
   readonly dialect: DialectName;
   /** It serves Chat too, which then spares a Chat client any translation. */
   readonly alsoChat?: boolean;
-  /** It is on when any of these is set. The first holds its key, unless it is `keyless`. */
+  /** It is on when any of these is set. */
   readonly variables: readonly string[];
-  readonly keyless?: boolean;
+  /** A variable that must be set as well. */
+  readonly needs?: string;
+  readonly keyVariable?: string;
   /** The header that takes the key, if not the dialect's usual one. */
   readonly keyHeader?: string;
-  baseUrl(env: Environment): string | undefined;
+  baseUrl(env: Environment, region?: string): string | undefined;
+  /** For Claude on a cloud, which has its own addresses and credentials. */
+  readonly cloud?: "bedrock" | "vertex";
+  region?(env: Environment): string;
+  /** Top-level request fields that it rejects, and that the answer doesn't depend on. */
+  readonly omit?: readonly string[];
+  /** The Messages betas that it knows, if it rejects a request for any other. */
+  readonly betas?: readonly string[];
   /** Bare model names that go here. */
   readonly claims?: RegExp;
   readonly nativeAdvisor?: boolean;
@@ -33,6 +42,7 @@ function under(origin: string | undefined, path: string): string | undefined {
 const hosted = (variable: string, url: string, prices: string, profile?: Profile): Preset => ({
   dialect: "chat",
   variables: [variable],
+  keyVariable: variable,
   baseUrl: () => url,
   prices,
   profile,
@@ -49,10 +59,42 @@ const LOCAL: Profile = {
 const ollamaOrigin = (host = "127.0.0.1") =>
   (/:\d+|:\/\//.test(host) ? host : `${host}:11434`).replace(/(^|\/\/)(0\.0\.0\.0)?:/, "$1127.0.0.1:");
 
+function vertexHost(region?: string): string {
+  if (region === "global") return "aiplatform.googleapis.com";
+  if (region === "us" || region === "eu") return `aiplatform.${region}.rep.googleapis.com`;
+  return `${region}-aiplatform.googleapis.com`;
+}
+
+/** Agents send the betas of Anthropic's own API, and a cloud rejects the whole request for one that it lacks. */
+const CLOUD_BETAS = [
+  "claude-code",
+  "compact",
+  "computer-use",
+  "context-1m",
+  "context-management",
+  "effort",
+  "fine-grained-tool-streaming",
+  "interleaved-thinking",
+  "output-128k",
+  "structured-outputs",
+  "thinking-binding-controls",
+  "tool-examples",
+  "tool-search-tool",
+];
+
+const CLOUD_CLAUDE = {
+  dialect: "messages",
+  keyHeader: "authorization",
+  betas: CLOUD_BETAS,
+  // Agents load tools in mid-conversation system messages, under a beta that is not among those.
+  profile: { system_messages: false },
+} as const;
+
 export const PRESETS: Readonly<Record<string, Preset>> = {
   anthropic: {
     dialect: "messages",
     variables: ["ANTHROPIC_API_KEY"],
+    keyVariable: "ANTHROPIC_API_KEY",
     baseUrl: (env) => under(env.ANTHROPIC_BASE_URL || "https://api.anthropic.com", "/v1"),
     claims: /^claude-/,
     nativeAdvisor: true,
@@ -62,6 +104,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     dialect: "responses",
     alsoChat: true,
     variables: ["OPENAI_API_KEY"],
+    keyVariable: "OPENAI_API_KEY",
     baseUrl: (env) => env.OPENAI_BASE_URL || "https://api.openai.com/v1",
     claims: /^(gpt-|o\d)/,
     prices: "openai",
@@ -71,6 +114,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     dialect: "responses",
     alsoChat: true,
     variables: ["AZURE_OPENAI_API_KEY"],
+    needs: "AZURE_OPENAI_ENDPOINT",
+    keyVariable: "AZURE_OPENAI_API_KEY",
     keyHeader: "api-key",
     baseUrl: (env) => under(env.AZURE_OPENAI_ENDPOINT, "/openai/v1"),
     prices: "azure",
@@ -79,15 +124,34 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   gemini: {
     ...hosted("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "google"),
     claims: /^gemini-/,
+    omit: ["store"],
+  },
+  bedrock: {
+    ...CLOUD_CLAUDE,
+    cloud: "bedrock",
+    variables: ["AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_PROFILE"],
+    keyVariable: "AWS_BEARER_TOKEN_BEDROCK",
+    region: (env) => env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1",
+    baseUrl: (env, region) => env.ANTHROPIC_BEDROCK_BASE_URL || `https://bedrock-runtime.${region}.amazonaws.com`,
+    prices: "aws",
+  },
+  vertex: {
+    ...CLOUD_CLAUDE,
+    cloud: "vertex",
+    variables: ["ANTHROPIC_VERTEX_PROJECT_ID"],
+    region: (env) => env.CLOUD_ML_REGION || "global",
+    baseUrl: (env, region) => env.ANTHROPIC_VERTEX_BASE_URL || `https://${vertexHost(region)}/v1`,
+    prices: "google",
   },
   openrouter: hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", { thinks_with_tools: true }),
   deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com/v1", "deepseek", { max_tokens_field: "max_tokens" }),
   kimi: hosted("MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "moonshotai"),
-  mistral: hosted("MISTRAL_API_KEY", "https://api.mistral.ai/v1", "mistral", {
-    call_id_length: 9,
-    max_tokens_field: "max_tokens",
-    cache_key: false,
-  }),
+  mistral: {
+    ...hosted("MISTRAL_API_KEY", "https://api.mistral.ai/v1", "mistral"),
+    profile: { call_id_length: 9, max_tokens_field: "max_tokens", cache_key: false },
+    // It rejects every field that it doesn't know, and reports a stream's usage unasked.
+    omit: ["store", "user", "stream_options"],
+  },
   groq: hosted("GROQ_API_KEY", "https://api.groq.com/openai/v1", "groq", {
     replay_reasoning: false,
     cache_key: false,
@@ -97,7 +161,6 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   ollama: {
     dialect: "chat",
     variables: ["OLLAMA_HOST"],
-    keyless: true,
     baseUrl: (env) => under(ollamaOrigin(env.OLLAMA_HOST || undefined), "/v1"),
     // Ollama ignores tool_choice.
     profile: { ...LOCAL, forced_tools: false },
@@ -105,15 +168,18 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   llamacpp: {
     dialect: "chat",
     variables: ["LLAMACPP_BASE_URL"],
-    keyless: true,
+    keyVariable: "LLAMA_API_KEY",
     baseUrl: (env) => under(env.LLAMACPP_BASE_URL || "127.0.0.1:8080", "/v1"),
     profile: { ...LOCAL, named_tools: false },
   },
   vllm: {
     dialect: "chat",
     variables: ["VLLM_BASE_URL"],
-    keyless: true,
+    keyVariable: "VLLM_API_KEY",
     baseUrl: (env) => under(env.VLLM_BASE_URL || "127.0.0.1:8000", "/v1"),
     profile: LOCAL,
   },
 };
+
+export const presetNamed = (name: string): Preset | undefined =>
+  Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;

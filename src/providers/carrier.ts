@@ -1,43 +1,39 @@
-import { StringDecoder } from "node:string_decoder";
-import { createParser } from "eventsource-parser";
+import type { Profile } from "../core/profile.ts";
 import type { Outgoing } from "../dialects/dialect.ts";
 
+export const COUNT_PATH = "/messages/count_tokens";
+
 /** A dialect's request, and where in its API it goes. */
-export type Call = Outgoing & { readonly path: string; readonly model: string; readonly stream: boolean };
+export type Call = Outgoing & {
+  readonly path: string;
+  readonly model: string;
+  readonly profile: Profile;
+  readonly stream: boolean;
+  readonly signal: AbortSignal;
+};
 
 export type HttpRequest = {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: string;
+  /** Credentials fetched for this request, which must never appear in an error. */
+  readonly secrets?: readonly (string | undefined)[];
 };
 
-/** How a dialect's requests reach one provider: addressing, authentication and stream framing. */
-export type Carrier = {
-  /** Undefined if the provider has no such path. */
-  address(call: Call): Promise<HttpRequest | undefined> | HttpRequest | undefined;
-  /** Returns a function that takes a stream's bytes and calls `onData` with each event's data. */
-  unframe(onData: (data: string) => void): (chunk: Buffer) => void;
-  /** Text that must never appear in an error. */
-  readonly secrets: readonly string[];
-};
+/** How a dialect's requests reach one provider: addressing and authentication. */
+export type Carrier = (call: Call) => Promise<HttpRequest> | HttpRequest;
 
-export function unframeSse(onData: (data: string) => void): (chunk: Buffer) => void {
-  const decoder = new StringDecoder();
-  const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
-  return (chunk) => parser.feed(decoder.write(chunk));
-}
+/** Where a provider is, and the headers that go with every request, a configured key among them. */
+export type Endpoint = { readonly baseUrl: string; readonly headers: Readonly<Record<string, string>> };
+
+/** Adds a path to a base URL, ahead of any query. */
+export const urlUnder = (baseUrl: string, path: string): string => baseUrl.replace(/\/*(?=\?|$)/, () => path);
 
 /** Plain HTTP with fixed headers, which is what nearly every provider takes. */
-export const plainCarrier = (
-  baseUrl: string,
-  headers: Readonly<Record<string, string>>,
-  secrets: readonly string[],
-): Carrier => ({
-  address: (call) => ({
-    url: baseUrl + call.path,
+export const plainCarrier =
+  ({ baseUrl, headers }: Endpoint): Carrier =>
+  (call) => ({
+    url: urlUnder(baseUrl, call.path),
     headers: { ...call.headers, ...headers },
     body: JSON.stringify(call.body),
-  }),
-  unframe: unframeSse,
-  secrets,
-});
+  });

@@ -1,6 +1,6 @@
 import { Fault } from "../core/fault.ts";
 import type { Profile } from "../core/profile.ts";
-import { PRESETS } from "../models/presets.ts";
+import { PRESETS, presetNamed } from "../models/presets.ts";
 import { listingOf } from "../models/prices.ts";
 import { builtInProfile } from "../models/profiles.ts";
 import type { Provider, Target } from "./provider.ts";
@@ -41,11 +41,12 @@ export class Catalog {
     const target = this.find(name);
     if (target) return target;
     const wanted = name.includes("/") ? name.slice(0, name.indexOf("/")) : claimantOf(name);
-    const variable = wanted && !this.providers.has(wanted) && PRESETS[wanted]?.variables?.[0];
+    const preset = wanted && !this.providers.has(wanted) ? presetNamed(wanted) : undefined;
+    const variables = [preset?.variables[0], preset?.needs].filter(Boolean).join(" and ");
     const { routes } = this.#options;
     const sentences = [
       `Unknown model ${JSON.stringify(name.slice(0, 256))}.`,
-      variable && `Set ${variable} to turn ${wanted} on.`,
+      variables && `Set ${variables} to turn ${wanted} on.`,
       `Write provider/model, with one of these providers: ${[...this.providers.keys()].join(", ")}.`,
       routes.length && `Or name a route: ${routes.join(", ")}.`,
     ];

@@ -1,12 +1,15 @@
 import * as z from "zod";
 import { invalid } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
-import { DIALECTS } from "../core/wire.ts";
-import { type Environment, PRESETS, type Preset } from "../models/presets.ts";
-import { plainCarrier } from "./carrier.ts";
+import { DIALECTS, type DialectName } from "../core/wire.ts";
+import { type Environment, PRESETS, type Preset, presetNamed } from "../models/presets.ts";
+import { bedrockCarrier } from "./bedrock.ts";
+import { type Carrier, type Endpoint, plainCarrier } from "./carrier.ts";
 import { demoProvider } from "./demo.ts";
-import { type Network, overHttp } from "./http.ts";
+import { overHttp } from "./http.ts";
+import type { Network } from "./network.ts";
 import type { Provider } from "./provider.ts";
+import { vertexCarrier } from "./vertex.ts";
 
 const headerValue = z
   .string()
@@ -14,17 +17,33 @@ const headerValue = z
   .regex(/^[\x20-\x7e]*$/, "expected printable ASCII on one line");
 
 export const providerSchema = z.strictObject({
+  preset: z.enum(Object.keys(PRESETS)).optional(),
   dialect: z.enum(DIALECTS).optional(),
   base_url: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
   api_key: headerValue.optional(),
   headers: z.record(z.string().regex(/^[\w-]+$/), headerValue).optional(),
+  region: z
+    .string()
+    .regex(/^[a-z0-9-]+$/, "expected a region, such as us-east-1")
+    .optional(),
+  project: z
+    .string()
+    .regex(/^[\w.:-]+$/, "expected a Google Cloud project's id")
+    .optional(),
   native_advisor: z.boolean().optional(),
+  omit: z.array(z.string()).optional(),
+  betas: z.array(z.string()).optional(),
   profile: profileSchema.optional(),
 });
 export type ProviderConfig = z.infer<typeof providerSchema>;
 
-/** Shorter values are placeholders such as "none", and masking those would garble errors. */
-const SHORTEST_SECRET = 8;
+/** A provider's settings come from its config, then from its preset and the environment. */
+type Sources = {
+  readonly name: string;
+  readonly config: ProviderConfig;
+  readonly preset?: Preset;
+  readonly env: Environment;
+};
 
 /** The demo provider, the built-in ones whose variables are set, and the configured ones. */
 export function configureProviders(
@@ -32,37 +51,27 @@ export function configureProviders(
   env: Environment,
   network: Network,
 ): Provider[] {
-  const found = Object.keys(PRESETS).filter(
-    (name) => PRESETS[name]?.variables.some((variable) => env[variable]) && PRESETS[name].baseUrl(env),
+  const found = Object.entries(PRESETS)
+    .filter(([, { variables, needs }]) => variables.some((variable) => env[variable]) && (!needs || env[needs]))
+    .map(([name]): [string, ProviderConfig] => [name, {}]);
+  const providers = Object.entries({ ...Object.fromEntries(found), ...configured }).map(([name, config]) =>
+    configure({ name, config, preset: presetNamed(config.preset ?? name), env }, network),
   );
-  const names = new Set([...found, ...Object.keys(configured)]);
-  const presetOf = (name: string) => (Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined);
-  return [
-    demoProvider,
-    ...[...names].map((name) => configure(name, configured[name] ?? {}, presetOf(name), env, network)),
-  ];
+  return [demoProvider, ...providers];
 }
 
-function configure(
-  name: string,
-  config: ProviderConfig,
-  preset: Preset | undefined,
-  env: Environment,
-  network: Network,
-): Provider {
+function configure(sources: Sources, network: Network): Provider {
+  const { name, config, preset, env } = sources;
   const dialect = config.dialect ?? preset?.dialect;
-  const baseUrl = (config.base_url ?? preset?.baseUrl(env))?.replace(/\/+$/, "");
   if (!dialect) throw invalid(`providers.${name}.dialect`, `required: one of ${DIALECTS.join(", ")}`);
-  if (!baseUrl || !URL.canParse(baseUrl)) throw invalid(`providers.${name}.base_url`, "required: an http or https URL");
-  const key = config.api_key ?? (preset?.keyless ? undefined : env[preset?.variables[0] ?? ""]?.trim());
-  const keyHeader = preset?.keyHeader ?? (dialect === "messages" ? "x-api-key" : undefined);
-  const headers = {
-    ...(key && (keyHeader ? { [keyHeader]: key } : { authorization: `Bearer ${key}` })),
-    ...config.headers,
-  };
-  const secrets = [key ?? "", ...Object.values(config.headers ?? {})].filter(
-    (secret) => secret.length >= SHORTEST_SECRET,
-  );
+  const region = config.region ?? preset?.region?.(env);
+  const baseUrl = config.base_url ?? preset?.baseUrl(env, region);
+  if (!baseUrl || !/^https?:/i.test(baseUrl) || !URL.canParse(baseUrl)) {
+    throw invalid(`providers.${name}.base_url`, "required: an http or https URL");
+  }
+  const headers = headersOf(sources, dialect);
+  const carrier = carrierOf(sources, { baseUrl, headers }, region);
+  const strictness = { omit: config.omit ?? preset?.omit, betas: config.betas ?? preset?.betas };
   return {
     name,
     dialect,
@@ -71,6 +80,33 @@ function configure(
     nativeAdvisor: dialect === "messages" && (config.native_advisor ?? preset?.nativeAdvisor),
     prices: preset?.prices,
     profile: { ...preset?.profile, ...config.profile },
-    ...overHttp(name, plainCarrier(baseUrl, headers, secrets), network),
+    strictness,
+    ...overHttp({ name, carrier, strictness, secrets: Object.values(headers) }, network),
   };
+}
+
+function headersOf({ config, preset, env }: Sources, dialect: DialectName): Record<string, string> {
+  const key = config.api_key ?? (preset?.keyVariable && env[preset.keyVariable]?.trim());
+  const keyHeader = preset?.keyHeader ?? (dialect === "messages" ? "x-api-key" : "authorization");
+  const own = Object.entries(config.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
+  return {
+    ...(key && { [keyHeader]: keyHeader === "authorization" ? `Bearer ${key}` : key }),
+    ...Object.fromEntries(own),
+  };
+}
+
+function carrierOf({ name, config, preset, env }: Sources, endpoint: Endpoint, region = ""): Carrier {
+  const refuse = (field: keyof ProviderConfig, why: string) => {
+    if (config[field]) throw invalid(`providers.${name}.${field}`, why);
+  };
+  if (preset?.cloud !== "vertex") refuse("project", "only vertex takes a project");
+  if (!preset?.cloud) {
+    refuse("region", "only bedrock and vertex take a region");
+    return plainCarrier(endpoint);
+  }
+  if (config.dialect !== "messages") refuse("dialect", `${preset.cloud} serves Claude, on messages only`);
+  if (preset.cloud === "bedrock") return bedrockCarrier(endpoint, region, env);
+  const project = config.project ?? (env.ANTHROPIC_VERTEX_PROJECT_ID || env.GOOGLE_CLOUD_PROJECT);
+  if (!project) throw invalid(`providers.${name}.project`, "required, unless ANTHROPIC_VERTEX_PROJECT_ID is set");
+  return vertexCarrier(endpoint, region, project, env);
 }

@@ -3,6 +3,7 @@ import type { Profile } from "../core/profile.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { Listing } from "../models/prices.ts";
+import type { Strictness } from "./withhold.ts";
 
 /** One try at one model, with a request that has been readied for it. */
 export type Exchange = {
@@ -22,6 +23,7 @@ export type Provider = {
   /** Its name in the price list. */
   readonly prices?: string;
   readonly profile?: Profile;
+  readonly strictness?: Strictness;
   /** Sends the reply's events to `sink`, whether or not the request streams. Throws a Fault on any failure. */
   send(exchange: Exchange, sink: Sink): Promise<Ending>;
   /** The provider's own count of the prompt, where it offers one. */
