@@ -1,7 +1,7 @@
-import type { AdviceFailure, Outcome } from "../core/advisors.ts";
+import type { Outcome } from "../core/advisors.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
-import { asFault, Fault, type FaultCode } from "../core/fault.ts";
+import { asFault, Fault, messageOf } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { ToolSource } from "../core/server-tool.ts";
 import { isCall, replyText } from "../core/transcript.ts";
@@ -14,6 +14,7 @@ import type { Models } from "../providers/models.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import type { Advisor } from "./advisor.ts";
 import { briefFor, type Matter } from "./brief.ts";
+import { failure, failureOf } from "./failures.ts";
 import { type Lookout, lookoutFor } from "./lookout.ts";
 import { truncationMark } from "./prompts.ts";
 
@@ -44,64 +45,35 @@ const DEFAULT_WINDOW = 128_000;
 /** After a provider says that the brief is too long, it is cut to this share. */
 const SHRINK = 0.5;
 
-const FAILURES: Partial<Record<FaultCode, AdviceFailure>> = {
-  rate_limited: "too_many_requests",
-  overloaded: "overloaded",
-  context_overflow: "prompt_too_long",
-  too_large: "prompt_too_long",
-  timeout: "execution_time_exceeded",
-  model_not_found: "model_not_found",
-};
+/** Gets advice as it is written. A returned promise holds the advisor back. */
+export type TextSink = (text: string) => Promise<void> | undefined;
 
-/** What the executor is told. Only a spent allowance tells it to stop asking. */
-const MESSAGES: Record<AdviceFailure, string> = {
-  invalid_request: "The call to the advisor was not valid.",
-  max_uses_exceeded: "This advisor can't be asked again for now. Carry on without it.",
-  budget_exceeded: "This conversation's budget for advice is spent. Carry on without it.",
-  too_many_requests: "The advisor is rate limited at the moment. Carry on without this advice.",
-  overloaded: "The advisor is overloaded at the moment. Carry on without this advice.",
-  prompt_too_long: "This was too long for the advisor to read. Carry on without this advice.",
-  execution_time_exceeded: "The advisor took too long this time. Carry on without this advice.",
-  model_not_found: "The advisor's model was not found. Carry on without this advice.",
-  unavailable: "The advisor gave no advice this time. Carry on without it.",
-};
-
-export const failure = (failure: AdviceFailure, message = MESSAGES[failure]): Outcome => ({
-  status: "error",
-  failure,
-  message,
-});
-
-/** One consultation. Every failure is an outcome, the client's leaving included. `onText` gets advice as it is written. */
+/** One consultation. Every failure is an outcome, the client's leaving included. */
 export async function consult(
   advisor: Advisor,
   targets: Targets,
   matter: Matter,
   shared: Consulting,
-  onText?: Sink,
+  onText?: TextSink,
 ): Promise<Consulted> {
-  const timeout = new AbortController();
-  const leave = () => timeout.abort(shared.signal.reason);
+  const deadline = new AbortController();
   const timer = setTimeout(
-    () => timeout.abort(new Fault("timeout", "no advice came within timeouts.advisor_s")),
+    () => deadline.abort(new Fault("timeout", "no advice came within timeouts.advisor_s")),
     shared.timeoutMs,
   );
-  if (shared.signal.aborted) leave();
-  shared.signal.addEventListener("abort", leave);
-  const session = new Session(advisor, matter, { ...shared, signal: timeout.signal }, onText);
+  const signal = AbortSignal.any([shared.signal, deadline.signal]);
   try {
-    return await session.run(targets);
+    return await new Consultation(advisor, matter, { ...shared, signal }, onText).run(targets);
   } finally {
     clearTimeout(timer);
-    shared.signal.removeEventListener("abort", leave);
   }
 }
 
-class Session {
+class Consultation {
   readonly #advisor: Advisor;
   readonly #matter: Matter;
   readonly #shared: Consulting;
-  readonly #onText?: Sink;
+  readonly #onText?: TextSink;
   #reservation?: Reservation;
   #dispatched = false;
   #billed = false;
@@ -109,7 +81,7 @@ class Session {
   #streamed = false;
   #cost = 0;
 
-  constructor(advisor: Advisor, matter: Matter, shared: Consulting, onText?: Sink) {
+  constructor(advisor: Advisor, matter: Matter, shared: Consulting, onText?: TextSink) {
     this.#advisor = advisor;
     this.#matter = matter;
     this.#shared = shared;
@@ -126,11 +98,8 @@ class Session {
         break;
       } catch (error) {
         const fault = asFault(signal.aborted ? signal.reason : error);
-        const failed = {
-          outcome: failure(FAILURES[fault.code] ?? "unavailable"),
-          model: target.id,
-          cause: fault.message,
-        };
+        const cause = fault.code === "internal" ? messageOf(fault.cause) : fault.message;
+        const failed = { outcome: failure(failureOf(fault)), model: target.id, cause };
         if (!result || target === targets[0] || signal.aborted) result = failed;
         if (signal.aborted || this.#streamed) break;
       }
@@ -146,43 +115,34 @@ class Session {
     const window = target.profile.context_window ?? target.listing.contextWindow() ?? DEFAULT_WINDOW;
     const cap = advisor.maxTokens ?? Math.min(target.profile.max_output ?? 8192, Math.floor(window / 4));
     const lookout = await lookoutFor(advisor, this.#shared.tools, (window - cap) / 4, this.#shared.signal);
-    const request = this.#requestFor(target, window - cap - (lookout?.room ?? 0), cap, lookout);
+    const fitting = (room: number) => this.#requestFor(target, room, cap, lookout);
+    const request = fitting(window - cap - (lookout?.room ?? 0));
+    if (!request) throw new Fault("context_overflow", `nothing useful fits in the context window of ${target.id}`);
     if (!(await this.#admitted(target, request))) return failure("budget_exceeded");
     try {
       return await this.#converse(target, request, lookout);
     } catch (error) {
-      if (FAILURES[asFault(error).code] !== "prompt_too_long" || !advisor.forwards) throw error;
-      return this.#converse(
-        target,
-        this.#requestFor(target, estimatePrompt(request) * SHRINK, cap, lookout, error),
-        lookout,
-      );
+      const tooLong = failureOf(asFault(error)) === "prompt_too_long";
+      const shorter = tooLong && advisor.forwards && fitting(estimatePrompt(request) * SHRINK);
+      if (!shorter) throw error;
+      return this.#converse(target, shorter, lookout);
     }
   }
 
-  #requestFor(
-    target: Target,
-    room: number,
-    maxTokens: number,
-    lookout: Lookout | undefined,
-    otherwise?: unknown,
-  ): ModelRequest {
+  #requestFor(target: Target, room: number, maxTokens: number, lookout?: Lookout): ModelRequest | undefined {
     const { thinking, temperature, cache, tool } = this.#advisor;
     const brief = briefFor(this.#advisor, this.#matter, room, this.#advisor.maxTokens);
-    if (!brief)
-      throw otherwise ?? new Fault("context_overflow", `nothing useful fits in the context window of ${target.id}`);
+    if (!brief) return undefined;
     this.#shortened = brief.shortened;
-    const cacheKey = cache && `${this.#shared.cacheKey()}-${tool.name}`.slice(0, 64);
-    const stream = this.#onText !== undefined;
     return {
       model: target.id,
       messages: brief.messages,
       tools: lookout?.tools ?? [],
-      stream,
+      stream: this.#onText !== undefined,
       maxTokens,
       thinking,
       temperature,
-      cacheKey,
+      cacheKey: cache && `${this.#shared.cacheKey()}-${tool.name}`.slice(0, 64),
     };
   }
 
@@ -200,8 +160,8 @@ class Session {
 
   async #converse(target: Target, request: ModelRequest, lookout: Lookout | undefined): Promise<Outcome> {
     const { models, tally, signal } = this.#shared;
-    this.#dispatched = true;
-    const { shown, stop } = await runLoop({
+    const streamed = () => this.#streamed;
+    const { last, stop } = await runLoop({
       request,
       host: lookout,
       maxRounds: this.#advisor.maxToolCalls + 1,
@@ -210,17 +170,23 @@ class Session {
       ask: (round, listener) =>
         models.ask([target], round, {
           signal,
-          // Unless the advice is being streamed, nothing has reached the client.
-          listener: this.#onText ? listener : { listen: () => listener.listen(), committed: false },
+          listener: {
+            listen: () => listener.listen(),
+            // Of all that the advisor writes, only streamed advice reaches the client.
+            get committed() {
+              return streamed();
+            },
+          },
           judge: (reply) => judge(reply, lookout !== undefined && round.toolChoice?.mode !== "none"),
           onAttempt: (attempt) => {
+            this.#dispatched = true;
             this.#cost += tally.add("advisor_message", attempt);
             this.#billed ||= attempt.usage !== undefined;
           },
         }),
     });
     const cut = stop === "length";
-    const advice = replyText(shown).trim() + (cut ? truncationMark(request.maxTokens) : "");
+    const advice = replyText(last.parts).trim() + (cut ? truncationMark(request.maxTokens) : "");
     return {
       status: "ok",
       model: target.name,
@@ -233,13 +199,14 @@ class Session {
   #textSink(): Sink {
     let inText = false;
     return (events) => {
-      const deltas = events.filter((event) => {
+      let text = "";
+      for (const event of events) {
         if (event.type === "open") inText = event.part.kind === "text" && !event.part.refusal;
-        return event.type === "delta" && inText;
-      });
-      if (!deltas.length || !this.#onText) return undefined;
+        if (event.type === "delta" && inText) text += event.text;
+      }
+      if (!text || !this.#onText) return undefined;
       this.#streamed = true;
-      return this.#onText(deltas);
+      return this.#onText(text);
     };
   }
 }

@@ -1,74 +1,68 @@
 import { advisorResult, NATIVE_ADVISOR, type Outcome, outcomeText } from "../core/advisors.ts";
 import { eventsOf, type Sink } from "../core/events.ts";
 import { mintCallId } from "../core/ids.ts";
-import { isObject, parseJson } from "../core/json.ts";
-import type { Tool } from "../core/request.ts";
-import { type Call, type Message, type Result, resultOf, type Trigger, text, textOf } from "../core/transcript.ts";
+import {
+  type Call,
+  type Message,
+  type Result,
+  resultOf,
+  type ToolName,
+  type Trigger,
+  text,
+} from "../core/transcript.ts";
 import type { Host, Review } from "../loop/loop.ts";
-import type { Target, Targets } from "../providers/provider.ts";
 import type { Advisor } from "./advisor.ts";
 import { approves, type CheckpointSettings, Checkpoints } from "./checkpoints.ts";
-import { type Consulted, type Consulting, consult, failure } from "./consult.ts";
+import type { TextSink } from "./consult.ts";
+import { failure } from "./failures.ts";
+import { type Holding, hold } from "./hold.ts";
+import { type Inquiry, readCall, unprompted } from "./inquiry.ts";
 import { adviceNote } from "./prompts.ts";
-import { latestRequest } from "./task.ts";
 
-export type PanelSetup = {
+export type PanelSetup = Holding & {
   readonly advisors: readonly Advisor[];
   /** The advisor that checkpoints ask, and when they fire. */
   readonly checks?: { readonly advisor: Advisor; readonly settings: CheckpointSettings };
   /** The advisor that `tool_choice` names, and whether the executor can be made to call it. */
   readonly forced?: { readonly advisor: Advisor; readonly byExecutor: boolean };
-  /** Calls to the first advisor that the history ends with. */
-  readonly pending: readonly string[];
+  /** Calls that the history ends with, and their advisor. */
+  readonly pending?: { readonly advisor: Advisor; readonly ids: readonly string[] };
   /** Uses of Anthropic's tool earlier in this task. */
   readonly nativeUses: number;
   /** A side request, such as a compaction: the tools stay declared, but nothing is spent on advice. */
   readonly closed: boolean;
+  /** The client can be sent advice as it is written. */
   readonly streams: boolean;
-  /** The executor's tools, ours included. */
-  readonly tools: readonly Tool[];
-  /** The model that an advisor is when neither it nor the call names one. */
-  readonly defaultModel: string;
-  readonly shared: Consulting;
-  find(model: string): Target | undefined;
   allows(model: string): boolean;
 };
 
-/** One consultation to be held. `refusal` is set when it won't be. */
-type Session = {
-  readonly id: string;
-  readonly advisor: Advisor;
-  readonly trigger: Trigger | "executor";
-  readonly question?: string;
-  readonly model?: string;
-  readonly refusal?: Outcome;
-  /** The client has seen the call already. */
-  readonly announced?: boolean;
-};
+type Held = Inquiry & { readonly outcome: Outcome };
 
-/** A turn's advisors, as the loop sees them. */
+/** A turn's advisors, as the loop sees them. Once the client has left, its methods throw the signal's reason. */
 export class Panel implements Host {
   readonly insists?: Host["insists"];
   readonly #setup: PanelSetup;
-  readonly #checkpoints?: Checkpoints;
+  readonly #checks?: { readonly advisor: Advisor; readonly due: Checkpoints };
   readonly #uses = new Map<Advisor, number>();
   #watching = false;
 
   constructor(setup: PanelSetup) {
     this.#setup = setup;
-    const { checks, forced, closed, advisors, nativeUses } = setup;
-    if (checks && !closed) this.#checkpoints = new Checkpoints(checks.settings, (call) => this.owns(call));
-    for (const advisor of advisors) this.#uses.set(advisor, advisor.type === NATIVE_ADVISOR ? nativeUses : 0);
+    const { checks, forced, closed, allows } = setup;
+    if (checks && !closed)
+      this.#checks = { advisor: checks.advisor, due: new Checkpoints(checks.settings, (call) => this.owns(call)) };
     if (forced?.byExecutor) {
+      const { advisor } = forced;
       this.insists = {
-        tool: forced.advisor.tool.name,
-        otherwise: (transcript, show) => this.#force(forced.advisor, transcript, show),
+        tool: advisor.tool.name,
+        metBy: (call) => this.#advisorOf(call) === advisor && !readCall(call, advisor, allows).refusal,
+        otherwise: (transcript, show) => this.#force(advisor, transcript, show),
       };
     }
   }
 
-  owns(call: Call): boolean {
-    return this.#advisorOf(call) !== undefined;
+  owns(tool: ToolName): boolean {
+    return this.#advisorOf(tool) !== undefined;
   }
 
   /** A client that sees consultations gets its own calls after them. */
@@ -77,159 +71,91 @@ export class Panel implements Host {
   }
 
   async open(transcript: readonly Message[], show: Sink): Promise<Message[]> {
-    const { pending, forced, advisors } = this.#setup;
+    const { pending, forced } = this.#setup;
+    const checks = this.#checks;
     const added: Message[] = [];
-    const advisor = advisors.find(({ type }) => type === NATIVE_ADVISOR) ?? advisors[0];
-    if (pending.length && advisor) {
-      const sessions = pending.map((id) => this.#admit({ id, advisor, trigger: "executor", announced: true }));
-      added.push({ role: "user", parts: await this.#answer(sessions, transcript, show) });
+    if (pending) {
+      const inquiries = pending.ids.map((id) => unprompted(id, pending.advisor, "executor", transcript));
+      added.push({ role: "user", parts: (await this.#finish(inquiries, transcript, show)).map(toolResult) });
     }
-    if (forced && !forced.byExecutor) added.push(...(await this.#force(forced.advisor, transcript, show)));
-    if (this.#checkpoints?.isStuck(transcript))
-      added.push((await this.#check("stuck", transcript.concat(added))).message);
-    this.#watching = this.#checkpoints?.watchesCalls(transcript) ?? false;
+    if (forced && !forced.byExecutor) added.push(await this.#force(forced.advisor, transcript, show));
+    if (checks?.due.isStuck(transcript))
+      added.push((await this.#check(checks.advisor, "stuck", transcript.concat(added))).message);
+    this.#watching = checks?.due.watchesCalls(transcript) ?? false;
     return added;
   }
 
-  run(calls: readonly Call[], transcript: readonly Message[], show: Sink): Promise<Result[]> {
-    return this.#answer(
-      calls.map((call) => this.#admit(this.#read(call))),
-      transcript,
-      show,
-    );
+  async run(calls: readonly Call[], transcript: readonly Message[], show: Sink): Promise<Result[]> {
+    const inquiries = calls.map((call) => readCall(call, this.#advisorOf(call) as Advisor, this.#setup.allows));
+    await show(inquiries.flatMap(starting));
+    return (await this.#finish(inquiries, transcript, show)).map(toolResult);
   }
 
   async review(calls: readonly Call[], transcript: readonly Message[]): Promise<Review | undefined> {
-    const trigger = this.#checkpoints?.afterRound(calls, transcript);
+    const checks = this.#checks;
+    const trigger = checks?.due.afterRound(calls, transcript);
     if (trigger === "before_tools") this.#watching = false;
-    return trigger && this.#check(trigger, transcript);
+    return checks && trigger && this.#check(checks.advisor, trigger, transcript);
   }
 
-  #advisorOf({ name, namespace }: Call): Advisor | undefined {
+  #advisorOf({ name, namespace }: ToolName): Advisor | undefined {
     return namespace ? undefined : this.#setup.advisors.find((advisor) => advisor.tool.name === name);
   }
 
-  #read(call: Call): Session {
-    const advisor = this.#advisorOf(call) as Advisor;
-    const session = { id: call.id, advisor, trigger: "executor" } as const;
-    if (advisor.type === NATIVE_ADVISOR) return session;
-    const input = parseJson(call.arguments);
-    const field = (name: string) =>
-      (isObject(input) && typeof input[name] === "string" && input[name].trim()) || undefined;
-    const [question, model] = [field("prompt"), advisor.model ? undefined : field("model")];
-    const refuse = (problem: string) => ({ ...session, question, refusal: failure("invalid_request", problem) });
-    if (!question && !advisor.forwards) return refuse('The arguments must be a JSON object with a "prompt".');
-    if (model && !this.#setup.allows(model)) return refuse('That "model" is not allowed here. Leave it out.');
-    return { ...session, question, model };
+  /** A consultation that the client asked for and the executor didn't make. */
+  async #force(advisor: Advisor, transcript: readonly Message[], show: Sink): Promise<Message> {
+    const inquiry = unprompted(mintCallId(), advisor, "forced", transcript);
+    await show(starting(inquiry));
+    const [held] = await this.#finish([inquiry], transcript, show);
+    return note("forced", held?.outcome.status === "ok" ? held.outcome.advice : undefined);
+  }
+
+  async #check(advisor: Advisor, trigger: Trigger, transcript: readonly Message[]): Promise<Review> {
+    const outcome = await hold({ id: "", advisor, trigger }, transcript, this.#setup);
+    this.#setup.shared.signal.throwIfAborted();
+    const again = outcome.status === "ok" && (trigger === "stuck" || !approves(outcome.advice));
+    return { message: note(trigger, again ? outcome.advice : undefined), again };
+  }
+
+  /** Holds together consultations whose start the client has seen, and shows their results in the same order. */
+  async #finish(inquiries: readonly Inquiry[], transcript: readonly Message[], show: Sink): Promise<Held[]> {
+    const held = await Promise.all(
+      inquiries.map(async (inquiry) => ({
+        ...inquiry,
+        outcome: await hold(this.#admit(inquiry), transcript, this.#setup, this.#relay(inquiry, show)),
+      })),
+    );
+    this.#setup.shared.signal.throwIfAborted();
+    await show(held.flatMap(ending));
+    return held;
   }
 
   /** Counts a use. A call that is refused for another reason isn't one. */
-  #admit(session: Session): Session {
-    if (session.refusal) return session;
-    const uses = this.#uses.get(session.advisor) ?? 0;
-    if (this.#setup.closed || uses >= session.advisor.maxUses)
-      return { ...session, refusal: failure("max_uses_exceeded") };
-    this.#uses.set(session.advisor, uses + 1);
-    return session;
+  #admit(inquiry: Inquiry): Inquiry {
+    const { advisor, refusal } = inquiry;
+    if (refusal) return inquiry;
+    const { closed, nativeUses } = this.#setup;
+    const uses = this.#uses.get(advisor) ?? (advisor.type === NATIVE_ADVISOR ? nativeUses : 0);
+    if (closed || uses >= advisor.maxUses) return { ...inquiry, refusal: failure("max_uses_exceeded") };
+    this.#uses.set(advisor, uses + 1);
+    return inquiry;
   }
 
-  async #answer(sessions: readonly Session[], transcript: readonly Message[], show: Sink): Promise<Result[]> {
-    const outcomes = await this.#holdInView(sessions, transcript, show);
-    return sessions.map(({ id, advisor }, index) => {
-      const outcome = outcomes[index] as Outcome;
-      const said =
-        advisor.type === NATIVE_ADVISOR ? outcomeText(outcome) : JSON.stringify(advisorResult(outcome, advisor.name));
-      return resultOf(id, said, outcome.status === "error" || undefined);
-    });
+  #relay({ id, advisor: { type, name, streams } }: Inquiry, show: Sink): TextSink | undefined {
+    return this.#setup.streams && streams && type ? (text) => show([{ type: "advising", id, name, text }]) : undefined;
   }
+}
 
-  /** A consultation that the client asked for and the executor didn't make. */
-  async #force(advisor: Advisor, transcript: readonly Message[], show: Sink): Promise<Message[]> {
-    const question = advisor.forwards ? undefined : textOf(latestRequest(transcript), "\n\n");
-    const [outcome] = await this.#holdInView(
-      [this.#admit({ id: mintCallId(), advisor, trigger: "forced", question })],
-      transcript,
-      show,
-    );
-    return [note("forced", outcome?.status === "ok" ? outcome.advice : undefined)];
-  }
+// Only a client that declared an advisor sees its consultations.
+const starting = ({ id, advisor: { type, name } }: Inquiry) =>
+  type ? eventsOf({ kind: "consult", id, type, name }) : [];
 
-  async #check(trigger: Trigger, transcript: readonly Message[]): Promise<Review> {
-    const { advisor } = this.#setup.checks as { advisor: Advisor };
-    const outcome = await this.#hold({ id: "", advisor, trigger }, transcript);
-    const advice =
-      outcome.status === "ok" && (trigger === "stuck" || !approves(outcome.advice)) ? outcome.advice : undefined;
-    return { message: note(trigger, advice), again: advice !== undefined };
-  }
+const ending = ({ id, advisor: { type, name }, outcome }: Held) =>
+  type ? eventsOf({ kind: "advice", id, type, name, outcome }) : [];
 
-  /** Holds consultations together. A client that declared their advisor sees each start, and then each result. */
-  async #holdInView(sessions: readonly Session[], transcript: readonly Message[], show: Sink): Promise<Outcome[]> {
-    const seen = ({ id, advisor: { type, name } }: Session) => (type ? [{ id, type, name }] : []);
-    await show(
-      sessions
-        .filter((session) => !session.announced)
-        .flatMap(seen)
-        .flatMap((part) => eventsOf({ kind: "consult", ...part })),
-    );
-    const outcomes = await Promise.all(sessions.map((session) => this.#hold(session, transcript, show)));
-    const advice = sessions.flatMap((session, index) =>
-      seen(session).map((part) => ({ ...part, outcome: outcomes[index] as Outcome })),
-    );
-    await show(advice.flatMap((part) => eventsOf({ kind: "advice", ...part })));
-    return outcomes;
-  }
-
-  async #hold(session: Session, transcript: readonly Message[], show?: Sink): Promise<Outcome> {
-    const { id, advisor, trigger, question } = session;
-    const { shared, tools, streams, defaultModel, find } = this.#setup;
-    const began = Date.now();
-    const model = advisor.model ?? session.model ?? defaultModel;
-    const [first, ...others] = [model, ...advisor.fallbacks].flatMap((name) => find(name) ?? []);
-    const onText: Sink | undefined =
-      show && streams && advisor.streams && advisor.type
-        ? (events) =>
-            show(
-              events.map((event) => ({
-                type: "advising",
-                id,
-                name: advisor.name,
-                text: event.type === "delta" ? event.text : "",
-              })),
-            )
-        : undefined;
-    const consulted: Consulted =
-      first && !session.refusal
-        ? await consult(
-            advisor,
-            [first, ...others] satisfies Targets,
-            { trigger, question, tools, transcript },
-            shared,
-            onText,
-          )
-        : {
-            outcome: session.refusal ?? failure("model_not_found"),
-            model: first?.id ?? model.slice(0, 256),
-            dispatched: false,
-          };
-    const { outcome, ...facts } = consulted;
-    const ok = outcome.status === "ok" ? outcome : undefined;
-    const failed = outcome.status === "error" ? outcome : undefined;
-    const judged = ok && trigger !== "executor" && trigger !== "forced";
-    shared.tally.consultations.push({
-      name: advisor.name,
-      trigger,
-      status: ok ? "ok" : "error",
-      verdict: judged ? (approves(ok.advice) ? "approve" : "revise") : undefined,
-      error: failed?.failure,
-      ...facts,
-      cause: facts.cause ?? failed?.message,
-      fee_usd: (ok && shared.feeUsd) || undefined,
-      latency_ms: Date.now() - began,
-      question,
-      advice: ok?.advice,
-    });
-    return outcome;
-  }
+function toolResult({ id, advisor: { type, name }, outcome }: Held): Result {
+  const said = type === NATIVE_ADVISOR ? outcomeText(outcome) : JSON.stringify(advisorResult(outcome, name));
+  return resultOf(id, said, outcome.status === "error" || undefined);
 }
 
 const note = (trigger: Trigger, advice: string | undefined): Message => ({

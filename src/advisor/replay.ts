@@ -1,5 +1,14 @@
 import { outcomeText } from "../core/advisors.ts";
-import { type Advice, type Consult, type Message, type Part, resultOf, text } from "../core/transcript.ts";
+import {
+  type Advice,
+  type Consult,
+  isCall,
+  isResult,
+  type Message,
+  type Part,
+  resultOf,
+  text,
+} from "../core/transcript.ts";
 import { adviceNote } from "./prompts.ts";
 import { currentTask } from "./task.ts";
 
@@ -21,48 +30,101 @@ export type Replayed = {
   readonly pending: readonly string[];
 };
 
+/** A call and what answers it: advice, or the result that a record holds for a call that we ran late. */
+type Pair = {
+  readonly id: string;
+  readonly calledIn: number;
+  /** An earlier call has the same id. */
+  readonly repeats: boolean;
+  answeredIn?: number;
+  encrypted?: boolean;
+};
+
+/** An id that Anthropic takes, and that we didn't mint. */
+const ANTHROPICS_ID = /^srvtoolu_(?!cf[0-9a-f]{20}$)\w+$/;
+
 /**
  * Turns the advisor blocks that a client replays, and that no record has replaced, into what the executor can read:
  * a call with its result where they pair by id, and otherwise a note. A call that never got advice is dropped.
  */
 export function replay(messages: readonly Message[], { tool, native, delegated }: Replaying): Replayed {
   if (!messages.some(({ parts }) => parts.some(isAdvisorBlock))) return { messages, pending: [] };
-  const calledIn = new Map<string, number>();
-  const answeredIn = new Map<string, number>();
-  const encrypted = new Set<string>();
-  messages.forEach(({ role, parts }, index) => {
-    for (const part of parts) {
-      if (part.kind === "consult" && role === "assistant") calledIn.set(part.id, index);
-      const id = part.kind === "advice" ? part.id : part.kind === "result" ? part.callId : undefined;
-      if (id !== undefined && calledIn.has(id)) answeredIn.set(id, index);
-      if (part.kind === "advice" && part.outcome.status === "encrypted") encrypted.add(part.id);
-    }
-  });
+  const pairs = pairsIn(messages);
   const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
-  const onlyResults = (from: number, to?: number) =>
-    messages.slice(from + 1, to).every(({ parts }) => parts.every((part) => part.kind === "result"));
-  const pending = [...calledIn].flatMap(([id, index]) =>
-    index === lastReply && !answeredIn.has(id) && (tool || delegated) && onlyResults(index) ? id : [],
-  );
+  const isPending = ({ calledIn, answeredIn, repeats }: Pair) =>
+    answeredIn === undefined && calledIn === lastReply && !repeats && onlyItsResults(messages, calledIn);
 
   /** Anthropic takes back a sound pair of its own. Beside our function, only encrypted advice needs that. */
-  function staysNative(id: string): boolean {
-    const [called, answered] = [calledIn.get(id), answeredIn.get(id)];
-    if (!native || called === undefined || id.startsWith("srvtoolu_cf")) return false;
-    if (answered === undefined) return delegated && pending.includes(id);
-    return messages[answered]?.role === "assistant" && onlyResults(called, answered) && (!tool || encrypted.has(id));
+  function isSound(pair: Pair): boolean {
+    const { id, calledIn, answeredIn, repeats, encrypted = false } = pair;
+    if (!native || repeats || !ANTHROPICS_ID.test(id)) return false;
+    if (answeredIn === undefined) return delegated && isPending(pair);
+    return (
+      messages[answeredIn]?.role === "assistant" &&
+      onlyItsResults(messages, calledIn, answeredIn) &&
+      (!tool || encrypted)
+    );
   }
 
-  const rewrite = (part: Consult | Advice): Part | undefined => {
-    if (staysNative(part.id)) return part;
-    const paired = tool !== undefined && (answeredIn.has(part.id) || pending.includes(part.id));
-    if (part.kind === "consult")
-      return paired ? { kind: "call", id: part.id, name: tool, arguments: "{}", cache: part.cache } : undefined;
-    const said = outcomeText(part.outcome);
-    if (paired) return { ...resultOf(part.id, said, part.outcome.status === "error" || undefined), cache: part.cache };
-    return part.outcome.status === "error" ? undefined : { ...text(adviceNote("earlier", said)), cache: part.cache };
+  const kept = unbroken(messages, pairs, isSound);
+
+  function rewrite(part: Consult | Advice): Part | undefined {
+    const { id, cache } = part;
+    const pair = pairs.get(part);
+    if (pair && kept.has(pair)) return part;
+    const name = pair && (pair.answeredIn !== undefined || isPending(pair)) ? tool : undefined;
+    if (part.kind === "consult") return name ? { kind: "call", id, name, arguments: "{}", cache } : undefined;
+    const [said, failed] = [outcomeText(part.outcome), part.outcome.status === "error"];
+    if (name) return { ...resultOf(id, said, failed || undefined), cache };
+    return failed ? undefined : { ...text(adviceNote("earlier", said)), cache };
+  }
+
+  return {
+    messages: messages.flatMap((message) => split(message, rewrite)),
+    pending: tool ? [...pairs.values()].filter(isPending).map(({ id }) => id) : [],
   };
-  return { messages: messages.flatMap((message) => split(message, rewrite)), pending: delegated ? [] : pending };
+}
+
+/** Rewritten advice goes to the user's side, which breaks any pair that is open around it. */
+function unbroken(messages: readonly Message[], pairs: Map<Part, Pair>, isSound: (pair: Pair) => boolean): Set<Pair> {
+  const [open, closed] = [new Set<Pair>(), new Set<Pair>()];
+  for (const part of messages.flatMap(({ parts }) => parts.filter(isAdvisorBlock))) {
+    const pair = pairs.get(part);
+    if (part.kind === "advice" && pair && open.delete(pair)) closed.add(pair);
+    else if (part.kind === "advice") open.clear();
+    else if (pair && isSound(pair)) open.add(pair);
+  }
+  return new Set([...closed, ...open]);
+}
+
+/** Whether nothing but results of the client calls in the message at `from` lies between it and `to`. */
+function onlyItsResults(messages: readonly Message[], from: number, to?: number): boolean {
+  const open = new Set(messages[from]?.parts.filter(isCall).map(({ id }) => id));
+  return messages
+    .slice(from + 1, to)
+    .every(({ parts }) => parts.every((part) => isResult(part) && open.delete(part.callId)));
+}
+
+/** Each block's pair. A call takes the first answer that follows it, and any other answer has no pair. */
+function pairsIn(messages: readonly Message[]): Map<Part, Pair> {
+  const pairs = new Map<Part, Pair>();
+  const latest = new Map<string, Pair>();
+  messages.forEach(({ role, parts }, index) => {
+    for (const part of parts) {
+      if (part.kind === "consult" && role === "assistant") {
+        const pair = { id: part.id, calledIn: index, repeats: latest.has(part.id) };
+        latest.set(part.id, pair);
+        pairs.set(part, pair);
+      }
+      if (part.kind !== "advice" && part.kind !== "result") continue;
+      const pair = latest.get(part.kind === "advice" ? part.id : part.callId);
+      if (!pair || pair.answeredIn !== undefined) continue;
+      pair.answeredIn = index;
+      pair.encrypted = part.kind === "advice" && part.outcome.status === "encrypted";
+      pairs.set(part, pair);
+    }
+  });
+  return pairs;
 }
 
 /** Rewritten advice belongs on the user's side, so it cuts the assistant's message in two. */

@@ -9,18 +9,20 @@ import { toUsd } from "../models/prices.ts";
 export function clientUsage(
   last: Usage,
   tally: Tally,
-  { advisors, panel }: Convened,
+  { advisors, lead, panel }: Convened,
   dialect: DialectName | undefined,
 ): Usage {
   const costUsd = tally.costIsComplete ? toUsd(tally.cost) : undefined;
   const [advisor] = advisors;
   if (!advisor) return { ...last, costUsd };
   const advisor_requests = tally.consultations.filter(({ dispatched }) => dispatched).length;
-  if (!panel) return { ...last, costUsd, serverTools: { ...last.serverTools, advisor_requests } };
 
   // What we only guess a failed attempt to have cost stays in the ledger.
   const passes = tally.passes.filter(({ attempt }) => !(attempt.fault && attempt.usage?.estimated));
-  const iterations = passes.map(({ iteration }) => iteration);
+  // A provider that ran the advisor itself names it without our prefix.
+  const iterations = passes.map(({ iteration }) =>
+    !panel && isConsultation(iteration) ? { ...iteration, model: lead?.name } : iteration,
+  );
   const rounds = [
     ...new Set(
       passes.filter(({ iteration }) => !isConsultation(iteration)).flatMap(({ attempt }) => attempt.usage ?? []),

@@ -11,7 +11,7 @@ const encoder = new TextEncoder();
 export async function fetchFrom(engine: Engine, input: string | URL | Request, init?: RequestInit): Promise<Response> {
   const request = new Request(input, init);
   // A Request's own signal stops following the caller's once the Request is collected.
-  const signal = init?.signal ?? request.signal;
+  const signal = init?.signal ?? (input instanceof Request ? input : request).signal;
   const body = new Uint8Array(await request.arrayBuffer());
   signal.throwIfAborted();
   const { pathname } = new URL(request.url);
@@ -33,7 +33,7 @@ export async function fetchFrom(engine: Engine, input: string | URL | Request, i
     const outlet: Outlet = {
       send: (status, headers, text) => resolve(new Response(text, { status, headers })),
       open(headers) {
-        channel = openChannel(leave);
+        channel = openChannel(leave, engine.config.timeouts.idle_s * 1000);
         resolve(new Response(channel.readable, { headers }));
       },
       write: (text) => channel?.push(encoder.encode(text)),

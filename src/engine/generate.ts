@@ -1,15 +1,14 @@
-import { type AdvisorParameters, type AdvisorResult, advisorResult } from "../core/advisors.ts";
+import { type AdvisorParameters, type AdvisorResult, advisorResult, type Effort } from "../core/advisors.ts";
 import type { Reply, ReplyEvent, Sink, Stop } from "../core/events.ts";
-import { invalid } from "../core/fault.ts";
+import { Fault, invalid } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { JsonObject } from "../core/json.ts";
-import { type Call, isCall, replyText } from "../core/transcript.ts";
+import { type Call, isCall, type Part, replyText } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens } from "../core/usage.ts";
 import { writeAssistantReply } from "../dialects/chat/write-reply.ts";
 import { dialects } from "../dialects/index.ts";
 import { openChannel } from "./channel.ts";
 import type { Engine } from "./engine.ts";
-import { clientLeft } from "./exchange.ts";
 import { ANYONE, Turn } from "./turn.ts";
 
 /** A message in the shape of OpenAI's Chat Completions. */
@@ -39,7 +38,7 @@ export type GenerateOptions = {
   readonly schema?: JsonObject;
   readonly maxTokens?: number;
   readonly temperature?: number;
-  readonly effort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+  readonly effort?: Effort;
   /** Names the conversation for budgets and the ledger. */
   readonly conversation?: string;
   readonly signal?: AbortSignal;
@@ -95,29 +94,37 @@ function chatBody(options: GenerateOptions, stream: boolean): JsonObject {
   };
 }
 
-/** Streams if it is given a sink. Rejects with a Fault. */
-export async function generate(
-  engine: Engine,
-  options: GenerateOptions,
-  sink?: Sink,
-  leaving = new AbortController(),
-): Promise<Generated> {
-  const { signal, conversation } = options;
+const aborted = (cause?: unknown) => new Fault("aborted", "The caller aborted the turn.", { cause });
+
+/** Calls `stop` if the caller's signal is aborted, now or before `work` is over. */
+async function heeding<T>(signal: AbortSignal | undefined, stop: (fault: Fault) => void, work: () => Promise<T>) {
+  const onAbort = () => stop(aborted(signal?.reason));
+  if (signal?.aborted) onAbort();
+  signal?.addEventListener("abort", onAbort);
+  try {
+    return await work();
+  } finally {
+    signal?.removeEventListener("abort", onAbort);
+  }
+}
+
+/** Streams if it is given a sink. */
+async function runTurn(engine: Engine, options: GenerateOptions, signal: AbortSignal, sink?: Sink): Promise<Generated> {
+  signal.throwIfAborted();
   const id = newId("turn");
   const request = dialects.chat.readRequest(chatBody(options, sink !== undefined), {});
-  const leave = () => leaving.abort(clientLeft());
-  if (signal?.aborted) leave();
-  signal?.addEventListener("abort", leave);
-  try {
-    return resultOf(
-      id,
-      await new Turn(engine, request, { id, caller: ANYONE, signal: leaving.signal, conversation }).run(
-        sink ?? (() => undefined),
-      ),
-    );
-  } finally {
-    signal?.removeEventListener("abort", leave);
-  }
+  const turn = new Turn(engine, request, { id, caller: ANYONE, signal, conversation: options.conversation });
+  return resultOf(id, await turn.run(sink ?? (() => undefined)));
+}
+
+/** Rejects with a Fault. */
+export function generate(engine: Engine, options: GenerateOptions): Promise<Generated> {
+  const leaving = new AbortController();
+  return heeding(
+    options.signal,
+    (fault) => leaving.abort(fault),
+    () => runTurn(engine, options, leaving.signal),
+  );
 }
 
 function resultOf(id: string, reply: Reply): Generated {
@@ -137,28 +144,39 @@ function resultOf(id: string, reply: Reply): Generated {
 /** The turn starts with the first read. Leaving the loop early aborts it; a Fault is thrown after the events before it. */
 export async function* stream(engine: Engine, options: GenerateOptions): AsyncGenerator<StreamEvent, void> {
   const leaving = new AbortController();
-  const channel = openChannel<readonly ReplyEvent[]>(() => leaving.abort(clientLeft()));
-  const generating = generate(engine, options, channel.push, leaving);
+  const channel = openChannel<readonly ReplyEvent[]>(
+    () => leaving.abort(aborted()),
+    engine.config.timeouts.idle_s * 1000,
+  );
+  const stop = (fault: Fault) => {
+    leaving.abort(fault);
+    channel.fail(fault);
+  };
+  const generating = heeding(options.signal, stop, () => runTurn(engine, options, leaving.signal, channel.push));
   const over = generating.then(channel.close, channel.close);
-  let writing: string | undefined;
+  let open: Part | undefined;
   try {
     for await (const events of channel.readable) {
       for (const event of events) {
-        if (event.type === "advising") yield { type: "advice", name: event.name, text: event.text };
-        if (event.type === "delta" && (writing === "text" || writing === "reasoning"))
-          yield { type: writing, text: event.text };
-        if (event.type !== "open" && event.type !== "close") continue;
-        const { part } = event;
-        writing = part.kind;
-        if (event.type === "open" && part.kind === "text" && part.resumes) yield { type: "text", text: "\n\n" };
-        if (event.type === "open" || event.withdrawn) continue;
-        if (part.kind === "consult") yield { type: "consulting", name: part.name };
-        if (part.kind === "advice") yield { type: "consultation", result: advisorResult(part.outcome, part.name) };
-        if (part.kind === "call") yield { type: "tool_call", call: toolCallOf(part) };
+        if (event.type === "open") open = event.part;
+        const told = streamEventOf(event, open);
+        if (told) yield told;
       }
     }
     yield { type: "done", result: await generating };
   } finally {
     await over;
   }
+}
+
+function streamEventOf(event: ReplyEvent, open: Part | undefined): StreamEvent | undefined {
+  if (event.type === "advising") return { type: "advice", name: event.name, text: event.text };
+  if (event.type === "open" && open?.kind === "text" && open.resumes) return { type: "text", text: "\n\n" };
+  if (event.type === "delta" && (open?.kind === "text" || open?.kind === "reasoning"))
+    return { type: open.kind, text: event.text };
+  if (event.type !== "close" || event.withdrawn) return undefined;
+  const { part } = event;
+  if (part.kind === "consult") return { type: "consulting", name: part.name };
+  if (part.kind === "advice") return { type: "consultation", result: advisorResult(part.outcome, part.name) };
+  return part.kind === "call" ? { type: "tool_call", call: toolCallOf(part) } : undefined;
 }

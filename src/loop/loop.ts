@@ -1,12 +1,23 @@
 import { collect, type ReplyEvent, type Sink, type Stop } from "../core/events.ts";
-import type { ModelRequest, ToolChoice } from "../core/request.ts";
-import { type Call, isCall, isText, type Message, type Part, type Result, resultOf } from "../core/transcript.ts";
+import type { ModelRequest } from "../core/request.ts";
+import {
+  type Call,
+  isCall,
+  isText,
+  type Message,
+  type Part,
+  type Result,
+  resultOf,
+  type ToolName,
+} from "../core/transcript.ts";
+import { inSameContainer } from "../dialects/messages/container.ts";
 import type { Answered, Listener } from "../providers/models.ts";
-import { Round } from "./round.ts";
+import { type Handling, Round } from "./round.ts";
+import { choiceFor, rejectsChoice } from "./tool-choice.ts";
 
 /** What the loop works with on the server's side. Each method may show things to the client through `show`. */
 export type Host = {
-  owns(call: Call): boolean;
+  owns(tool: ToolName): boolean;
   /** Runs one round's calls to the host's tools. A failure is an error result. */
   run(calls: readonly Call[], transcript: readonly Message[], show: Sink): Promise<Result[]>;
   /** Messages to add before the first round. */
@@ -14,7 +25,8 @@ export type Host = {
   /** The first round must call this tool. If it doesn't, that round is discarded and `otherwise` stands in. */
   readonly insists?: {
     readonly tool: string;
-    otherwise(transcript: readonly Message[], show: Sink): Promise<Message[]>;
+    metBy(call: Call): boolean;
+    otherwise(transcript: readonly Message[], show: Sink): Promise<Message>;
   };
   /** Whether the client's calls must wait for the end of their round. */
   holdsCalls?(): boolean;
@@ -48,15 +60,9 @@ export type Looped = {
 const WITHHELD = "This call was not run. Read the message that follows, then decide what to do.";
 
 /** Asks the model, runs the host's tools and asks again, until there is an answer or a call for the client. */
-export async function runLoop({
-  request,
-  host,
-  maxRounds,
-  lastTextOnly,
-  sink,
-  ask,
-  keepsId = () => false,
-}: Loop): Promise<Looped> {
+export async function runLoop(loop: Loop): Promise<Looped> {
+  const { host, maxRounds, lastTextOnly, sink, ask, keepsId = () => false } = loop;
+  let { request } = loop;
   const shown: Part[] = [];
   const show = (events: readonly ReplyEvent[]) => {
     collect(events, shown);
@@ -64,25 +70,30 @@ export async function runLoop({
   };
   const added: Message[] = (await host?.open?.(request.messages, show)) ?? [];
   const transcript = () => request.messages.concat(added);
-  const owned = (part: Part) => isCall(part) && host?.owns(part) === true;
+  const isHosts = (tool: ToolName) => host?.owns(tool) === true;
+  const owned = (part: Part) => isCall(part) && isHosts(part);
 
   for (let number = 1; ; number += 1) {
-    const isLast = !host || number >= maxRounds;
-    const insists = number === 1 ? host?.insists : undefined;
-    const holds = (part: Part) =>
-      insists || (isCall(part) ? host?.holdsCalls?.() : isText(part) && lastTextOnly && !isLast);
-    const handle = (part: Part) => (owned(part) ? "hide" : holds(part) ? "hold" : "show");
+    const [isFirst, isLast] = [number === 1, !host || number >= maxRounds];
+    const insists = isFirst ? host?.insists : undefined;
+    const handle = (part: Part): Handling => {
+      if (owned(part)) return "hide";
+      const waits = isCall(part) ? host?.holdsCalls?.() : isText(part) && lastTextOnly && !isLast;
+      return insists || waits ? "hold" : "show";
+    };
     const round = new Round({ handle, keepsId, followsText: shown.some(isText) }, show);
-    const toolChoice = insists
-      ? ({ mode: "tool", name: insists.tool } as const)
-      : choiceFor(request, host, number, isLast);
-    const last = await ask({ ...request, messages: transcript(), toolChoice }, round);
+    const usual = host ? choiceFor(request, isHosts, { isFirst, isLast }) : request.toolChoice;
+    const toolChoice = insists ? ({ mode: "tool", name: insists.tool } as const) : usual;
+    const last = await ask({ ...request, messages: transcript(), toolChoice }, round).catch((error) => {
+      if (!insists || !rejectsChoice(error)) throw error;
+    });
+    if (last) request = inSameContainer(request, last);
 
-    const own = round.parts.filter(isCall).filter(owned);
-    const theirs = round.parts.filter(isCall).filter((call) => !owned(call));
-    const finished = last.stop === "end" || last.stop === "tools";
-    if (insists && !(finished && own.some((call) => call.name === insists.tool))) {
-      added.push(...(await insists.otherwise(transcript(), show)));
+    const calls = round.parts.filter(isCall);
+    const [own, theirs] = [calls.filter(isHosts), calls.filter((call) => !isHosts(call))];
+    const finished = last?.stop === "end" || last?.stop === "tools";
+    if (!last || (insists && !(finished && own.some(insists.metBy)))) {
+      if (insists) added.push(await insists.otherwise(transcript(), show));
       continue;
     }
     // A call that was cut short is never run, nor one whose result no round would be left to read.
@@ -90,10 +101,9 @@ export async function runLoop({
     const parts = runs ? round.parts : round.parts.filter((part) => !owned(part));
     added.push({ role: "assistant", parts, issuer: last.target.provider.name, wire: last.sealed, afresh: last.afresh });
 
-    const ends = !runs || theirs.length > 0;
     await round.release((part) => !isCall(part) && !(isText(part) && lastTextOnly));
     if (runs && host) added.push({ role: "user", parts: await host.run(own, transcript(), show) });
-    if (!ends) continue;
+    if (runs && !theirs.length) continue;
 
     const review = finished && !isLast ? await host?.review?.(theirs, transcript()) : undefined;
     if (review?.again && theirs.length)
@@ -103,21 +113,4 @@ export async function runLoop({
     await round.release(() => true);
     return { added, shown, last, stop: finished && own.length && !runs ? "length" : last.stop };
   }
-}
-
-/** The host's tools stay declared to the end, since caches and signed thinking depend on the list. */
-function choiceFor(
-  { toolChoice, tools }: ModelRequest,
-  host: Host | undefined,
-  number: number,
-  isLast: boolean,
-): ToolChoice | undefined {
-  if (!host) return toolChoice;
-  const isClients = (tool: (typeof tools)[number]) =>
-    tool.kind === "function" &&
-    !host.owns({ kind: "call", id: "", arguments: "", name: tool.name, namespace: tool.namespace });
-  // A client that requires a call to a tool of its own still needs one after ours have run.
-  if (toolChoice?.mode === "tool" || (toolChoice?.mode === "required" && tools.some(isClients))) return toolChoice;
-  if (isLast) return { mode: "none" };
-  return toolChoice?.mode === "required" && number > 1 ? { mode: "auto" } : toolChoice;
 }

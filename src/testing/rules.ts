@@ -29,6 +29,7 @@ export function* broken(request: ModelRequest, dialect: DialectName, issuer: str
     if (body.stream_options && !request.stream) yield "stream_options needs stream";
     return;
   }
+  yield* unpairedAdvice(request);
   if (!request.headers?.["anthropic-version"]) yield "anthropic-version is required";
   if (request.maxTokens === undefined) yield "max_tokens is required";
   if (parts.some((part) => part.kind === "text" && !part.text.trim())) yield "text blocks must not be empty";
@@ -40,6 +41,23 @@ export function* broken(request: ModelRequest, dialect: DialectName, issuer: str
   const native = request.tools.some((tool) => tool.kind === "advisor") || parts.some((part) => part.kind === "advice");
   if (native && !request.headers?.["anthropic-beta"]?.includes("advisor-tool"))
     yield "the advisor tool needs its beta header";
+}
+
+/** Anthropic's advisor blocks pair by id. Only a call that the history ends with may lack its result. */
+function* unpairedAdvice({ messages, tools }: ModelRequest): Generator<string> {
+  const used = new Set<string>();
+  const open = new Set<string>();
+  for (const { role, parts } of messages) {
+    for (const part of parts) {
+      if (open.size && role !== "assistant" && part.kind !== "result") yield `the call ${[...open]} has no advice`;
+      if (part.kind === "advice" && !open.delete(part.id)) yield `the advice ${part.id} has no call`;
+      if (part.kind !== "consult") continue;
+      if (used.has(part.id) || !/^srvtoolu_\w+$/.test(part.id)) yield `the call id ${part.id} is illegal or used twice`;
+      used.add(part.id);
+      open.add(part.id);
+    }
+  }
+  if (open.size && !tools.some((tool) => tool.kind === "advisor")) yield "a pending call needs the advisor tool";
 }
 
 function isForged(part: Part, issuer: string): boolean {

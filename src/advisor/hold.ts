@@ -1,0 +1,71 @@
+import { NATIVE_ADVISOR, type Outcome } from "../core/advisors.ts";
+import type { Tool } from "../core/request.ts";
+import { isCall, type Message } from "../core/transcript.ts";
+import type { ConsultationRecord } from "../ledger/records.ts";
+import type { Target } from "../providers/provider.ts";
+import type { Advisor } from "./advisor.ts";
+import { approves } from "./checkpoints.ts";
+import { type Consulted, type Consulting, consult, type TextSink } from "./consult.ts";
+import { failure } from "./failures.ts";
+import type { Inquiry } from "./inquiry.ts";
+
+export type Holding = {
+  /** The executor's tools, ours included. */
+  readonly tools: readonly Tool[];
+  /** The model that an advisor is when neither it nor the call names one. */
+  readonly defaultModel: string;
+  readonly shared: Consulting;
+  find(model: string): Target | undefined;
+};
+
+/** An executor can make up a model's name, of any length. */
+const LONGEST_NAME = 256;
+
+/** Finds an inquiry's models, consults them unless it is refused, and enters the outcome in the turn's tally. */
+export async function hold(
+  inquiry: Inquiry,
+  transcript: readonly Message[],
+  { tools, defaultModel, shared, find }: Holding,
+  onText?: TextSink,
+): Promise<Outcome> {
+  const { advisor, trigger, question, refusal } = inquiry;
+  const began = Date.now();
+  const model = advisor.model ?? inquiry.model ?? defaultModel;
+  const [first, ...others] = [model, ...advisor.fallbacks].flatMap((name) => find(name) ?? []);
+  const matter = { trigger, question, tools, transcript: shownTo(advisor, transcript) };
+  const consulted: Consulted =
+    first && !refusal
+      ? await consult(advisor, [first, ...others], matter, shared, onText)
+      : {
+          outcome: refusal ?? failure("model_not_found"),
+          model: first?.id ?? model.slice(0, LONGEST_NAME),
+          dispatched: false,
+        };
+  shared.tally.consultations.push({ ...recordOf(inquiry, consulted, shared.feeUsd), latency_ms: Date.now() - began });
+  return consulted.outcome;
+}
+
+/** Anthropic's tool has no input, so none that an executor makes up reaches the advisor. */
+function shownTo({ type, tool }: Advisor, transcript: readonly Message[]): readonly Message[] {
+  if (type !== NATIVE_ADVISOR) return transcript;
+  return transcript.map((message) => ({
+    ...message,
+    parts: message.parts.map((part) => (isCall(part) && part.name === tool.name ? { ...part, arguments: "{}" } : part)),
+  }));
+}
+
+function recordOf(
+  { advisor, trigger, question }: Inquiry,
+  { outcome, ...facts }: Consulted,
+  feeUsd: number,
+): ConsultationRecord {
+  const record = { name: advisor.name, trigger, question, ...facts };
+  if (outcome.status !== "ok") {
+    const failed = outcome.status === "error" ? outcome : undefined;
+    return { ...record, status: "error", error: failed?.failure, cause: facts.cause ?? failed?.message };
+  }
+  const { advice } = outcome;
+  const verdict = approves(advice) ? "approve" : "revise";
+  const isCheckpoint = trigger !== "executor" && trigger !== "forced";
+  return { ...record, status: "ok", advice, verdict: isCheckpoint ? verdict : undefined, fee_usd: feeUsd || undefined };
+}
