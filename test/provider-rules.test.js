@@ -268,6 +268,12 @@ describe("what comes back", () => {
     expect(body.content[0].input).toEqual({ invalid_json: '{"path":' });
   });
 
+  test("streamed arguments that are no object don't end a Messages client's conversation", async () => {
+    const script = (seen) => (seen.results.length ? "Done." : [{ call: "read", input: "[1]" }]);
+    const { chat, reply } = await streaming("messages", "chat/small", script);
+    expect((await chat.answer(reply, "Bad input")).texts).toEqual(["Done."]);
+  });
+
   test("cache writes are counted once in each direction (A25, O10)", async () => {
     const reply = { parts: ["Fine."], usage: { input: 5, cacheRead: 70, cacheWrite: 25 } };
     expect((await relay("chat", "messages/small", {}, { reply })).body.usage).toMatchObject({

@@ -11,7 +11,8 @@ export const DISPLAY_ONLY = "conferee-display-only";
 const typed = z.object({ type: z.string() });
 const textBlock = z.object({ text: z.string() });
 const thinkingBlock = z.object({ thinking: z.string() });
-const toolUse = z.object({ id: z.string(), name: z.string(), input: anObject.nullish() });
+/** A client replays whatever JSON a model streamed as `input`, so that need not be an object. */
+const toolUse = z.object({ id: z.string(), name: z.string(), input: z.unknown().optional() });
 const toolResult = z.object({
   tool_use_id: z.string(),
   content: textOrList.nullish(),
