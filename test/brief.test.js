@@ -201,7 +201,7 @@ describe("fitting", () => {
         expect([text.includes("The task."), text.includes(`"s${outputs.length - 1}"`)]).toEqual([true, true]);
         expect(text.isWellFormed()).toBe(true);
       }),
-      { seed: 1, numRuns: 60 },
+      { seed: 2, numRuns: 100 },
     );
   });
 });

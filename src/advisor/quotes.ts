@@ -14,12 +14,12 @@ export type Quote = {
   readonly message: number;
 };
 
-/** Quoted text can't open or close one of our blocks. */
+/** Quoted text can't open or close our blocks. The bracket is swapped for one character, so a fitted brief still fits. */
 const OWN_TAG = /<(?=[\s/\p{Cf}]*(?:quoted|ask)\b)/giu;
 const INLINE_DATA = /;base64,[A-Za-z0-9+/=]{200}[A-Za-z0-9+/=]*/g;
 
 export const renderQuote = ({ label, text }: Pick<Quote, "label" | "text">): string =>
-  `<quoted as="${label}">\n${text.replace(OWN_TAG, "&lt;")}\n</quoted>`;
+  `<quoted as="${label}">\n${text.replace(OWN_TAG, "[")}\n</quoted>`;
 
 const inLabel = (name: string) => name.replace(/[^\w.:-]/g, "_").slice(0, 100);
 
