@@ -88,3 +88,14 @@ test("a database from a newer version is refused", async () => {
   await expect(older.open()).rejects.toThrow(/newer Conferee; upgrade/);
   await older.close();
 });
+
+test("with content.store false, a checkpoint still fires only once in a task", async () => {
+  const coder = { executor: "chat/small", advisors: [{ model: "chat/big" }], checkpoints: { before_tools: ["edit"] } };
+  const { talk, upstream } = await startGateway({
+    models: { small: () => [{ call: "edit" }], big: () => "APPROVE" },
+    config: { routes: { coder }, content: { store: false } },
+  });
+  const chat = talk("chat", { model: "coder", tools: ["edit"] });
+  expect((await chat.answer(await chat.say("Go."), "Edited.")).calls).toHaveLength(1);
+  expect(upstream.requestsTo("big")).toHaveLength(1);
+});

@@ -41,3 +41,12 @@ export const AGENTS = {
     write: (folder, file, content) => ({ call: "write", input: { filePath: join(folder, file), content } }),
   },
 };
+
+/** On a route named after one of OpenAI's models, Codex edits through a custom tool with a grammar. */
+export const PATCHING_CODEX = {
+  ...AGENTS.Codex,
+  write: (_folder, file, content) => ({
+    call: "apply_patch",
+    input: { input: `*** Begin Patch\n*** Add File: ${file}\n+${content}\n*** End Patch\n` },
+  }),
+};

@@ -5,7 +5,7 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, stepCountIs, streamText, tool } from "ai";
 import { z } from "zod";
-import { DIALECTS } from "./rig.mjs";
+import { DIALECTS, startRig } from "./rig.mjs";
 import { finishesTask } from "./task.mjs";
 
 const APIS = {
@@ -41,8 +41,9 @@ function agentOn(connect, generate) {
 for (const [api, connect] of Object.entries(APIS)) {
   describe(`Vercel AI SDK on ${api}`, () => {
     for (const dialect of DIALECTS)
-      for (const [name, generate] of Object.entries({ generateText, streamText }))
-        test(`${name} finishes a task and goes on with its advice, on a ${dialect} upstream`, (t) =>
-          finishesTask(t, agentOn(connect, generate), dialect));
+      test(`finishes a task and goes on with its advice, streaming or not, on a ${dialect} upstream`, async (t) => {
+        const rig = await startRig(t, { dialect });
+        for (const generate of [generateText, streamText]) await finishesTask(rig, agentOn(connect, generate));
+      });
   });
 }

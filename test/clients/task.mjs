@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ADVICE, startRig } from "./rig.mjs";
+import { ADVICE } from "./rig.mjs";
 
 const WORD = "marmalade";
 
@@ -9,7 +9,7 @@ const WORD = "marmalade";
  * An executor thinks, consults, reads a file, writes a copy, consults again and answers, then takes a follow-up.
  * The second consultation is in a reply without client calls, so only its text can lead back to it.
  */
-export async function finishesTask(t, agent, dialect) {
+export async function finishesTask(rig, agent) {
   const consult = { call: "advisor" };
   const steps = [
     () => [{ thought: "Better to ask." }, "Asking first.", consult],
@@ -18,12 +18,13 @@ export async function finishesTask(t, agent, dialect) {
     () => [consult],
     (seen) => [{ thought: "All done." }, seen.has("Anything else?") ? "Nothing else." : "Copied."],
   ];
-  const small = (seen) => (seen.tools.length ? steps[seen.results.length](seen) : "A title");
-  const rig = await startRig(t, { dialect, small });
+  rig.upstream.models.small = (seen) => (seen.tools.length ? steps[seen.results.length](seen) : "A title");
+  rig.upstream.requests.length = 0;
   writeFileSync(join(rig.work, "source.txt"), WORD);
+  rmSync(join(rig.work, "copy.txt"), { force: true });
 
   assert.match(await agent.say(rig, "Copy source.txt to copy.txt."), /Copied\./);
-  assert.equal(readFileSync(join(rig.work, "copy.txt"), "utf8"), WORD);
+  assert.equal(readFileSync(join(rig.work, "copy.txt"), "utf8").trim(), WORD);
   assert.match(await agent.say(rig, "Anything else?", true), /Nothing else\./);
 
   const prompts = rig.upstream.requestsTo("small").filter(({ tools }) => tools.length);
