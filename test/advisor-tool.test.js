@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { FORCE } from "./support/forcing.js";
 import { startGateway } from "./support/gateway.js";
 import {
   ADVICE,
@@ -119,11 +120,6 @@ describe("names", () => {
 });
 
 describe("a forced consultation", () => {
-  const CHOICES = {
-    messages: { type: "tool", name: "conferee:advisor" },
-    chat: "conferee:advisor",
-    responses: { type: "conferee:advisor" },
-  };
   const once = (first) => (seen) => (seen.has(ADVICE) ? "Answer." : first(seen));
   const EXECUTORS = {
     obeys: [once((seen) => [ask(seen)]), {}, "Where do I start?"],
@@ -149,7 +145,7 @@ describe("a forced consultation", () => {
         config: { models: { "chat/small": profile } },
       });
       const tools = ["read", advisor(BIG), advisor({ name: "second", model: "chat/other" })];
-      const reply = await talk(api, { model: "chat/small", stream: true, tools, tool_choice: CHOICES[api] }).say(
+      const reply = await talk(api, { model: "chat/small", stream: true, tools, tool_choice: FORCE[api] }).say(
         "Speed up.",
       );
       expect(reply).toMatchObject({ texts: ["Answer."], advice: [ADVICE], calls: [] });

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createConferee } from "../src/engine/index.ts";
 import { converse } from "./support/clients.js";
+import { FORCE } from "./support/forcing.js";
 import { providersOf, scratchFolder, startUpstream } from "./support/gateway.js";
 import { flood, gated } from "./support/pacing.js";
 import {
@@ -181,11 +182,12 @@ test("whatever the models do, turns end, uses are capped, and each prompt extend
     api: dialect,
     up: dialect,
     stream: fc.boolean(),
+    forced: fc.boolean(),
     rounds: fc.array(reply, { minLength: 3, maxLength: 8 }),
     big: fc.constantFrom(ADVICE, ADVICE, [], { status: 400 }, [{ call: "read" }]),
   });
   let run = 0;
-  const property = fc.asyncProperty(scenario, async ({ api, up, stream, rounds, big }) => {
+  const property = fc.asyncProperty(scenario, async ({ api, up, stream, forced, rounds, big }) => {
     const script = [...rounds];
     Object.assign(upstream.models, { small: () => script.shift() ?? "Done.", big: () => big });
     upstream.requests.length = 0;
@@ -194,10 +196,10 @@ test("whatever the models do, turns end, uses are capped, and each prompt extend
       stream,
       tools: ["read", advisor({ model: "chat/big", max_uses: 2 })],
     });
-    const first = await chat.say(`Task ${run++}.`);
+    const first = await chat.say(`Task ${run++}.`, forced && { tool_choice: FORCE[api] });
     const [asked, advised] = ["small", "big"].map((model) => upstream.requestsTo(model).length);
     expect(asked).toBeLessThanOrEqual(ROUNDS);
-    expect(advised).toBeLessThanOrEqual(2);
+    expect(forced ? [1, 2] : [0, 1, 2]).toContain(advised);
     expect(first.raw.usage.server_tool_use.advisor_requests).toBe(advised);
     expect(first.calls.map(({ name }) => name)).not.toContain("advisor");
     await (first.calls.length ? chat.answer(first, "the file") : chat.say("Go on."));

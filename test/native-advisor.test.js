@@ -202,7 +202,11 @@ describe("replay", () => {
         expect(timesSeen(upstream.requests.at(-1), OLD)).toBe(timesSeen({ body: rest }, OLD));
       },
     );
-    await fc.assert(property, { seed: 1, numRuns: 120 });
+    await fc.assert(property, {
+      seed: 1,
+      numRuns: 120,
+      examples: [[[assistant(READ, advice(), call())], SETUPS.at(-1)]],
+    });
   });
 
   test.each(combinations({ up: DIALECTS, ending: ["pause", "result"] }))(

@@ -90,9 +90,9 @@ class Consultation {
 
   /** Each model gets a brief that fits it, so fallbacks are tried here and not by `Models`. */
   async run(targets: Targets): Promise<Consulted> {
-    const { signal, models, feeUsd } = this.#shared;
+    const { signal, models, tally, feeUsd } = this.#shared;
     let result: Pick<Consulted, "outcome" | "model" | "cause"> | undefined;
-    for (const target of models.healthyFirst(targets)) {
+    for (const target of models.healthyFirst(targets, (skipped) => tally.add("advisor_message", skipped))) {
       try {
         result = { outcome: await this.#ask(target), model: target.id };
         break;

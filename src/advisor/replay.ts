@@ -85,14 +85,21 @@ export function replay(messages: readonly Message[], { tool, native, delegated }
   };
 }
 
-/** Rewritten advice goes to the user's side, which breaks any pair that is open around it. */
+/** A pair can't stay as it is around rewritten advice, nor stay open past a message that is rewritten in any way. */
 function unbroken(messages: readonly Message[], pairs: Map<Part, Pair>, isSound: (pair: Pair) => boolean): Set<Pair> {
   const [open, closed] = [new Set<Pair>(), new Set<Pair>()];
-  for (const part of messages.flatMap(({ parts }) => parts.filter(isAdvisorBlock))) {
-    const pair = pairs.get(part);
-    if (part.kind === "advice" && pair && open.delete(pair)) closed.add(pair);
-    else if (part.kind === "advice") open.clear();
-    else if (pair && isSound(pair)) open.add(pair);
+  for (const { parts } of messages) {
+    let rewritten = false;
+    for (const part of parts.filter(isAdvisorBlock)) {
+      const pair = pairs.get(part);
+      if (part.kind === "consult" && pair && isSound(pair)) open.add(pair);
+      else if (part.kind === "advice" && pair && open.delete(pair)) closed.add(pair);
+      else {
+        rewritten = true;
+        if (part.kind === "advice") open.clear();
+      }
+    }
+    if (rewritten) open.clear();
   }
   return new Set([...closed, ...open]);
 }
