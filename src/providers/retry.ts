@@ -9,7 +9,7 @@ const MAX_WAIT_MS = 20_000;
 const ABOUT_THE_REQUEST: readonly FaultCode[] = ["refused", "empty_reply", "context_overflow", "internal"];
 /** llama.cpp and Ollama answer 500 to requests that their chat template or model can never take. */
 const NEVER_TAKEN = /jinja|system message must be|roles must alternate|input is not supported|no user query found/i;
-const OUT_OF_MONEY = /insufficient_quota|spend|usage limit|credit|balance/i;
+const OUT_OF_MONEY = /insufficient_quota|spend|usage limit|credit|\bbalance\b/i;
 
 /** Whether the trouble is the provider's, so that other requests are likely to meet it too. */
 export function isOutage(fault: Fault): boolean {
