@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
@@ -155,4 +156,12 @@ test("a prompt beyond llama.cpp's context is refused with the server's reason", 
     status: 400,
     message: /context|too long/,
   });
+});
+
+test("a request that llama.cpp can never take is sent once, although it answers 500", async () => {
+  const image = { type: "image_url", image_url: { url: "data:image/png;base64,AAAA" } };
+  const request = { model: "llamacpp/executor", messages: [{ role: "user", content: [image] }] };
+  await assert.rejects(openai.chat.completions.create(request), { status: 500, message: /image input/ });
+  await sleep(200); // Its log is written by another thread.
+  assert.equal(llama.log().match(/image input is not supported/g)?.length, 1, llama.log());
 });
