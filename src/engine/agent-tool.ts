@@ -1,12 +1,15 @@
+import { inspect } from "node:util";
 import * as z from "zod";
+import { check } from "../core/check.ts";
+import { invalid, messageOf } from "../core/fault.ts";
 import type { ServerTool } from "../core/server-tool.ts";
-import type { Risk } from "../runs/risk.ts";
-import { bounded, DEFAULT_TIMEOUT_S } from "../tools/bounded.ts";
+import { RISKS, type Risk } from "../runs/risk.ts";
+import { bounded, timeoutSchema } from "../tools/bounded.ts";
 
 export type AgentTool<Input = never> = {
   readonly description: string;
   readonly input: z.ZodType;
-  /** Default: `low` if it is read-only, else `high`. */
+  /** Default: `low` if it is read-only, else `high`. The agent's `risk` globs can raise it, and never lower it. */
   readonly risk?: Risk;
   readonly readOnly?: boolean;
   /** It is safe to run again if a crash leaves its outcome unknown. */
@@ -22,30 +25,56 @@ export const tool = <Schema extends z.ZodType>(
   definition: AgentTool<z.output<Schema>> & { readonly input: Schema },
 ): AgentTool => definition;
 
+/** Strict, since a misspelt `risk` must not pass for none. */
+const toolSchema = z.strictObject({
+  description: z.string(),
+  input: z.instanceof(z.ZodType, { error: "expected a zod 4 schema" }),
+  risk: z.enum(RISKS).optional(),
+  readOnly: z.boolean().default(false),
+  idempotent: z.boolean().default(false),
+  timeoutS: timeoutSchema,
+  run: z.custom((run) => typeof run === "function", "expected a function"),
+});
+
+/** Throws a Fault for a tool that no model could be offered. */
 export function serverToolOf(name: string, definition: AgentTool): ServerTool {
-  const { description, input, readOnly = false, idempotent = false, timeoutS = DEFAULT_TIMEOUT_S } = definition;
+  const path = `tools.${name}`;
+  if (!/^[\w-]+$/.test(name)) throw invalid(path, "a tool's name has only letters, digits, _ and -");
+  const { description, input, readOnly, idempotent, timeoutS } = check(toolSchema, definition, path);
   const { $schema: _, ...schema } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
+  if (schema.type !== "object") throw invalid(`${path}.input`, "expected a z.object()");
   return {
     name,
     description,
     schema,
     readOnly,
     idempotent,
-    check(given) {
-      const { error } = input.safeParse(given);
-      return error && z.prettifyError(error);
-    },
+    check: (given) => problemWith(input, given),
     call: (given, outer) =>
       bounded(
-        async (signal) => {
-          const result = await definition.run(input.parse(given) as never, { signal });
-          return { text: typeof result === "string" ? result : (JSON.stringify(result, bigintsAsText) ?? "Done.") };
-        },
+        async (signal) => ({ text: asText(await definition.run(input.parse(given) as never, { signal })) }),
         timeoutS,
         outer,
       ),
   };
 }
 
-/** A result that failed to serialise would tell the model that a finished call had failed. */
-const bigintsAsText = (_key: string, value: unknown) => (typeof value === "bigint" ? String(value) : value);
+/** A schema can hold the program's own code, which can throw. */
+function problemWith(input: z.ZodType, given: unknown): string | undefined {
+  try {
+    const { error } = input.safeParse(given);
+    return error && z.prettifyError(error);
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** Never throws, which would tell the model that a finished call had failed. */
+function asText(result: unknown): string {
+  if (typeof result === "string") return result;
+  try {
+    return JSON.stringify(result, (_key, value) => (typeof value === "bigint" ? String(value) : value)) ?? "Done.";
+  } catch {
+    return inspect(result);
+  }
+}

@@ -3,6 +3,7 @@ import { check } from "../core/check.ts";
 import { digest } from "../core/ids.ts";
 import { agentSettings, type Agent as Definition } from "../runs/agent.ts";
 import type { Chooser } from "../runs/modes.ts";
+import { highest, type Risk } from "../runs/risk.ts";
 import type { Decision } from "../runs/runs.ts";
 import type { Approval } from "../runs/state.ts";
 import type { Run } from "../runs/view.ts";
@@ -37,6 +38,7 @@ export type Agent = {
   get(id: string): Promise<Run>;
   /** This agent's runs that have not ended, such as those left by a crash. */
   unfinished(): Promise<Run[]>;
+  /** Finishes the step in hand, then closes MCP servers and the store. */
   close(): Promise<void>;
 };
 
@@ -58,14 +60,10 @@ export function createAgent(options: AgentOptions, engineOptions?: EngineOptions
   const config = parseConfig(given);
   checkServers(mcp_servers, config, []);
   const own = Object.entries(tools).map(([toolName, definition]) => serverToolOf(toolName, definition));
-  const declared = Object.entries(tools).flatMap(([toolName, { risk }]) => (risk ? [[toolName, risk]] : []));
-  const settings = {
-    ...rest,
-    mode: typeof mode === "function" ? "auto" : mode,
-    risk: { ...Object.fromEntries(declared), ...rest.risk },
-  };
+  const settings = check(agentSettings, { ...rest, mode: typeof mode === "function" ? "auto" : mode }, "options");
   const definition: Definition = {
-    ...check(agentSettings, settings),
+    ...settings,
+    risk: withDeclaredRisks(settings.risk, tools),
     name,
     id: `${name}@library${config.data_dir ? "" : digest(process.cwd(), 12)}`,
     choose: typeof mode === "function" ? mode : undefined,
@@ -96,6 +94,14 @@ export function createAgent(options: AgentOptions, engineOptions?: EngineOptions
     unfinished: () => runs.list({ status: "unfinished", limit: 1000 }, { agent: definition.id }),
     close: () => engine.close(),
   };
+}
+
+/** A declared risk counts as one more glob, and the highest match wins. */
+function withDeclaredRisks(globs: Record<string, Risk>, tools: Record<string, AgentTool>): Record<string, Risk> {
+  const declared = Object.entries(tools).flatMap(([name, { risk }]) =>
+    risk ? [[name, highest([risk, globs[name] ?? risk])]] : [],
+  );
+  return { ...globs, ...Object.fromEntries(declared) };
 }
 
 /** While a callback thinks, the approval can expire or be decided elsewhere. */

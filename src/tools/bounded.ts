@@ -1,7 +1,8 @@
+import * as z from "zod";
 import { messageOf } from "../core/fault.ts";
 import type { ToolOutput } from "../core/server-tool.ts";
 
-export const DEFAULT_TIMEOUT_S = 300;
+export const timeoutSchema = z.number().positive().max(86_400).default(300);
 const MAX_CHARACTERS = 100_000;
 
 /** Runs a tool so that whatever it does, be it hang, throw or return megabytes, ends in one output of bounded size. */

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { DEFAULT_TIMEOUT_S } from "./bounded.ts";
+import { timeoutSchema } from "./bounded.ts";
 
 /** YAML reads `8080` and `true` as other types, though a program gets them as text. */
 const word = z.union([z.string(), z.number(), z.boolean()], "expected text").transform(String);
@@ -14,7 +14,7 @@ export const mcpServerSchema = z
     headers: z
       .record(z.string().regex(/^[\w-]+$/), z.string().regex(/^[\x20-\x7e]*$/, "expected printable ASCII"))
       .optional(),
-    timeout_s: z.number().positive().max(86_400).default(DEFAULT_TIMEOUT_S),
+    timeout_s: timeoutSchema,
   })
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), "give either a command or a url");
 
