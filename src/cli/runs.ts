@@ -1,10 +1,11 @@
+import { messageOf } from "../core/fault.ts";
 import { parseJson } from "../core/json.ts";
 import type { Runs } from "../runs/runs.ts";
 import type { Status } from "../runs/state.ts";
 import { isPaused, type Run } from "../runs/view.ts";
 import { askPerson } from "./ask-person.ts";
 import { type ConfigOption, openEngine } from "./open-engine.ts";
-import { showEntry, showRuns, showStanding } from "./show-run.ts";
+import { exactly, showEntry, showRuns, showStanding } from "./show-run.ts";
 
 type Options = ConfigOption & { readonly json?: boolean };
 
@@ -26,8 +27,7 @@ async function withRuns(options: Options, use: (runs: Runs) => Promise<void>): P
 
 const flagsOf = ({ config }: Options) => (config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "");
 
-const print = (options: Options, value: unknown, text: string) =>
-  console.log(options.json ? JSON.stringify(value, null, 2) : text);
+const print = (options: Options, value: unknown, text: string) => console.log(options.json ? exactly(value, 2) : text);
 
 /** Prints the journal after `seq` as it grows, until `work` is over. Resolves with the last entry's number. */
 async function narrate(runs: Runs, id: string, seq: number, work: Promise<unknown>): Promise<number> {
@@ -44,6 +44,13 @@ async function narrate(runs: Runs, id: string, seq: number, work: Promise<unknow
   return last;
 }
 
+/** Ctrl-C cancels the run. Were it only left, a serving gateway would take it for crashed and carry on with it. */
+function attend(runs: Runs, id: string): Promise<Run> {
+  const cancel = () => runs.cancel(id).catch((error) => console.error(`conferee: ${messageOf(error)}`));
+  process.once("SIGINT", cancel);
+  return runs.attend(id).finally(() => process.off("SIGINT", cancel));
+}
+
 /** Works on a run, asking at the terminal if there is one, until it ends or has to wait. */
 async function carryOn(runs: Runs, id: string, options: Options): Promise<void> {
   const asks = process.stdin.isTTY && process.stdout.isTTY && !options.json;
@@ -51,7 +58,7 @@ async function carryOn(runs: Runs, id: string, options: Options): Promise<void> 
   let run: Run;
   let seq = 0;
   do {
-    const attending = runs.attend(id);
+    const attending = attend(runs, id);
     if (!options.json) seq = await narrate(runs, id, seq, attending);
     run = await attending;
   } while (asks && isPaused(run.status) && (await askPerson(runs, run)));
@@ -96,5 +103,5 @@ export const decide = (
     const edited = options.arguments === undefined ? undefined : (parseJson(options.arguments) ?? options.arguments);
     const approval = await runs.decide(id, { decision, arguments: edited, note: options.note });
     const next = `A gateway that is serving will carry on with the run. Otherwise:\n  conferee runs resume ${approval.run}${flagsOf(options)}`;
-    print(options, approval, `${id} is ${approval.status}. ${next}`);
+    print(options, approval, `${id} is ${approval.status}.\n${next}`);
   });

@@ -2,19 +2,30 @@
 import type { Entry, Review } from "../runs/facts.ts";
 import type { Plan } from "../runs/plan.ts";
 import type { Approval } from "../runs/state.ts";
-import type { Run } from "../runs/view.ts";
+import { isWorking, type Run } from "../runs/view.ts";
+import { columns, hanging, oneLine, wrapped } from "./layout.ts";
 import { table } from "./table.ts";
 import { printable } from "./terminal.ts";
 
 const lines = (...texts: (string | false | null | undefined)[]) => texts.filter(Boolean).join("\n");
-const oneLine = (text: string) => printable(text.replace(/\s+/g, " "));
 const bullets = (title: string, items: readonly string[] | null | undefined) =>
-  items?.length ? lines(`${title}:`, ...items.map((item) => `  - ${oneLine(item)}`)) : "";
-const brief = (text: string) => oneLine(text.length > 160 ? `${text.slice(0, 160)}…` : text);
+  items?.length ? lines(`${title}:`, ...items.map((item) => hanging("  - ", item))) : "";
+
+/** A model's own words, marked so that none of their lines can pass for one of ours. */
+const quoted = (text: string) =>
+  printable(text)
+    .split("\n")
+    .flatMap((line) => wrapped(line, columns() - 2))
+    .map((line) => `│ ${line}`)
+    .join("\n");
+
+/** What the plan's table needs for its borders and its other columns. */
+const BESIDE_ACTION = 42;
+const PROGRESS_LINES = 2;
 
 /** Whole, and with nothing invisible in it, since a person approves what they see. */
-export const exactly = (value: unknown): string =>
-  JSON.stringify(value).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (hidden) =>
+export const exactly = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(/(?!\n)[\p{C}\p{Zl}\p{Zp}]/gu, (hidden) =>
     hidden
       .split("")
       .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
@@ -24,17 +35,17 @@ export const exactly = (value: unknown): string =>
 export function showPlan({ task_description, proposed_steps: steps, potential_issues }: Plan): string {
   const rows = steps.map((step) => [
     String(step.step_number),
-    oneLine(step.action),
+    wrapped(oneLine(step.action), columns() - BESIDE_ACTION).join("\n"),
     step.risk,
     step.reversible ? "yes" : "no",
-    step.dependencies?.join(", ") ?? "",
+    wrapped(step.dependencies?.join(", ") ?? "", "After".length).join("\n"),
   ]);
   const calls = steps.flatMap(({ step_number, tool_required: tool, arguments: input }) =>
     tool ? `  ${step_number}. ${oneLine(tool)} ${input ? exactly(input) : "(arguments not known yet)"}` : [],
   );
   return lines(
-    `Plan: ${oneLine(task_description)}`,
-    rows.length > 0 && table(["Step", "Action", "Risk", "Reversible", "After"], rows),
+    hanging("Plan: ", task_description),
+    rows.length > 0 && table(["#", "Action", "Risk", "Reversible", "After"], rows),
     calls.length > 0 && lines("Calls:", ...calls),
     bullets("What could go wrong", potential_issues),
   );
@@ -52,9 +63,11 @@ export function showApproval({ kind, risk, revision, tool = "", arguments: input
 /** A line of progress, for the entries that are worth one. */
 export function showEntry(entry: Entry): string {
   if (entry.type === "planned") return showPlan(entry.plan);
-  if (entry.type === "replied") return entry.calls.length ? brief(entry.text) : "";
-  if (entry.type === "call_started") return `> ${oneLine(entry.tool)} ${brief(JSON.stringify(entry.arguments))}`;
-  return entry.type === "call_finished" ? `  ${entry.is_error ? "failed" : "ok"}: ${brief(entry.text)}` : "";
+  if (entry.type === "replied") return entry.calls.length && entry.text.trim() ? hanging("│ ", entry.text, 1) : "";
+  if (entry.type === "call_started") return hanging("> ", `${entry.tool} ${exactly(entry.arguments)}`, PROGRESS_LINES);
+  return entry.type === "call_finished"
+    ? hanging(entry.is_error ? "  failed: " : "  ok: ", entry.text, PROGRESS_LINES)
+    : "";
 }
 
 function showReview(review: Review): string {
@@ -69,7 +82,7 @@ function showReview(review: Review): string {
   );
 }
 
-export const showCost = ({ cost_usd, cost_complete }: Run): string =>
+const showCost = ({ cost_usd, cost_complete }: Run): string =>
   cost_complete ? `$${cost_usd.toFixed(4)}` : cost_usd ? `over $${cost_usd.toFixed(4)}` : "unknown";
 
 export const showQuestions = ({ questions }: Run): string => bullets("The agent asks", questions);
@@ -79,20 +92,23 @@ export function showStanding(run: Run, flags: string): string {
   const pending = run.approvals.find(({ status }) => status === "pending");
   const resume = `conferee runs resume ${run.id}${flags}`;
   return lines(
-    run.output && `\n${printable(run.output)}\n`,
+    run.output && `\n${quoted(run.output)}\n`,
     run.review && showReview(run.review),
     pending && showApproval(pending),
     showQuestions(run),
-    `Run ${run.id}: ${run.status}.${run.reason ? ` ${oneLine(run.reason)}` : ""} Cost: ${showCost(run)}.`,
-    pending && `To go on:\n  conferee approve ${pending.id}${flags}   (or deny)\n  ${resume}`,
+    `Run ${run.id}: ${run.status}. Cost: ${showCost(run)}.`,
+    run.reason && hanging("  ", run.reason),
+    pending && `To go on, approve (or deny), and resume:\n  conferee approve ${pending.id}${flags}\n  ${resume}`,
+    isWorking(run.status) && `If no process is working on it:\n  ${resume}`,
     run.status === "needs_input" && `To go on:\n  ${resume} --answer "…"`,
   );
 }
 
+/** Two lines a run, since a table with ids in it leaves no room for the task. */
 export const showRuns = (runs: readonly Run[]): string =>
-  runs.length
-    ? table(
-        ["Run", "Agent", "Status", "Cost", "Task"],
-        runs.map((run) => [run.id, run.agent, run.status, showCost(run), brief(run.task).slice(0, 60)]),
-      )
-    : "No runs yet.";
+  lines(
+    ...runs.flatMap((run) => [
+      `${run.id}  ${run.status.padEnd("needs_approval".length)}  ${oneLine(run.agent)}  cost ${showCost(run)}`,
+      hanging("  ", run.task, 1),
+    ]),
+  ) || "No runs.";
