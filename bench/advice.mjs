@@ -103,7 +103,7 @@ const FILTERS = [
 
 async function ledger() {
   const folder = mkdtempSync(join(tmpdir(), "conferee-bench-"));
-  const store = new Store(folder);
+  const store = Store.at(folder);
   const parse = (schema, query) => schema.parse(Object.fromEntries(new URLSearchParams(query)));
   try {
     await store.use(fill);

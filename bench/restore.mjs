@@ -63,7 +63,7 @@ function countQueries(store) {
 }
 
 const folder = mkdtempSync(join(tmpdir(), "conferee-bench-"));
-const store = new Store(folder);
+const store = Store.at(folder);
 try {
   const memory = new Memory(store, { content: true, ms: 86_400_000 });
   const cases = [];

@@ -82,9 +82,10 @@ test.skipIf(process.platform === "win32")("only its owner can read the data fold
 
 test("a database from a newer version is refused", async () => {
   const folder = scratchFolder();
-  const [newer, older] = [new Store(folder), new Store(folder)];
+  const newer = Store.at(folder);
   await newer.use((db) => sql`insert into kysely_migration values ('999_later', '2100-01-01')`.execute(db));
   await newer.close();
+  const older = Store.at(folder);
   await expect(older.open()).rejects.toThrow(/newer Conferee; upgrade/);
   await older.close();
 });

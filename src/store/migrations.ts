@@ -43,6 +43,12 @@ export const MIGRATIONS: Record<string, Migration> = {
         .columns(["conversation", "id"])
         .where("conversation", "is not", null)
         .execute();
+      // Lets a filter that matches few turns scan this in place of their records.
+      await db.schema
+        .createIndex("turns_filters")
+        .on("turns")
+        .columns(["id", "at", "owner", "route", "model", "status", "consultations"])
+        .execute();
       await create(db, "advice", "id", at, columns("text", "id texts"));
       await create(db, "daily_usage", "day owner route model", columns("text", "day owner route model"), measures);
       await create(
@@ -75,6 +81,14 @@ export const MIGRATIONS: Record<string, Migration> = {
       await indexByTime(db, "runs");
       await db.schema.createIndex("runs_due").on("runs").column("wake_at").execute();
       await db.schema.createIndex("runs_agent").on("runs").columns(["owner", "agent", "id"]).execute();
+    },
+  },
+  "003_keys": {
+    async up(db) {
+      const [texts, numbers] = [columns("text", "id hash settings"), columns("bigint", "at window_at window_count")];
+      await create(db, "keys", "id", texts, numbers, optional("revoked_at", "bigint"));
+      await db.schema.createIndex("keys_hash").on("keys").column("hash").unique().execute();
+      await create(db, "key_spend", "owner period", columns("text", "owner period"), columns("bigint", "spent"));
     },
   },
 };

@@ -1,40 +1,61 @@
+import { resolve } from "node:path";
 import { setImmediate as nextTick } from "node:timers/promises";
-import { type CompiledQuery, Kysely, Migrator, type RawBuilder, sql } from "kysely";
+import { type CompiledQuery, Migrator, type RawBuilder, sql } from "kysely";
 import { Fault, messageOf } from "../core/fault.ts";
+import type { Backend, Db } from "./backend.ts";
 import { MIGRATIONS } from "./migrations.ts";
-import { sqliteDialect } from "./sqlite.ts";
-import type { Tables } from "./tables.ts";
+import { postgres } from "./postgres.ts";
+import { IN_MEMORY, sqlite } from "./sqlite.ts";
 
-export type Db = Kysely<Tables>;
+export type { Db };
 
 type Group = {
   readonly writes: Map<(db: Db, items: never[]) => Promise<void>, unknown[]>;
   readonly done: Promise<void>;
 };
 
+/** SQLite waits for a lock without yielding, so a second connection in this process could never get one in time. */
+const shared = new Map<string, Store>();
+
 /** The database. Whatever goes wrong in it comes out as a `store_unavailable` Fault. */
 export class Store {
-  readonly #db: Db;
+  readonly #backend: Backend;
+  readonly #place?: string;
+  #users = 0;
   #opening?: Promise<void>;
   #group?: Group;
+  #committing: Promise<unknown> = Promise.resolve();
 
-  constructor(dataDir: string) {
-    this.#db = new Kysely({ dialect: sqliteDialect(dataDir) });
+  private constructor(backend: Backend, place?: string) {
+    this.#backend = backend;
+    this.#place = place;
+  }
+
+  /** PostgreSQL if there is a URL, else SQLite in the folder. Each caller must `close` it once. */
+  static at(dataDir: string, databaseUrl?: string): Store {
+    const place = databaseUrl || dataDir === IN_MEMORY ? undefined : resolve(dataDir);
+    const store =
+      (place && shared.get(place)) || new Store(databaseUrl ? postgres(databaseUrl) : sqlite(dataDir), place);
+    if (place) shared.set(place, store);
+    store.#users += 1;
+    return store;
   }
 
   /** Connects and migrates, once. Every other method waits for it. */
   open(): Promise<void> {
-    this.#opening ??= this.#migrate().catch((error) => {
-      this.#opening = undefined;
-      throw unavailable(error);
-    });
+    this.#opening ??= this.#backend
+      .migrating(() => migrate(this.#backend.db))
+      .catch((error) => {
+        this.#opening = undefined;
+        throw unavailable(error);
+      });
     return this.#opening;
   }
 
   async use<T>(work: (db: Db) => Promise<T>): Promise<T> {
     await this.open();
     try {
-      return await work(this.#db);
+      return await work(this.#backend.db);
     } catch (error) {
       throw unavailable(error);
     }
@@ -42,21 +63,12 @@ export class Store {
 
   /** A commit survives a crash of the process. With `sync` it waits for the disk, and survives a power cut too. */
   transaction<T>(work: (db: Db) => Promise<T>, { sync = false } = {}): Promise<T> {
-    if (!sync) return this.use((db) => db.transaction().execute(work));
-    return this.use((db) =>
-      db.connection().execute(async (connection) => {
-        await sql`pragma synchronous = full`.execute(connection);
-        return connection
-          .transaction()
-          .execute(work)
-          .finally(() => sql`pragma synchronous = normal`.execute(connection));
-      }),
-    );
+    return this.use((db) => (sync ? this.#backend.synced(work) : db.transaction().execute(work)));
   }
 
   /**
-   * Group commit. Returns a function that queues an item and resolves once it is committed. The items queued during
-   * one pass of the event loop, for this `write` and any other, share a transaction.
+   * Group commit. Returns a function that queues an item and resolves once it is committed. Items queued together,
+   * for this `write` and any other, share a transaction.
    */
   grouped<T>(write: (db: Db, items: readonly T[]) => Promise<void>): (item: T) => Promise<void> {
     return (item) => {
@@ -69,57 +81,62 @@ export class Store {
   }
 
   /**
-   * Compiles a one-row statement once, since building it costs more than running it. `build` gets a row whose values
-   * are its own column names, and must use no other parameters.
+   * Compiles a statement once, since building it costs more than running it. `build` gets values that are their own
+   * names, and must use no other parameters.
    */
-  statement<Row extends object>(
-    build: (db: Db, row: Row) => { compile(): CompiledQuery },
-  ): (db: Db, row: Row) => Promise<unknown> {
+  statement<Values extends object, Row = unknown>(
+    build: (db: Db, values: Values) => { compile(): CompiledQuery },
+  ): (db: Db, values: Values) => Promise<Row[]> {
     let compiled: CompiledQuery | undefined;
-    return (db, row) => {
+    return async (db, values) => {
       compiled ??= build(
-        this.#db,
-        Object.fromEntries(Object.keys(row).map((column) => [column, column])) as Row,
+        this.#backend.db,
+        Object.fromEntries(Object.keys(values).map((name) => [name, name])) as Values,
       ).compile();
-      return db.executeQuery({
-        ...compiled,
-        parameters: compiled.parameters.map((column) => row[column as keyof Row]),
-      });
+      const parameters = compiled.parameters.map((name) => values[name as keyof Values]);
+      return (await db.executeQuery<Row>({ ...compiled, parameters })).rows;
     };
   }
 
   /** `column in (values)`, as one parameter however many values there are. */
   oneOf(column: string, values: readonly string[]): RawBuilder<boolean> {
-    return sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`;
+    return sql`${sql.ref(column)} in ${this.#backend.listOf(values)}`;
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.#opening, this.#group?.done]);
-    await this.#db.destroy();
+    await Promise.allSettled([this.#opening, this.#group?.done, this.#committing]);
+    this.#users -= 1;
+    if (this.#users > 0) return;
+    if (this.#place) shared.delete(this.#place);
+    await this.#backend.db.destroy();
   }
 
+  /** A group gathers for one pass of the event loop, and for as long as the one before it takes. */
   async #commitSoon(): Promise<void> {
+    await this.#committing;
     await nextTick();
     const { writes } = this.#group as Group;
     this.#group = undefined;
-    await this.transaction(async (db) => {
+    const committed = this.transaction(async (db) => {
+      await this.#backend.queue?.(db);
       for (const [write, items] of writes) await write(db, items as never[]);
     });
-  }
-
-  async #migrate(): Promise<void> {
-    const db = this.#db;
-    // On SQLite, Kysely neither locks out another process nor makes a migration atomic.
-    await sql`begin`.execute(db);
-    const { error } = await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateToLatest();
-    await (error ? sql`rollback` : sql`commit`).execute(db);
-    if (messageOf(error).includes("previously executed migration"))
-      throw new Error("it was written by a newer Conferee; upgrade");
-    if (error) throw error;
+    this.#committing = committed.catch(() => {});
+    await committed;
   }
 }
 
-const unavailable = (error: unknown): Fault =>
-  error instanceof Fault
-    ? error
-    : new Fault("store_unavailable", `The store failed: ${messageOf(error)}`, { cause: error });
+async function migrate(db: Db): Promise<void> {
+  const { error } = await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateToLatest();
+  if (messageOf(error).includes("previously executed migration"))
+    throw new Error("it was written by a newer Conferee; upgrade");
+  if (error) throw error;
+}
+
+function unavailable(error: unknown): Fault {
+  if (error instanceof Fault) return error;
+  // A refused connection can come as an error with a code and no message.
+  return new Fault("store_unavailable", `The store failed: ${messageOf(error) || (error as { code?: string }).code}`, {
+    cause: error,
+  });
+}

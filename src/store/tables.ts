@@ -57,6 +57,17 @@ export type Tables = {
     at: number;
     lessons: string | null;
   };
+  /** `window_at` and `window_count` are the current minute's requests. */
+  keys: {
+    id: string;
+    hash: string;
+    settings: string;
+    at: number;
+    revoked_at: number | null;
+    window_at: number;
+    window_count: number;
+  };
+  key_spend: { owner: string; period: string; spent: number };
   journal: { run: string; seq: number; entry: string };
   /** Which response holds an output item. */
   response_items: { id: string; at: number; response: string };

@@ -1,0 +1,17 @@
+import type { Kysely, RawBuilder } from "kysely";
+import type { Tables } from "./tables.ts";
+
+export type Db = Kysely<Tables>;
+
+/** The little that differs between SQLite and PostgreSQL. Every query but these is the same on both. */
+export type Backend = {
+  readonly db: Db;
+  /** Runs the migrations atomically, while no other process does. */
+  migrating(migrate: () => Promise<void>): Promise<void>;
+  /** A transaction that is on disk when it resolves. */
+  synced<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  /** Called first in a group commit, whose rows other processes may be updating in another order. */
+  queue?(db: Db): Promise<unknown>;
+  /** A list of strings, sent as one parameter, that `in` can take. */
+  listOf(values: readonly string[]): RawBuilder<unknown>;
+};
