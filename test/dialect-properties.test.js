@@ -7,7 +7,7 @@ import { Fault } from "../src/core/fault.ts";
 import { dialects } from "../src/dialects/index.ts";
 import { PartStream } from "../src/dialects/part-stream.ts";
 import { builtInProfile } from "../src/models/profiles.ts";
-import { unframeSse } from "../src/providers/carrier.ts";
+import { unframeSse } from "../src/providers/framing.ts";
 import { ready } from "../src/providers/ready.ts";
 import { damaged, replies, requests } from "./support/arbitraries.js";
 import { DIALECTS, eventsIn } from "./support/scripts.js";

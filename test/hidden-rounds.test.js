@@ -59,6 +59,7 @@ describe("replies that read the same", () => {
   ];
   const hearing = (data) => [user([{ type: "input_audio", input_audio: { data, format: "wav" } }])];
   const billed = (prompt) => [{ role: "system", content: `x-anthropic-billing-header: a\n${prompt}` }, ...hi];
+  const named = (name) => ({ messages: hi, headers: { "x-conferee-conversation": name } });
   const image = (url) => [user([{ type: "image_url", image_url: { url } }])];
 
   test.each([
@@ -67,6 +68,7 @@ describe("replies that read the same", () => {
     ["image", { messages: image("https://example.com/a.png") }, { messages: image("https://example.com/b.png") }],
     ["audio", { messages: hearing("AAAA") }, { messages: hearing("BBBB") }],
     ["earlier arguments", { messages: weatherIn("Paris") }, { messages: weatherIn("Rome") }],
+    ["conversation's name", named("a"), named("b")],
   ])("stay apart when only the %s differs", async (_what, ...conversations) => {
     const { json, upstream } = await start();
     upstream.models.small = (seen) => (adviceIn(seen).length ? "Yes." : [ask(seen)]);

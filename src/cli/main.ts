@@ -46,6 +46,19 @@ command("usage", "sum up turns, consultations and spend")
   .addOption(new Option("--csv", "short for --format csv").implies({ format: "csv" }))
   .action(async ({ json: _json, csv: _csv, ...options }) => (await import("./usage.ts")).usage(options));
 
+const keys = program.command("keys").description("create, list or revoke client keys");
+const keyCommand = (name: string, about: string) => command(name, about, keys).option("--json", "print JSON");
+keyCommand("create <name>", "make a key; from then on every request needs one")
+  .option("--models <globs...>", "the routes and models that it may name (default: all)")
+  .option("--budget <usd>", "its budget in US dollars", Number)
+  .addOption(new Option("--period <period>", "what the budget covers").choices(["total", "daily", "monthly"]))
+  .option("--rpm <count>", "its requests a minute", Number)
+  .action(async (name, options) => (await import("./keys.ts")).create(name, options));
+keyCommand("list", "list keys and their spend").action(async (options) => (await import("./keys.ts")).list(options));
+keyCommand("revoke <id>", "revoke a key").action(async (id, options) =>
+  (await import("./keys.ts")).revoke(id, options),
+);
+
 const runCommands = () => import("./runs.ts");
 const runCommand = (...named: Parameters<typeof command>) =>
   command(...named).option("--json", "print JSON, and never ask");

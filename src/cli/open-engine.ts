@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { parseConfig } from "../engine/config.ts";
-import { Engine, type EngineOptions } from "../engine/engine.ts";
+import { Engine } from "../engine/engine.ts";
+import type { EngineOptions } from "../engine/gateway.ts";
 
 const USUAL_FILE = "conferee.yaml";
 

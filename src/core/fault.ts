@@ -5,6 +5,7 @@ const STATUS = {
   invalid_config: 400,
   context_overflow: 400,
   unauthenticated: 401,
+  budget_exceeded: 402,
   forbidden: 403,
   not_found: 404,
   model_not_found: 404,

@@ -9,7 +9,7 @@ import { announce } from "../runs/webhook.ts";
 import type { Workplace } from "../runs/worker.ts";
 import type { Gateway } from "./gateway.ts";
 import { atPath, checkServers } from "./routes.ts";
-import { ANYONE, Turn } from "./turn.ts";
+import { Turn } from "./turn.ts";
 
 const HOUR_MS = 3_600_000;
 
@@ -56,7 +56,7 @@ function workplaceOf(gateway: Gateway): Workplace {
       const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: insist } } : free;
       const turn = new Turn(gateway, request, {
         id: newId("turn"),
-        caller: { ...ANYONE, owner },
+        caller: await gateway.keys.callerOf(owner),
         signal,
         conversation: run,
       });

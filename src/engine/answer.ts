@@ -26,6 +26,7 @@ async function begin(engine: Engine, dialect: Dialect, incoming: Incoming) {
     caller,
     signal,
     conversation: conversationOf(headers),
+    traceparent: /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.exec(String(headers.traceparent))?.[0],
     side: isSideRequest(request, headers),
   });
   return { request, turn, stored };

@@ -48,6 +48,10 @@ const route = z.strictObject({
 
 export const configSchema = z.strictObject({
   data_dir: name.optional(),
+  database_url: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, "expected a postgres:// URL")
+    .optional(),
   default_provider: name.optional(),
   providers: named(providerSchema),
   models: z.record(name, profileSchema).default({}),
@@ -72,6 +76,8 @@ export const configSchema = z.strictObject({
       reply_mb: z.number().positive().max(256).default(64),
       rounds: count.default(16),
       advisors: count.default(16),
+      tools: count.default(2048),
+      concurrent_turns: count.default(4096),
     })
     .prefault({}),
 });

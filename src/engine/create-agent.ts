@@ -9,7 +9,8 @@ import type { Approval } from "../runs/state.ts";
 import type { Run } from "../runs/view.ts";
 import { type AgentTool, serverToolOf } from "./agent-tool.ts";
 import { type ConfereeConfig, parseConfig } from "./config.ts";
-import { Engine, type EngineOptions } from "./engine.ts";
+import { Engine } from "./engine.ts";
+import type { EngineOptions } from "./gateway.ts";
 import { checkServers } from "./routes.ts";
 
 export type AgentOptions = Omit<z.input<typeof agentSettings>, "mode"> & {

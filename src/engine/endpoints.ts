@@ -3,6 +3,7 @@ import type { Headers } from "../core/request.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import { dialects } from "../dialects/index.ts";
 import { DEMO_MODELS } from "../providers/demo.ts";
+import { allows } from "./admission.ts";
 import { answer, countTokens } from "./answer.ts";
 import type { Engine } from "./engine.ts";
 import { type Incoming, type Outlet, sendFault, sendJson } from "./exchange.ts";
@@ -11,6 +12,8 @@ export type Endpoint = {
   readonly method: "GET" | "POST" | "DELETE";
   /** May hold one `:param`. */
   readonly path: string;
+  /** It starts work for a model, and so counts toward a key's rate. */
+  readonly rated?: boolean;
   handle(engine: Engine, incoming: Incoming, outlet: Outlet): Promise<void>;
 };
 
@@ -25,6 +28,7 @@ export const ENDPOINTS: readonly Endpoint[] = [
     (dialect): Endpoint => ({
       method: "POST",
       path: `/v1${dialect.path}`,
+      rated: true,
       handle: (engine, incoming, outlet) => answer(engine, dialect, incoming, outlet),
     }),
   ),
@@ -71,10 +75,11 @@ export const noSuchEndpoint = (method: string, path: string): Fault =>
   );
 
 /** One list in both vendors' shapes. */
-function listModels({ routes, catalog, config }: Engine, { caller }: Incoming) {
+function listModels(engine: Engine, { caller }: Incoming) {
+  const { routes, catalog, config } = engine;
   const ids = [...routes.keys(), ...Object.keys(config.models).filter((model) => catalog.find(model)), ...DEMO_MODELS];
   const data = [...new Set(ids)]
-    .filter((id) => caller.allows(id))
+    .filter((id) => allows(engine, caller, id))
     .map((id) => ({
       id,
       object: "model",

@@ -4,8 +4,6 @@ import { runsOf } from "./agents.ts";
 import type { Config } from "./config.ts";
 import { type EngineOptions, Gateway } from "./gateway.ts";
 
-export { type EngineOptions, MEGABYTE } from "./gateway.ts";
-
 /** The whole product for one config: the gateway, and the runs that use it. */
 export class Engine extends Gateway {
   readonly runs: Runs;

@@ -3,7 +3,7 @@ import { asFault, Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, MAX_NESTING, nestsTooDeep } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
 import type { Dialect } from "../dialects/dialect.ts";
-import type { Caller } from "./turn.ts";
+import type { Caller } from "../keys/caller.ts";
 
 export type Incoming = {
   /** The turn's id, which the response carries as `x-request-id`. */

@@ -1,9 +1,10 @@
 import { newId } from "../core/ids.ts";
+import { ANYONE } from "../keys/caller.ts";
 import { type Channel, openChannel } from "./channel.ts";
 import { dialectOf, ENDPOINTS, noSuchEndpoint, serve } from "./endpoints.ts";
-import { type Engine, MEGABYTE } from "./engine.ts";
+import type { Engine } from "./engine.ts";
 import { clientLeft, type Outlet, sendFault, tooLarge } from "./exchange.ts";
-import { ANYONE } from "./turn.ts";
+import { MEGABYTE } from "./gateway.ts";
 
 const encoder = new TextEncoder();
 

@@ -1,7 +1,7 @@
 import envPaths from "env-paths";
 import { asFault } from "../core/fault.ts";
+import { Keys } from "../keys/keys.ts";
 import { Budgets } from "../ledger/budgets.ts";
-import { ledgerWriter } from "../ledger/ledger.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { Turns } from "../ledger/turns.ts";
 import { Memory } from "../memory/memory.ts";
@@ -9,12 +9,13 @@ import { StoredResponses } from "../memory/responses.ts";
 import type { Environment } from "../models/presets.ts";
 import { Catalog } from "../providers/catalog.ts";
 import { configureProviders } from "../providers/configure.ts";
-import { type Network, openNetwork } from "../providers/http.ts";
 import { Models } from "../providers/models.ts";
-import type { Targets } from "../providers/provider.ts";
+import { type Network, openNetwork } from "../providers/network.ts";
+import type { Target, Targets } from "../providers/provider.ts";
 import { prune } from "../store/prune.ts";
 import { Store } from "../store/store.ts";
 import { McpServers } from "../tools/mcp-servers.ts";
+import { Books } from "./books.ts";
 import { type Config, ConfigFault } from "./config.ts";
 import { atPath, type Route, settleRoutes } from "./routes.ts";
 
@@ -45,8 +46,10 @@ export class Gateway {
   readonly responses: StoredResponses;
   readonly budgets: Budgets;
   readonly turns: Turns;
-  readonly record: (turn: TurnRecord) => Promise<void>;
+  readonly keys: Keys;
+  readonly books: Books;
   readonly network: Network;
+  readonly #observers: ((turn: TurnRecord) => void)[] = [];
   readonly #closing = new AbortController();
   readonly #pruner: NodeJS.Timeout;
 
@@ -61,18 +64,53 @@ export class Gateway {
     this.tools = new McpServers(config.mcp_servers);
 
     const retention = { content: config.content.store, ms: Math.round(config.content.days * DAY_MS) };
-    this.store = new Store(this.dataDir);
+    this.store = Store.at(this.dataDir, config.database_url);
     this.memory = new Memory(this.store, retention);
     this.responses = new StoredResponses(this.store, retention);
     this.budgets = new Budgets(this.store);
     this.turns = new Turns(this.store, retention.ms);
-    this.record = ledgerWriter(this.store, retention.content);
+    this.keys = new Keys(this.store);
+    this.books = new Books(this.store, retention.content);
+    if (options.onTurn) this.observe(options.onTurn);
     this.#pruner = setInterval(() => this.prune(), PRUNE_EVERY_MS).unref();
   }
 
   /** The models that a name stands for. Throws a `model_not_found` Fault. */
   executorsOf(model: string): Targets {
     return this.routes.get(model)?.executors ?? [this.catalog.get(model)];
+  }
+
+  /** The first of them, or undefined. */
+  targetOf(model: string): Target | undefined {
+    return this.routes.get(model)?.executors[0] ?? this.catalog.find(model);
+  }
+
+  observe(observer: (turn: TurnRecord) => void): this {
+    this.#observers.push(observer);
+    return this;
+  }
+
+  /** Tells the observers of a turn. One that throws doesn't cost the client its answer. */
+  publish(turn: TurnRecord): void {
+    for (const observer of this.#observers) {
+      try {
+        observer(turn);
+      } catch (error) {
+        this.report(error);
+      }
+    }
+  }
+
+  /** Whether the store answers, and has everything that it should. */
+  async isReady(): Promise<boolean> {
+    const probing = Promise.all([
+      this.books.catchUp(),
+      this.store.use((db) => db.selectFrom("keys").select("id").limit(1).execute()),
+    ]);
+    return probing.then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Passes on an error if it is one that the operator must hear of: a bug of ours, or a failing store. */
@@ -92,6 +130,10 @@ export class Gateway {
     this.#closing.abort();
     clearInterval(this.#pruner);
     await Promise.all([this.network.dispatcher.close(), this.tools.close()]);
+    await this.books.catchUp()?.catch(() => {
+      const lost = this.books.unwritten.map(({ id, key, executor, cost_usd }) => ({ id, key, executor, cost_usd }));
+      this.options.onError?.(new Error(`These turns could not be written to the ledger: ${JSON.stringify(lost)}`));
+    });
     await this.store.close();
   }
 }

@@ -7,9 +7,10 @@ import { type Call, isCall, type Part, replyText } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens } from "../core/usage.ts";
 import { writeAssistantReply } from "../dialects/chat/write-reply.ts";
 import { dialects } from "../dialects/index.ts";
+import { ANYONE } from "../keys/caller.ts";
 import { openChannel } from "./channel.ts";
 import type { Engine } from "./engine.ts";
-import { ANYONE, Turn } from "./turn.ts";
+import { Turn } from "./turn.ts";
 
 /** A message in the shape of OpenAI's Chat Completions. */
 export type ChatMessage =

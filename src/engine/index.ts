@@ -1,6 +1,7 @@
 import { type ConfereeConfig, parseConfig } from "./config.ts";
-import { Engine, type EngineOptions } from "./engine.ts";
+import { Engine } from "./engine.ts";
 import { fetchFrom } from "./fetch.ts";
+import type { EngineOptions } from "./gateway.ts";
 import { type Generated, type GenerateOptions, generate, type StreamEvent, stream } from "./generate.ts";
 
 export type { AdvisorParameters, AdvisorResult } from "../core/advisors.ts";

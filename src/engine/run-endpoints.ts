@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { check } from "../core/check.ts";
-import { Fault } from "../core/fault.ts";
 import { typedEvent } from "../dialects/sse.ts";
 import { plannerOf, reviewerOf } from "../runs/agent.ts";
+import { allows, forbidden } from "./admission.ts";
 import { type Endpoint, json } from "./endpoints.ts";
 import type { Engine } from "./engine.ts";
 import { type Incoming, type Outlet, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
@@ -11,7 +11,7 @@ const starting = z.strictObject({ agent: z.string(), task: z.string() });
 
 /** The runs API. Only a server has it, since only a server keeps workers going. */
 export const RUN_ENDPOINTS: readonly Endpoint[] = [
-  { method: "POST", path: "/v1/runs", handle: startRun },
+  { method: "POST", path: "/v1/runs", rated: true, handle: startRun },
   {
     method: "GET",
     path: "/v1/runs",
@@ -37,13 +37,13 @@ export const RUN_ENDPOINTS: readonly Endpoint[] = [
   },
 ];
 
-async function startRun({ runs }: Engine, incoming: Incoming, outlet: Outlet): Promise<void> {
+async function startRun(engine: Engine, incoming: Incoming, outlet: Outlet): Promise<void> {
+  const { runs } = engine;
   const { caller, id } = incoming;
   const { agent: name, task } = check(starting, readBody(incoming));
   const agent = runs.agent(name);
-  const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !caller.allows(model));
-  if (barred)
-    throw new Fault("forbidden", `This key may not use the model ${JSON.stringify(barred)}, which the agent needs.`);
+  const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !allows(engine, caller, model));
+  if (barred) throw forbidden(engine, caller, barred);
   sendJson(outlet, id, await runs.start(agent, task, caller.owner), 202);
 }
 

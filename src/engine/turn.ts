@@ -1,27 +1,21 @@
 import { type Convened, convene } from "../advisor/convene.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
-import { asFault, Fault } from "../core/fault.ts";
+import { asFault } from "../core/fault.ts";
 import { digest, newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
 import { type Call, isCall, type Part } from "../core/transcript.ts";
+import type { Hold } from "../keys/allowances.ts";
+import type { Caller } from "../keys/caller.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { Tally } from "../ledger/tally.ts";
 import { runLoop } from "../loop/loop.ts";
 import type { Targets } from "../providers/provider.ts";
 import { ready } from "../providers/ready.ts";
+import { admit, allows, checkRequest } from "./admission.ts";
 import { clientUsage } from "./client-usage.ts";
 import type { Gateway } from "./gateway.ts";
 import type { Route } from "./routes.ts";
-
-/** Who is asking. */
-export type Caller = {
-  /** The client key's id, or empty. Everything stored is visible to this owner alone. */
-  readonly owner: string;
-  allows(model: string): boolean;
-};
-
-export const ANYONE: Caller = { owner: "", allows: () => true };
 
 export type TurnOptions = {
   readonly id: string;
@@ -30,6 +24,8 @@ export type TurnOptions = {
   readonly conversation?: string;
   /** An agent's housekeeping, on which no advice is spent. */
   readonly side?: boolean;
+  /** The W3C trace context of the request. */
+  readonly traceparent?: string;
 };
 
 /** One answer to one client request. The constructor throws a Fault for a model that is unknown or not allowed. */
@@ -42,11 +38,11 @@ export class Turn {
   readonly #options: TurnOptions;
   readonly #route?: Route;
   readonly #executors: Targets;
+  #hold?: Hold;
 
   constructor(gateway: Gateway, request: ModelRequest, options: TurnOptions) {
     const { catalog, routes } = gateway;
-    if (!options.caller.allows(request.model))
-      throw new Fault("forbidden", `This key may not use the model ${JSON.stringify(request.model)}.`);
+    checkRequest(gateway, options.caller, request);
     this.#gateway = gateway;
     this.#request = request;
     this.#options = options;
@@ -60,8 +56,10 @@ export class Turn {
    * `alongside` stores is committed. Throws a Fault, after recording that too.
    */
   async run(sink: Sink, alongside?: (reply: Reply) => Promise<void> | undefined): Promise<Reply> {
+    const { signal, caller } = this.#options;
+    await this.#gateway.books.catchUp();
     const { convened, recalled, tracked } = await this.#prepare();
-    const { signal } = this.#options;
+    this.#hold = await admit(this.#gateway, caller, this.#executors, convened);
     const { tally } = this;
     const request = this.#request;
     const known = { restored: recalled.restored || undefined, restore_misses: recalled.misses || undefined };
@@ -111,11 +109,12 @@ export class Turn {
   }
 
   async #prepare() {
-    const { config, memory, budgets, catalog, routes, models, tools } = this.#gateway;
+    const gateway = this.#gateway;
+    const { config, memory, budgets, models, tools } = gateway;
     const { caller, signal, side = false } = this.#options;
     const route = this.#route;
     const sent = this.#request;
-    const recalled = await memory.recall(caller.owner, sent.messages);
+    const recalled = await memory.recall(caller.owner, sent.messages, this.#options.conversation);
     const tracked = route !== undefined || sent.tools.some(isAdvisor);
     this.conversation = this.#options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
     const { conversation = "" } = this;
@@ -136,8 +135,8 @@ export class Turn {
       strict: config.advisor.strict,
       maxAdvisors: config.limits.advisors,
       maxRounds: config.limits.rounds,
-      find: (model) => routes.get(model)?.executors[0] ?? catalog.find(model),
-      allows: (model) => caller.allows(model),
+      find: (model) => gateway.targetOf(model),
+      allows: (model) => allows(gateway, caller, model),
       shared: {
         models,
         tools,
@@ -169,7 +168,7 @@ export class Turn {
   }
 
   #record({ lead }: Convened, known: Partial<TurnRecord>, error?: unknown): Promise<void> {
-    const { id, caller } = this.#options;
+    const { id, caller, traceparent } = this.#options;
     const tallied = this.tally.close(error, lead);
     const turn: TurnRecord = {
       id,
@@ -179,13 +178,14 @@ export class Turn {
       model: this.#request.model,
       route: this.#route?.name,
       conversation: this.conversation,
+      traceparent,
       latency_ms: Date.now() - this.at,
       ...tallied,
       executor: tallied.executor || this.#executors[0].id,
       ...known,
     };
-    this.#gateway.options.onTurn?.(turn);
-    return this.#gateway.record(turn);
+    this.#gateway.publish(turn);
+    return this.#gateway.books.book(turn, this.#hold);
   }
 }
 

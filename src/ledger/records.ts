@@ -15,13 +15,19 @@ export type IterationRecord = {
   readonly cache_creation_input_tokens: number;
   /** Null when the price is unknown. */
   readonly cost_usd: number | null;
+  readonly started_at: string;
   readonly latency_ms: number;
   /** The provider didn't report these counts. */
   readonly estimated?: boolean;
   readonly error?: FaultCode;
 };
 
-export type FailureRecord = Cause & { readonly type: string; readonly model: string; readonly latency_ms: number };
+export type FailureRecord = Cause & {
+  readonly type: string;
+  readonly model: string;
+  readonly started_at: string;
+  readonly latency_ms: number;
+};
 
 export type ConsultationRecord = {
   readonly name?: string;
@@ -53,6 +59,7 @@ export type TurnRecord = {
   /** The model that answered, or was last tried. */
   readonly executor: string;
   readonly conversation?: string;
+  readonly traceparent?: string;
   readonly status: "ok" | "error" | "aborted";
   readonly error?: Cause;
   readonly latency_ms: number;

@@ -24,6 +24,8 @@ export type Pass = {
   readonly attempt: Spent;
 };
 
+const timesOf = ({ at, ms }: Spent) => ({ started_at: new Date(at).toISOString(), latency_ms: ms });
+
 const causeOf = ({ code, status, message }: Fault): Cause => ({ code, status, message });
 
 /** What one turn has used so far. */
@@ -44,7 +46,7 @@ export class Tally {
   /** Returns what the attempt cost, as far as is known. */
   add(type: "message" | "advisor_message", attempt: Spent): number {
     const { target, usage, fault } = attempt;
-    if (fault) this.#failures.push({ type, model: target.id, ...causeOf(fault), latency_ms: attempt.ms });
+    if (fault) this.#failures.push({ type, model: target.id, ...causeOf(fault), ...timesOf(attempt) });
     if (type === "message") this.#executor = target.id;
     if (!usage) return 0;
     const own = { ...usage, type, model: type === "message" ? undefined : target.name, wire: undefined };
@@ -98,7 +100,7 @@ export class Tally {
         model,
         ...writeTokens(iteration),
         cost_usd: cost === undefined ? null : toUsd(cost),
-        latency_ms: attempt.ms,
+        ...timesOf(attempt),
         estimated: usage.estimated,
         error: attempt.fault?.code,
       })),

@@ -10,7 +10,7 @@ type Feed = (chunk: Buffer) => void;
 export const unframe = (contentType: string, onData: OnData): Feed | Promise<Feed> =>
   contentType.startsWith("application/vnd.amazon.eventstream") ? unframeAws(onData) : unframeSse(onData);
 
-function unframeSse(onData: OnData): Feed {
+export function unframeSse(onData: OnData): Feed {
   const decoder = new StringDecoder();
   const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
   return (chunk) => parser.feed(decoder.write(chunk));

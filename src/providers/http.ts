@@ -11,8 +11,6 @@ import { receiveStream, receiveWhole } from "./receive.ts";
 import { masked } from "./secrets.ts";
 import { type Strictness, withhold } from "./withhold.ts";
 
-export { type Network, openNetwork } from "./network.ts";
-
 type Connection = {
   readonly name: string;
   readonly carrier: Carrier;

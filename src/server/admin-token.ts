@@ -1,9 +1,11 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Fault } from "../core/fault.ts";
+import type { Headers } from "../core/request.ts";
 import type { Environment } from "../models/presets.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
+import { bearerIn } from "./access.ts";
 
 /** `CONFEREE_ADMIN_TOKEN`, else the token in the data folder, which is made on first use. */
 export function adminToken(env: Environment, dataDir: string): string {
@@ -11,6 +13,7 @@ export function adminToken(env: Environment, dataDir: string): string {
   if (given) return given;
   const fresh = `cfa_${randomBytes(24).toString("base64url")}`;
   if (dataDir === IN_MEMORY) return fresh;
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const file = join(dataDir, "admin-token");
   try {
     writeFileSync(file, `${fresh}\n`, { flag: "wx", mode: 0o600 });
@@ -24,9 +27,8 @@ export function adminToken(env: Environment, dataDir: string): string {
 
 const hashOf = (text: string) => createHash("sha256").update(text).digest();
 
-export function checkAdmin(authorization: string | undefined, token: string): void {
-  const [, sent = ""] = /^bearer +(.+)$/i.exec(authorization ?? "") ?? [];
-  if (timingSafeEqual(hashOf(sent), hashOf(token))) return;
+export function checkAdmin(headers: Headers, token: string): void {
+  if (timingSafeEqual(hashOf(bearerIn(headers) ?? ""), hashOf(token))) return;
   throw new Fault(
     "unauthenticated",
     "Send the admin token as a Bearer token. It is CONFEREE_ADMIN_TOKEN, or the file admin-token in data_dir.",

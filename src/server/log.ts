@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { EngineOptions } from "../engine/engine.ts";
+import type { EngineOptions } from "../engine/gateway.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 
 /**

@@ -1,0 +1,18 @@
+export const PERIODS = ["total", "daily", "monthly"] as const;
+export type Period = (typeof PERIODS)[number];
+
+/** Who is asking. */
+export type Caller = {
+  /** The client key's id, or empty. Everything stored is visible to this owner alone. */
+  readonly owner: string;
+  /** Undefined if every model is allowed. */
+  readonly lists?: (model: string) => boolean;
+  readonly budget?: { readonly nanos: number; readonly period: Period };
+  readonly rpm?: number;
+};
+
+export const ANYONE: Caller = { owner: "" };
+
+/** The name of the period, in UTC, that a budget is counted in now. */
+export const periodNow = (period: Period): string =>
+  new Date().toISOString().slice(0, { total: 0, monthly: 7, daily: 10 }[period]);

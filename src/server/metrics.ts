@@ -1,0 +1,70 @@
+import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
+import type { TurnRecord } from "../ledger/records.ts";
+
+/** Clients choose model names, so the labels made from them need a bound. */
+const MAX_MODELS = 200;
+const SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
+
+export type Metrics = { readonly contentType: string; count(turn: TurnRecord): void; render(): Promise<string> };
+
+/** Prometheus metrics, all of them read off turns' records. */
+export function createMetrics(): Metrics {
+  const registry = new Registry();
+  const named = (name: string, help: string, ...labelNames: string[]) => ({
+    name: `conferee_${name}`,
+    help,
+    labelNames,
+    registers: [registry],
+  });
+  const turns = new Counter(named("turns_total", "Turns, by how they ended.", "route", "model", "status"));
+  const consultations = new Counter(
+    named("consultations_total", "Consultations, by trigger and outcome.", "model", "trigger", "outcome"),
+  );
+  const tokens = new Counter(named("tokens_total", "Billed tokens.", "model", "role", "kind"));
+  const cost = new Counter(named("cost_usd_total", "Known cost in US dollars.", "model", "role"));
+  const failures = new Counter(named("failed_attempts_total", "Failed tries at a provider.", "model", "code"));
+  const misses = new Counter(named("restore_misses_total", "Replies whose hidden rounds were not found."));
+  const latency = new Histogram({
+    ...named("turn_duration_seconds", "How long turns took.", "route"),
+    buckets: SECONDS,
+  });
+  const waiting = new Histogram({
+    ...named("advice_duration_seconds", "How long consultations took.", "trigger"),
+    buckets: SECONDS,
+  });
+  const known = new Set<string>();
+  const label = (model: string) => (known.has(model) ? model : "other");
+  let processMetrics = false;
+
+  function count(turn: TurnRecord) {
+    const { route = "" } = turn;
+    for (const { model, type, cost_usd, ...counts } of turn.iterations) {
+      // Only a name that a provider has billed for earns a label.
+      if (known.size < MAX_MODELS) known.add(model);
+      const role = type === "advisor_message" ? "advisor" : "executor";
+      const add = (kind: string, amount: number) => amount && tokens.inc({ model: label(model), role, kind }, amount);
+      add("input", counts.input_tokens);
+      add("output", counts.output_tokens);
+      add("cache_read", counts.cache_read_input_tokens);
+      add("cache_write", counts.cache_creation_input_tokens);
+      if (cost_usd) cost.inc({ model: label(model), role }, cost_usd);
+    }
+    turns.inc({ route, model: label(turn.executor), status: turn.status });
+    latency.observe({ route }, turn.latency_ms / 1000);
+    if (turn.restore_misses) misses.inc(turn.restore_misses);
+    for (const { model, code } of turn.failed_attempts) failures.inc({ model: label(model), code });
+    for (const { model, trigger, error = "ok", dispatched, latency_ms } of turn.consultations) {
+      consultations.inc({ model: label(model), trigger, outcome: error });
+      if (dispatched && latency_ms !== undefined) waiting.observe({ trigger }, latency_ms / 1000);
+    }
+  }
+
+  function render() {
+    // Watching the event loop and the collector costs CPU, so it starts only once somebody is looking.
+    if (!processMetrics) collectDefaultMetrics({ register: registry, prefix: "conferee_" });
+    processMetrics = true;
+    return registry.metrics();
+  }
+
+  return { contentType: registry.contentType, count, render };
+}
