@@ -44,8 +44,8 @@ function workplaceOf(gateway: Gateway): Workplace {
     report: (error) => gateway.report(error),
     announce:
       webhook &&
-      (async (run, approval) => {
-        const delivered = await announce(webhook, gateway.network.dispatcher, run, approval);
+      (async (run, approval, signal) => {
+        const delivered = await announce(webhook, gateway.network.dispatcher, run, approval, signal);
         if (!delivered)
           gateway.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
         return delivered;

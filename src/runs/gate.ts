@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../core/json.ts";
+import { callKey } from "./call-key.ts";
 import type { Step } from "./plan.ts";
-import { hasArguments, type Progress } from "./progress.ts";
+import type { Progress } from "./progress.ts";
 import { highest, type RatedTool, type Risk, reaches } from "./risk.ts";
 import type { RunState } from "./state.ts";
 
@@ -13,8 +14,7 @@ export type Verdict =
 
 /** Judges a real call. A risky one passes only as an untried step of an approved plan, with its dependencies done. */
 export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshold: Risk): Verdict {
-  if (run.deniedCalls.some((denied) => denied.tool === tool.name && isDeepStrictEqual(denied.arguments, input)))
-    return { kind: "refuse" };
+  if (run.deniedCalls.has(callKey(tool.name, input))) return { kind: "refuse" };
   const risk = riskOf(tool, input, run);
   if (!reaches(risk, threshold)) return { kind: "allow" };
   const differences = differencesFrom(run.progress, tool.name, input);
@@ -23,14 +23,7 @@ export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshol
 
 /** A model's opinion can raise a tool's risk and never lower it, not even in a later revision of the plan. */
 export function riskOf(tool: RatedTool, input: JsonObject, run: RunState): Risk {
-  const raised = run.plans.flatMap(({ proposed_steps }) => {
-    const steps = proposed_steps.filter((step) => step.tool_required === tool.name && !reaches(tool.risk, step.risk));
-    const isPlanned =
-      steps.length > 0 && proposed_steps.some((step) => step.tool_required === tool.name && hasArguments(step, input));
-    // What a plan says of one exact call is no statement about another exact call in it.
-    return isPlanned ? steps.filter((step) => !step.arguments || hasArguments(step, input)) : steps;
-  });
-  return highest([tool.risk, ...raised.map((step) => step.risk)]);
+  return highest([tool.risk, ...run.revisions.map((revision) => revision.riskOf(tool.name, input))]);
 }
 
 function differencesFrom(progress: Progress | undefined, tool: string, input: JsonObject): string[] {
@@ -38,7 +31,7 @@ function differencesFrom(progress: Progress | undefined, tool: string, input: Js
   const step = progress.match(tool, input);
   if (!step) {
     const steps = progress.plan.proposed_steps.filter((each) => each.tool_required === tool);
-    const done = steps.find((each) => hasArguments(each, input) || !each.arguments);
+    const done = steps.find((each) => !each.arguments || isDeepStrictEqual(each.arguments, input));
     const nearest = steps.find((each) => !progress.stateOf(each)) ?? steps[0];
     if (done) return [`Step ${done.step_number} is done already.`];
     return nearest ? changedArguments(nearest, input) : [`No step of the plan uses ${tool}.`];
@@ -49,7 +42,7 @@ function differencesFrom(progress: Progress | undefined, tool: string, input: Js
     !step.arguments && `Step ${number} left its arguments open.`,
     progress.stateOf(step) && `Step ${number} has been tried already.`,
     waits.length > 0 && `Step ${number} should follow step ${waits.join(", ")}, which has not succeeded.`,
-    !progress.approved && "No person has approved the plan.",
+    !progress.approved && "The plan has no standing approval.",
   ].filter((difference) => typeof difference === "string");
 }
 

@@ -1,6 +1,7 @@
+import { type QueryResult, sql } from "kysely";
 import * as z from "zod";
 import { Fault } from "../core/fault.ts";
-import type { Store } from "../store/store.ts";
+import type { Db, Store } from "../store/store.ts";
 import { ENDED, type Tables } from "../store/tables.ts";
 import type { Entry } from "./facts.ts";
 import type { Status } from "./state.ts";
@@ -13,6 +14,8 @@ export type Standing = {
   /** When a worker should next take the run: at once (0), when its lease or approval lapses, or never (null). */
   readonly wakeAt: number | null;
   readonly lessons?: readonly string[];
+  /** The entry must survive a power cut, and not only a crash. */
+  readonly sync: boolean;
 };
 
 export const runFilter = z.strictObject({
@@ -22,6 +25,9 @@ export const runFilter = z.strictObject({
 
 /** Whose runs to look at; by default, everyone's. */
 export type Scope = { readonly owner?: string; readonly agent?: string };
+
+/** Moves a run's row on from entry `last`. A null `epoch` is anyone's. */
+type Advance = Omit<RunRow, "owner" | "agent" | "epoch"> & { readonly last: number; readonly epoch: number | null };
 
 const LESSON_RUNS = 3;
 const MAX_LESSONS = 10;
@@ -35,40 +41,52 @@ const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: ent
  */
 export class Journal {
   readonly #store: Store;
+  readonly #advance: (db: Db, row: Advance) => Promise<unknown>;
+  readonly #insert: (db: Db, row: Tables["journal"]) => Promise<unknown>;
 
   constructor(store: Store) {
     this.#store = store;
+    this.#advance = store.statement<Advance>((db, { id, last, epoch, lessons, ...changes }) =>
+      db
+        .updateTable("runs")
+        .set({ ...changes, lessons: sql`coalesce(${lessons}, lessons)` })
+        .where("id", "=", id)
+        .where("seq", "=", last)
+        .where("epoch", "=", sql<number>`coalesce(${epoch}, epoch)`),
+    );
+    this.#insert = store.statement<Tables["journal"]>((db, row) => db.insertInto("journal").values(row));
   }
 
   create({ id, owner, agent }: Pick<RunRow, "id" | "owner" | "agent">, status: Status, first: Entry): Promise<void> {
-    return this.#store.transaction(async (db) => {
-      await db
-        .insertInto("runs")
-        .values({ id, owner, agent, status, seq: first.seq, epoch: 0, wake_at: 0, at: Date.now(), lessons: null })
-        .execute();
-      await db.insertInto("journal").values(rowOf(id, first)).execute();
-    });
+    return this.#store.transaction(
+      async (db) => {
+        await db
+          .insertInto("runs")
+          .values({ id, owner, agent, status, seq: first.seq, epoch: 0, wake_at: 0, at: Date.now(), lessons: null })
+          .execute();
+        await this.#insert(db, rowOf(id, first));
+      },
+      { sync: true },
+    );
   }
 
   /** False if another entry got there first or, given an epoch, the lease has passed to another worker. */
-  append(id: string, entry: Entry, { status, wakeAt, lessons }: Standing, epoch?: number): Promise<boolean> {
-    // A power cut must lose neither the intent to call nor a person's word.
-    const sync = entry.type === "call_started" || epoch === undefined;
+  append(id: string, entry: Entry, { status, wakeAt, lessons, sync }: Standing, epoch?: number): Promise<boolean> {
+    const advance = {
+      id,
+      seq: entry.seq,
+      last: entry.seq - 1,
+      epoch: epoch ?? null,
+      status,
+      wake_at: wakeAt,
+      at: Date.now(),
+      lessons: lessons?.length ? JSON.stringify(lessons) : null,
+    };
     return this.#store.transaction(
       async (db) => {
-        const { numUpdatedRows } = await db
-          .updateTable("runs")
-          .set({
-            seq: entry.seq,
-            status,
-            wake_at: wakeAt,
-            at: Date.now(),
-            lessons: lessons?.length ? JSON.stringify(lessons) : undefined,
-          })
-          .where((eb) => eb.and({ id, seq: entry.seq - 1, epoch }))
-          .executeTakeFirst();
-        if (numUpdatedRows) await db.insertInto("journal").values(rowOf(id, entry)).execute();
-        return numUpdatedRows > 0;
+        const { numAffectedRows } = (await this.#advance(db, advance)) as QueryResult<never>;
+        if (numAffectedRows) await this.#insert(db, rowOf(id, entry));
+        return Boolean(numAffectedRows);
       },
       { sync },
     );

@@ -40,12 +40,13 @@ export class Lease {
   }
 
   /** Throws an `aborted` Fault if the lease is lost. After any failure `run` is ahead of the journal, and of no use. */
-  append(fact: Fact): Promise<void> {
+  append(fact: Fact, sync: boolean): Promise<void> {
     return this.#inTurn(async () => {
       const entry = entryFor(this.run, fact);
       this.run.apply(entry);
       const lessons = fact.type === "reviewed" ? fact.review.lessons_learned : undefined;
-      const standing = { status: this.run.status, wakeAt: this.run.ending ? null : Date.now() + LEASE_MS, lessons };
+      const wakeAt = this.run.ending ? null : Date.now() + LEASE_MS;
+      const standing = { status: this.run.status, wakeAt, lessons, sync };
       if (!(await this.#journal.append(this.run.id, entry, standing, this.#epoch))) throw this.#lose();
     });
   }

@@ -19,11 +19,11 @@ const SEQUENCE = words(
 
 const IRREVERSIBLE = words(
   [
-    "(?:delet|remov|eras|wip|purg|truncat|migrat|overwrit)(?:e|es|ed|ing|ion|al)",
+    "(?:delet|remov|eras|wip|purg|truncat|migrat|overwrit)(?:e|es|ed|ing|ions?|als?)",
     "(?:drop(?:p)?|submit(?:t)?|format(?:t)?|transfer(?:r)?|destroy|send|pay|refund|publish|deploy)(?:s|ed|ing|ments?)?",
-    "sent|paid|submission",
+    "sent|paid|submissions?|overwritten",
   ].join("|"),
-  "删除|刪除|删掉|刪掉|清空|清除|销毁|銷毀|移除|覆盖|覆蓋|发送|發送|提交|支付|付款|转账|轉帳|退款|迁移|遷移|格式化|发布|發布|部署",
+  "删除|刪除|删掉|刪掉|清空|清除|销毁|銷毀|移除|覆盖|覆蓋|发送|發送|提交|支付|付款|转账|轉帳|退款|迁移|遷移|格式化|发布|發布|發佈|部署",
 );
 
 export const chooseMode = (task: string, riskyTools: readonly string[]): Mode => {

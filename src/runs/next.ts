@@ -10,6 +10,8 @@ import { highest, reaches } from "./risk.ts";
 import type { CallRecord, Proposal, RunState } from "./state.ts";
 
 export const MAX_REPAIRS = 2;
+/** A call that is safe to repeat may still be what crashes the process. */
+const MAX_UNASKED_STARTS = 3;
 
 export type Rules = {
   readonly agent: Agent;
@@ -69,9 +71,10 @@ function settle({ plan, approval }: Proposal, run: RunState, rules: Rules): Move
   if (approval?.status === "denied") return end("cancelled", "A person denied the plan.");
   if (approval?.status === "expired") return end("cancelled", "Nobody approved the plan in time.");
   const risk = highest(plan.proposed_steps.map((step) => step.risk));
-  return approval || !reaches(risk, rules.agent.approve_from)
-    ? { type: "adopted" }
-    : ask({ kind: "plan", risk }, run, rules);
+  if (approval || !reaches(risk, rules.agent.approve_from)) return { type: "adopted" };
+  // Nobody is asked to approve what could not then run.
+  const limit = limitReached(run, rules.agent);
+  return limit ? end("failed", limit) : ask({ kind: "plan", risk }, run, rules);
 }
 
 const refuse = (call: CallRecord, text: string): Fact => ({
@@ -89,20 +92,19 @@ function handle(call: CallRecord, run: RunState, rules: Rules): Fact {
       : refuse(call, repairNote(PLAN_TOOL, read.problems));
   }
   const tool = rules.tools.get(call.name);
-  const input = parseJson(call.arguments);
+  const input = parseJson(call.arguments.trim() || "{}");
   if (!tool) return refuse(call, `There is no tool named ${call.name}.`);
   if (!isObject(input)) return refuse(call, "The arguments must be a JSON object.");
-  const step = run.progress?.match(tool.name, input)?.step_number;
   const start = (given: JsonObject): Fact => ({
     type: "call_started",
     call_id: call.id,
     tool: tool.name,
     arguments: given,
-    step,
+    step: run.progress?.match(tool.name, given)?.step_number,
   });
 
   const { approval } = call;
-  if (approval?.status === "approved") return start(call.edited ?? input);
+  if (approval?.status === "approved") return start(call.edited ?? (approval.arguments as JsonObject));
   if (approval) return refuse(call, approval.status === "denied" ? deniedNote(approval.note) : EXPIRED);
   const wrong = tool.check(input);
   if (wrong) return refuse(call, `The arguments don't fit the tool: ${wrong}`);
@@ -119,7 +121,7 @@ function recover(call: CallRecord, started: NonNullable<CallRecord["started"]>, 
   const tool = rules.tools.get(name);
   const { approval } = call;
   if (!tool || (approval && approval.status !== "approved")) return refuse(call, unknownOutcomeNote(approval?.note));
-  if (approval || tool.readOnly || tool.idempotent)
+  if (approval || ((tool.readOnly || tool.idempotent) && call.starts < MAX_UNASKED_STARTS))
     return { type: "call_started", call_id, tool: name, arguments: input, step };
   return ask(
     { kind: "outcome_unknown", risk: riskOf(tool, input, run), call_id, tool: name, arguments: input },

@@ -1,25 +1,37 @@
-import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../core/json.ts";
+import { callKey } from "./call-key.ts";
 import type { Plan, Step } from "./plan.ts";
+import { highest, type Risk } from "./risk.ts";
 
-/** The plan in force, and how far each of its steps has got. */
+/** Steps that one call could carry out: those that have yet to succeed, and the highest risk of them all. */
+type Group = { readonly unfinished: Set<Step>; risk: Risk };
+
+/** One revision of the plan, and how far each of its steps has got. A look-up costs the same however long it is. */
 export class Progress {
   readonly plan: Plan;
   readonly revision: number;
-  /** A person approved this very revision. */
-  readonly approved: boolean;
-  readonly #steps: ReadonlyMap<number, Step>;
+  /** A person's approval of this very revision stands. */
+  approved = false;
+  readonly #steps = new Map<number, { readonly step: Step; readonly group?: Group }>();
   readonly #states = new Map<number, "tried" | "done">();
+  /** Steps with arguments, by their call's key; steps without, by tool. */
+  readonly #exact = new Map<string, Group>();
+  readonly #open = new Map<string, Group>();
+  readonly #toolRisks = new Map<string, Risk>();
 
-  constructor(plan: Plan, revision: number, approved: boolean) {
+  constructor(plan: Plan, revision: number) {
     this.plan = plan;
     this.revision = revision;
-    this.approved = approved;
-    this.#steps = new Map(plan.proposed_steps.map((step) => [step.step_number, step]));
+    for (const step of plan.proposed_steps) {
+      const group = step.tool_required ? this.#index(step, step.tool_required) : undefined;
+      this.#steps.set(step.step_number, { step, group });
+    }
   }
 
-  mark(step: number, state: "tried" | "done"): void {
-    this.#states.set(step, state);
+  mark(number: number, state: "tried" | "done"): void {
+    this.#states.set(number, state);
+    const known = this.#steps.get(number);
+    if (state === "done") known?.group?.unfinished.delete(known.step);
   }
 
   stateOf(step: Step): "tried" | "done" | undefined {
@@ -28,12 +40,17 @@ export class Progress {
 
   /** The unfinished step that a call carries out: best one with its very arguments, untried and free to start. */
   match(tool: string, input: JsonObject): Step | undefined {
-    const open = this.plan.proposed_steps.filter(
-      (step) => step.tool_required === tool && this.stateOf(step) !== "done",
-    );
-    const exact = open.filter((step) => hasArguments(step, input));
-    const fitting = exact.length ? exact : open.filter((step) => !step.arguments);
-    return fitting.find((step) => !this.stateOf(step) && !this.waitsFor(step).length) ?? fitting[0];
+    const exact = this.#exact.get(callKey(tool, input));
+    const fitting = (exact?.unfinished.size ? exact : this.#open.get(tool))?.unfinished ?? [];
+    for (const step of fitting) if (!this.stateOf(step) && !this.waitsFor(step).length) return step;
+    const [first] = fitting;
+    return first;
+  }
+
+  /** What the plan says of a call. Its word on one exact call is no statement about another exact call in it. */
+  riskOf(tool: string, input: JsonObject): Risk {
+    const exact = this.#exact.get(callKey(tool, input));
+    return exact ? highest([exact.risk, this.#open.get(tool)?.risk ?? "low"]) : (this.#toolRisks.get(tool) ?? "low");
   }
 
   /** The steps that have yet to succeed before this one. A step without a tool is done once its own are. */
@@ -41,12 +58,20 @@ export class Progress {
     const needed = new Set(step.dependencies);
     const unfinished: number[] = [];
     for (const number of needed) {
-      const { tool_required, dependencies } = this.#steps.get(number) as Step;
-      if (!tool_required) for (const inner of dependencies ?? []) needed.add(inner);
-      else if (this.#states.get(number) !== "done") unfinished.push(number);
+      const earlier = this.#steps.get(number)?.step as Step;
+      if (!earlier.tool_required) for (const inner of earlier.dependencies ?? []) needed.add(inner);
+      else if (this.stateOf(earlier) !== "done") unfinished.push(number);
     }
     return unfinished;
   }
-}
 
-export const hasArguments = (step: Step, input: JsonObject): boolean => isDeepStrictEqual(step.arguments, input);
+  #index(step: Step, tool: string): Group {
+    const [groups, key] = step.arguments ? [this.#exact, callKey(tool, step.arguments)] : [this.#open, tool];
+    const group: Group = groups.get(key) ?? { unfinished: new Set(), risk: "low" };
+    groups.set(key, group);
+    group.unfinished.add(step);
+    group.risk = highest([group.risk, step.risk]);
+    this.#toolRisks.set(tool, highest([this.#toolRisks.get(tool) ?? "low", step.risk]));
+    return group;
+  }
+}

@@ -26,11 +26,8 @@ function deviationOf({ name, arguments: raw, started, edited }: CallRecord): str
   const call = `${name} ${clipText(raw, QUOTED_TOKENS)}`;
   if (!started) return name === PLAN_TOOL ? [] : [`Not run: ${call}`];
   const change = edited ? `, which a person changed to ${clipText(JSON.stringify(edited), QUOTED_TOKENS)}` : "";
-  return started.step === undefined
-    ? [`Not in the plan: ${call}${change}`]
-    : edited
-      ? [`Planned: ${call}${change}`]
-      : [];
+  if (started.step === undefined) return [`Not in the plan: ${call}${change}`];
+  return edited ? [`Carried out step ${started.step}: ${call}${change}`] : [];
 }
 
 /** What the journal says, whatever any model does. */
@@ -42,12 +39,12 @@ const factsOf = ({ calls, progress }: RunState): Review => ({
   actual_steps: calls.filter((call) => call.started).length,
 });
 
-function recordOf({ start, dialogue, plans, calls, approvals, output }: RunState): string {
+function recordOf({ start, dialogue, laterDialogue, revisions, calls, approvals, output }: RunState): string {
   const clip = (text: string) => clipText(text, RECORD_TOKENS / (2 * calls.length + 1));
   return JSON.stringify({
     task: start.task,
-    clarifications: dialogue,
-    plans,
+    clarifications: dialogue.concat(laterDialogue),
+    plans: revisions.map(({ plan }) => plan),
     approvals: [...approvals.values()].map(({ kind, tool, status, note }) => ({ kind, tool, status, note })),
     calls: calls
       .filter((call) => call.finished)

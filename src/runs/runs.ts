@@ -181,7 +181,8 @@ export class Runs {
       const run = await this.#read(row);
       const entry = entryFor(run, await factFor(run));
       run.apply(entry);
-      if (!(await this.#journal.append(run.id, entry, { status: run.status, wakeAt: run.ending ? null : 0 }))) continue;
+      const standing = { status: run.status, wakeAt: run.ending ? null : 0, sync: true };
+      if (!(await this.#journal.append(run.id, entry, standing))) continue;
       this.workers.changed(run.id);
       return viewOf(run);
     }

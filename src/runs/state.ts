@@ -1,6 +1,7 @@
 import type { JsonObject } from "../core/json.ts";
 import { type Message, type Part, resultOf, text } from "../core/transcript.ts";
 import { toNanos } from "../models/prices.ts";
+import { callKey } from "./call-key.ts";
 import type { Asked, Decided, Ending, Entry, Fact, ModelCall, Review } from "./facts.ts";
 import type { Plan } from "./plan.ts";
 import { Progress } from "./progress.ts";
@@ -18,6 +19,8 @@ export type CallRecord = ModelCall & {
   /** The arguments that a person put in place of the model's. */
   edited?: JsonObject;
   started?: Of<"call_started">;
+  /** How many times it has been started. */
+  starts: number;
   finished?: Of<"call_finished">;
 };
 
@@ -29,6 +32,8 @@ export type Proposal = {
   approval?: Approval;
 };
 
+export type Exchange = { readonly questions: readonly string[]; readonly answer: string };
+
 export type Status = "planning" | "running" | "needs_input" | "needs_approval" | Ending["status"];
 
 /** A run, as the fold of its journal. Nothing changes it but `apply`. */
@@ -37,17 +42,19 @@ export class RunState {
   readonly start: Entry & Of<"started">;
   seq = 0;
   /** Every plan that was proposed, oldest first. */
-  readonly plans: Plan[] = [];
+  readonly revisions: Progress[] = [];
   proposal?: Proposal;
   /** The first plan to take force, which the executor's prompt opens with, and the one in force now. */
   firstPlan?: Plan;
   progress?: Progress;
-  /** What the planner asked, and was answered. */
-  readonly dialogue: { readonly questions: readonly string[]; readonly answer: string }[] = [];
+  /** What the planner asked and was answered, and what the executor did. */
+  readonly dialogue: Exchange[] = [];
+  readonly laterDialogue: Exchange[] = [];
   readonly approvals = new Map<string, Approval>();
   pending?: Approval;
   announced = false;
-  readonly deniedCalls: Approval[] = [];
+  /** By `callKey`. */
+  readonly deniedCalls = new Set<string>();
   /** The executor's replies and their results. */
   readonly transcript: Message[] = [];
   readonly calls: CallRecord[] = [];
@@ -103,21 +110,25 @@ export class RunState {
   }
 
   #propose({ plan, call_id }: Of<"planned">): void {
-    this.plans.push(plan);
-    this.proposal = { plan, revision: this.plans.length, callId: call_id };
+    const revision = this.revisions.length + 1;
+    this.revisions.push(new Progress(plan, revision));
+    this.proposal = { plan, revision, callId: call_id };
     this.badPlans = 0;
   }
 
   #adopt(): void {
-    const { plan, revision, approval } = this.proposal as Proposal;
-    this.progress = new Progress(plan, revision, approval?.status === "approved");
+    const { plan, approval } = this.proposal as Proposal;
+    this.progress = this.revisions.at(-1) as Progress;
+    this.progress.approved = approval?.status === "approved";
     this.firstPlan ??= plan;
     this.#settleProposal(ADOPTED);
   }
 
   #answer(answer: string): void {
     const { plan, callId } = this.proposal as Proposal;
-    if (!callId) this.dialogue.push({ questions: plan.missing_information ?? [], answer });
+    (callId ? this.laterDialogue : this.dialogue).push({ questions: plan.missing_information ?? [], answer });
+    // The answer may be "don't", so what was approved before it no longer runs unasked.
+    if (this.progress) this.progress.approved = false;
     this.#settleProposal(answerNote(answer));
   }
 
@@ -159,19 +170,29 @@ export class RunState {
     this.approvals.set(approval.id, approval);
     this.pending = undefined;
     if (subject) subject.approval = approval;
-    if (edited_arguments && this.current) this.current.edited = edited_arguments;
-    if (status === "denied" && approval.kind !== "plan") this.deniedCalls.push(approval);
+    const { tool, arguments: asked } = approval;
+    if (!tool || !asked) return;
+    if (status === "denied") this.deniedCalls.add(callKey(tool, asked));
+    if (edited_arguments) this.#edit(tool, asked, edited_arguments);
+  }
+
+  /** A person who changes a planned call takes back the plan's approval of the original. */
+  #edit(tool: string, original: JsonObject, edited: JsonObject): void {
+    (this.current as CallRecord).edited = edited;
+    const step = this.progress?.match(tool, original);
+    if (step?.arguments) this.progress?.mark(step.step_number, "tried");
   }
 
   #reply({ text: said, calls }: Of<"replied">): void {
     const parts: Part[] = calls.map((call) => ({ kind: "call", ...call }));
     this.transcript.push({ role: "assistant", parts: said ? [text(said), ...parts] : parts });
-    for (const call of calls) this.calls.push({ ...call });
+    for (const call of calls) this.calls.push({ ...call, starts: 0 });
     if (!calls.length) this.output = said;
   }
 
   #startCall(started: Of<"call_started">): void {
-    Object.assign(this.current as CallRecord, { started, approval: undefined });
+    const call = this.current as CallRecord;
+    Object.assign(call, { started, starts: call.starts + 1, approval: undefined });
     if (started.step !== undefined) this.progress?.mark(started.step, "tried");
   }
 

@@ -32,7 +32,7 @@ export const viewOf = (run: RunState): Run => ({
   created_at: run.start.at,
   status: run.status,
   mode: run.start.mode,
-  plan: run.plans.at(-1) ?? null,
+  plan: run.revisions.at(-1)?.plan ?? null,
   questions: (run.status === "needs_input" && run.proposal?.plan.missing_information) || [],
   approvals: [...run.approvals.values()],
   output: run.output ?? null,

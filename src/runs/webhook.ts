@@ -26,12 +26,16 @@ function signedHeaders(secret: string, id: string, body: string) {
   };
 }
 
-/** Says that an approval is waiting. The task and the arguments stay out of it, since it goes to chat and pagers. */
+/**
+ * Says that an approval is waiting. The task and the arguments stay out of it, since it goes to chat and pagers.
+ * Resolves with whether it was delivered, and rejects only when `signal` is aborted.
+ */
 export async function announce(
   { url, secret }: Webhook,
   dispatcher: Dispatcher,
   run: RunState,
   approval: Approval,
+  signal: AbortSignal,
 ): Promise<boolean> {
   const { id, kind, tool, risk, expires_at } = approval;
   const text = `The agent ${run.start.agent} is waiting for an approval (${kind}, ${risk} risk). See: conferee runs show ${run.id}`;
@@ -41,19 +45,21 @@ export async function announce(
     data: { run: run.id, agent: run.start.agent, approval: { id, kind, tool, risk, expires_at } },
   });
   const { origin, pathname, search } = new URL(url);
+  const request = { origin, path: pathname + search, method: "POST", body, signal };
   for (const wait of WAITS_MS) {
-    await sleep(wait);
-    const request = {
-      origin,
-      path: pathname + search,
-      method: "POST",
-      body,
-      headers: signedHeaders(secret, id, body),
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    };
-    const response = await dispatcher.request(request).catch(() => undefined);
-    await response?.body.dump();
-    if (response && response.statusCode < 300) return true;
+    await sleep(wait, undefined, { signal }).catch(() => {});
+    if (await accepts(dispatcher, { ...request, headers: signedHeaders(secret, id, body) })) return true;
+    signal.throwIfAborted();
   }
   return false;
+}
+
+async function accepts(dispatcher: Dispatcher, request: Dispatcher.RequestOptions): Promise<boolean> {
+  try {
+    const { statusCode, body } = await dispatcher.request({ ...request, headersTimeout: TIMEOUT_MS });
+    body.on("error", () => {}).destroy();
+    return statusCode < 300;
+  } catch {
+    return false;
+  }
 }

@@ -25,7 +25,7 @@ export type Workplace = {
   ask(question: Question, onBehalf: OnBehalf): Promise<Reply>;
   readonly approvalMs: number;
   /** Tells the operator's webhook of an approval. Resolves with whether it was delivered. */
-  readonly announce?: (run: RunState, approval: Approval) => Promise<boolean>;
+  readonly announce?: (run: RunState, approval: Approval, signal: AbortSignal) => Promise<boolean>;
   report(error: unknown): void;
 };
 
@@ -49,61 +49,74 @@ export async function toolsOf(agent: Agent): Promise<Tools> {
  * Moves a run on until it ends or waits for a person. It throws if the lease is lost or the store fails; the run is
  * then as after a crash, and whoever claims it next carries on from the journal.
  */
-export async function work({ lease, agent, owner, stopping, onEntry }: Job, workplace: Workplace): Promise<void> {
+export async function work(job: Job, workplace: Workplace): Promise<void> {
+  const { lease, agent, stopping, onEntry } = job;
   const { run } = lease;
-  const append = (fact: Fact) => lease.append(fact).then(onEntry);
-  const tools = await toolsOf(agent).catch((error) => append(failure(error, workplace)));
-  if (!tools) return;
-  const rules = { agent, tools, approvalMs: workplace.approvalMs, announces: workplace.announce !== undefined };
-
-  async function perform(move: Move, signal: AbortSignal, ask: Ask): Promise<Fact> {
-    if (move.type === "call_started") return call(move, run, tools?.get(move.tool) as RatedTool, signal);
-    if (move.type === "review") return review(run, agent, ask);
-    if (move.type !== "announce") return (move.type === "plan" ? plan : execute)(run, agent, rules.tools, ask);
-    const approval = run.pending as Approval;
-    return {
-      type: "approval_announced",
-      id: approval.id,
-      delivered: (await workplace.announce?.(run, approval)) === true,
-    };
-  }
-
-  /** Does a piece of work within the run's time limit, and adds what it took to its fact. */
-  async function metered(move: Move): Promise<Fact> {
-    const began = Date.now();
-    const limit = new AbortController();
-    const leave = () => limit.abort(lease.signal.reason);
-    const timer = setTimeout(
-      () => limit.abort(new Fault("timeout", timeLimit(agent))),
-      Math.max(0, agent.limits.minutes * 60_000 - run.ms),
-    );
-    lease.signal.addEventListener("abort", leave);
-    let spending: Spending = {};
-    const onCost = (usd: number, complete: boolean) => {
-      spending = {
-        cost_usd: (spending.cost_usd ?? 0) + usd,
-        cost_complete: complete && spending.cost_complete !== false,
-      };
-    };
-    try {
-      const ask: Ask = (question) => workplace.ask(question, { run: run.id, owner, signal: limit.signal, onCost });
-      const fact = await perform(move, limit.signal, ask).catch((error) => failure(error, workplace));
-      return { ...fact, ...spending, ms: Date.now() - began };
-    } finally {
-      clearTimeout(timer);
-      lease.signal.removeEventListener("abort", leave);
+  if (run.ending) return;
+  const append = (fact: Fact, sync = false) => lease.append(fact, sync).then(onEntry);
+  try {
+    const tools = await toolsOf(agent);
+    const rules = { agent, tools, approvalMs: workplace.approvalMs, announces: workplace.announce !== undefined };
+    while (!stopping.aborted) {
+      const move = next(run, { ...rules, now: Date.now() });
+      if (move.type === "wait") return await lease.release(run.pending ? Date.parse(run.pending.expires_at) : null);
+      if (isFact(move)) await append(move, mustSurvivePowerCut(move, tools));
+      lease.signal.throwIfAborted();
+      if (move.type === "announce") await append(await announced(lease, workplace));
+      else if (!isFact(move) || move.type === "call_started") await append(await metered(move, job, tools, workplace));
     }
+    await lease.release(0);
+  } catch (error) {
+    await append(failure(error, workplace));
+  }
+}
+
+/** The intent to cause an effect; and a question to a person, whose id would otherwise be reused for another. */
+const mustSurvivePowerCut = (fact: Fact, tools: Tools): boolean =>
+  fact.type === "approval_requested" || (fact.type === "call_started" && !tools.get(fact.tool)?.readOnly);
+
+/** This is part of waiting for a person, so it takes none of the run's time, and their decision cuts it short. */
+async function announced({ run, signal }: Lease, { announce }: Workplace): Promise<Fact> {
+  const approval = run.pending as Approval;
+  return { type: "approval_announced", id: approval.id, delivered: (await announce?.(run, approval, signal)) === true };
+}
+
+/** Does a piece of work within the run's time limit, and adds what it took to its fact. */
+async function metered(move: Move, { lease, agent, owner }: Job, tools: Tools, workplace: Workplace): Promise<Fact> {
+  const { run } = lease;
+  const began = Date.now();
+  const limit = new AbortController();
+  const { signal } = limit;
+  const leave = () => limit.abort(lease.signal.reason);
+  const left = Math.max(0, agent.limits.minutes * 60_000 - run.ms);
+  const timer = setTimeout(() => limit.abort(new Fault("timeout", timeLimit(agent))), left);
+  lease.signal.addEventListener("abort", leave);
+  let spending: Spending = {};
+  const onCost = (usd: number, complete: boolean) => {
+    spending = {
+      cost_usd: (spending.cost_usd ?? 0) + usd,
+      cost_complete: complete && spending.cost_complete !== false,
+    };
+  };
+  // A turn that is stopped knows only that its caller left, and not why.
+  const ask: Ask = (question) =>
+    workplace
+      .ask(question, { run: run.id, owner, signal, onCost })
+      .catch((error) => Promise.reject(signal.aborted ? signal.reason : error));
+
+  function perform(): Promise<Fact> {
+    if (move.type === "call_started") return call(move, run, tools.get(move.tool) as RatedTool, signal);
+    if (move.type === "review") return review(run, agent, ask);
+    return (move.type === "plan" ? plan : execute)(run, agent, tools, ask);
   }
 
-  while (!stopping.aborted) {
-    const move = next(run, { ...rules, now: Date.now() });
-    if (move.type === "wait") return lease.release(run.pending ? Date.parse(run.pending.expires_at) : null);
-    // The intent to call is on disk before the call is made.
-    if (isFact(move)) await append(move);
-    lease.signal.throwIfAborted();
-    if (!isFact(move) || move.type === "call_started") await append(await metered(move));
+  try {
+    const fact = await perform().catch((error) => failure(error, workplace));
+    return { ...fact, ...spending, ms: Date.now() - began };
+  } finally {
+    clearTimeout(timer);
+    lease.signal.removeEventListener("abort", leave);
   }
-  await lease.release(0);
 }
 
 const isFact = (move: Move): move is Fact => !["plan", "execute", "review", "announce", "wait"].includes(move.type);
@@ -124,7 +137,7 @@ async function call(
   };
 }
 
-/** A model's or a tool server's failure ends the run. Losing the lease or the store doesn't. */
+/** A failure of a model, a tool server or a tool's own checks ends the run. Losing the lease or the store doesn't. */
 function failure(error: unknown, workplace: Workplace): Fact {
   const fault = asFault(error);
   if (fault.code === "aborted" || fault.code === "store_unavailable") throw fault;
