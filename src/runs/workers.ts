@@ -45,7 +45,7 @@ export class Workers {
     if (known || !agent || this.stopping.aborted) return known?.done ?? Promise.resolve();
     const done = this.#work(row, agent)
       .catch((error) => this.#workplace.report(error))
-      .finally(() => this.#working.delete(row.id));
+      .finally(() => this.#leave(row.id));
     this.#working.set(row.id, { done });
     return done;
   }
@@ -72,7 +72,15 @@ export class Workers {
   async stop(): Promise<void> {
     this.#stopping.abort();
     clearInterval(this.#poller);
+    this.#poller = undefined;
     await Promise.all([...this.#working.values()].map(({ done }) => done));
+  }
+
+  /** A run that was changed under its worker may be due again at once. */
+  #leave(id: string): void {
+    const overtaken = this.#working.get(id)?.lease?.signal.aborted;
+    this.#working.delete(id);
+    if (overtaken) this.changed(id);
   }
 
   async #poll(): Promise<void> {

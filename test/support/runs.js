@@ -97,7 +97,6 @@ export async function startAgent({ plan, replies = [], up = "messages", agent, m
     gateway,
     effects,
     tools,
-    equip,
     get,
     settled,
     begin,
@@ -117,9 +116,8 @@ export async function startAgent({ plan, replies = [], up = "messages", agent, m
 
 /** Moves the clock on, for the rest of the test. */
 export function skip(ms, { onTestFinished }) {
-  const now = Date.now;
+  const ahead = Date.now() + ms - performance.now();
   const clock = vi.spyOn(Date, "now");
-  const ahead = now() + ms - performance.now();
   clock.mockImplementation(() => Math.round(ahead + performance.now()));
   onTestFinished(() => clock.mockRestore());
 }
