@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { pino } from "pino";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../src/engine/config.ts";
 import { Engine } from "../src/engine/engine.ts";
+import { logging } from "../src/server/log.ts";
 import { scratchFolder, startGateway } from "./support/gateway.js";
-import { bodyFor, combinations, DIALECTS, PATHS } from "./support/scripts.js";
+import { ADVICE, advisor, bodyFor, combinations, DIALECTS, PATHS } from "./support/scripts.js";
 
 const KEY = "test-key-0123456789";
 const chat = (gateway, model, fields) => gateway.json(PATHS.chat, bodyFor("chat", { model, ...fields }));
@@ -32,7 +34,7 @@ describe("built-in providers", () => {
     ["vertex", { ...VERTEX, CLOUD_ML_REGION: "eu" }, "https://aiplatform.eu.rep.googleapis.com/v1"],
     ["vertex", { ...VERTEX, CLOUD_ML_REGION: "us-east5" }, "https://us-east5-aiplatform.googleapis.com/v1"],
     ["openrouter", { OPENROUTER_API_KEY: KEY }, "https://openrouter.ai/api/v1"],
-    ["deepseek", { DEEPSEEK_API_KEY: KEY }, "https://api.deepseek.com/v1"],
+    ["deepseek", { DEEPSEEK_API_KEY: KEY }, "https://api.deepseek.com"],
     ["kimi", { MOONSHOT_API_KEY: KEY }, "https://api.moonshot.ai/v1"],
     ["mistral", { MISTRAL_API_KEY: KEY }, "https://api.mistral.ai/v1"],
     ["groq", { GROQ_API_KEY: KEY }, "https://api.groq.com/openai/v1"],
@@ -90,6 +92,14 @@ describe("built-in providers", () => {
     const tool_choice = { type: "tool", name: "write" };
     await talk("messages", { model: "llamacpp/small", tools: ["read", "write"], tool_choice }).say("Hi.");
     expect(upstream.requests).toMatchObject([{ tools: ["write"], toolChoice: "required" }]);
+  });
+
+  test("llamacpp is not asked to call an advisor that the client forces", async () => {
+    const config = ({ url }) => ({ providers: { llamacpp: { base_url: `${url}/v1` } } });
+    const { talk, upstream } = await startGateway({ config });
+    const forced = { tools: [advisor({ model: "chat/big" })], tool_choice: { type: "conferee:advisor" } };
+    expect(await talk("chat", { model: "llamacpp/small", ...forced }).say("Hi.")).toMatchObject({ advice: [ADVICE] });
+    expect(upstream.requestsTo("small")).toMatchObject([{ toolChoice: "auto" }]);
   });
 
   test.each([
@@ -184,16 +194,17 @@ describe("a provider's credentials", () => {
   };
 
   test.each(combinations({ api: DIALECTS, failure: Object.keys(FAILURES) }))(
-    "reach neither a $api client nor the record from $failure",
+    "reach neither a $api client, the record nor the log from $failure",
     async ({ api, failure }) => {
       const credentials = { api_key: KEY, headers: { "x-gate": `Bearer ${TOKEN}` } };
       const config = (upstream) => ({ providers: { keyed: { ...upstream.config(api), ...credentials } } });
       const gateway = await startGateway({ config, models: { small: () => FAILURES[failure] } });
       const reply = await gateway.send(PATHS[api], bodyFor(api, { model: "keyed/small", stream: true }));
-      for (const told of [await reply.text(), JSON.stringify(await gateway.turns())]) {
-        expect(told).toContain("Bad key [redacted].");
-        expect(told).not.toMatch(/test-key|header-token/);
-      }
+      const [text, [turn], lines] = [await reply.text(), await gateway.turns(), []];
+      logging(pino({}, { write: (line) => lines.push(line) })).onTurn(turn);
+      for (const told of [text, JSON.stringify(turn)]) expect(told).toContain("Bad key [redacted].");
+      expect(lines).toHaveLength(1);
+      expect(JSON.stringify([text, turn, lines])).not.toMatch(/test-key|header-token/);
     },
   );
 });

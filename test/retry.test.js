@@ -134,7 +134,10 @@ describe("a model that is cooling down", () => {
     const tools = [advisor({ model: "chat/first", fallbacks: ["chat/big"] })];
     await talk("chat", { model: "chat/small", tools }).say("Go.");
     expect(upstream.requestsTo("first")).toHaveLength(1);
-    expect((await lastTurn()).consultations).toMatchObject([{ model: "chat/big", status: "ok" }]);
+    expect(await lastTurn()).toMatchObject({
+      consultations: [{ model: "chat/big", status: "ok" }],
+      failed_attempts: [{ type: "advisor_message", model: "chat/first", code: "rate_limited" }],
+    });
   });
 });
 

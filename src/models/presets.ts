@@ -144,7 +144,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     prices: "google",
   },
   openrouter: hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", { thinks_with_tools: true }),
-  deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com/v1", "deepseek", { max_tokens_field: "max_tokens" }),
+  deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com", "deepseek", { max_tokens_field: "max_tokens" }),
   kimi: hosted("MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "moonshotai"),
   mistral: {
     ...hosted("MISTRAL_API_KEY", "https://api.mistral.ai/v1", "mistral"),
