@@ -1,0 +1,94 @@
+import { setMaxListeners } from "node:events";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import * as z from "zod";
+import { describeIssue } from "../core/check.ts";
+import { Fault, invalid, messageOf } from "../core/fault.ts";
+import { type EvaluateOptions, evaluate } from "../engine/evaluate.ts";
+import { reportOf } from "../evaluate/report.ts";
+import { ARMS } from "../evaluate/results.ts";
+import { type Summary, summarise } from "../evaluate/summary.ts";
+import { readTaskFile } from "../evaluate/task-file.ts";
+import { ARM_NAMES, figureRows, notesOn, subjectOf, verdictsOn } from "../evaluate/wording.ts";
+import { type Options, printResult, withEngine } from "./command.ts";
+import { clearProgress, showProgress } from "./eval-progress.ts";
+import { hanging } from "./layout.ts";
+import { table } from "./table.ts";
+import { printable } from "./terminal.ts";
+
+const INCOMPLETE = 3;
+const INTERRUPTED = 130;
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+const amount = z.coerce.number("expected a number").positive();
+const numbers = z
+  .object({
+    repeats: amount.int().max(1000),
+    concurrency: amount.int().max(256),
+    maxTokens: amount.int(),
+    maxCost: amount,
+    commandTimeout: amount.max(86_400),
+  })
+  .partial();
+
+export type EvalOptions = Options &
+  z.input<typeof numbers> &
+  Partial<Pick<EvaluateOptions, "route" | "judge" | "results" | "resume">> & { readonly html?: string };
+
+function numbersIn(options: EvalOptions) {
+  const { data, error } = numbers.safeParse(options);
+  if (data) return data;
+  const [issue] = error.issues as [z.core.$ZodIssue];
+  throw invalid(`--${issue.path.join().replace(/[A-Z]/g, "-$&").toLowerCase()}`, describeIssue(issue));
+}
+
+/** Finds out that a report can't be written before anything is spent, and not after. */
+function checkReportFile(path: string): void {
+  try {
+    if (existsSync(path) && !/^(<!doctype html>|$)/i.test(readFileSync(path, "utf8")))
+      throw new Error("it holds something other than HTML");
+    writeFileSync(path, "", { flag: "a" });
+  } catch (error) {
+    throw new Fault("invalid_request", `Can't write the report to ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** The first signal ends the work with what it has. A second of the same kind ends the process. */
+async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const interruption = new AbortController();
+  const interrupt = () => interruption.abort(new Fault("aborted", "The evaluation was interrupted."));
+  setMaxListeners(0, interruption.signal);
+  for (const name of SIGNALS) process.once(name, interrupt);
+  try {
+    return await work(interruption.signal);
+  } finally {
+    for (const name of SIGNALS) process.off(name, interrupt);
+  }
+}
+
+const asText = (summary: Summary): string =>
+  [
+    hanging("", `Route ${summary.route}: ${subjectOf(summary)}`),
+    table(["", ...ARMS.map((arm) => ARM_NAMES[arm])], figureRows(summary)),
+    ...verdictsOn(summary).flatMap(({ finding, evidence }) => [hanging("", finding), hanging("  ", evidence)]),
+    ...[...notesOn(summary)].map((note) => hanging("- ", note, 4)),
+  ].join("\n");
+
+/** Compares a route with its executor alone and its advisor alone. */
+export async function evalCommand(path: string, options: EvalOptions): Promise<void> {
+  const { route, judge, resume, html, results = `${path}.results.jsonl` } = options;
+  const settings = { ...numbersIn(options), route, judge, resume, results, onProgress: showProgress };
+  const file = readTaskFile(path);
+  for (const warning of file.warnings) console.error(`conferee: ${printable(warning)}`);
+  if (html) checkReportFile(html);
+  await withEngine(options, async (engine) => {
+    const evaluation = await untilInterrupted((signal) => evaluate(engine, file, { ...settings, signal })).finally(
+      clearProgress,
+    );
+    const summary = summarise(evaluation);
+    printResult(options, summary, asText(summary));
+    if (html) writeFileSync(html, reportOf(evaluation));
+    console.error(printable(`Answers are in ${results}${html ? `, and the report is in ${html}` : ""}`));
+    if (summary.stopped === "interrupted") process.exitCode = INTERRUPTED;
+    else if (summary.stopped || summary.errors.length) process.exitCode = INCOMPLETE;
+  });
+}

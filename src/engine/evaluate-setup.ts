@@ -1,0 +1,85 @@
+// What an evaluation compares, settled and checked before anything is spent.
+import { Fault, messageOf } from "../core/fault.ts";
+import { NO_TOKENS } from "../core/usage.ts";
+import type { Arm } from "../evaluate/results.ts";
+import type { Task } from "../evaluate/task.ts";
+import { faultAt, type TaskFile } from "../evaluate/task-file.ts";
+import type { Engine } from "./engine.ts";
+import type { Route } from "./routes.ts";
+
+export type Choices = {
+  /** Default: the only one. */
+  readonly route?: string;
+  /** Default: the route's first advisor. */
+  readonly judge?: string;
+  readonly maxTokens?: number;
+  /** In US dollars. */
+  readonly maxCost?: number;
+};
+
+export type Setup = {
+  readonly route: string;
+  readonly models: Readonly<Record<Arm, string>>;
+  /** Undefined unless a task needs one. */
+  readonly judge?: string;
+  /** All that a result depends on, besides its task. */
+  settingsOf(task: Task, arm: Arm): unknown;
+};
+
+const refusal = (message: string) => new Fault("invalid_request", message);
+
+function routeNamed({ routes }: Engine, name: string | undefined): Route {
+  const names = [...routes.keys()];
+  const route = routes.get(name ?? (names.length === 1 ? names.join() : ""));
+  if (route) return route;
+  const known = names.length
+    ? `Give --route one of these: ${names.join(", ")}.`
+    : "Add one under routes in the config.";
+  throw refusal(
+    `${name === undefined ? "No route was chosen" : `There is no route ${JSON.stringify(name)}`}. ${known}`,
+  );
+}
+
+function checkPrices(engine: Engine, names: readonly string[]): void {
+  const advisorsOf = (name: string) =>
+    (engine.routes.get(name)?.advisors ?? []).flatMap(({ model, fallbacks }) => [model ?? name, ...(fallbacks ?? [])]);
+  const unpriced = [...names, ...names.flatMap(advisorsOf)]
+    .flatMap((name) => engine.executorsOf(name))
+    .find(({ listing }) => listing.costOf(NO_TOKENS) === undefined);
+  if (unpriced)
+    throw refusal(
+      `--max-cost needs every price, and that of ${unpriced.id} is unknown. Set it under models in the config.`,
+    );
+}
+
+export function setUp(engine: Engine, { path, tasks }: TaskFile, choices: Choices): Setup {
+  const route = routeNamed(engine, choices.route);
+  const [first] = route.advisors;
+  if (!first) throw refusal(`The route ${route.name} has no advisor, so there is nothing to compare.`);
+  const executor = route.executors[0].id;
+  const models = { executor, pair: route.name, advisor: engine.catalog.get(first.model ?? executor).id };
+  const judging = choices.judge ?? models.advisor;
+  const judgeId = engine.routes.has(judging) ? judging : engine.catalog.get(judging).id;
+  const judge = tasks.some((task) => task.judge) ? judgeId : undefined;
+  for (const { agent, line } of tasks.filter((task) => task.agent)) {
+    try {
+      engine.runs.agent(agent);
+    } catch (error) {
+      throw faultAt(path, line, messageOf(error));
+    }
+  }
+  if (choices.maxCost !== undefined) checkPrices(engine, [route.name, judge ?? route.name]);
+
+  const { routes, agents } = engine.config;
+  const described = (model: string) => [model, routes[model]];
+  return {
+    route: route.name,
+    models,
+    judge,
+    settingsOf: (task, arm) => [
+      described(models[arm]),
+      task.agent ? agents[task.agent] : choices.maxTokens,
+      task.judge && described(judgeId),
+    ],
+  };
+}

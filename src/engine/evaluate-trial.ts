@@ -1,0 +1,92 @@
+import { asFault } from "../core/fault.ts";
+import { newId } from "../core/ids.ts";
+import { grade } from "../evaluate/graders.ts";
+import type { Result } from "../evaluate/results.ts";
+import type { Spending } from "../evaluate/spending.ts";
+import type { Trial } from "../evaluate/trials.ts";
+import { isPaused } from "../runs/view.ts";
+import type { Engine } from "./engine.ts";
+import { askModel, playedBy, runAgent } from "./evaluate-answers.ts";
+import type { Setup } from "./evaluate-setup.ts";
+
+export type Bench = Setup & {
+  readonly engine: Engine;
+  readonly spending: Spending;
+  readonly maxTokens?: number;
+  /** Where commands run, and for how long. */
+  readonly cwd: string;
+  readonly timeoutMs: number;
+  readonly signal: AbortSignal;
+};
+
+type Verdict = Pick<Result, "outcome" | "reason" | "waited">;
+
+/** An answer to grade, or the verdict on a trial that gave none. */
+type Answered = { readonly conversation?: string } & (
+  | { readonly answer: string; readonly verdict?: undefined }
+  | { readonly answer?: undefined; readonly verdict: Verdict }
+);
+
+function broken({ engine }: Bench, error: unknown, lead = ""): Verdict {
+  engine.report(error);
+  return { outcome: "error", reason: lead + asFault(error).message };
+}
+
+async function answerOfModel(bench: Bench, { task, arm }: Trial): Promise<Answered> {
+  const { engine, models, maxTokens, signal } = bench;
+  const conversation = newId("eval");
+  try {
+    return {
+      conversation,
+      answer: await askModel(engine, { ...task, model: models[arm], maxTokens, conversation, signal }),
+    };
+  } catch (error) {
+    return { conversation, verdict: broken(bench, error) };
+  }
+}
+
+/** A run has no bound on its turns, so the cap cancels it. Undefined if that happened. */
+async function answerOfAgent(bench: Bench, { task, arm }: Trial): Promise<Answered | undefined> {
+  const { engine, models, spending } = bench;
+  const signal = AbortSignal.any([bench.signal, spending.capped]);
+  try {
+    const agent = playedBy(engine.runs.agent(task.agent), models[arm]);
+    const { id: conversation, status, output, reason } = await runAgent(engine, agent, task.prompt, signal);
+    if (output !== null) return { conversation, answer: output };
+    if (status === "cancelled" && signal.aborted) return undefined;
+    if (isPaused(status))
+      return { conversation, verdict: { outcome: "fail", waited: true, reason: `The run stopped at ${status}.` } };
+    const outcome = spending.latest(conversation)?.status === "error" ? "error" : "fail";
+    return { conversation, verdict: { outcome, reason: reason ?? `The run was ${status}.` } };
+  } catch (error) {
+    return { verdict: broken(bench, error) };
+  }
+}
+
+async function verdictOn(bench: Bench, { task }: Trial, answer: string, conversation: string): Promise<Verdict> {
+  const { engine, judge: model = "", cwd, timeoutMs, signal } = bench;
+  const askJudge = (system: string, prompt: string) =>
+    askModel(engine, { model, system, prompt, conversation, signal });
+  try {
+    const reason = await grade(task, answer, { cwd, timeoutMs, signal, askJudge });
+    return { outcome: reason ? "fail" : "pass", reason };
+  } catch (error) {
+    return broken(bench, error, "Not graded. ");
+  }
+}
+
+/** Resolves with undefined if the trial was cut short by an interruption or the cap. */
+export async function runTrial(bench: Bench, trial: Trial): Promise<Result | undefined> {
+  const { spending, signal } = bench;
+  const { key, task, arm, repeat } = trial;
+  const began = Date.now();
+  const answered = await (task.agent ? answerOfAgent : answerOfModel)(bench, trial);
+  if (!answered) return undefined;
+  const latency_ms = Date.now() - began;
+  const { answer, conversation } = answered;
+  const judging = newId("eval");
+  const verdict = answered.verdict ?? (await verdictOn(bench, trial, answered.answer, judging));
+  if (verdict.outcome === "error" && signal.aborted) return undefined;
+  const used = { ...spending.close(conversation), judge_cost_usd: spending.close(judging).cost_usd };
+  return { key, task: task.id, arm, repeat, ...verdict, answer, latency_ms, ...used, conversation };
+}

@@ -1,0 +1,49 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { Fault, messageOf } from "../core/fault.ts";
+
+/** What programs need in order to start. Provider keys are not among them. */
+const INHERITED = ["PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "PATHEXT", "TEMP"];
+/** The shell's codes for a program that it could not run, or find. */
+const NOT_RUN = [126, 127];
+const KEPT_CHARACTERS = 500;
+
+export type CommandOptions = { readonly cwd: string; readonly timeoutMs: number; readonly signal: AbortSignal };
+
+/** Gives `input` to a shell command. Resolves with why it failed, if it did. Throws a Fault if it could not be run. */
+export async function runCommand(command: string, input: string, options: CommandOptions): Promise<string | undefined> {
+  const { cwd, timeoutMs, signal } = options;
+  signal.throwIfAborted();
+  const env = Object.fromEntries(INHERITED.map((name) => [name, process.env[name]]));
+  const child = spawn(command, { shell: true, cwd, env, detached: process.platform !== "win32" });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text) => {
+      output = (output + text).slice(-KEPT_CHARACTERS);
+    });
+  }
+  // A command need not read its input.
+  child.stdin.on("error", () => {}).end(input);
+
+  function endGroup() {
+    try {
+      process.kill(-Number(child.pid), "SIGKILL");
+    } catch {
+      child.kill("SIGKILL");
+    }
+  }
+  // What it left running would hold its output open.
+  child.once("exit", endGroup);
+  const late = AbortSignal.timeout(timeoutMs);
+  try {
+    const [code, killedBy] = await once(child, "close", { signal: AbortSignal.any([signal, late]) });
+    if (NOT_RUN.includes(code)) throw new Error(output.trim());
+    return code === 0 ? undefined : `The command ended with ${killedBy ?? `code ${code}`}. ${output}`.trim();
+  } catch (error) {
+    if (child.exitCode === null) endGroup();
+    child.stdout.destroy();
+    child.stderr.destroy();
+    if (late.aborted) return `The command took more than ${timeoutMs / 1000} s.`;
+    throw new Fault("invalid_request", `The command could not be run: ${messageOf(error)}`);
+  }
+}

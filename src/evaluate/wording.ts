@@ -1,0 +1,90 @@
+// What the terminal and the HTML report both say.
+import { ARMS, type Arm } from "./results.ts";
+import { type Difference, sum } from "./statistics.ts";
+import type { ArmSummary, Stop, Summary } from "./summary.ts";
+
+export const ARM_NAMES: Record<Arm, string> = { executor: "Executor alone", pair: "Pair", advisor: "Advisor alone" };
+
+const LISTED_ERRORS = 3;
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+export const percent = (share: number): string => `${Math.round(share * 100)}%`;
+
+export const dollars = (usd: number): string =>
+  `$${usd.toLocaleString("en-US", usd < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+
+const points = (share: number) =>
+  (share * 100).toLocaleString("en-US", { signDisplay: "exceptZero", maximumFractionDigits: 1 });
+
+const shown = <T>(value: T | null, show: (value: T) => string) => (value === null ? "-" : show(value));
+
+/** An unknown price is not a price of nothing. */
+const cost = (usd: number | null, complete: boolean) =>
+  shown(usd, (amount) => (complete ? dollars(amount) : amount ? `${dollars(amount)}+` : "unknown"));
+
+const FIGURES: Record<string, (arm: ArmSummary) => string> = {
+  "Pass rate": (arm) => shown(arm.pass_rate, percent),
+  "95% interval": (arm) => shown(arm.interval, (interval) => interval.map(percent).join(" to ")),
+  Passed: (arm) => String(arm.passed),
+  Failed: (arm) => String(arm.failed),
+  Errors: (arm) => String(arm.errors),
+  "Consult rate": (arm) => shown(arm.consult_rate, percent),
+  "Cost per task": (arm) => cost(arm.cost_per_task_usd, arm.cost_complete),
+  "Total cost": (arm) => cost(arm.cost_usd, arm.cost_complete),
+  "Median latency": (arm) => shown(arm.median_latency_ms, (ms) => `${(ms / 1000).toFixed(2)} s`),
+};
+
+/** A row for each figure: its name, then its value for each arm. */
+export const figureRows = ({ arms }: Summary): string[][] =>
+  Object.entries(FIGURES).map(([name, figure]) => [name, ...ARMS.map((arm) => figure(arms[arm]))]);
+
+export const subjectOf = ({ arms, tasks, repeats }: Summary): string =>
+  `${arms.executor.model} advised by ${arms.advisor.model}, on ${counted(tasks, "task")}` +
+  (repeats > 1 ? `, ${repeats} times each.` : ".");
+
+export type Verdict = { readonly finding: string; readonly evidence: string };
+
+function verdictOn(other: string, paired: Difference | null): Verdict {
+  if (!paired)
+    return { finding: `The pair can't be compared with ${other}.`, evidence: "No task has a grade for both." };
+  const { tasks, difference, interval, better, worse, noise } = paired;
+  const finding = noise
+    ? `The difference between the pair and ${other} can't be told from noise.`
+    : `The pair did ${difference > 0 ? "better" : "worse"} than ${other}.`;
+  const size = `${points(difference)} points (95% interval ${interval.map(points).join(" to ")})`;
+  return { finding, evidence: `${size}: better on ${better} and worse on ${worse} of ${counted(tasks, "task")}.` };
+}
+
+export const verdictsOn = ({ pair_against }: Summary): Verdict[] =>
+  Object.entries(pair_against).map(([arm, paired]) => verdictOn(`the ${arm} alone`, paired));
+
+const STOPS: Record<Stop, string> = {
+  cap: "Stopped at the spending cap",
+  unpriced: "Stopped because a model without a price was called, which the cap can't count",
+  interrupted: "Interrupted",
+};
+
+/** Whatever a reader must know before trusting the figures. */
+export function* notesOn(summary: Summary): Generator<string> {
+  const { arms, tasks, repeats, stopped, errors, judge, reused } = summary;
+  const total = (figure: (arm: ArmSummary) => number) => sum(Object.values(arms).map(figure));
+  const done = total((arm) => arm.passed + arm.failed + arm.errors);
+  const waited = total((arm) => arm.waited);
+  if (stopped)
+    yield `${STOPS[stopped]}, after ${done} of ${tasks * repeats * ARMS.length} trials. --resume carries on.`;
+  if (errors.length)
+    yield `${counted(errors.length, "trial")} ended in an error, and no pass rate counts them. --resume tries them again.`;
+  const causes = new Set(errors.map(({ arm, reason }) => `${ARM_NAMES[arm]}: ${reason}`));
+  yield* [...causes].slice(0, LISTED_ERRORS);
+  if (arms.pair.consult_rate === 0) yield "The pair never consulted its advisor, so this says nothing about advice.";
+  if (arms.pair.failed_consultations)
+    yield `${counted(arms.pair.failed_consultations, "consultation")} failed, and the executor went on without advice.`;
+  if (waited) yield `${counted(waited, "run")} stopped for a person. Each was cancelled, and counts as failed.`;
+  if (total((arm) => Number(!arm.cost_complete)))
+    yield "Some costs are incomplete: a price is unknown, or token counts were estimated.";
+  if (judge) yield `The judge was ${judge}. Its known cost, ${dollars(summary.judge_cost_usd)}, is in no arm's.`;
+  if (judge && Object.values(arms).some(({ model }) => model === judge))
+    yield "The judge also graded its own answers, and may favour them. --judge names another.";
+  if (reused) yield `${counted(reused, "result")} came from an earlier evaluation.`;
+}
