@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 
 const randomHex = (length: number): string => {
   const uuid = randomUUID();
@@ -15,4 +15,4 @@ export const mintCallId = (): string => `call_cf${randomHex(20)}`;
 export const isMinted = (id: string): boolean => id.length === 27 && id.startsWith("call_cf");
 
 export const digest = (text: string, length = 32): string =>
-  createHash("sha256").update(text).digest("hex").slice(0, length);
+  hash("sha256", text).slice(0, length);

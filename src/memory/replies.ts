@@ -1,4 +1,4 @@
-import { createHash, type Hash } from "node:crypto";
+import { hash } from "node:crypto";
 import { isMinted } from "../core/ids.ts";
 import { isCall, type Message, type Part, textOf } from "../core/transcript.ts";
 
@@ -24,11 +24,12 @@ export class ReplyKeys {
   /** Where the assistant's messages at the end of the history begin. The coming reply continues them. */
   readonly tailStart: number;
   #tail: Part[] = [];
-  #hash: Hash = createHash("sha256");
+  /** The last reply's key, and all that has been said since. */
+  #since = "";
 
   /** Until an id is minted, only the client's name for a conversation sets it apart from one that reads the same. */
   constructor(messages: readonly Message[], conversation = "") {
-    if (!OUR_NAME.test(conversation)) this.#hash.update(conversation);
+    if (!OUR_NAME.test(conversation)) this.#since = conversation;
     let start = 0;
     messages.forEach(({ role, parts }, index) => {
       if (role === "assistant") {
@@ -37,7 +38,7 @@ export class ReplyKeys {
       }
       if (start < index) this.#closeReply(start, index);
       start = index + 1;
-      this.#hash.update(`\0${role}${parts.map(contentOf).join("")}`);
+      this.#since += `\0${role}${parts.map(contentOf).join("")}`;
     });
     this.tailStart = start;
     if (start < messages.length) this.spans.push({ start, end: messages.length, ...this.next([]) });
@@ -50,16 +51,15 @@ export class ReplyKeys {
     const minted = calls.find(({ id }) => isMinted(id));
     if (minted) return { key: minted.id, minted: true };
     const said = `\0${unspaced(textOf(reply))}\0${calls.map(({ id, name }) => id + name)}`;
-    return { key: this.#hash.copy().update(said).digest("base64url").slice(0, 32), minted: false };
+    return { key: hash("sha256", this.#since + said, "base64url").slice(0, 32), minted: false };
   }
 
   #closeReply(start: number, end: number): void {
     const { key, minted } = this.next([]);
     this.spans.push({ start, end, key, minted });
-    if (minted) this.#hash = createHash("sha256");
-    this.#hash.update(key);
+    this.#since = key;
     // A reply is still found after its arguments are edited, but what follows it depends on them.
-    for (const call of minted ? [] : this.#tail.filter(isCall)) this.#hash.update(unspaced(call.arguments));
+    for (const call of minted ? [] : this.#tail.filter(isCall)) this.#since += unspaced(call.arguments);
     this.#tail = [];
   }
 }
