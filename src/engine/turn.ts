@@ -2,18 +2,19 @@ import { type Convened, convene } from "../advisor/convene.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
-import { digest, newId } from "../core/ids.ts";
+import { newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
 import { type Call, isCall, type Part } from "../core/transcript.ts";
 import type { Hold } from "../keys/allowances.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { TurnRecord } from "../ledger/records.ts";
-import { Tally } from "../ledger/tally.ts";
+import type { Tally } from "../ledger/tally.ts";
 import { runLoop } from "../loop/loop.ts";
 import type { Targets } from "../providers/provider.ts";
 import { ready } from "../providers/ready.ts";
 import { admit, allows, checkRequest } from "./admission.ts";
 import { clientUsage } from "./client-usage.ts";
+import { consultingFor, newTally } from "./consulting.ts";
 import type { Gateway } from "./gateway.ts";
 import type { Route } from "./routes.ts";
 
@@ -41,14 +42,13 @@ export class Turn {
   #hold?: Hold;
 
   constructor(gateway: Gateway, request: ModelRequest, options: TurnOptions) {
-    const { catalog, routes } = gateway;
     checkRequest(gateway, options.caller, request);
     this.#gateway = gateway;
     this.#request = request;
     this.#options = options;
-    this.#route = routes.get(request.model);
+    this.#route = gateway.routes.get(request.model);
     this.#executors = gateway.executorsOf(request.model);
-    this.tally = new Tally((of, model) => catalog.find(`${of.slice(0, of.indexOf("/"))}/${model}`));
+    this.tally = newTally(gateway);
   }
 
   /**
@@ -110,7 +110,7 @@ export class Turn {
 
   async #prepare() {
     const gateway = this.#gateway;
-    const { config, memory, budgets, models, tools } = gateway;
+    const { config, memory } = gateway;
     const { caller, signal, side = false } = this.#options;
     const route = this.#route;
     const sent = this.#request;
@@ -118,12 +118,6 @@ export class Turn {
     const tracked = route !== undefined || sent.tools.some(isAdvisor);
     this.conversation = this.#options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
     const { conversation = "" } = this;
-    const { consultations, usd } = route?.budget ?? {};
-    const reserve = async (estimate: number | undefined) =>
-      // A model without a price can't be held to a dollar budget.
-      estimate === undefined && usd !== undefined
-        ? undefined
-        : budgets.reserve(caller.owner, conversation, { consultations, usd }, estimate ?? 0);
     // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
     const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
     const convened = convene({
@@ -137,16 +131,7 @@ export class Turn {
       maxRounds: config.limits.rounds,
       find: (model) => gateway.targetOf(model),
       allows: (model) => allows(gateway, caller, model),
-      shared: {
-        models,
-        tools,
-        signal,
-        tally: this.tally,
-        timeoutMs: config.timeouts.advisor_s * 1000,
-        feeUsd: config.advisor.fee_usd,
-        cacheKey: () => digest(`${caller.owner} ${conversation}`, 24),
-        reserve: (consultations ?? usd) === undefined ? undefined : reserve,
-      },
+      shared: consultingFor(gateway, { owner: caller.owner, conversation, route, signal, tally: this.tally }),
     });
     return { convened, recalled, tracked };
   }

@@ -1,0 +1,37 @@
+import type { Consulting } from "../advisor/consult.ts";
+import { digest } from "../core/ids.ts";
+import { Tally } from "../ledger/tally.ts";
+import type { Gateway } from "./gateway.ts";
+import type { Route } from "./routes.ts";
+
+export const newTally = ({ catalog }: Gateway): Tally =>
+  new Tally((of, model) => catalog.find(`${of.slice(0, of.indexOf("/"))}/${model}`));
+
+type Occasion = Pick<Consulting, "signal" | "tally"> & {
+  readonly owner: string;
+  readonly conversation: string;
+  readonly route?: Route;
+};
+
+/** What a turn's consultations share, with the route's budget for this conversation. */
+export function consultingFor(
+  { config, budgets, models, tools }: Gateway,
+  { owner, conversation, route, signal, tally }: Occasion,
+): Consulting {
+  const { consultations, usd } = route?.budget ?? {};
+  const reserve = async (estimate: number | undefined) =>
+    // A model without a price can't be held to a dollar budget.
+    estimate === undefined && usd !== undefined
+      ? undefined
+      : budgets.reserve(owner, conversation, { consultations, usd }, estimate ?? 0);
+  return {
+    models,
+    tools,
+    signal,
+    tally,
+    timeoutMs: config.timeouts.advisor_s * 1000,
+    feeUsd: config.advisor.fee_usd,
+    cacheKey: () => digest(`${owner} ${conversation}`, 24),
+    reserve: (consultations ?? usd) === undefined ? undefined : reserve,
+  };
+}
