@@ -3,9 +3,13 @@ import { parseConfig } from "../engine/config.ts";
 import { Engine } from "../engine/engine.ts";
 import type { EngineOptions } from "../engine/gateway.ts";
 
-const USUAL_FILE = "conferee.yaml";
+export const USUAL_FILE = "conferee.yaml";
 
 export type ConfigOption = { readonly config?: string };
+
+/** The option again, for a command that we suggest. */
+export const configFlag = ({ config }: ConfigOption): string =>
+  config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "";
 
 /** The engine for `--config`, else for the usual file, else for no config at all. */
 export async function openEngine({ config }: ConfigOption, options?: EngineOptions): Promise<Engine> {

@@ -1,5 +1,5 @@
 import { Fault } from "../core/fault.ts";
-import type { Route } from "../engine/routes.ts";
+import { chooseRoute } from "./choose-route.ts";
 import { type ConfigOption, openEngine } from "./open-engine.ts";
 
 export type SetupOptions = ConfigOption & { readonly route?: string; readonly url?: string };
@@ -95,15 +95,6 @@ export async function setup(client: string, options: SetupOptions): Promise<void
     const { id } = executors[0];
     console.error(`The context size of ${id} is unknown, so the client will guess. Set models.${id}.context_window.`);
   }
-}
-
-function chooseRoute(routes: ReadonlyMap<string, Route>, name: string | undefined): Route {
-  const names = [...routes.keys()];
-  if (!names.length) throw mistake("There is no route yet. Add one under routes in conferee.yaml.");
-  const route = routes.get(name ?? (names.length === 1 ? String(names[0]) : ""));
-  if (route) return route;
-  const problem = name === undefined ? "There are several routes." : `There is no route ${json(name)}.`;
-  throw mistake(`${problem} Give --route one of: ${names.join(", ")}.`);
 }
 
 /** The gateway's address without a trailing `/v1`, which each client wants in its own way. */

@@ -6,3 +6,12 @@ const CONTROLS = /(?![\t\n])[\p{Cc}\p{Bidi_Control}]/gu;
  * it shows, so nothing can be hidden inside one.
  */
 export const printable = (text: string): string => text.replace(CONTROLS, "");
+
+/** JSON with nothing invisible in it and nothing left out, since a person approves what they see. */
+export const exactly = (value: unknown, indent?: number): string =>
+  JSON.stringify(value, null, indent).replace(/(?!\n)[\p{C}\p{Zl}\p{Zp}]/gu, (hidden) =>
+    hidden
+      .split("")
+      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+      .join(""),
+  );

@@ -1,9 +1,10 @@
 import { stringify } from "csv-stringify/sync";
 import { check } from "../core/check.ts";
 import { type Figures, type Summary, summarise, summaryQuery } from "../ledger/summary.ts";
-import { type ConfigOption, openEngine } from "./open-engine.ts";
+import { withEngine } from "./command.ts";
+import type { ConfigOption } from "./open-engine.ts";
 import { type Cell, table } from "./table.ts";
-import { printable } from "./terminal.ts";
+import { exactly, printable } from "./terminal.ts";
 
 export type UsageOptions = ConfigOption & {
   readonly by: string;
@@ -20,15 +21,10 @@ export type UsageOptions = ConfigOption & {
 export async function usage(options: UsageOptions): Promise<void> {
   const { by, since, until, route, model, key, limit, format } = options;
   const query = check(summaryQuery, { by, since, until, route, model, key, limit });
-  const engine = await openEngine(options);
-  try {
-    console.log(FORMATS[format](await summarise(engine.store, query)));
-  } finally {
-    await engine.close();
-  }
+  console.log(FORMATS[format](await withEngine(options, ({ store }) => summarise(store, query))));
 }
 
-const FORMATS = { table: asTable, csv: asCsv, json: (summary: Summary) => JSON.stringify(summary, null, 2) };
+const FORMATS = { table: asTable, csv: asCsv, json: (summary: Summary) => exactly(summary, 2) };
 
 function asCsv({ by, data, total }: Summary): string {
   const rows = data.map(({ group, ...figures }) => [printable(group), ...Object.values(figures)]);

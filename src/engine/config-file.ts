@@ -52,6 +52,8 @@ function read(file: string): string {
 
 function contentsOf(document: Document): unknown {
   try {
+    // A JSON file names its schema in a field, which is for editors alone.
+    if (isMap(document.contents)) document.delete("$schema");
     return document.toJS();
   } catch (error) {
     throw new ConfigFault([], messageOf(error));

@@ -1,0 +1,16 @@
+import { Fault } from "../core/fault.ts";
+import type { Route } from "../engine/routes.ts";
+
+/** The route of that name, or else the only one. Throws a Fault that says what to choose from. */
+export function chooseRoute(routes: ReadonlyMap<string, Route>, name: string | undefined): Route {
+  const [only] = routes.size === 1 ? routes.values() : [];
+  const route = name === undefined ? only : routes.get(name);
+  if (route) return route;
+  if (!routes.size)
+    throw new Fault(
+      "invalid_config",
+      "There is no route yet. Add one under routes in conferee.yaml, or run conferee init.",
+    );
+  const problem = name === undefined ? "There are several routes." : `There is no route ${JSON.stringify(name)}.`;
+  throw new Fault("invalid_config", `${problem} Give --route one of: ${[...routes.keys()].join(", ")}.`);
+}

@@ -1,0 +1,47 @@
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Fault, messageOf } from "../core/fault.ts";
+import { parseConfig } from "../engine/config.ts";
+import { configJsonSchema } from "../engine/config-schema.ts";
+import { Gateway } from "../engine/gateway.ts";
+import { starterConfig } from "../engine/starter-config.ts";
+import { IN_MEMORY } from "../store/sqlite.ts";
+import { type ConfigOption, configFlag, USUAL_FILE } from "./open-engine.ts";
+
+const SCHEMA_FILE = "conferee.schema.json";
+
+const schemaText = () => JSON.stringify(configJsonSchema(), null, 2);
+
+export const schema = (): void => console.log(schemaText());
+
+/** Writes a first config, and its schema beside it. A file that exists is left as it is. */
+export async function init(options: ConfigOption): Promise<void> {
+  const file = options.config ?? USUAL_FILE;
+  const { route, executor, advisor, note, text } = starterConfig(await providersFound(), SCHEMA_FILE);
+  create(file, text);
+  const schemaFile = join(dirname(file), SCHEMA_FILE);
+  if (!existsSync(schemaFile)) create(schemaFile, `${schemaText()}\n`);
+  const flag = configFlag(options);
+  console.log(`Wrote ${file}. Its route ${route} is ${executor}, advised by ${advisor}.${note ? `\n${note}` : ""}
+
+Next:
+  conferee doctor${flag}
+  conferee ask${flag} "How do I speed up a slow query?"
+  conferee serve${flag}`);
+}
+
+async function providersFound(): Promise<string[]> {
+  const gateway = new Gateway(parseConfig({ data_dir: IN_MEMORY }));
+  await gateway.close();
+  return [...gateway.catalog.providers.keys()].filter((name) => name !== "demo");
+}
+
+function create(file: string, text: string): void {
+  try {
+    writeFileSync(file, text, { flag: "wx" });
+  } catch (error) {
+    const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
+    const why = exists ? "it exists already. Move it away, or name another with --config." : messageOf(error);
+    throw new Fault("invalid_config", `Can't write ${file}: ${why}`);
+  }
+}
