@@ -1,9 +1,9 @@
-import { destination, levels, pino } from "pino";
+import { destination, type Logger, levels, pino } from "pino";
 import { Fault, messageOf } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
 import { isLoopback } from "../server/access.ts";
 import { logging } from "../server/log.ts";
-import { type Address, startServer } from "../server/server.ts";
+import { type Address, type Server, startServer } from "../server/server.ts";
 import { type ConfigOption, openEngine } from "./open-engine.ts";
 
 export async function serve(options: ConfigOption & Address): Promise<void> {
@@ -28,16 +28,21 @@ export async function serve(options: ConfigOption & Address): Promise<void> {
       `Can't listen on ${options.host}:${options.port}: ${why}. Choose another with --port or --host.`,
     );
   });
+  obeySignals(server, open, log);
   const needsKey = !isLoopback(options.host) || (await engine.keys.anyExists());
-  console.log(welcome(engine, server.url, needsKey));
+  console.log(welcome(server, needsKey));
   void engine.prune();
+}
 
-  process.on("SIGHUP", () =>
-    open()
-      .then((next) => server.service.replace(next))
+function obeySignals(server: Server, open: () => Promise<Engine>, log: Logger): void {
+  // Reloads take turns, so that the config that was read last is the one in force.
+  let reloading = Promise.resolve();
+  process.on("SIGHUP", () => {
+    reloading = reloading
+      .then(async () => server.service.replace(await open()))
       .then(() => log.info("config reloaded"))
-      .catch((error) => log.error({ reason: messageOf(error) }, "config not reloaded; the old one stays in force")),
-  );
+      .catch((error) => log.error({ reason: messageOf(error) }, "config not reloaded; the old one stays in force"));
+  });
   // A second signal finds no handler, and ends the process at once.
   const stop = async () => {
     process.off("SIGTERM", stop).off("SIGINT", stop);
@@ -54,7 +59,10 @@ function providerAt({ catalog }: Engine, port: number): string | undefined {
   return [...catalog.providers.values()].find(({ baseUrl }) => baseUrl && isOurs(new URL(baseUrl)))?.name;
 }
 
-function welcome({ catalog, routes, dataDir, config }: Engine, url: string, needsKey: boolean): string {
+function welcome({ url, service, signInLink }: Server, needsKey: boolean): string {
+  const { catalog, routes, dataDir, config } = service.engine;
+  // Output that is no terminal is likely a log, where the link would let its readers in.
+  const link = process.stdout.isTTY ? signInLink() : `${url}/ (sign in with: conferee console)`;
   const providers = [...catalog.providers.keys()].filter((name) => name !== "demo");
   return `Conferee is listening on ${url}
 
@@ -62,6 +70,7 @@ function welcome({ catalog, routes, dataDir, config }: Engine, url: string, need
   Routes     ${[...routes.keys()].join(", ") || "none"}
   Data       ${config.database_url ? "PostgreSQL" : dataDir}
   Access     ${needsKey ? "by key; make one with: conferee keys create NAME" : "this machine only, with no key"}
+  Console    ${link}
 
 Try it on the demo models, which are scripts and need no provider:
 

@@ -2,19 +2,21 @@
 import type { Convened } from "../advisor/convene.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import { Fault, invalid } from "../core/fault.ts";
+import { objectOf } from "../core/json.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { NO_TOKENS } from "../core/usage.ts";
 import { type Hold, reserve } from "../keys/allowances.ts";
 import type { Caller } from "../keys/caller.ts";
+import { toNanos } from "../models/prices.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import type { Gateway } from "./gateway.ts";
 
 /** Assumed where neither the request nor the model's profile caps the output. */
 const USUAL_OUTPUT = 4096;
-/** A reservation covers at most this many consultations of each advisor. */
+/** Assumed for an advisor whose uses have no cap. */
 const USUAL_USES = 3;
-/** With these fields a provider picks other models by itself. */
-const PICKS_MODELS = ["fallbacks", "models"];
+/** With these fields, in a request or in one of its hosted tools, a provider uses other models by itself. */
+const NAME_MODELS = ["model", "models", "fallbacks"];
 
 const isPriced = (target: Target) => target.listing.costOf(NO_TOKENS) !== undefined;
 
@@ -35,46 +37,58 @@ export function forbidden(gateway: Gateway, caller: Caller, model: string): Faul
 }
 
 /** Throws a Fault for a request that is over a limit, or outside what its key may use. */
-export function checkRequest(gateway: Gateway, caller: Caller, { model, tools, hints }: ModelRequest): void {
+export function checkRequest(gateway: Gateway, caller: Caller, request: ModelRequest): void {
   const { limits } = gateway.config;
+  const { model, tools } = request;
   if (!allows(gateway, caller, model)) throw forbidden(gateway, caller, model);
   if (tools.length > limits.tools) throw invalid("tools", `at most ${limits.tools} tools are allowed (limits.tools)`);
-  const picking = (caller.lists || caller.budget) && hints?.find((field) => PICKS_MODELS.includes(field));
-  if (picking)
+  const field = (caller.lists || caller.budget) && fieldNamingModels(request);
+  if (field)
     throw new Fault(
       "forbidden",
-      `${picking}: a key with a model list or a budget can't leave the choice of model to the provider.`,
+      `${field}: a key with a model list or a budget can't have the provider use further models.`,
     );
 }
 
-/** Reserves the turn's likely cost, at the dearest of the models that may answer, if its key has a budget. */
+function fieldNamingModels({ hints = [], tools }: ModelRequest): string | undefined {
+  const hosted = tools.flatMap(({ kind, wire }) => (kind === "hosted" && wire ? [wire.json] : []));
+  const namesModels = (json: unknown) => NAME_MODELS.some((field) => objectOf(json)[field] != null);
+  if (hosted.some((tool) => namesModels(tool) || namesModels(tool.parameters))) return "tools";
+  return hints.find((field) => NAME_MODELS.includes(field));
+}
+
+/** Reserves the turn's likely cost if its key has a budget. Throws a Fault if a model has no price, or it is spent. */
 export function admit(
   gateway: Gateway,
   caller: Caller,
   executors: Targets,
-  { request, advisors }: Convened,
+  convened: Convened,
 ): Promise<Hold> | undefined {
-  if (!caller.budget) return undefined;
-  const input = estimatePrompt(request);
-  const costOf = (targets: readonly Target[], cap: number | undefined) =>
-    Math.max(
-      0,
-      ...targets.map((target) => {
-        const cost = target.listing.costOf({
-          ...NO_TOKENS,
-          input,
-          output: cap ?? target.profile.max_output ?? USUAL_OUTPUT,
-        });
-        if (cost === undefined) throw forbidden(gateway, { ...caller, lists: undefined }, target.id);
-        return cost;
-      }),
-    );
-  const round = costOf(executors, request.maxTokens);
-  const consulting = advisors.map(({ model, fallbacks, maxUses, maxTokens }) => {
-    const targets = [model ?? executors[0].id, ...fallbacks].flatMap((name) => gateway.targetOf(name) ?? []);
-    return Math.min(maxUses, USUAL_USES) * (costOf(targets, maxTokens) + round);
-  });
-  const estimate = consulting.reduce((sum, cost) => sum + cost, round);
+  const { owner, budget } = caller;
+  if (!budget) return undefined;
   // No reservation needs to be larger than the budget, and an absurd cap must not overflow the sum.
-  return reserve(gateway.store, caller.owner, caller.budget, Math.min(estimate, caller.budget.nanos));
+  return reserve(gateway.store, owner, budget, Math.min(estimate(gateway, caller, executors, convened), budget.nanos));
+}
+
+/** The prompt and the output cap of every round and consultation, at the dearest of the models that may answer. */
+function estimate(gateway: Gateway, caller: Caller, executors: Targets, { request, advisors }: Convened): number {
+  const input = estimatePrompt(request);
+  const choices = Math.max(Math.ceil(Number(request.wire?.json.n)) || 1, 1);
+  const costAt = ({ id, listing, profile }: Target, cap = profile.max_output ?? USUAL_OUTPUT) => {
+    const cost = listing.costOf({ ...NO_TOKENS, input, output: Math.min(cap * choices, Number.MAX_SAFE_INTEGER) });
+    if (cost === undefined) throw forbidden(gateway, { ...caller, lists: undefined }, id);
+    return cost;
+  };
+  const dearest = (targets: readonly Target[], cap?: number) =>
+    Math.max(0, ...targets.map((target) => costAt(target, cap)));
+
+  const round = dearest(executors, request.maxTokens);
+  const fee = toNanos(gateway.config.advisor.fee_usd);
+  const checkpoints = Object.values(gateway.routes.get(request.model)?.checkpoints ?? {}).filter(Boolean).length;
+  const consulting = advisors.map(({ model = executors[0].id, fallbacks, maxUses, maxTokens }, index) => {
+    const targets = [model, ...fallbacks].flatMap((name) => gateway.targetOf(name) ?? []);
+    const uses = (Number.isFinite(maxUses) ? maxUses : USUAL_USES) + (index === 0 ? checkpoints : 0);
+    return uses * (dearest(targets, maxTokens) + fee + round);
+  });
+  return consulting.reduce((sum, cost) => sum + cost, round);
 }

@@ -31,6 +31,11 @@ export async function countRequest(store: Store, { owner, rpm }: Caller): Promis
   });
 }
 
+/** Throws `budget_exceeded` if a turn would be refused now. For work whose turns come later, such as a run. */
+export async function checkBudget(store: Store, { owner, budget }: Caller): Promise<void> {
+  if (budget) await reserve(store, owner, budget, 0);
+}
+
 /** Admits a turn while what is spent and reserved is under the budget. Throws `budget_exceeded` otherwise. */
 export async function reserve(
   store: Store,

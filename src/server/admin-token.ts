@@ -1,7 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Fault } from "../core/fault.ts";
+import { Fault, messageOf } from "../core/fault.ts";
 import type { Headers } from "../core/request.ts";
 import type { Environment } from "../models/presets.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
@@ -13,12 +13,13 @@ export function adminToken(env: Environment, dataDir: string): string {
   if (given) return given;
   const fresh = `cfa_${randomBytes(24).toString("base64url")}`;
   if (dataDir === IN_MEMORY) return fresh;
-  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const file = join(dataDir, "admin-token");
   try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     writeFileSync(file, `${fresh}\n`, { flag: "wx", mode: 0o600 });
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    const fix = "Set CONFEREE_ADMIN_TOKEN, or a data_dir that can be written.";
+    if (!existsSync(file)) throw new Fault("invalid_config", `Can't write ${file} (${messageOf(error)}). ${fix}`);
   }
   const token = readFileSync(file, "utf8").trim();
   if (!token) throw new Fault("invalid_config", `${file} is empty. Delete it, and a new admin token will be made.`);

@@ -1,5 +1,4 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
-import { Fault } from "../core/fault.ts";
 import { ENDPOINTS, serve } from "../engine/endpoints.ts";
 import { clientLeft, type Outlet } from "../engine/exchange.ts";
 import { RUN_ENDPOINTS } from "../engine/run-endpoints.ts";
@@ -21,16 +20,14 @@ export function clientApi(
       method: endpoint.method,
       url: endpoint.path,
       async onRequest(request) {
-        const { keys, store, config } = service.engine;
-        const caller = await callerOf(request.headers, keys, onLoopback);
+        const caller = await callerOf(request.headers, service.engine.keys, onLoopback);
         request.setDecorator("caller", caller);
-        if (service.load >= config.limits.concurrent_turns) {
-          const message = `The gateway is serving its limit of ${config.limits.concurrent_turns} requests at once (limits.concurrent_turns).`;
-          throw new Fault("overloaded", message, { status: 503, retryAfterMs: 1000 });
-        }
-        if (endpoint.rated) await countRequest(store, caller);
+        service.checkRoom();
+        if (endpoint.rated) await countRequest(service.engine.store, caller);
       },
       handler(request, reply) {
+        // Others may have begun while this one was uploading.
+        service.checkRoom();
         const { id, headers, body, query, params } = request;
         const leaving = new AbortController();
         const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { messageOf } from "../core/fault.ts";
 import type { EngineOptions } from "../engine/gateway.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 
@@ -18,9 +19,19 @@ export function logging(log: Logger): Required<Pick<EngineOptions, "onTurn" | "o
     const failures = {
       error: turn.error?.code,
       failed_attempts: failed_attempts.map(({ model, code, status }) => ({ model, code, status })),
-      failed_consultations: unadvised.map(({ model, error }) => ({ model, error })),
+      failed_consultations: unadvised.map(({ model, error, dispatched }) => ({
+        // A name that went to no provider may be any text that the executor wrote.
+        model: dispatched ? model : undefined,
+        error,
+      })),
     };
     log[level]({ turn: id, model, status, latency_ms, cost_usd, warnings, restore_misses, ...failures }, "turn");
   }
-  return { onTurn, onError: (error) => log.error({ err: error }, "failure") };
+  return { onTurn, onError: (error) => log.error({ error: outlineOf(error) }, "failure") };
+}
+
+/** An error's other fields can hold content: PostgreSQL's quote the row that it refused. */
+function outlineOf(error: unknown) {
+  const { code, stack } = (error ?? {}) as NodeJS.ErrnoException;
+  return { message: messageOf(error), code, stack };
 }

@@ -1,14 +1,31 @@
-import { Counter, collectDefaultMetrics, Histogram, Registry } from "prom-client";
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
+import type { Engine } from "../engine/engine.ts";
 import type { TurnRecord } from "../ledger/records.ts";
+import type { Service } from "./service.ts";
 
 /** Clients choose model names, so the labels made from them need a bound. */
 const MAX_MODELS = 200;
 const SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
 
-export type Metrics = { readonly contentType: string; count(turn: TurnRecord): void; render(): Promise<string> };
+export type Metrics = {
+  readonly contentType: string;
+  count(turn: TurnRecord): void;
+  /** A request that is refused makes no turn, and shows only here. */
+  countResponse(status: number): void;
+  render(): Promise<string>;
+};
 
-/** Prometheus metrics, all of them read off turns' records. */
-export function createMetrics(): Metrics {
+const isOnRoute = ({ routes, catalog }: Engine, id: string) =>
+  [...routes.values()]
+    .flatMap(({ executor, fallbacks, advisors }) => [
+      executor,
+      ...fallbacks,
+      ...advisors.flatMap(({ model, fallbacks }) => [model ?? executor, ...(fallbacks ?? [])]),
+    ])
+    .some((name) => catalog.find(name)?.id === id);
+
+/** Prometheus metrics, most of them read off turns' records. */
+export function createMetrics(service: Service): Metrics {
   const registry = new Registry();
   const named = (name: string, help: string, ...labelNames: string[]) => ({
     name: `conferee_${name}`,
@@ -32,15 +49,17 @@ export function createMetrics(): Metrics {
     ...named("advice_duration_seconds", "How long consultations took.", "trigger"),
     buckets: SECONDS,
   });
+  const errors = new Counter(named("error_responses_total", "Responses with an error status.", "status"));
+  const inFlight = new Gauge(named("requests_in_flight", "What limits.concurrent_turns bounds."));
   const known = new Set<string>();
-  const label = (model: string) => (known.has(model) ? model : "other");
+  const label = (model: string) => (known.has(model) || isOnRoute(service.engine, model) ? model : "other");
   let processMetrics = false;
 
   function count(turn: TurnRecord) {
     const { route = "" } = turn;
-    for (const { model, type, cost_usd, ...counts } of turn.iterations) {
-      // Only a name that a provider has billed for earns a label.
-      if (known.size < MAX_MODELS) known.add(model);
+    for (const { model, type, cost_usd, error, ...counts } of turn.iterations) {
+      // Only a name that a provider has answered to earns a label.
+      if (!error && known.size < MAX_MODELS) known.add(model);
       const role = type === "advisor_message" ? "advisor" : "executor";
       const add = (kind: string, amount: number) => amount && tokens.inc({ model: label(model), role, kind }, amount);
       add("input", counts.input_tokens);
@@ -63,8 +82,10 @@ export function createMetrics(): Metrics {
     // Watching the event loop and the collector costs CPU, so it starts only once somebody is looking.
     if (!processMetrics) collectDefaultMetrics({ register: registry, prefix: "conferee_" });
     processMetrics = true;
+    inFlight.set(service.load);
     return registry.metrics();
   }
 
-  return { contentType: registry.contentType, count, render };
+  const countResponse = (status: number) => void (status >= 400 && errors.inc({ status }));
+  return { contentType: registry.contentType, count, countResponse, render };
 }

@@ -2,12 +2,16 @@ import type { ServerResponse } from "node:http";
 import type { Outlet } from "../engine/exchange.ts";
 
 /** A client that reads nothing for `patienceMs` is cut off, so that it can't hold an upstream open for ever. */
-export function outletFor(response: ServerResponse, patienceMs: number): Outlet {
+export function outletFor(response: ServerResponse, patienceMs: number, onStatus: (status: number) => void): Outlet {
   let behind: Promise<void> | undefined;
 
   const caughtUp = () =>
     new Promise<void>((resolve) => {
-      const timer = setTimeout(() => response.destroy(), patienceMs);
+      const timer = setTimeout(() => {
+        response.destroy();
+        // A response that is queued behind another on its connection never hears that it closed.
+        done();
+      }, patienceMs);
       const done = () => {
         clearTimeout(timer);
         response.off("drain", done).off("close", done);
@@ -18,8 +22,10 @@ export function outletFor(response: ServerResponse, patienceMs: number): Outlet 
     });
 
   return {
-    send: (status, headers, body) =>
-      void response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body),
+    send(status, headers, body) {
+      onStatus(status);
+      response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body);
+    },
     open: (headers) => void response.writeHead(200, headers),
     write(text) {
       if (response.destroyed || response.write(text)) return undefined;

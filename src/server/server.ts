@@ -11,6 +11,9 @@ import { isLoopback } from "./access.ts";
 import { adminApi } from "./admin.ts";
 import { adminToken } from "./admin-token.ts";
 import { clientApi } from "./client-api.ts";
+import { webConsole } from "./console.ts";
+import { signInLink } from "./console-link.ts";
+import { drain } from "./drain.ts";
 import { createMetrics } from "./metrics.ts";
 import { outletFor } from "./outlet.ts";
 import { Service } from "./service.ts";
@@ -18,6 +21,8 @@ import { Service } from "./service.ts";
 export type Server = {
   readonly url: string;
   readonly service: Service;
+  /** A link that opens the console once, within minutes. */
+  signInLink(): string;
   /** Stops listening, and resolves when the turns in flight have finished. */
   close(): Promise<void>;
 };
@@ -31,6 +36,8 @@ async function tracingFor(env: Environment) {
   const base = env.OTEL_EXPORTER_OTLP_ENDPOINT?.replace(/\/$/, "");
   const url = env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || (base && `${base}/v1/traces`);
   if (!url || env.OTEL_SDK_DISABLED === "true") return undefined;
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+    throw new Fault("invalid_config", "The OTEL_EXPORTER_OTLP endpoint must be a URL, such as http://collector:4318.");
   return (await import("./tracing.ts")).createTracing(url, env.OTEL_SERVICE_NAME || "conferee");
 }
 
@@ -39,12 +46,14 @@ export async function startServer(first: Engine, { host, port }: Address): Promi
   const { env = process.env } = first.options;
   const { body_mb } = first.config.limits;
   await first.store.open();
-  const [metrics, tracing] = [createMetrics(), await tracingFor(env)];
-  const service = new Service(first, (turn) => {
+  const tracing = await tracingFor(env);
+  const service: Service = new Service(first, (turn) => {
     metrics.count(turn);
     tracing?.trace(turn);
   });
-  const outletOf = (reply: FastifyReply) => outletFor(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000);
+  const metrics = createMetrics(service);
+  const outletOf = (reply: FastifyReply) =>
+    outletFor(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000, metrics.countResponse);
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply) {
     const fault = explained(error, body_mb);
@@ -59,14 +68,16 @@ export async function startServer(first: Engine, { host, port }: Address): Promi
     requestTimeout: UPLOAD_MS,
     genReqId: () => newId("turn"),
     frameworkErrors: refuse,
+    // A request that reaches an open connection during the drain is served, and the connection then closed.
+    return503OnClosing: false,
   });
   // Bodies are JSON whatever their label says, since curl labels them as forms.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler(refuse);
-  app.setNotFoundHandler((request, reply) =>
-    refuse(noSuchEndpoint(request.method, request.url.replace(/\?.*/, "")), request, reply),
-  );
+  // Fastify would first read the whole body, from a caller that nobody has checked.
+  app.addHook("onRequest", (request, _reply, done) => done(request.is404 ? missing(request) : undefined));
+  app.setNotFoundHandler((request, reply) => refuse(missing(request), request, reply));
   app.get("/healthz", (request, reply) => reply.header("x-request-id", request.id).send({ status: "ok" }));
   app.get("/readyz", async (request, reply) => {
     const ready = await service.engine.isReady();
@@ -75,25 +86,26 @@ export async function startServer(first: Engine, { host, port }: Address): Promi
       .header("x-request-id", request.id)
       .send({ status: ready ? "ok" : "store_unavailable" });
   });
-  app.register(adminApi(service, adminToken(env, first.dataDir), metrics));
+  const token = adminToken(env, first.dataDir);
+  app.register(adminApi(service, token, metrics));
+  app.register(webConsole(service, token, outletOf));
   clientApi(app, service, isLoopback(host), outletOf);
 
   await app.listen({ host, port });
   first.runs.workers.watch();
+  const url = `http://${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
   return {
-    url: `http://${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`,
+    url,
     service,
+    signInLink: () => signInLink(url, token),
     async close() {
-      // A connection becomes idle only when its turn ends, and would otherwise stay open for reuse.
-      const sweeper = setInterval(() => app.server.closeIdleConnections(), 50);
-      await Promise.all([app.close(), service.drain()]);
-      clearInterval(sweeper);
-      // A request that was still uploading has begun since.
-      await service.drain();
+      await drain(app, service);
       await tracing?.close();
     },
   };
 }
+
+const missing = ({ method, url }: FastifyRequest) => noSuchEndpoint(method, url.replace(/\?.*/, ""));
 
 /** Fastify's own refusals, as Faults. */
 function explained(error: unknown, bodyMb: number): unknown {

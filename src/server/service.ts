@@ -1,6 +1,7 @@
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { TurnRecord } from "../ledger/records.ts";
+import { IN_MEMORY } from "../store/sqlite.ts";
 
 /** What can't change while the process runs. */
 const FIXED = {
@@ -15,6 +16,7 @@ export class Service {
   readonly #inFlight = new Set<Promise<unknown>>();
   readonly #retiring = new Set<Promise<unknown>>();
   readonly #onTurn: (turn: TurnRecord) => void;
+  #draining = false;
 
   constructor(engine: Engine, onTurn: (turn: TurnRecord) => void) {
     this.#onTurn = onTurn;
@@ -25,6 +27,14 @@ export class Service {
     return this.#inFlight.size;
   }
 
+  /** Throws an `overloaded` Fault if no further request may begin. */
+  checkRoom(): void {
+    const limit = this.engine.config.limits.concurrent_turns;
+    if (this.load < limit) return;
+    const message = `The gateway is serving its limit of ${limit} requests at once (limits.concurrent_turns).`;
+    throw new Fault("overloaded", message, { status: 503, retryAfterMs: 1000 });
+  }
+
   /** `serving` must not reject. */
   track(serving: Promise<void>): void {
     this.#inFlight.add(serving);
@@ -33,15 +43,17 @@ export class Service {
 
   /** New requests go to `next`. The old engine finishes what it began, and closes. Throws if `next` won't do. */
   async replace(next: Engine): Promise<void> {
-    const old = this.engine;
-    const [changed] = Object.entries(FIXED).find(([, read]) => read(next) !== read(old)) ?? [];
     try {
-      if (changed) throw new Fault("invalid_config", `${changed}: changing it needs a restart.`);
+      checkSuccessor(this.engine, next);
+      // Turns that the store has yet to take would be lost with the old engine.
+      await this.engine.books.catchUp();
       await next.store.open();
+      if (this.#draining) throw new Fault("conflict", "The gateway is stopping.");
     } catch (error) {
       await next.close();
       throw error;
     }
+    const old = this.engine;
     this.engine = next.observe(this.#onTurn);
     next.runs.workers.watch();
     const retiring = Promise.all([old.runs.workers.stop(), ...this.#inFlight]).then(() => old.close());
@@ -51,7 +63,16 @@ export class Service {
 
   /** Resolves when everything in flight is over. The engine in force stays open. */
   async drain(): Promise<void> {
+    this.#draining = true;
     await this.engine.runs.workers.stop();
     await Promise.allSettled([...this.#inFlight, ...this.#retiring]);
   }
+}
+
+function checkSuccessor(old: Engine, next: Engine): void {
+  const [changed] = Object.entries(FIXED).find(([, read]) => read(next) !== read(old)) ?? [];
+  if (changed) throw new Fault("invalid_config", `${changed}: changing it needs a restart.`);
+  // An empty store has no keys, so the gateway would fall open.
+  if (old.dataDir === IN_MEMORY && !old.config.database_url)
+    throw new Fault("invalid_config", `data_dir: a reload would empty the store in ${IN_MEMORY}.`);
 }

@@ -1,0 +1,20 @@
+import type { FastifyInstance } from "fastify";
+import type { Service } from "./service.ts";
+
+const SWEEP_MS = 50;
+/** Once no request is being served, how long a client has to finish sending one or reading its answer. */
+const GRACE_MS = 5000;
+
+/** Stops listening, and resolves when every request has been served and every connection closed. */
+export async function drain(app: FastifyInstance, service: Service): Promise<void> {
+  let busyAt = Date.now();
+  const sweeper = setInterval(() => {
+    if (service.load) busyAt = Date.now();
+    // A connection becomes idle only when its turn ends. A silent one never does, nor time out on a closed server.
+    if (Date.now() - busyAt < GRACE_MS) app.server.closeIdleConnections();
+    else app.server.closeAllConnections();
+  }, SWEEP_MS);
+  await Promise.all([app.close(), service.drain()]).finally(() => clearInterval(sweeper));
+  // A request that was still uploading has begun since.
+  await service.drain();
+}
