@@ -6,7 +6,7 @@ let lastSerial = 0;
 
 /**
  * Gives a function that takes one turn of a workload through a server, and throws unless every reply is exactly the
- * expected one. Its optional argument is called as each reply's first byte arrives.
+ * expected one. It gives the last reply, and its optional argument is called as each reply's first byte arrives.
  */
 export function turnTaker(workload, server, upstream) {
   const dialect = dialects[server.translates ? workload.client : workload.upstream];
@@ -31,19 +31,24 @@ export function turnTaker(workload, server, upstream) {
     const raw = Buffer.concat(chunks).toString();
     if (statusCode !== 200) throw new Error(`status ${statusCode}: ${raw.slice(0, 600)}`);
     const reply = stream ? dialect.readStream(eventData(raw)) : dialect.readReply(JSON.parse(raw));
-    if (!reply.complete || reply.text !== (expected.text ?? "") || reply.tool !== expected.tool) {
-      throw new Error(`wrong or unfinished reply, ending: ${raw.slice(-900)}`);
-    }
+    if (!matches(reply, expected)) throw new Error(`wrong or unfinished reply, ending: ${raw.slice(-900)}`);
+    return reply;
   }
 
   return async (onFirstByte) => {
     const serial = ++lastSerial;
     try {
-      for (const call of calls) await send(call, serial, onFirstByte);
+      let reply;
+      for (const call of calls) reply = await send(call, serial, onFirstByte);
+      return reply;
     } catch (cause) {
       throw new Error(`${server.title}: ${cause.message}`, { cause });
     }
   };
+}
+
+function matches(reply, { text = "", tool, arguments: json = reply.arguments }) {
+  return reply.complete && reply.text === text && reply.tool === tool && reply.arguments === json;
 }
 
 /** Serialises once, yet makes each turn a new conversation, so that no gateway gains by having seen it before. */

@@ -2,7 +2,7 @@ import { seededProse } from "./prose.mjs";
 
 /**
  * A conversation, in no dialect, is `{ system?, tools?, messages }`. A message is `{ role, text }`; an assistant's may
- * have a `call: { id, name, input }`, and a tool's has the `id` that it answers.
+ * have a `call: { id, name, input }`, a user's an `image` in base64, and a tool's has the `id` that it answers.
  */
 
 /** Stands in each conversation's first user message. The client overwrites it with a new number for every turn. */
@@ -35,7 +35,7 @@ export function quoted({ system, tools, messages }) {
   return [`[system]\n${system}`, `[tools]\n${JSON.stringify(tools)}`, ...blocks].join("\n\n");
 }
 
-function tool(prose, index) {
+export function tool(prose, index) {
   const field = (type) => ({ type, description: prose.paragraph(1) });
   const properties = { path: field("string"), pattern: field("string"), limit: field("integer") };
   return {

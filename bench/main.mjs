@@ -10,6 +10,8 @@ import { conferee } from "./subjects/conferee.mjs";
 import { mock } from "./subjects/mock.mjs";
 import { pipe } from "./subjects/pipe.mjs";
 import { portkey } from "./subjects/portkey.mjs";
+import { cases } from "./wide/cases.mjs";
+import { runWide } from "./wide/run.mjs";
 import { small, smallStream, workloads } from "./workloads.mjs";
 
 /**
@@ -25,15 +27,19 @@ const allMeasures = [
   helpTime,
 ];
 
-const { measures, subjects, effort, profile } = readOptions(allMeasures, [pipe, portkey, conferee]);
-for (const subject of subjects) subject.prepare?.();
+const { wide, measures, subjects, effort, profile } = readOptions(allMeasures, cases, [pipe, portkey, conferee]);
+for (const subject of wide ? [] : subjects) subject.prepare?.();
 
 const machine = `${cpus()[0]?.model}, ${availableParallelism()} cores, ${Math.round(totalmem() / 2 ** 30)} GiB`;
 console.log(`${machine}; ${type()} ${release()}; Node ${process.version}; load average ${loadavg()[0]}`);
 console.log(effort.description);
 if (profile) console.log(`Profiles go to ${profile}. Profiling adds to Conferee's CPU figures.`);
 
-await withServers([mock], {}, async ([upstream]) => {
+await withServers([mock], {}, ([upstream]) =>
+  wide ? runWide(measures, { upstream, effort, profile }) : compare(upstream),
+);
+
+async function compare(upstream) {
   const results = new Map();
   printHeading(subjects);
   for (const measure of measures) {
@@ -45,4 +51,4 @@ await withServers([mock], {}, async ([upstream]) => {
       process.exitCode = 1;
     }
   }
-});
+}

@@ -19,27 +19,33 @@ const quick = {
   leastCpuMs: 0,
 };
 
+// Sized so that all the cases together take under three minutes.
+const wide = { ...full, warmMs: 6000, sampleMs: 650, leastCpuMs: 0 };
+
 const flags = {
   workloads: { type: "string", short: "w" },
   subjects: { type: "string", short: "s" },
+  wide: { type: "boolean" },
   quick: { type: "boolean" },
   profile: { type: "string" },
   help: { type: "boolean", short: "h" },
 };
 
 /** Reads the command line. Exits after `--help`, and with status 2 on a mistake. */
-export function readOptions(measures, subjects) {
+export function readOptions(compared, cases, subjects) {
   try {
     const { values } = parseArgs({ options: flags });
+    const [measures, usual] = values.wide ? [cases, wide] : [compared, full];
     if (values.help) {
       console.log(usage(measures, subjects));
       process.exit(0);
     }
     if (!existsSync("/proc/self/stat")) throw new Error("The benchmark reads CPU time from /proc, so it needs Linux.");
     return {
+      wide: values.wide,
       measures: pick(measures, values.workloads),
       subjects: pick(subjects, values.subjects),
-      effort: values.quick ? quick : full,
+      effort: values.quick ? quick : usual,
       profile: values.profile && resolve(values.profile),
     };
   } catch (error) {
@@ -64,8 +70,10 @@ function usage(measures, subjects) {
 
   -w, --workloads A,B  Only these rows (listed below)
   -s, --subjects A,B   Only these of ${names(subjects).join(", ")}
+      --wide           Other rows: Conferee alone on many kinds of traffic, each small and large.
+                       With DATABASE_URL, some run on that PostgreSQL database and leave their rows in it
       --quick          One short sample of each figure
-      --profile DIR    Write a CPU profile of Conferee to DIR/<workload>/ for each CPU row
+      --profile DIR    Write a CPU profile of Conferee to DIR/<workload>/ for each CPU row (--wide: DIR/<server>/)
 
-${measures.map(({ name, title }) => `  ${name.padEnd(12)} ${title}`).join("\n")}`;
+${measures.map(({ name, title }) => `  ${name.padEnd(20)} ${title}`).join("\n")}`;
 }

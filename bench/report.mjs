@@ -45,11 +45,11 @@ function judge(target, ours, ratio, results) {
   return { goal: "-" };
 }
 
-function ratioOf(above, below) {
+export function ratioOf(above, below) {
   return above && below && median(above) / median(below);
 }
 
-function formatFigures(figures) {
+export function formatFigures(figures) {
   if (!figures) return "-";
   const middle = median(figures);
   const text = middle >= 100 ? middle.toFixed(0) : middle.toPrecision(3);

@@ -32,7 +32,7 @@ async function start(subject, settings) {
   const stop = () => http.destroy().then(child.stop);
   while (child.isRunning() && performance.now() - began < 15_000) {
     if (await answers(http, origin, subject.readyPath)) {
-      return { ...subject, origin, http, pid: child.pid, readyMs: performance.now() - began, stop };
+      return { ...subject, origin, home, http, pid: child.pid, readyMs: performance.now() - began, stop };
     }
     await sleep(5);
   }

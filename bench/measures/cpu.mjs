@@ -27,7 +27,7 @@ export function cpuPerRequest(workload) {
 }
 
 /** A server that uses little CPU is loaded for longer, until it has used enough to measure. */
-async function sample({ pid, load }, { sampleMs, leastCpuMs }) {
+export async function sample({ pid, load }, { sampleMs, leastCpuMs }) {
   const before = cpuMs(pid);
   let turns = 0;
   let spent = 0;
@@ -39,7 +39,7 @@ async function sample({ pid, load }, { sampleMs, leastCpuMs }) {
 }
 
 /** Each client takes one turn after another for `ms`. Gives the number of turns, once all have ended. */
-async function keepBusy(takeTurn, clients, ms) {
+export async function keepBusy(takeTurn, clients, ms) {
   const deadline = performance.now() + ms;
   let turns = 0;
   async function client() {

@@ -1,5 +1,6 @@
 import { holdsTranscript } from "../conversations.mjs";
 import { seededProse } from "../prose.mjs";
+import { wideModels } from "../wide/models.mjs";
 
 export const HELLO = words(5, 2);
 export const ANSWER = words(200, 3);
@@ -21,8 +22,9 @@ export const models = {
     const mentions = body.match(/"name":\s*"advisor"/g)?.length;
     if (!mentions) throw new Error("The request has no tool named advisor.");
     if (mentions > 1) throw new Error("The advisor was called, but its advice did not come back.");
-    return { reply: { tool: "advisor" } };
+    return { reply: { tool: "advisor", deltas: ["{}"] } };
   }),
+  ...wideModels,
 };
 
 function afterTranscript(answer) {

@@ -33,7 +33,7 @@ async function serve(request, response) {
   }
 
   const dialect = Object.values(dialects).find(({ path }) => path === request.url);
-  if (!dialect?.writeReply) throw new Error(`The mock does not serve ${request.url}.`);
+  if (!dialect) throw new Error(`The mock does not serve ${request.url}.`);
   const chunks = [];
   request.on("data", (chunk) => chunks.push(chunk));
   await once(request, "end");

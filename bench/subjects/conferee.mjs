@@ -19,18 +19,50 @@ export const conferee = {
   readyPath: "/healthz",
   helpArgs: [entry, "--help"],
 
-  args({ port, home, upstream, workload, profile }) {
-    const config = {
-      data_dir: join(home, "data"),
-      default_provider: "mock",
-      providers: { mock: { dialect: workload.upstream, base_url: `${upstream.origin}/v1`, api_key: "sk-mock" } },
-      models: Object.fromEntries(Object.keys(models).map((name) => [`mock/${name}`, modelProfile])),
-      ...workload.config,
-    };
-    const file = join(home, "conferee.yaml");
-    // JSON is YAML.
-    writeFileSync(file, JSON.stringify(config, null, 2));
-    const profiling = profile ? ["--cpu-prof", `--cpu-prof-dir=${join(profile, workload.name)}`] : [];
-    return [...profiling, entry, "serve", "--config", file, "--port", String(port)];
-  },
+  args: (settings) => [
+    ...profiling(settings),
+    entry,
+    "serve",
+    "--config",
+    writeConfig(settings),
+    "--port",
+    String(settings.port),
+  ],
 };
+
+/** The library behind the least HTTP server that lets the same clients drive it. */
+export const library = {
+  name: "library",
+  title: "Library",
+  translates: true,
+  readyPath: "/healthz",
+  args: (settings) => [
+    ...profiling(settings),
+    join(import.meta.dirname, "library-server.mjs"),
+    writeConfig(settings),
+    String(settings.port),
+  ],
+};
+
+/** The provider `mock` speaks the workload's upstream dialect, and `mock-DIALECT` each of its `otherUpstreams`. */
+function writeConfig({ home, upstream, workload }) {
+  const provider = (dialect) => ({ dialect, base_url: `${upstream.origin}/v1`, api_key: "sk-mock" });
+  const providers = { mock: provider(workload.upstream) };
+  for (const dialect of workload.otherUpstreams ?? []) providers[`mock-${dialect}`] = provider(dialect);
+  const names = Object.keys(providers).flatMap((name) => Object.keys(models).map((model) => `${name}/${model}`));
+  const config = {
+    data_dir: join(home, "data"),
+    default_provider: "mock",
+    providers,
+    models: Object.fromEntries(names.map((name) => [name, modelProfile])),
+    ...workload.config,
+  };
+  const file = join(home, "conferee.yaml");
+  // JSON is YAML.
+  writeFileSync(file, JSON.stringify(config, null, 2));
+  return file;
+}
+
+function profiling({ profile, workload }) {
+  return profile ? ["--cpu-prof", `--cpu-prof-dir=${join(profile, workload.name)}`] : [];
+}
