@@ -46,7 +46,10 @@ async function narrate(runs: Runs, id: string, seq: number, work: Promise<unknow
 
 /** Ctrl-C cancels the run. Were it only left, a serving gateway would take it for crashed and carry on with it. */
 function attend(runs: Runs, id: string): Promise<Run> {
-  const cancel = () => runs.cancel(id).catch((error) => console.error(`conferee: ${messageOf(error)}`));
+  function cancel() {
+    console.error("\nCancelling the run.");
+    runs.cancel(id).catch((error) => console.error(`conferee: ${messageOf(error)}`));
+  }
   process.once("SIGINT", cancel);
   return runs.attend(id).finally(() => process.off("SIGINT", cancel));
 }

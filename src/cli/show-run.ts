@@ -16,7 +16,7 @@ const quoted = (text: string) =>
   printable(text)
     .split("\n")
     .flatMap((line) => wrapped(line, columns() - 2))
-    .map((line) => `│ ${line}`)
+    .map((line) => `» ${line}`)
     .join("\n");
 
 /** What the plan's table needs for its borders and its other columns. */
@@ -63,7 +63,7 @@ export function showApproval({ kind, risk, revision, tool = "", arguments: input
 /** A line of progress, for the entries that are worth one. */
 export function showEntry(entry: Entry): string {
   if (entry.type === "planned") return showPlan(entry.plan);
-  if (entry.type === "replied") return entry.calls.length && entry.text.trim() ? hanging("│ ", entry.text, 1) : "";
+  if (entry.type === "replied") return entry.calls.length && entry.text.trim() ? hanging("» ", entry.text, 1) : "";
   if (entry.type === "call_started") return hanging("> ", `${entry.tool} ${exactly(entry.arguments)}`, PROGRESS_LINES);
   return entry.type === "call_finished"
     ? hanging(entry.is_error ? "  failed: " : "  ok: ", entry.text, PROGRESS_LINES)
