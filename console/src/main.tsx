@@ -1,0 +1,18 @@
+import { StrictMode } from "react";
+import { createRoot } from "react-dom/client";
+import { followLink } from "./api/session.ts";
+import { App } from "./shell/app.tsx";
+import { applyTheme } from "./shell/theme.tsx";
+import "./styles/base.css";
+import "./styles/shell.css";
+import "./styles/parts.css";
+import "./styles/pages.css";
+
+applyTheme();
+addEventListener("hashchange", followLink);
+await followLink();
+createRoot(document.getElementById("root") as HTMLElement).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+);

@@ -1,0 +1,26 @@
+import type { ReactNode } from "react";
+import type { Figures, Summary } from "../api/types.ts";
+import { count, money, percent } from "../ui/format.ts";
+import { type Column, Table } from "../ui/table.tsx";
+
+export const spendOf = (figures: Figures): string => money(figures.cost_usd, !figures.turns_with_incomplete_cost);
+
+const FIGURES: readonly Column<Figures>[] = [
+  { name: "Turns", cell: (row) => count(row.turns) },
+  { name: "Consult rate", cell: (row) => percent(row.consult_rate) },
+  { name: "Cache hits", minor: true, cell: (row) => percent(row.executor_cache_hit_rate) },
+  { name: "Failed turns", minor: true, cell: (row) => count(row.failed_turns) },
+  { name: "Executor", minor: true, cell: (row) => money(row.executor_cost_usd) },
+  { name: "Advisor", minor: true, cell: (row) => money(row.advisor_cost_usd) },
+  { name: "Spend", cell: spendOf },
+];
+
+type Props = { summary: Summary; name: string; label: (group: string) => ReactNode };
+
+export const UsageTable = ({ summary, name, label }: Props) => (
+  <Table
+    rows={summary.data}
+    keyOf={({ group }) => group}
+    columns={[{ name, cell: ({ group }) => label(group) }, ...FIGURES.map((column) => ({ ...column, numeric: true }))]}
+  />
+);

@@ -1,0 +1,83 @@
+import { useState } from "react";
+import { useAdmin } from "../api/hooks.ts";
+import type { Setup } from "../api/types.ts";
+import { useAddress } from "../shell/address.ts";
+import { Field, Form } from "../ui/form.tsx";
+import { Card, Loaded, Page } from "../ui/layout.tsx";
+import { ReplyCard } from "./reply-card.tsx";
+import { SnippetCard } from "./snippet-card.tsx";
+import { useReply } from "./use-reply.ts";
+
+const DEMO = { executor: "demo/executor", advisor: "demo/advisor", prompt: "How do I speed up a slow query?" };
+
+function modelsIn({ routes, models }: Setup): string[] {
+  const routed = routes.flatMap(({ executor, advisors }) => [executor, ...advisors.map(({ model }) => model)]);
+  return [...new Set([...routed, ...models])];
+}
+
+function Bench({ setup }: { setup: Setup }) {
+  const asked = useAddress().query.route;
+  const [draft, setDraft] = useState({ ...DEMO, route: setup.routes.find(({ name }) => name === asked)?.name ?? "" });
+  const { reply, send, stop } = useReply();
+  const { route, executor, advisor, prompt } = draft;
+  const choice = route ? { model: route, prompt } : { model: executor.trim(), advisor: advisor.trim(), prompt };
+  const bound = (name: keyof typeof draft) => ({
+    value: draft[name],
+    onChange: ({ target }: { target: { value: string } }) => setDraft({ ...draft, [name]: target.value }),
+  });
+  const streaming = reply?.status === "streaming";
+  return (
+    <>
+      <div className="columns">
+        <Card title="Request">
+          <Form onSubmit={() => send(choice)}>
+            <Field label="Route">
+              <select {...bound("route")}>
+                <option value="">None: choose a pair</option>
+                {setup.routes.map(({ name }) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </select>
+            </Field>
+            {!route && (
+              <div className="fields">
+                <Field label="Executor" hint="Any provider/model.">
+                  <input {...bound("executor")} list="models" spellCheck={false} required />
+                </Field>
+                <Field label="Advisor" hint="Leave it empty for none.">
+                  <input {...bound("advisor")} list="models" spellCheck={false} />
+                </Field>
+              </div>
+            )}
+            <datalist id="models">
+              {modelsIn(setup).map((model) => (
+                <option key={model} value={model} />
+              ))}
+            </datalist>
+            <Field label="Prompt" hint="Ctrl+Enter or ⌘+Enter sends it.">
+              <textarea {...bound("prompt")} rows={5} required />
+            </Field>
+            <div className="row">
+              <button type="submit" className="button primary" aria-disabled={streaming}>
+                Send
+              </button>
+              {streaming && (
+                <button type="button" className="button" onClick={stop}>
+                  Stop
+                </button>
+              )}
+            </div>
+          </Form>
+        </Card>
+        <ReplyCard reply={reply} />
+      </div>
+      <SnippetCard choice={choice} />
+    </>
+  );
+}
+
+export const Playground = () => (
+  <Page title="Playground" about="Send one turn, and watch the executor consult its advisor.">
+    <Loaded from={useAdmin<Setup>("setup")}>{(setup) => <Bench setup={setup} />}</Loaded>
+  </Page>
+);

@@ -1,0 +1,80 @@
+import type { ReactNode } from "react";
+import { useAction } from "../api/hooks.ts";
+import { admin } from "../api/session.ts";
+import type { Approval, Run } from "../api/types.ts";
+import { Badge } from "../ui/badge.tsx";
+import { Field, Form } from "../ui/form.tsx";
+import { moment } from "../ui/format.ts";
+import { Card, Problem } from "../ui/layout.tsx";
+import { Exact, Points } from "../ui/text.tsx";
+import { Decision } from "./decision.tsx";
+import { PlanView } from "./plan.tsx";
+
+const WORDING: Record<Approval["kind"], { title: string; effect: string }> = {
+  plan: {
+    title: "Approve this plan?",
+    effect: "Steps that show their arguments will run without asking again. Denying cancels the run.",
+  },
+  call: { title: "Approve this call?", effect: "It runs once, with exactly these arguments." },
+  outcome_unknown: {
+    title: "Run this call again?",
+    effect: "It was interrupted, and may already have had its effect. Check before you approve.",
+  },
+};
+
+function Questions({ run }: { run: Run }) {
+  const { act, busy, error } = useAction();
+  return (
+    <Form onSubmit={({ text }) => act(() => admin(`runs/${run.id}/input`, { body: { text } }))}>
+      <Points title="Questions" items={run.questions} />
+      <Field label="Your answer">
+        <textarea name="text" rows={3} required />
+      </Field>
+      <Problem>{error}</Problem>
+      <div className="row decide">
+        <button type="submit" className="button primary" disabled={busy}>
+          Answer
+        </button>
+      </div>
+    </Form>
+  );
+}
+
+type Props = { run: Run; position?: number; children?: ReactNode };
+
+/** What a run wants from a person; nothing if it isn't waiting. `children` say which run it is. */
+export function Request({ run, position = 0, children }: Props) {
+  const approval = run.approvals.find(({ status }) => status === "pending");
+  if (!approval)
+    return (
+      run.status === "needs_input" && (
+        <div className="request">
+          <Card title="The agent needs an answer">
+            {children}
+            <Questions run={run} />
+          </Card>
+        </div>
+      )
+    );
+  const { id, kind, risk, tool, differences, expires_at } = approval;
+  const { title, effect } = WORDING[kind];
+  return (
+    <div className="request">
+      <Card
+        title={title}
+        about={`${effect} Expires ${moment(expires_at)}.`}
+        actions={<Badge of={risk} suffix="risk" />}
+      >
+        {children}
+        {kind === "plan" && run.plan && <PlanView plan={run.plan} />}
+        <Points title="Why you are asked" items={differences} />
+        {tool && (
+          <p>
+            Call <Exact>{tool}</Exact> with:
+          </p>
+        )}
+        <Decision key={id} approval={approval} position={position} />
+      </Card>
+    </div>
+  );
+}

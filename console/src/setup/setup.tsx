@@ -1,0 +1,93 @@
+import { useAdmin } from "../api/hooks.ts";
+import { withQuery } from "../api/request.ts";
+import type { Setup } from "../api/types.ts";
+import { dotted, money, plural, spaced } from "../ui/format.ts";
+import { Card, Empty, Facts, Loaded, Page } from "../ui/layout.tsx";
+import { type Column, Table } from "../ui/table.tsx";
+
+const EXAMPLE = `routes:
+  coder:
+    executor: anthropic/claude-haiku-4-5
+    advisors:
+      - model: anthropic/claude-opus-4-5`;
+
+const PROVIDER_COLUMNS: readonly Column<Setup["providers"][number]>[] = [
+  { name: "Name", cell: ({ name }) => name },
+  { name: "API", cell: ({ dialect, native_advisor }) => dotted(dialect, native_advisor && "own advisor tool") },
+  { name: "Host", cell: ({ name, origin }) => origin ?? (name === "demo" ? "Built-in scripts" : "–") },
+];
+
+const AGENT_COLUMNS: readonly Column<Setup["agents"][number]>[] = [
+  { name: "Name", cell: ({ name }) => name },
+  { name: "Executor", cell: ({ model }) => model },
+  { name: "Planner", minor: true, cell: ({ planner }) => planner },
+  { name: "Mode", minor: true, cell: ({ mode }) => spaced(mode) },
+  { name: "Tools from", minor: true, cell: ({ mcp_servers }) => mcp_servers.join(", ") || "–" },
+  { name: "Asks from", cell: ({ approve_from }) => `${approve_from} risk` },
+];
+
+function RouteCard({ name, executor, fallbacks, advisors, checkpoints, budget }: Setup["routes"][number]) {
+  const { before_tools, stuck, done } = checkpoints ?? {};
+  const advising = advisors.map((each) => (
+    <div key={each.name ?? ""} className="legend advisor">
+      {dotted(each.name, each.model, each.max_uses && `at most ${plural(each.max_uses, "use")}`)}
+    </div>
+  ));
+  return (
+    <Card title={name} actions={<a href={withQuery("#/playground", { route: name })}>Try it</a>}>
+      <Facts
+        of={{
+          Executor: <div className="legend executor">{executor}</div>,
+          Fallbacks: fallbacks.join(", "),
+          Advisors: advisors.length ? advising : "None",
+          Checkpoints: dotted(
+            before_tools?.length && `before ${before_tools.join(", ")}`,
+            stuck && "when stuck",
+            done && "before finishing",
+          ),
+          Budget: dotted(
+            budget?.consultations !== undefined && plural(budget.consultations, "consultation"),
+            budget?.usd !== undefined && money(budget.usd),
+          ),
+        }}
+      />
+    </Card>
+  );
+}
+
+export const SetupPage = () => (
+  <Page
+    title="Routes and providers"
+    about="What is in force. To change it, edit the config and send the gateway SIGHUP."
+  >
+    <Loaded from={useAdmin<Setup>("setup", 15_000)}>
+      {({ routes, providers, agents }) => (
+        <>
+          {routes.length ? (
+            <div className="columns">
+              {routes.map((route) => (
+                <RouteCard key={route.name} {...route} />
+              ))}
+            </div>
+          ) : (
+            <Empty icon="routes" title="No routes yet">
+              <p>
+                A route gives an executor and its advisors one model name. Run <code>conferee init</code>, or add one to
+                conferee.yaml:
+              </p>
+              <pre>{EXAMPLE}</pre>
+            </Empty>
+          )}
+          <h2>Providers</h2>
+          <Table rows={providers} columns={PROVIDER_COLUMNS} keyOf={({ name }) => name} />
+          {agents.length > 0 && (
+            <>
+              <h2>Agents</h2>
+              <Table rows={agents} columns={AGENT_COLUMNS} keyOf={({ name }) => name} />
+            </>
+          )}
+        </>
+      )}
+    </Loaded>
+  </Page>
+);

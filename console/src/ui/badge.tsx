@@ -1,0 +1,14 @@
+import { spaced } from "./format.ts";
+
+const TONES = {
+  good: ["ok", "completed", "approved", "approve", "done", "succeeded"],
+  bad: ["error", "failed", "denied", "rejected", "high", "critical", "unsuccessful"],
+  warn: ["needs_approval", "needs_input", "pending", "revise", "medium", "irreversible"],
+  busy: ["planning", "running", "tried"],
+};
+
+/** A status or a risk, in its colour. */
+export function Badge({ of, suffix }: { of: string; suffix?: string }) {
+  const [tone = ""] = Object.entries(TONES).find(([, words]) => words.includes(of)) ?? [];
+  return <span className={`badge ${tone}`}>{[spaced(of), suffix].join(" ").trim()}</span>;
+}

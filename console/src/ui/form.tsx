@@ -1,0 +1,78 @@
+import { cloneElement, type ReactElement, type ReactNode, useId, useState } from "react";
+
+export type Values = Record<string, string | undefined>;
+
+export const Form = ({ onSubmit, children }: { onSubmit: (values: Values) => unknown; children: ReactNode }) => (
+  <form
+    className="stack"
+    onSubmit={(event) => {
+      event.preventDefault();
+      onSubmit(Object.fromEntries(new FormData(event.currentTarget)) as Values);
+    }}
+    onKeyDown={(event) => {
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
+    }}
+  >
+    {children}
+  </form>
+);
+
+type Control = ReactElement<{ id?: string; "aria-describedby"?: string }>;
+
+export function Field({ label, hint, children }: { label: string; hint?: string; children: Control }) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {cloneElement(children, { id, "aria-describedby": hint && `${id}-hint` })}
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+type Choosing = {
+  label: string;
+  value?: string;
+  /** Pairs of value and label. */
+  options: readonly (readonly [string, string])[];
+  onChange: (value: string) => void;
+};
+
+export const Select = ({ label, value = "", options, onChange }: Choosing) => (
+  <select aria-label={label} value={value} onChange={(event) => onChange(event.target.value)}>
+    {options.map(([option, text]) => (
+      <option key={option} value={option}>
+        {text}
+      </option>
+    ))}
+  </select>
+);
+
+export const Segments = ({ label, value, options, onChange }: Choosing) => (
+  <fieldset className="segments" aria-label={label}>
+    {options.map(([option, text]) => (
+      <button key={option} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
+        {text}
+      </button>
+    ))}
+  </fieldset>
+);
+
+export function CopyButton({ text }: { text: string }) {
+  const [outcome, setOutcome] = useState<string>();
+  async function copy() {
+    try {
+      await navigator.clipboard.writeText(text);
+      setOutcome("Copied");
+    } catch {
+      // Browsers keep the clipboard from a page that is served over plain HTTP by another machine.
+      setOutcome("Select it to copy");
+    }
+    setTimeout(setOutcome, 2000, undefined);
+  }
+  return (
+    <button type="button" className="button" aria-live="polite" onClick={copy}>
+      {outcome ?? "Copy"}
+    </button>
+  );
+}
