@@ -1,7 +1,7 @@
 // The planner's and the executor's turns.
 import { Fault } from "../core/fault.ts";
 import type { FunctionTool } from "../core/request.ts";
-import { isCall, replyText, said } from "../core/transcript.ts";
+import { isCall, type Message, replyText, said } from "../core/transcript.ts";
 import { type Agent, plannerOf } from "./agent.ts";
 import { type Ask, askFor, toolFrom, whole } from "./asking.ts";
 import type { Fact } from "./facts.ts";
@@ -28,23 +28,25 @@ export async function plan({ start, dialogue }: RunState, agent: Agent, tools: T
   };
 }
 
-export async function execute(
-  { start, dialogue, firstPlan, transcript }: RunState,
-  agent: Agent,
-  tools: Tools,
-  ask: Ask,
-): Promise<Fact> {
+/** The opening never changes, and a long plan is too dear to write out for every step. */
+const openings = new WeakMap<RunState, readonly Message[]>();
+function openingOf(run: RunState, { instructions }: Agent): readonly Message[] {
+  const opening = openings.get(run) ?? [
+    said("system", executorPrompt(instructions, run.firstPlan !== undefined)),
+    said("user", taskWithPlan(run.start.task, run.dialogue, run.firstPlan)),
+  ];
+  openings.set(run, opening);
+  return opening;
+}
+
+export async function execute(run: RunState, agent: Agent, tools: Tools, ask: Ask): Promise<Fact> {
   const offered = [...tools.values()].map(
     ({ name, description, schema }): FunctionTool => ({ kind: "function", name, description, schema }),
   );
-  const opening = [
-    said("system", executorPrompt(agent.instructions, firstPlan !== undefined)),
-    said("user", taskWithPlan(start.task, dialogue, firstPlan)),
-  ];
   const reply = await ask({
     model: agent.model,
-    messages: opening.concat(transcript),
-    tools: firstPlan ? [...offered, thePlanTool()] : offered,
+    messages: openingOf(run, agent).concat(run.transcript),
+    tools: run.firstPlan ? [...offered, thePlanTool()] : offered,
   });
   const { parts } = whole(reply, "executor");
   const [text, calls] = [
