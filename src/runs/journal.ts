@@ -1,4 +1,4 @@
-import { type QueryResult, sql } from "kysely";
+import { sql } from "kysely";
 import * as z from "zod";
 import { Fault } from "../core/fault.ts";
 import type { Db, Store } from "../store/store.ts";
@@ -41,7 +41,7 @@ const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: ent
  */
 export class Journal {
   readonly #store: Store;
-  readonly #advance: (db: Db, row: Advance) => Promise<unknown>;
+  readonly #advance: (db: Db, row: Advance) => Promise<unknown[]>;
   readonly #insert: (db: Db, row: Tables["journal"]) => Promise<unknown>;
 
   constructor(store: Store) {
@@ -52,7 +52,8 @@ export class Journal {
         .set({ ...changes, lessons: sql`coalesce(${lessons}, lessons)` })
         .where("id", "=", id)
         .where("seq", "=", last)
-        .where("epoch", "=", sql<number>`coalesce(${epoch}, epoch)`),
+        .where("epoch", "=", sql<number>`coalesce(${epoch}, epoch)`)
+        .returning("id"),
     );
     this.#insert = store.statement<Tables["journal"]>((db, row) => db.insertInto("journal").values(row));
   }
@@ -84,9 +85,9 @@ export class Journal {
     };
     return this.#store.transaction(
       async (db) => {
-        const { numAffectedRows } = (await this.#advance(db, advance)) as QueryResult<never>;
-        if (numAffectedRows) await this.#insert(db, rowOf(id, entry));
-        return Boolean(numAffectedRows);
+        const advanced = (await this.#advance(db, advance)).length > 0;
+        if (advanced) await this.#insert(db, rowOf(id, entry));
+        return advanced;
       },
       { sync },
     );
