@@ -23,15 +23,22 @@ async function unframeAws(onData: OnData): Promise<Feed> {
     (bytes: Uint8Array) => Buffer.from(bytes).toString(),
     (text) => Buffer.from(text),
   );
-  let held = Buffer.alloc(0);
+  let pieces: Buffer[] = [];
+  let missing = 0;
   return (chunk) => {
-    held = Buffer.concat([held, chunk]);
+    pieces.push(chunk);
+    missing -= chunk.length;
+    // Joining the pieces of a long frame as each one arrives would take quadratic time.
+    if (missing > 0) return;
+    let held = Buffer.concat(pieces);
     while (held.length >= 4 && held.length >= held.readUInt32BE()) {
       const length = held.readUInt32BE();
       const data = dataOf(codec.decode(held.subarray(0, length)));
       held = held.subarray(length);
       if (data) onData(data);
     }
+    pieces = [held];
+    missing = held.length >= 4 ? held.readUInt32BE() - held.length : 0;
   };
 }
 
