@@ -13,18 +13,23 @@ import { Turn } from "./turn.ts";
 
 const HOUR_MS = 3_600_000;
 
-export function runsOf(gateway: Gateway, agents: readonly Agent[] = configuredAgents(gateway)): Runs {
+export function runsOf(
+  gateway: Gateway,
+  agents: readonly Agent[] = configuredAgents(gateway),
+  overrides?: Partial<Workplace>,
+): Runs {
   for (const agent of agents) checkModels(gateway, agent);
-  return new Runs(gateway.store, agents, workplaceOf(gateway));
+  return new Runs(gateway.store, agents, { ...workplaceOf(gateway), ...overrides });
 }
 
 function configuredAgents({ config, tools }: Gateway): Agent[] {
   return Object.entries(config.agents).map(([name, { mcp_servers, ...settings }]) => {
     checkServers(mcp_servers, config, ["agents", name]);
     // Projects share the default data folder, and one must never run another's approved calls on its own tools.
-    const home = config.data_dir
-      ? ""
-      : `@${digest(mcp_servers.map((server) => config.mcp_servers[server]?.cwd).join(), 12)}`;
+    const home =
+      config.data_dir || config.database_url
+        ? ""
+        : `@${digest(mcp_servers.map((server) => config.mcp_servers[server]?.cwd).join(), 12)}`;
     return { ...settings, name, id: name + home, tools: () => tools.toolsOf(mcp_servers) };
   });
 }

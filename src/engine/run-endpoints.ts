@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { check } from "../core/check.ts";
 import { typedEvent } from "../dialects/sse.ts";
+import { checkBudget } from "../keys/allowances.ts";
 import { plannerOf, reviewerOf } from "../runs/agent.ts";
 import { allows, forbidden } from "./admission.ts";
 import { type Endpoint, json } from "./endpoints.ts";
@@ -44,6 +45,7 @@ async function startRun(engine: Engine, incoming: Incoming, outlet: Outlet): Pro
   const agent = runs.agent(name);
   const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !allows(engine, caller, model));
   if (barred) throw forbidden(engine, caller, barred);
+  await checkBudget(engine.store, caller);
   sendJson(outlet, id, await runs.start(agent, task, caller.owner), 202);
 }
 
