@@ -187,6 +187,16 @@ describe("the drain", () => {
     await closing;
   });
 
+  test("lets a client that is behind read the whole of its answer", async () => {
+    const long = "x".repeat(16 << 20);
+    const { url, close } = await startReloadable({ small: () => ({ parts: [long], usage: { output: 1 } }) });
+    const response = await post(url, { model: "coder" });
+    const closing = close();
+    await until(() => fetch(`${url}/healthz`).then(() => false, Boolean));
+    expect((await response.json()).choices[0].message.content.length).toBe(long.length);
+    await closing;
+  });
+
   test.for([
     ["says nothing", ""],
     ["stalls in its upload", `POST ${PATHS.chat} HTTP/1.1\r\nhost: localhost\r\ncontent-length: 9\r\n\r\n{`],

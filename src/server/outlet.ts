@@ -4,6 +4,7 @@ import type { Outlet } from "../engine/exchange.ts";
 /** A client that reads nothing for `patienceMs` is cut off, so that it can't hold an upstream open for ever. */
 export function outletFor(response: ServerResponse, patienceMs: number, onStatus: (status: number) => void): Outlet {
   let behind: Promise<void> | undefined;
+  let hasLagged = false;
 
   const caughtUp = () =>
     new Promise<void>((resolve) => {
@@ -21,17 +22,28 @@ export function outletFor(response: ServerResponse, patienceMs: number, onStatus
       response.on("drain", done).on("close", done);
     });
 
+  function write(text: string) {
+    if (response.destroyed || response.write(text)) return undefined;
+    hasLagged = true;
+    behind ??= caughtUp();
+    return behind;
+  }
+
+  function end(text: string) {
+    write(text);
+    // Node takes the connection of an ended response for idle, and a drain would close it with text still unsent.
+    if (hasLagged) response.write("", () => response.end());
+    else response.end();
+  }
+
   return {
     send(status, headers, body) {
       onStatus(status);
-      response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) }).end(body);
+      response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) });
+      end(body);
     },
     open: (headers) => void response.writeHead(200, headers),
-    write(text) {
-      if (response.destroyed || response.write(text)) return undefined;
-      behind ??= caughtUp();
-      return behind;
-    },
-    end: (text) => void response.end(text),
+    write,
+    end,
   };
 }
