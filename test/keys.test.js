@@ -242,11 +242,12 @@ describe("runs", () => {
     expect([status, body.error.message]).toEqual([403, expect.stringContaining("messages/reviewer")]);
   });
 
-  test("a run fails at its next turn once the budget is spent", async () => {
+  test("a run fails at its next turn once the budget is spent, and no other starts", async () => {
     const { gateway, asked } = await startAgent({ config, replies: [call("peek", { table: "a" })] });
     const key = await keyOn(gateway, { budget_usd: 0.001 });
     const run = await settled(key, (await begin(key)).body);
     expect([run.status, run.reason]).toEqual(["failed", expect.stringContaining("budget")]);
+    expect((await begin(key)).status).toBe(402);
     expect(asked("doer")).toHaveLength(1);
   });
 

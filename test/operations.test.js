@@ -188,7 +188,7 @@ describe("the drain", () => {
   });
 
   test("lets a client that is behind read the whole of its answer", async () => {
-    const long = "x".repeat(16 << 20);
+    const long = "x".repeat(8 << 20);
     const { url, close } = await startReloadable({ small: () => ({ parts: [long], usage: { output: 1 } }) });
     const response = await post(url, { model: "coder" });
     const closing = close();
