@@ -1,7 +1,9 @@
 import { execSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 
 rmSync("dist", { recursive: true, force: true });
 execSync("npm exec --no -- tsc --noCheck", { stdio: "inherit" });
 execSync("npm exec --no -- vite build console --logLevel warn", { stdio: "inherit" });
-chmodSync("dist/cli/main.js", 0o755);
+// Only the command uses these, and its bundle holds them.
+for (const folder of ["cli", "server", "mcp"]) rmSync(`dist/${folder}`, { recursive: true });
+await import("./bundle-cli.mjs");

@@ -1,0 +1,35 @@
+// Loading several hundred small modules takes most of the gateway's start-up, so the command is bundled.
+import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "esbuild";
+
+/** The dependencies that every start needs. The rest load on first use, or have native code. */
+const BUNDLED = ["fastify", "kysely", "prom-client", "undici", "zod"];
+
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { metafile } = await build({
+  entryPoints: ["src/cli/main.ts"],
+  outdir: "dist/cli",
+  bundle: true,
+  splitting: true,
+  metafile: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  // The CommonJS among them expects a `require`.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+});
+chmodSync("dist/cli/main.js", 0o755);
+
+const folders = new Set(
+  Object.keys(metafile.inputs).flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []),
+);
+const licences = [...folders].sort().map((folder) => {
+  const { name, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const files = readdirSync(folder).filter((file) => /^licen[cs]e/i.test(file));
+  return [`# ${name} (${license})`, ...files.map((file) => readFileSync(join(folder, file), "utf8"))].join("\n\n");
+});
+writeFileSync("dist/cli/LICENSES.txt", licences.join("\n\n"));
