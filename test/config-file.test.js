@@ -44,6 +44,13 @@ test.each([
     /line 2: providers\.own\.dialect/,
   ],
   ["an unset variable", `providers:\n  openai:\n    api_key: ${variable("KEY")}`, /line 3: .*KEY is not set/],
+  ["a variable with a default", `data_dir: ${variable("DIR:-data")}`, /line 1: data_dir: .*only a name/],
+  ["a decimal comma", `${ROUTE}    budget: { usd: 1,5 }`, /line 4: routes\.coder\.budget\.5: unknown field/],
+  ["no space after a colon", `${ROUTE}    budget: { usd:2 }`, /line 4: .*usd:2: unknown field/],
+  ["an empty number", `${ROUTE}    budget: { usd: "" }`, /line 4: .*expected number/],
+  ["off for false", `${ROUTE}    guidance: off`, /line 4: .*expected true, false/],
+  ["a mistyped inner field", `${ROUTE}    advisors: [{ reasoning: { efort: low } }]`, /efort: unknown field; .*effort/],
+  ["a no-break space", `data_dir:\u00a0data\n${ROUTE}`, /line 1: .*no-break space/],
   ["a tab", "limits:\n\trounds: 3", /line 2: not valid YAML \(Tabs/],
   ["a repeated field", "data_dir: a\ndata_dir: b", /line 2: not valid YAML \(Map keys must be unique/],
   ["text that is not UTF-8", Buffer.from("\ufeffdata_dir: a", "utf16le"), /as UTF-8/],
@@ -55,12 +62,25 @@ test("a syntax error doesn't quote the key on its line", () => {
   expect(() => load('providers:\n  openai:\n    api_key: "sk-very-secret')).toThrow(/^(?!.*very-secret).*line 3/);
 });
 
-test("a BOM, CRLF, empty lines and empty sections change nothing", () => {
-  const messy = `\ufeff# Mine\n\n${ROUTE}    fallbacks:\n\nmodels:\n`.replaceAll("\n", "\r\n");
+test.each(["\r\n", "\r"])("a BOM, %j, empty lines and empty sections change nothing", (lineBreak) => {
+  const messy = `\ufeff# Mine\n\n${ROUTE}    fallbacks:\n\nmodels:\n`.replaceAll("\n", lineBreak);
   expect(load(messy).config).toEqual(load(ROUTE).config);
 });
 
 test("variables are filled in, and paths are relative to the file", () => {
   const { folder, config } = load(`data_dir: ./${variable("NAME")}`, { NAME: "state" });
   expect(config.data_dir).toBe(join(folder, "state"));
+});
+
+test("a field decides whether its value is a number, a switch or text", () => {
+  const text = `limits: { rounds: "3", tools: 1e2 }
+content: { days: "${variable("DAYS")}", store: "${variable("STORE")}" }
+providers: { openai: { api_key: 0123 } }
+mcp_servers: { db: { command: db, args: [1.10, 007] } }`;
+  expect(load(text, { DAYS: "0.5", STORE: "false" }).config).toMatchObject({
+    limits: { rounds: 3, tools: 100 },
+    content: { days: 0.5, store: false },
+    providers: { openai: { api_key: "0123" } },
+    mcp_servers: { db: { args: ["1.10", "007"] } },
+  });
 });

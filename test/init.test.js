@@ -72,11 +72,17 @@ test.each([
   [{ database_url: variable("DATABASE") }, true],
   [{ providers: { own: { dialect: "chat", base_url: variable("URL") }, ollama: null }, routes: null }, true],
   [{ mcp_servers: { db: { command: "db", args: ["--port", 80] } } }, true],
+  [{ limits: { rounds: variable("ROUNDS") } }, true],
+  [{ limits: { rounds: "many" } }, false],
   [{ database_url: "mysql://db" }, false],
   [{ providers: { own: { dialect: "soap" } } }, false],
   [{ routes: { coder: { executor: "demo/executor", advisers: [] } } }, false],
   [{ limits: { rounds: 0 } }, false],
 ])("the schema and the loader agree on %j", async (config, valid) => {
-  const loading = load(config, { DATABASE: "postgres://127.0.0.1/unused", URL: "http://127.0.0.1/unused" });
+  const loading = load(config, {
+    ROUNDS: "3",
+    DATABASE: "postgres://127.0.0.1/unused",
+    URL: "http://127.0.0.1/unused",
+  });
   expect([validate(config).valid, await loading.then(Boolean, () => false)]).toEqual([valid, valid]);
 });

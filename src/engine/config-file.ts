@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import { type Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
+import { type Document, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument, visit } from "yaml";
 import { Fault, messageOf } from "../core/fault.ts";
-import { isObject } from "../core/json.ts";
 import type { Environment } from "../models/presets.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
 import { type Config, ConfigFault, type Path, parseConfig } from "./config.ts";
+import { settleValues } from "./config-values.ts";
 
 /**
  * Reads a YAML or JSON config and hands it to `use`. Whether the reading or the using finds a mistake, the Fault says
@@ -14,14 +14,21 @@ import { type Config, ConfigFault, type Path, parseConfig } from "./config.ts";
  */
 export function withConfigFile<T>(file: string, env: Environment, use: (config: Config) => T): T {
   const lines = new LineCounter();
-  const document = parseDocument(read(file), { lineCounter: lines, prettyErrors: false, merge: true });
-  const at = (offset: number, problem: string) =>
-    new Fault("invalid_config", `${file}, line ${lines.linePos(offset).line}: ${problem}`);
+  // YAML counts a lone carriage return as a line break, but the parser doesn't.
+  const text = read(file).replace(/\r\n?/g, "\n");
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
+  const at = (offset: number, problem: string) => {
+    const { line } = lines.linePos(offset);
+    const hint = text.split("\n")[line - 1]?.includes("\u00a0")
+      ? ". The line has a no-break space; use a plain one"
+      : "";
+    return new Fault("invalid_config", `${file}, line ${line}: ${problem}${hint}`);
+  };
   const [syntax] = document.errors;
   // The parser's message can quote the line, which may hold a key.
   if (syntax) throw at(syntax.pos[0], `not valid YAML (${syntax.message.split(/[:"]/)[0]})`);
   try {
-    return use(anchored(parseConfig(expand(contentsOf(document) ?? {}, [], env)), dirname(file)));
+    return use(anchored(parseConfig(settleValues(contentsOf(document) ?? {}, [], env)), dirname(file)));
   } catch (error) {
     throw error instanceof ConfigFault ? at(offsetOf(document.contents, error.path), error.message) : error;
   }
@@ -51,6 +58,12 @@ function read(file: string): string {
 }
 
 function contentsOf(document: Document): unknown {
+  // Only the field knows whether `1.10` is a number or a version.
+  visit(document, {
+    Scalar(_, node) {
+      if (typeof node.value === "number") node.value = node.source;
+    },
+  });
   try {
     // A JSON file names its schema in a field, which is for editors alone.
     if (isMap(document.contents)) document.delete("$schema");
@@ -58,26 +71,6 @@ function contentsOf(document: Document): unknown {
   } catch (error) {
     throw new ConfigFault([], messageOf(error));
   }
-}
-
-/** Fills in `${VARIABLE}`. A field with nothing after its colon counts as left out, except a provider's name. */
-function expand(value: unknown, path: Path, env: Environment): unknown {
-  if (path.length > 32) throw new ConfigFault(path.slice(0, 2), "nests too deep");
-  if (Array.isArray(value)) return value.map((each, index) => expand(each, [...path, index], env));
-  if (isObject(value)) {
-    const entries = Object.entries(value).map(
-      ([key, each]) => [key, each ?? (path.join() === "providers" ? {} : null)] as const,
-    );
-    return Object.fromEntries(
-      entries.filter(([, each]) => each !== null).map(([key, each]) => [key, expand(each, [...path, key], env)]),
-    );
-  }
-  if (typeof value !== "string") return value;
-  return value.replace(/\$(\$?)\{(\w+)\}/g, (written, escaped, name) => {
-    const filled = escaped ? written.slice(1) : env[name];
-    if (filled === undefined) throw new ConfigFault(path, `the environment variable ${name} is not set`);
-    return filled;
-  });
 }
 
 /** Where the path leads in the file, or as near as it gets. */

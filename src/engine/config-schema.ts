@@ -4,6 +4,7 @@ import { configSchema } from "./config.ts";
 import { DESCRIPTIONS } from "./config-descriptions.ts";
 
 const HOLDS_VARIABLE = { pattern: "\\$\\{\\w+\\}" };
+const TYPED: readonly unknown[] = ["number", "integer", "boolean"];
 
 /** The JSON Schema of a config file, for editors. What needs the environment, such as a model's name, is not checked. */
 export function configJsonSchema(): JsonObject {
@@ -27,6 +28,8 @@ function asWritten(schema: JsonObject, path: readonly string[]): JsonObject {
   if (isObject(additionalProperties)) written.additionalProperties = asWritten(additionalProperties, path);
   if (Array.isArray(anyOf)) written.anyOf = anyOf.map((option) => asWritten(option as JsonObject, path));
   if (type === "object" || type === "array") written.type = [type, "null"];
+  if (TYPED.includes(type) && !("const" in schema))
+    return { ...written, ...HOLDS_VARIABLE, type: [type, "string"] } as JsonObject;
   if (pattern || format || choices) written.anyOf = [{ pattern, format, enum: choices }, HOLDS_VARIABLE];
   return written as JsonObject;
 }

@@ -4,7 +4,6 @@ import { describeIssue } from "../core/check.ts";
 import { Fault } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { providerSchema } from "../providers/configure.ts";
-
 import { agentSettings } from "../runs/agent.ts";
 import { webhookSchema } from "../runs/webhook.ts";
 import { mcpServerSchema } from "../tools/mcp-config.ts";
@@ -22,15 +21,22 @@ const named = <T extends z.ZodType>(value: T) =>
 
 const routeAdvisor = z.strictObject({
   ...advisorParameters.shape,
+  reasoning: advisorParameters.shape.reasoning.unwrap().unwrap().strict().nullish(),
   mcp_servers: z.array(name).optional(),
   max_tool_calls: count.optional(),
 });
+
+const GUIDANCE = "expected true, false or your own text";
 
 const route = z.strictObject({
   executor: name,
   fallbacks: z.array(name).default([]),
   advisors: z.array(routeAdvisor).default([]),
-  guidance: z.union([z.boolean(), z.string()], "expected true, false or your own text").default(true),
+  guidance: z
+    .union([z.boolean(), z.string()], GUIDANCE)
+    // YAML reads `no` and `off` as text, which would then be all that the executor is told.
+    .refine((value) => typeof value !== "string" || !/^(yes|no|on|off|true|false)$/i.test(value), GUIDANCE)
+    .default(true),
   checkpoints: z
     .strictObject({
       before_tools: z.array(name).optional(),
@@ -113,20 +119,21 @@ export function parseConfig(input: unknown): Config {
   );
 }
 
-/** The fields of the object schema at a path. */
 function fieldsAt(path: Path): string[] {
+  const found = schemaAt(path);
+  return found instanceof z.ZodObject ? Object.keys(found.shape) : [];
+}
+
+/** The schema of the value at a path, without its default. Undefined where there is no such field. */
+export function schemaAt(path: Path): unknown {
   const bare = (schema: unknown): unknown => {
     const { innerType } = (schema as z.ZodOptional | undefined)?.def ?? {};
     return innerType ? bare(innerType) : schema;
   };
-  const step = (schema: unknown, key: string | number) =>
-    bare(
-      schema instanceof z.ZodObject
-        ? schema.shape[key]
-        : schema instanceof z.ZodRecord
-          ? schema.valueType
-          : (schema as z.ZodArray).element,
-    );
-  const found = path.reduce(step, configSchema);
-  return found instanceof z.ZodObject ? Object.keys(found.shape) : [];
+  const step = (schema: unknown, key: string | number) => {
+    if (schema instanceof z.ZodObject) return bare(schema.shape[key]);
+    if (schema instanceof z.ZodRecord) return bare(schema.valueType);
+    return schema instanceof z.ZodArray ? bare(schema.element) : undefined;
+  };
+  return path.reduce(step, configSchema);
 }
