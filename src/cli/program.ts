@@ -72,6 +72,27 @@ command("mcp", "offer a route's advisor as MCP tools, over stdio")
   .option("--route <name>", "the route (default: the only one)")
   .action(async (options) => (await import("./mcp.ts")).mcp(options));
 
+command("eval <tasks>", "compare a route with its executor alone and its advisor alone, on your own tasks")
+  .option("--route <name>", "the route (default: the only one)")
+  .option("--repeats <count>", "how many times each arm tries each task (default: 1)")
+  .option("--concurrency <count>", "trials at a time (default: 4, or 1 if a task names an agent)")
+  .option("--max-cost <usd>", "start nothing more once this many US dollars are spent")
+  .option("--max-tokens <count>", "the most output tokens for an answer")
+  .option("--judge <model>", "the model for judge graders (default: the first advisor)")
+  .option("--command-timeout <seconds>", "the time limit for command graders (default: 60)")
+  .option("--results <file>", "where answers are kept (default: <tasks>.results.jsonl)")
+  .option("--resume", "reuse the graded results in that file")
+  .option("--html <file>", "also write a report with a plot")
+  .option("--json", "print JSON")
+  .addHelpText(
+    "after",
+    `
+Tasks are JSONL, YAML or CSV. Each has a prompt, and equals, contains, regex, command or judge:
+  {"prompt": "What is 2 + 2?", "contains": "4"}
+Exit codes: 0 finished, 1 could not start, 3 errors or stopped by the cap, 130 interrupted.`,
+  )
+  .action(async (tasks, options) => (await import("./eval.ts")).evalCommand(tasks, options));
+
 program.commandsGroup("Watching and managing:");
 
 command("console", "print a link that signs you in to the web console")

@@ -4,10 +4,9 @@ import type { Runs } from "../runs/runs.ts";
 import type { Status } from "../runs/state.ts";
 import { isPaused, type Run } from "../runs/view.ts";
 import { askPerson } from "./ask-person.ts";
-import { type ConfigOption, openEngine } from "./open-engine.ts";
-import { exactly, showEntry, showRuns, showStanding } from "./show-run.ts";
-
-type Options = ConfigOption & { readonly json?: boolean };
+import { type Options, printResult, withEngine } from "./command.ts";
+import { configFlag } from "./open-engine.ts";
+import { showEntry, showRuns, showStanding } from "./show-run.ts";
 
 const EXIT_CODES: Record<Status, number> = {
   completed: 0,
@@ -19,15 +18,6 @@ const EXIT_CODES: Record<Status, number> = {
   rejected: 4,
   cancelled: 4,
 };
-
-async function withRuns(options: Options, use: (runs: Runs) => Promise<void>): Promise<void> {
-  const engine = await openEngine(options, { onError: (error) => console.error(error) });
-  await use(engine.runs).finally(() => engine.close());
-}
-
-const flagsOf = ({ config }: Options) => (config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "");
-
-const print = (options: Options, value: unknown, text: string) => console.log(options.json ? exactly(value, 2) : text);
 
 /** Prints the journal after `seq` as it grows, until `work` is over. Resolves with the last entry's number. */
 async function narrate(runs: Runs, id: string, seq: number, work: Promise<unknown>): Promise<number> {
@@ -65,36 +55,38 @@ async function carryOn(runs: Runs, id: string, options: Options): Promise<void> 
     if (!options.json) seq = await narrate(runs, id, seq, attending);
     run = await attending;
   } while (asks && isPaused(run.status) && (await askPerson(runs, run)));
-  print(options, run, showStanding(run, flagsOf(options)));
+  printResult(options, run, showStanding(run, configFlag(options)));
   process.exitCode = EXIT_CODES[run.status];
 }
 
 export const run = (task: string, options: Options & { readonly agent?: string }) =>
-  withRuns(options, async (runs) => carryOn(runs, (await runs.start(runs.agent(options.agent), task)).id, options));
+  withEngine(options, async ({ runs }) =>
+    carryOn(runs, (await runs.start(runs.agent(options.agent), task)).id, options),
+  );
 
 export const resume = (id: string, options: Options & { readonly answer?: string }) =>
-  withRuns(options, async (runs) => {
+  withEngine(options, async ({ runs }) => {
     await (options.answer === undefined ? runs.get(id) : runs.answer(id, options.answer));
     await carryOn(runs, id, options);
   });
 
 export const list = (options: Options & { readonly status?: string; readonly limit?: string }) =>
-  withRuns(options, async (runs) => {
+  withEngine(options, async ({ runs }) => {
     const data = await runs.list({ status: options.status, limit: options.limit });
-    print(options, { data }, showRuns(data));
+    printResult(options, { data }, showRuns(data));
   });
 
 export const show = (id: string, options: Options) =>
-  withRuns(options, async (runs) => {
+  withEngine(options, async ({ runs }) => {
     const found = await runs.get(id);
     if (!options.json) await narrate(runs, id, 0, Promise.resolve());
-    print(options, found, showStanding(found, flagsOf(options)));
+    printResult(options, found, showStanding(found, configFlag(options)));
   });
 
 export const cancel = (id: string, options: Options) =>
-  withRuns(options, async (runs) => {
+  withEngine(options, async ({ runs }) => {
     const cancelled = await runs.cancel(id);
-    print(options, cancelled, showStanding(cancelled, flagsOf(options)));
+    printResult(options, cancelled, showStanding(cancelled, configFlag(options)));
   });
 
 export const decide = (
@@ -102,9 +94,9 @@ export const decide = (
   id: string,
   options: Options & { readonly arguments?: string; readonly note?: string },
 ) =>
-  withRuns(options, async (runs) => {
+  withEngine(options, async ({ runs }) => {
     const edited = options.arguments === undefined ? undefined : (parseJson(options.arguments) ?? options.arguments);
     const approval = await runs.decide(id, { decision, arguments: edited, note: options.note });
-    const next = `A gateway that is serving will carry on with the run. Otherwise:\n  conferee runs resume ${approval.run}${flagsOf(options)}`;
-    print(options, approval, `${id} is ${approval.status}.\n${next}`);
+    const next = `A gateway that is serving will carry on with the run. Otherwise:\n  conferee runs resume ${approval.run}${configFlag(options)}`;
+    printResult(options, approval, `${id} is ${approval.status}.\n${next}`);
   });

@@ -5,7 +5,7 @@ import type { Approval } from "../runs/state.ts";
 import { isWorking, type Run } from "../runs/view.ts";
 import { columns, hanging, oneLine, wrapped } from "./layout.ts";
 import { table } from "./table.ts";
-import { printable } from "./terminal.ts";
+import { exactly, printable } from "./terminal.ts";
 
 const lines = (...texts: (string | false | null | undefined)[]) => texts.filter(Boolean).join("\n");
 const bullets = (title: string, items: readonly string[] | null | undefined) =>
@@ -22,15 +22,6 @@ const quoted = (text: string) =>
 /** What the plan's table needs for its borders and its other columns. */
 const BESIDE_ACTION = 42;
 const PROGRESS_LINES = 2;
-
-/** Whole, and with nothing invisible in it, since a person approves what they see. */
-export const exactly = (value: unknown, indent?: number): string =>
-  JSON.stringify(value, null, indent).replace(/(?!\n)[\p{C}\p{Zl}\p{Zp}]/gu, (hidden) =>
-    hidden
-      .split("")
-      .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-      .join(""),
-  );
 
 export function showPlan({ task_description, proposed_steps: steps, potential_issues }: Plan): string {
   const rows = steps.map((step) => [
