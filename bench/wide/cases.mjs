@@ -70,6 +70,13 @@ export const cases = [
     call: (scale) => call(`writer-${scale}`, bareTask(), longCall(scale)),
   },
   {
+    name: "long-responses",
+    title: "long text, responses client",
+    client: "responses",
+    siblings: ["long-text"],
+    call: (scale) => call(`mock-chat/talker-${scale}`, bareTask(), longText(scale)),
+  },
+  {
     name: "generate",
     title: "library, generate (unstreamed)",
     host: embedded,
