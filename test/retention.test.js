@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Store } from "../src/store/store.ts";
+import { freshDatabase, POSTGRES } from "./support/database.js";
 import { scratchFolder, startGateway } from "./support/gateway.js";
 import { ADVICE, ask } from "./support/scripts.js";
 
@@ -61,7 +62,7 @@ test("pruning deletes expired content, and keeps fresh content and the ledger", 
   expect(await gateway.turns()).toHaveLength(1);
 });
 
-test.each([
+test.skipIf(POSTGRES).each([
   [true, CONTENT],
   [false, []],
 ])("with content.store %s, the files hold %j", async (store, expected) => {
@@ -73,19 +74,22 @@ test.each([
   expect(second.restored).toBe(store ? 1 : undefined);
 });
 
-test.skipIf(process.platform === "win32")("only its owner can read the data folder and its files", async () => {
-  const { gateway } = await afterOneTurn();
-  const paths = [gateway.dataDir, ...filesOf(gateway)];
-  expect(paths).toContain(join(gateway.dataDir, "conferee.db-wal"));
-  expect(paths.filter((path) => statSync(path).mode & 0o077)).toEqual([]);
-});
+test.skipIf(POSTGRES || process.platform === "win32")(
+  "only its owner can read the data folder and its files",
+  async () => {
+    const { gateway } = await afterOneTurn();
+    const paths = [gateway.dataDir, ...filesOf(gateway)];
+    expect(paths).toContain(join(gateway.dataDir, "conferee.db-wal"));
+    expect(paths.filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+  },
+);
 
 test("a database from a newer version is refused", async () => {
-  const folder = scratchFolder();
-  const newer = Store.at(folder);
+  const place = [scratchFolder(), await freshDatabase()];
+  const newer = Store.at(...place);
   await newer.use((db) => sql`insert into kysely_migration values ('999_later', '2100-01-01')`.execute(db));
   await newer.close();
-  const older = Store.at(folder);
+  const older = Store.at(...place);
   await expect(older.open()).rejects.toThrow(/newer Conferee; upgrade/);
   await older.close();
 });

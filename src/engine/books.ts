@@ -7,6 +7,17 @@ import type { Store } from "../store/store.ts";
 
 type Booking = { readonly turn: TurnRecord; readonly hold?: Hold };
 
+const RETRY_MS = 1000;
+
+/** For a turn whose figures the database won't take, such as an absurd token count. Its key stays charged the estimate. */
+const withoutFigures = (turn: TurnRecord): TurnRecord => ({
+  ...turn,
+  iterations: [],
+  cost_usd: 0,
+  cost_complete: false,
+  advisor_only_cost_usd: undefined,
+});
+
 /**
  * Writes each turn to the ledger and to its key's spend, in one transaction. What can't be written is kept, and no
  * new turn is admitted until it has been, so a failing store neither loses spend nor lets it mount unrecorded.
@@ -17,6 +28,7 @@ export class Books {
   readonly #settle: (entry: { hold: Hold; cost: number }) => Promise<void>;
   readonly #backlog = new Set<Booking>();
   #catchingUp?: Promise<void>;
+  #retrying?: NodeJS.Timeout;
 
   constructor(store: Store, storesContent: boolean) {
     this.#store = store;
@@ -41,6 +53,7 @@ export class Books {
         turn: turn.error ? turn : { ...turn, status: "error", error: { code, status, message } },
         hold,
       });
+      this.#retrySoon();
       throw error;
     }
   }
@@ -62,13 +75,28 @@ export class Books {
       db.selectFrom("turns").select("id").where(this.#store.oneOf("id", ids)).execute(),
     );
     const written = new Set(found.map(({ id }) => id));
-    await Promise.all(bookings.filter(({ turn }) => !written.has(turn.id)).map((booking) => this.#write(booking)));
+    const write = (booking: Booking) =>
+      this.#write(booking).catch((error) => {
+        if (!this.#store.refuses(error)) throw error;
+        return this.#write({ turn: withoutFigures(booking.turn) });
+      });
+    await Promise.all(bookings.filter(({ turn }) => !written.has(turn.id)).map(write));
     for (const booking of bookings) this.#backlog.delete(booking);
   }
 
+  /** The backlog is only in memory, so it must not wait for the next request. */
+  #retrySoon(): void {
+    this.#retrying ??= setTimeout(async () => {
+      if (this.#store.closed) return;
+      await this.catchUp()?.catch(() => {});
+      this.#retrying = undefined;
+      if (this.#backlog.size) this.#retrySoon();
+    }, RETRY_MS).unref();
+  }
+
   #write({ turn, hold }: Booking): Promise<unknown> {
-    return hold
-      ? Promise.all([this.#record(turn), this.#settle({ hold, cost: toNanos(turn.cost_usd) })])
-      : this.#record(turn);
+    return this.#store.together(() =>
+      Promise.all([this.#record(turn), hold && this.#settle({ hold, cost: toNanos(turn.cost_usd) })]),
+    );
   }
 }

@@ -1,12 +1,17 @@
-import { Kysely, PostgresDialect, sql } from "kysely";
+import { Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
+import type { PoolClient } from "pg";
 import type { Backend, Db } from "./backend.ts";
 
 const CONNECT_MS = 5000;
 const QUERY_MS = 15_000;
+/** Less than a query may wait, so that a replica that freezes in a transaction delays the others but fails none. */
+const IDLE_MS = 10_000;
+/** The SQLSTATE classes for bad data, broken constraints, and values too large to index. */
+const ABOUT_A_ROW = /^(22|23|54)...$/;
 /** Any number will do that no other program on the database locks. */
 const GROUP_LOCK = 4141_4141;
 
-async function openPool(connectionString: string) {
+async function openPool(connectionString: string): Promise<PostgresPool> {
   const { Pool, TypeOverrides, types } = (await import("pg")).default;
   const numbers = new TypeOverrides();
   numbers.setTypeParser(types.builtins.INT8, Number);
@@ -19,12 +24,32 @@ async function openPool(connectionString: string) {
     connectionTimeoutMillis: CONNECT_MS,
     statement_timeout: QUERY_MS,
     query_timeout: QUERY_MS + CONNECT_MS,
-    // A replica that freezes must not hold the others up.
-    idle_in_transaction_session_timeout: QUERY_MS,
+    idle_in_transaction_session_timeout: IDLE_MS,
   });
   // A lost connection fails its query, which is where we hear of it. Unheard, the event would end the process.
   const ignore = () => {};
-  return pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+  pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
+  return { connect: () => pool.connect().then(guarded), end: () => pool.end() };
+}
+
+/** PostgreSQL's text can't hold NUL. Content is stored as JSON, which escapes it, so this alters only names. */
+function storable(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(storable);
+  return typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value;
+}
+
+/** A connection that has failed is closed, which also rolls back: one that timed out might never answer again. */
+function guarded(client: PoolClient): PostgresPoolClient {
+  let failure: Error | undefined;
+  async function query(text: string, values: unknown[]) {
+    if (failure && text === "rollback") return { rows: [] };
+    if (failure) throw failure;
+    return client.query(text, values.map(storable)).catch((error) => {
+      failure = error;
+      throw error;
+    });
+  }
+  return { query, release: () => client.release(failure) } as unknown as PostgresPoolClient;
 }
 
 export function postgres(url: string): Backend {
@@ -35,6 +60,7 @@ export function postgres(url: string): Backend {
     migrating: (migrate) => migrate(),
     synced: (work) => db.transaction().execute(work),
     queue: (transaction) => sql`select pg_advisory_xact_lock(${sql.lit(GROUP_LOCK)})`.execute(transaction),
+    refuses: (error) => ABOUT_A_ROW.test(String((error as { code?: string } | undefined)?.code)),
     listOf: (values) => sql`(select unnest(${values}::text[]))`,
   };
 }

@@ -19,7 +19,9 @@ const BATCH = 200;
 export async function prune(store: Store, cutoff: number, signal?: AbortSignal): Promise<void> {
   for (const [name, columns] of Object.entries(EXPIRING)) {
     const [table, key] = [sql.table(name), sql.join(columns.map((column) => sql.ref(column)))];
-    const oldest = sql`delete from ${table} where (${key}) in (select ${key} from ${table} where at < ${cutoff} limit ${BATCH})`;
+    const expired = sql`from ${table} where at < ${cutoff}`;
+    // The age is tested twice, since a replica may renew a row between its being found and deleted.
+    const oldest = sql`delete ${expired} and (${key}) in (select ${key} ${expired} limit ${BATCH})`;
     while (!signal?.aborted && (await store.use((db) => oldest.execute(db))).numAffectedRows) await nextTick();
   }
   while (!signal?.aborted && (await store.transaction((db) => pruneRun(db, cutoff)))) await nextTick();

@@ -1,15 +1,32 @@
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { type Dialect, Kysely, SqliteDialect, type SqliteStatement, sql } from "kysely";
-import Database from "libsql";
+import {
+  CompiledQuery,
+  type DatabaseConnection,
+  type Driver,
+  Kysely,
+  SqliteAdapter,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
+  sql,
+} from "kysely";
 import type { Backend, Db } from "./backend.ts";
+import { SqliteConnection } from "./sqlite-connection.ts";
 
 export const IN_MEMORY = ":memory:";
-const MAX_STATEMENTS = 500;
+// In WAL mode with normal syncing, a commit survives a crash of the process without waiting for the disk.
+const SETTINGS = "pragma journal_mode = wal; pragma synchronous = normal; pragma secure_delete = fast";
 
 /** The database in `dataDir`, made on first use and readable by its owner alone. */
 export function sqlite(dataDir: string): Backend {
-  const db: Db = new Kysely({ dialect: dialectFor(dataDir) });
+  const db: Db = new Kysely({
+    dialect: {
+      createDriver: () => driverFor(dataDir),
+      createAdapter: () => new SqliteAdapter(),
+      createQueryCompiler: () => new SqliteQueryCompiler(),
+      createIntrospector: (db) => new SqliteIntrospector(db),
+    },
+  });
   return {
     db,
     async migrating(migrate) {
@@ -31,31 +48,36 @@ export function sqlite(dataDir: string): Backend {
           .execute(work)
           .finally(() => sql`pragma synchronous = normal`.execute(connection));
       }),
+    refuses: (error) => /constraint failed|too big|datatype mismatch/.test(String(error)),
     listOf: (values) => sql`(select value from json_each(${JSON.stringify(values)}))`,
   };
 }
 
-function dialectFor(dataDir: string): Dialect {
-  return new SqliteDialect({
-    async database() {
-      const database = new Database(dataDir === IN_MEMORY ? IN_MEMORY : createFile(dataDir), { timeout: 2000 });
-      // In WAL mode with normal syncing, a commit survives a crash of the process without waiting for the disk.
-      database.exec("pragma journal_mode = wal; pragma synchronous = normal; pragma secure_delete = fast");
-      const statements = new Map<string, SqliteStatement>();
-      return {
-        close: () => void database.close(),
-        prepare(text) {
-          if (statements.size >= MAX_STATEMENTS) statements.clear();
-          // Taking the write lock at once lets a transaction wait for another process instead of failing midway.
-          const statement =
-            statements.get(text) ?? (database.prepare(text === "begin" ? "begin immediate" : text) as SqliteStatement);
-          // A pragma takes effect when it is prepared.
-          if (!text.startsWith("pragma")) statements.set(text, statement);
-          return statement;
-        },
-      };
+/** Lends its one connection to each caller in turn. */
+function driverFor(dataDir: string): Driver {
+  let connection: SqliteConnection | undefined;
+  let free = Promise.resolve();
+  let release: () => void;
+  const saying = (text: string) => async (to: DatabaseConnection) =>
+    void (await to.executeQuery(CompiledQuery.raw(text)));
+  return {
+    async init() {
+      connection ??= new SqliteConnection(dataDir === IN_MEMORY ? IN_MEMORY : createFile(dataDir));
+      await saying(SETTINGS)(connection);
     },
-  });
+    acquireConnection: () =>
+      new Promise((lend) => {
+        free = free.then(() => {
+          lend(connection as SqliteConnection);
+          return new Promise((resolve) => (release = resolve));
+        });
+      }),
+    releaseConnection: async () => release(),
+    beginTransaction: saying("begin"),
+    commitTransaction: saying("commit"),
+    rollbackTransaction: saying("rollback"),
+    destroy: () => free.then(() => connection?.close()),
+  };
 }
 
 /** SQLite gives its journal files the permissions of the database. */

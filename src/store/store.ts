@@ -1,20 +1,15 @@
 import { resolve } from "node:path";
-import { setImmediate as nextTick } from "node:timers/promises";
 import { type CompiledQuery, Migrator, type RawBuilder, sql } from "kysely";
 import { Fault, messageOf } from "../core/fault.ts";
 import type { Backend, Db } from "./backend.ts";
+import { GroupCommit, type Write } from "./group-commit.ts";
 import { MIGRATIONS } from "./migrations.ts";
 import { postgres } from "./postgres.ts";
 import { IN_MEMORY, sqlite } from "./sqlite.ts";
 
 export type { Db };
 
-type Group = {
-  readonly writes: Map<(db: Db, items: never[]) => Promise<void>, unknown[]>;
-  readonly done: Promise<void>;
-};
-
-/** SQLite waits for a lock without yielding, so a second connection in this process could never get one in time. */
+/** One connection to a SQLite file for the whole process, which then never has to poll for a lock that it holds itself. */
 const shared = new Map<string, Store>();
 
 /** The database. Whatever goes wrong in it comes out as a `store_unavailable` Fault. */
@@ -23,8 +18,10 @@ export class Store {
   readonly #place?: string;
   #users = 0;
   #opening?: Promise<void>;
-  #group?: Group;
-  #committing: Promise<unknown> = Promise.resolve();
+  readonly #groups = new GroupCommit(
+    (work) => this.transaction((db) => Promise.resolve(this.#backend.queue?.(db)).then(() => work(db))),
+    (error) => this.refuses(error),
+  );
 
   private constructor(backend: Backend, place?: string) {
     this.#backend = backend;
@@ -70,14 +67,22 @@ export class Store {
    * Group commit. Returns a function that queues an item and resolves once it is committed. Items queued together,
    * for this `write` and any other, share a transaction.
    */
-  grouped<T>(write: (db: Db, items: readonly T[]) => Promise<void>): (item: T) => Promise<void> {
-    return (item) => {
-      this.#group ??= { writes: new Map(), done: this.#commitSoon() };
-      const items = this.#group.writes.get(write) ?? [];
-      items.push(item);
-      this.#group.writes.set(write, items);
-      return this.#group.done;
-    };
+  grouped<T>(write: Write<T>): (item: T) => Promise<void> {
+    return (item) => this.#groups.add(write, item);
+  }
+
+  /** The items that `queue` adds before it returns are committed all or none. */
+  together<T>(queue: () => T): T {
+    return this.#groups.together(queue);
+  }
+
+  /** Whether a failure was caused by the values in a row, in a store that works. */
+  refuses(error: unknown): boolean {
+    return error instanceof Fault && this.#backend.refuses(error.cause);
+  }
+
+  get closed(): boolean {
+    return this.#users === 0;
   }
 
   /**
@@ -104,25 +109,11 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.#opening, this.#group?.done, this.#committing]);
+    await Promise.allSettled([this.#opening, this.#groups.idle]);
     this.#users -= 1;
     if (this.#users > 0) return;
     if (this.#place) shared.delete(this.#place);
     await this.#backend.db.destroy();
-  }
-
-  /** A group gathers for one pass of the event loop, and for as long as the one before it takes. */
-  async #commitSoon(): Promise<void> {
-    await this.#committing;
-    await nextTick();
-    const { writes } = this.#group as Group;
-    this.#group = undefined;
-    const committed = this.transaction(async (db) => {
-      await this.#backend.queue?.(db);
-      for (const [write, items] of writes) await write(db, items as never[]);
-    });
-    this.#committing = committed.catch(() => {});
-    await committed;
   }
 }
 

@@ -7,6 +7,7 @@ import { Engine } from "../../src/engine/engine.ts";
 import { startServer } from "../../src/server/server.ts";
 import { startScriptedProvider } from "../../src/testing/index.ts";
 import { converse } from "./clients.js";
+import { freshDatabase } from "./database.js";
 import { usualModels } from "./scripts.js";
 
 export const ADMIN_TOKEN = "test-admin-token";
@@ -39,16 +40,17 @@ export const providersOf = (upstream) => ({
  * A gateway on a real port in front of a scripted provider, for one test. `config` and `env` can be functions of the
  * provider. The test fails if the gateway reports a bug, unless it empties `errors`.
  */
-export async function startGateway({ models, config = {}, env = {} } = {}) {
+export async function startGateway({ models, config = {}, env = {}, databaseUrl } = {}) {
   const upstream = await startUpstream(models);
   const dataDir = join(scratchFolder(), "data");
   const given = (value) => (typeof value === "function" ? value(upstream) : value);
-  const gateway = { upstream, dataDir, errors: [] };
+  const gateway = { upstream, dataDir, databaseUrl: databaseUrl ?? (await freshDatabase()), errors: [] };
   let server;
 
   async function start(settings) {
     const providers = { ...providersOf(upstream), ...settings.providers };
-    gateway.engine = new Engine(parseConfig({ data_dir: dataDir, ...settings, providers }), {
+    const store = { data_dir: dataDir, database_url: gateway.databaseUrl };
+    gateway.engine = new Engine(parseConfig({ ...store, ...settings, providers }), {
       env: { CONFEREE_ADMIN_TOKEN: ADMIN_TOKEN, ...given(env) },
       onError: (error) => gateway.errors.push(error),
     });

@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+const ON_BOTH = "budgets hidden-rounds keys ledger retention run-durability run-gate store*".split(" ");
+
+export default defineConfig({
+  test: {
+    include: ["test/postgres/*.test.js", ...ON_BOTH.map((name) => `test/${name}.test.js`)],
+    testTimeout: 40_000,
+    hookTimeout: 40_000,
+    isolate: false,
+  },
+});

@@ -1,0 +1,150 @@
+import { describe, expect, test } from "vitest";
+import { prune } from "../src/store/prune.ts";
+import { Store } from "../src/store/store.ts";
+import { until } from "./support/cli.js";
+import { freshDatabase, POSTGRES } from "./support/database.js";
+import { scratchFolder, startGateway } from "./support/gateway.js";
+import { OUTAGES } from "./support/outages.js";
+import { bodyFor, PATHS } from "./support/scripts.js";
+
+/** An answer costs $150. */
+const config = { models: { "chat/small": { price: { input: 1e6, output: 0 } } } };
+const ANSWER = { parts: ["Answer."], usage: { input: 150, output: 20 } };
+
+async function withKey(gateway, settings) {
+  const { key } = (await gateway.admin("/keys", { name: "team", ...settings })).body;
+  return (fields) =>
+    gateway.send(PATHS.chat, bodyFor("chat", { model: "chat/small", ...fields }), { headers: { "x-api-key": key } });
+}
+
+async function openStore({ onTestFinished }) {
+  const store = Store.at(scratchFolder(), await freshDatabase());
+  onTestFinished(() => store.close());
+  return store;
+}
+
+const memory = (id, at = 0) => ({ id, at, record: "{}" });
+const memoriesIn = async (store) =>
+  (await store.use((db) => db.selectFrom("memories").select("id").orderBy("id").execute())).map(({ id }) => id);
+
+describe.each(Object.keys(OUTAGES))("when the store says %j", (words) => {
+  test("no answer is given and nothing more is spent; once it mends, the cost is booked and counts", async () => {
+    const gateway = await OUTAGES[words]({ config });
+    const ask = await withKey(gateway, { budget_usd: 400, rpm: 100 });
+    const bothAsked = until(() => gateway.upstream.requests.length === 2).then(gateway.fail);
+    gateway.upstream.models.small = () => ({ ...ANSWER, wait: bothAsked });
+
+    const [plain, streamed] = await Promise.all([ask(), ask({ stream: true })]);
+    expect(plain.status).toBe(503);
+    expect((await plain.json()).error.message).toMatch(new RegExp(`^The store failed: .*${words}`));
+    const events = await streamed.text();
+    expect(events).toContain("The store failed");
+    expect(events).not.toContain('"finish_reason":"stop"');
+    expect((await ask()).status).toBe(503);
+    expect((await gateway.send("/readyz")).status).toBe(503);
+    expect(gateway.upstream.requests).toHaveLength(2);
+
+    await (await bothAsked)();
+    await until(async () => (await gateway.turns()).length);
+    expect((await gateway.send("/readyz")).status).toBe(200);
+    expect([(await ask()).status, (await ask()).status]).toEqual([200, 402]);
+    expect((await gateway.turns()).map(({ status, cost_usd }) => [status, cost_usd])).toEqual([
+      ["error", 150],
+      ["error", 150],
+      ["ok", 150],
+    ]);
+    expect((await gateway.admin("/keys")).body.data[0].spent_usd).toBe(450);
+    expect(gateway.errors.splice(0).join()).toContain(words);
+  });
+});
+
+test.skipIf(POSTGRES)(
+  "waiting for a lock doesn't stop the process, and a write goes through once it is free",
+  async () => {
+    const gateway = await OUTAGES["database is locked"]({ config });
+    const ask = await withKey(gateway, { budget_usd: 400, rpm: 100 });
+    setTimeout(gateway.fail(), 200);
+    expect((await ask()).status).toBe(200);
+  },
+);
+
+test.skipIf(POSTGRES)("a rate is not bypassed while it can't be counted", async () => {
+  const gateway = await OUTAGES["database is locked"]({ config });
+  const ask = await withKey(gateway, { rpm: 1 });
+  const mend = gateway.fail();
+  const refused = await Promise.all(Array.from({ length: 20 }, () => ask()));
+  expect(new Set(refused.map(({ status }) => status))).toEqual(new Set([503]));
+  mend();
+  expect([(await ask()).status, (await ask()).status]).toEqual([200, 429]);
+  expect(gateway.errors.splice(0)).not.toEqual([]);
+});
+
+test("a row that is refused takes down only what was queued together with it", async (context) => {
+  const store = await openStore(context);
+  const save = store.grouped((db, rows) => db.insertInto("memories").values(rows).execute());
+  const saved = await Promise.allSettled([
+    save(memory("a")),
+    store.together(() => Promise.all([save(memory("b")), save(memory("c", null))])),
+    save(memory("d")),
+  ]);
+  expect(saved.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+  expect(await memoriesIn(store)).toEqual(["a", "d"]);
+});
+
+test("other work goes on between the batches of a pruning", async (context) => {
+  const store = await openStore(context);
+  const rows = Array.from({ length: 3000 }, (_, index) => memory(`old${index}`));
+  await store.use((db) =>
+    db
+      .insertInto("memories")
+      .values([...rows, memory("new", 2)])
+      .execute(),
+  );
+  const counts = new Set();
+  const pruning = prune(store, 1);
+  while (!counts.has(1)) counts.add((await new Promise(setImmediate).then(() => memoriesIn(store))).length);
+  await pruning;
+  expect(counts.size).toBeGreaterThan(2);
+  expect(await memoriesIn(store)).toEqual(["new"]);
+});
+
+test.each([
+  ["a NUL in its text", "a\0b"],
+  ["a NUL in an item's id", [{ raw: { type: "web_search_call", id: "a\0b" } }, "Answer."]],
+  ["a fraction of a token", { ...ANSWER, usage: { input: 1.5, output: 0.5 } }],
+])("a turn with %s is answered and stored", async (_, reply) => {
+  const gateway = await startGateway({ models: { small: () => reply } });
+  const { status, body } = await gateway.json(PATHS.responses, bodyFor("responses", { model: "responses/small" }));
+  expect(status).toBe(200);
+  expect((await gateway.json(`/v1/responses/${body.id}`)).body).toEqual(body);
+  expect(await gateway.turns()).toMatchObject([{ status: "ok" }]);
+});
+
+test("a turn whose cost overflows the sums doesn't keep later turns out", async () => {
+  const gateway = await startGateway({ config, models: { small: () => ({ ...ANSWER, usage: { input: 9e15 } }) } });
+  const ask = await withKey(gateway);
+  await ask();
+  gateway.upstream.models.small = () => ANSWER;
+  expect((await ask()).status).toBe(200);
+  expect(await gateway.turns()).toHaveLength(2);
+  expect((await gateway.admin("/usage")).body.total.turns).toBe(2);
+  gateway.errors.length = 0;
+});
+
+test("a NUL in an id or a filter finds nothing", async () => {
+  const gateway = await startGateway();
+  const { id } = (await gateway.json(PATHS.responses, bodyFor("responses", { model: "chat/small" }))).body;
+  const continuing = (fields) =>
+    gateway.json(PATHS.responses, bodyFor("responses", { model: "chat/small", ...fields }));
+  const misses = await Promise.all([
+    gateway.json(`/v1/responses/${id}%00`),
+    gateway.json("/v1/runs/%00"),
+    gateway.admin("/turns/%00"),
+    gateway.admin("/keys/%00", {}, { method: "DELETE" }),
+    continuing({ previous_response_id: `${id}\0` }),
+    continuing({ input: [{ type: "item_reference", id: "\0" }] }),
+  ]);
+  expect(misses.map(({ status }) => status)).toEqual(misses.map(() => 404));
+  for (const path of ["/turns?conversation=%00", "/turns?model=chat/small%00", "/usage?route=%00"])
+    expect((await gateway.admin(path)).body.data).toEqual([]);
+});
