@@ -16,6 +16,7 @@ const shared = new Map<string, Store>();
 export class Store {
   readonly #backend: Backend;
   readonly #place?: string;
+  readonly #working = new Set<Promise<unknown>>();
   #users = 0;
   #opening?: Promise<void>;
   readonly #groups = new GroupCommit(
@@ -50,11 +51,14 @@ export class Store {
   }
 
   async use<T>(work: (db: Db) => Promise<T>): Promise<T> {
-    await this.open();
+    const working = this.open().then(() => work(this.#backend.db));
+    this.#working.add(working);
     try {
-      return await work(this.#backend.db);
+      return await working;
     } catch (error) {
       throw unavailable(error);
+    } finally {
+      this.#working.delete(working);
     }
   }
 
@@ -109,7 +113,7 @@ export class Store {
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([this.#opening, this.#groups.idle]);
+    await Promise.allSettled([this.#opening, this.#groups.idle, ...this.#working]);
     this.#users -= 1;
     if (this.#users > 0) return;
     if (this.#place) shared.delete(this.#place);

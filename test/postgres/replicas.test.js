@@ -12,7 +12,12 @@ import { toolServerConfig } from "../support/tool-server.js";
 /** Starts both at once on an empty database. `send` takes turns between those that are alive. */
 async function startReplicas(models, settings) {
   const upstream = await startUpstream(models);
-  const config = { database_url: await freshDatabase(), providers: providersOf(upstream), ...settings };
+  const config = {
+    data_dir: "data",
+    database_url: await freshDatabase(),
+    providers: providersOf(upstream),
+    ...settings,
+  };
   const replicas = await Promise.all(
     [0, 1].map(() => workspace(config, { CONFEREE_ADMIN_TOKEN: ADMIN_TOKEN }).serve()),
   );
@@ -120,11 +125,11 @@ test.each([0, 1])(
     const [victim, survivor] = [replicas[index], replicas[1 - index]];
     const run = await begin(replicas[0]);
     // Either could take the run otherwise.
-    survivor.child.kill("SIGSTOP");
+    process.kill(survivor.child.pid, "SIGSTOP");
     await decide(run, "approve", victim);
     await until(() => effects().length);
     victim.child.kill("SIGKILL");
-    survivor.child.kill("SIGCONT");
+    process.kill(survivor.child.pid, "SIGCONT");
     // Once is enough to wait for a lease to lapse.
     if (index) await execute(databaseUrl, "update runs set wake_at = 0");
 
