@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { globMatcher } from "../core/globs.ts";
 import {
   type Call,
   isCall,
@@ -48,7 +48,7 @@ export class Checkpoints {
   constructor(settings: CheckpointSettings, isAdvisor: (call: Call) => boolean) {
     this.#settings = settings;
     this.#isAdvisor = isAdvisor;
-    if (settings.before_tools?.length) this.#watched = picomatch([...settings.before_tools], { dot: true });
+    if (settings.before_tools?.length) this.#watched = globMatcher(settings.before_tools);
   }
 
   /** Whether `before_tools` could still fire in this task. */

@@ -1,7 +1,7 @@
 import type { Outcome } from "../core/advisors.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
-import { asFault, Fault, messageOf } from "../core/fault.ts";
+import { asFault, Fault } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { ToolSource } from "../core/server-tool.ts";
 import { isCall, replyText } from "../core/transcript.ts";
@@ -28,6 +28,8 @@ export type Consulting = {
   readonly feeUsd: number;
   /** Tells this conversation's cached prompts from another's. */
   cacheKey(): string;
+  /** Hears of every failure, since none is thrown. */
+  report(error: unknown): void;
   /** Admits a consultation whose cost is estimated in nanodollars, where that is known. Undefined: no budget. */
   readonly reserve?: (estimate: number | undefined) => Promise<Reservation | undefined>;
 };
@@ -90,7 +92,7 @@ class Consultation {
 
   /** Each model gets a brief that fits it, so fallbacks are tried here and not by `Models`. */
   async run(targets: Targets): Promise<Consulted> {
-    const { signal, models, tally, feeUsd } = this.#shared;
+    const { signal, models, tally, feeUsd, report } = this.#shared;
     let result: Pick<Consulted, "outcome" | "model" | "cause"> | undefined;
     for (const target of models.healthyFirst(targets, (skipped) => tally.add("advisor_message", skipped))) {
       try {
@@ -98,15 +100,15 @@ class Consultation {
         break;
       } catch (error) {
         const fault = asFault(signal.aborted ? signal.reason : error);
-        const cause = fault.code === "internal" ? messageOf(fault.cause) : fault.message;
-        const failed = { outcome: failure(failureOf(fault)), model: target.id, cause };
+        report(fault);
+        const failed = { outcome: failure(failureOf(fault)), model: target.id, cause: fault.message };
         if (!result || target === targets[0] || signal.aborted) result = failed;
         if (signal.aborted || this.#streamed) break;
       }
     }
     const fee = result?.outcome.status === "ok" ? toNanos(feeUsd) : 0;
     // If the store fails here, the estimate stays on the books, which errs on the side of the budget.
-    await this.#reservation?.settle(this.#cost + fee, this.#billed).catch(() => {});
+    await this.#reservation?.settle(this.#cost + fee, this.#billed).catch(report);
     return { ...(result as Consulted), dispatched: this.#dispatched, shortened: this.#shortened || undefined };
   }
 

@@ -14,10 +14,8 @@ type Occasion = Pick<Consulting, "signal" | "tally"> & {
 };
 
 /** What a turn's consultations share, with the route's budget for this conversation. */
-export function consultingFor(
-  { config, budgets, models, tools }: Gateway,
-  { owner, conversation, route, signal, tally }: Occasion,
-): Consulting {
+export function consultingFor(gateway: Gateway, { owner, conversation, route, signal, tally }: Occasion): Consulting {
+  const { config, budgets, models, tools } = gateway;
   const { consultations, usd } = route?.budget ?? {};
   const reserve = async (estimate: number | undefined) =>
     // A model without a price can't be held to a dollar budget.
@@ -30,6 +28,7 @@ export function consultingFor(
     signal,
     tally,
     timeoutMs: config.timeouts.advisor_s * 1000,
+    report: (error) => gateway.report(error),
     feeUsd: config.advisor.fee_usd,
     cacheKey: () => digest(`${owner} ${conversation}`, 24),
     reserve: (consultations ?? usd) === undefined ? undefined : reserve,

@@ -1,4 +1,4 @@
-import picomatch from "picomatch";
+import { globMatcher } from "../core/globs.ts";
 import type { ServerTool } from "../core/server-tool.ts";
 
 export const RISKS = ["low", "medium", "high", "critical"] as const;
@@ -13,10 +13,6 @@ export type RatedTool = ServerTool & { readonly risk: Risk };
 
 /** The highest of the operator's globs that match; else low for a read-only tool; else high. */
 export function rate(tool: ServerTool, globs: Readonly<Record<string, Risk>>): RatedTool {
-  // A slash in a tool's name must not hide it from a `*`.
-  const flat = (name: string) => name.replaceAll("/", ":");
-  const matched = Object.entries(globs).filter(([glob]) =>
-    picomatch.isMatch(flat(tool.name), flat(glob), { dot: true }),
-  );
+  const matched = Object.entries(globs).filter(([glob]) => globMatcher([glob])(tool.name));
   return { ...tool, risk: matched.length ? highest(matched.map(([, risk]) => risk)) : tool.readOnly ? "low" : "high" };
 }
