@@ -29,7 +29,7 @@ export class StoredResponses {
     this.#store = store;
     this.#retention = retention;
     type Row = { id: string; at: number; response: string };
-    const insert = store.statement<Row & { owner: string; previous: string | null; input: string }>((db, row) =>
+    const insert = store.statement<Row & { owner: string; previous: string | null; items: string }>((db, row) =>
       db.insertInto("responses").values(row),
     );
     // An id that a provider has used twice leads nowhere, since it could lead into another conversation.
@@ -42,7 +42,8 @@ export class StoredResponses {
     this.#save = store.grouped(async (db, entries) => {
       for (const { owner, previous = null, input, response } of entries) {
         const [id, at] = [String(response.id), Date.now()];
-        await insert(db, { id, owner, at, previous, input: JSON.stringify(input), response: JSON.stringify(response) });
+        const items = JSON.stringify(input.concat(outputOf(response)));
+        await insert(db, { id, owner, at, previous, items, response: JSON.stringify(response) });
         for (const item of outputOf(response)) await index(db, { id: `${owner}:${item.id}`, at, response: id });
       }
     });
@@ -72,16 +73,10 @@ export class StoredResponses {
 
   /** Every input and output item of the chain that ends with `id`, in order. */
   async history(owner: string, id: string): Promise<unknown[]> {
-    const columns = [
-      "responses.id",
-      "responses.at",
-      "responses.previous",
-      "responses.input",
-      "responses.response",
-    ] as const;
+    const columns = ["responses.id", "responses.at", "responses.previous", "responses.items"] as const;
     const rows = await this.#store.use((db) =>
       db
-        .withRecursive("chain(id, at, previous, input, response)", (db) =>
+        .withRecursive("chain(id, at, previous, items)", (db) =>
           db
             .selectFrom("responses")
             .select(columns)
@@ -104,7 +99,7 @@ export class StoredResponses {
     for (let link: string | null | undefined = id; link; link = byId.get(link)?.previous) {
       const row = byId.get(link);
       if (!row || this.#expired(row)) throw this.#missing("response", link, "previous_response_id");
-      turns.push([...JSON.parse(row.input), ...outputOf(JSON.parse(row.response))]);
+      turns.push(JSON.parse(row.items));
     }
     return turns.reverse().flat();
   }

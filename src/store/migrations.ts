@@ -67,7 +67,7 @@ export const MIGRATIONS: Record<string, Migration> = {
         columns("bigint", "at consultations spent"),
       );
       await create(db, "memories", "id", at, columns("text", "id record"));
-      await create(db, "responses", "owner id", at, optional("previous"), columns("text", "id owner input response"));
+      await create(db, "responses", "owner id", at, optional("previous"), columns("text", "id owner items response"));
       await create(db, "response_items", "id", at, columns("text", "id response"));
       for (const name of ["advice", "conversation_usage", "budgets", "memories", "responses", "response_items"])
         await indexByTime(db, name);

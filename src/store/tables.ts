@@ -42,7 +42,8 @@ export type Tables = {
   conversation_usage: { conversation: string; owner: string; route: string; at: number } & Measures;
   budgets: { conversation: string; owner: string; at: number; consultations: number; spent: number };
   memories: { id: string; at: number; record: string };
-  responses: { id: string; owner: string; at: number; previous: string | null; input: string; response: string };
+  /** `items` is what a response adds to its chain, input then output, without the tools that `response` repeats. */
+  responses: { id: string; owner: string; at: number; previous: string | null; items: string; response: string };
   runs: {
     id: string;
     owner: string;

@@ -116,7 +116,7 @@ export class Output {
       delta: (delta) => {
         if (!summarised) this.#emit("response.reasoning_summary_part.added", { ...at, part: summary("") });
         summarised = true;
-        this.#emit("response.reasoning_summary_text.delta", { ...at, delta });
+        this.#emit("response.reasoning_summary_text.delta", { delta, ...at });
       },
       close: (whole) => {
         const { text } = whole as Reasoning;
@@ -136,9 +136,11 @@ export class Output {
     const { prefix, call: type, field } = spellingOf(call.form);
     const place = this.#add(prefix, { ...writeCall(call, ""), status: "in_progress" });
     const events = call.form === "search" ? undefined : `response.${type}_${field}`;
+    const deltaType = `${events}.delta`;
+    const { item_id, output_index } = place;
     return {
       place,
-      delta: (delta) => events && this.#emit(`${events}.delta`, { ...place, delta }),
+      delta: (delta) => events && this.#emit(deltaType, { item_id, output_index, delta }),
       close: (whole, status) => {
         const item = writeCall(whole as Call);
         if (events) this.#emit(`${events}.done`, { ...place, name: call.name, [field]: item[field] });
@@ -166,6 +168,6 @@ export class Output {
     const consultation = this.#consultations.get(id);
     if (!consultation) return;
     consultation.streamed = true;
-    this.#emit("response.output_text.delta", { ...consultation.place, content_index: 0, delta, logprobs: [] });
+    this.#emit("response.output_text.delta", { content_index: 0, delta, logprobs: [], ...consultation.place });
   }
 }

@@ -43,6 +43,8 @@ export function readReply(body: JsonObject): Reply {
 const REDUNDANT =
   /^(keepalive|response\.(in_progress|queued|content_part\.\w+|reasoning_summary_part\.\w+|(output_text|refusal|reasoning_text|reasoning_summary_text|function_call_arguments|custom_tool_call_input)\.done))$/;
 
+const EMPTY_TEXT = { ...BLANK_TEXT, text: "" };
+
 const contentIndex = (event: JsonObject) => countOf(event.content_index) ?? 0;
 
 /** An item being written. Each of its parts has the key `key:n`. */
@@ -108,7 +110,7 @@ export function readStream(parts: PartStream): StreamReader {
     const event = eventData(data);
     switch (event.type) {
       case "response.output_text.delta":
-        return grow(event, { ...BLANK_TEXT, text: "" });
+        return grow(event, EMPTY_TEXT);
       case "response.refusal.delta":
         return grow(event, { type: "refusal", refusal: "" });
       case "response.reasoning_summary_text.delta":
