@@ -41,6 +41,13 @@ test("JSON may nest 256 deep, and no deeper", async () => {
   });
 });
 
+test("brackets inside strings are not nesting, and brackets after an escaped backslash are", async () => {
+  const { json } = await startGateway();
+  expect((await json(PATHS.chat, body({ extra: `say "${"[".repeat(1000)}` }))).status).toBe(200);
+  const unclosed = await json(PATHS.chat, `{"path": "C:\\\\", "extra": ${"[".repeat(1_000_000)}`);
+  expect(unclosed.body.error.message).toContain("nests more than 256");
+});
+
 test.each(combinations({ api: DIALECTS, limit: ["tools", "advisors"] }))(
   "on $api, limits.$limit admits that many and names itself at one more",
   async ({ api, limit }) => {

@@ -11,9 +11,13 @@ export type ConfigOption = { readonly config?: string };
 export const configFlag = ({ config }: ConfigOption): string =>
   config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "";
 
-/** The engine for `--config`, else for the usual file, else for no config at all. */
-export async function openEngine({ config }: ConfigOption, options?: EngineOptions): Promise<Engine> {
-  const file = config ?? (existsSync(USUAL_FILE) ? USUAL_FILE : undefined);
+/** `--config`, else the usual file if there is one. */
+export const configFile = ({ config }: ConfigOption): string | undefined =>
+  config ?? (existsSync(USUAL_FILE) ? USUAL_FILE : undefined);
+
+/** The engine for the config file, or for no config at all. */
+export async function openEngine(given: ConfigOption, options?: EngineOptions): Promise<Engine> {
+  const file = configFile(given);
   if (!file) return new Engine(parseConfig({}), options);
   const { withConfigFile } = await import("../engine/config-file.ts");
   return withConfigFile(file, process.env, (parsed) => new Engine(parsed, options));

@@ -4,15 +4,17 @@ import type { Engine } from "../engine/engine.ts";
 import { isLoopback } from "../server/access.ts";
 import { logging } from "../server/log.ts";
 import { type Address, type Server, startServer } from "../server/server.ts";
-import { type ConfigOption, openEngine } from "./open-engine.ts";
+import { type ConfigOption, configFile, openEngine } from "./open-engine.ts";
 
 export async function serve(options: ConfigOption & Address): Promise<void> {
   const level = process.env.CONFEREE_LOG?.toLowerCase() || "info";
   if (!Object.hasOwn(levels.values, level) && level !== "silent")
     throw new Fault("invalid_config", "CONFEREE_LOG: expected debug, info, warn, error or silent.");
   const log = pino({ level, base: undefined }, destination(2));
+  // A file that has gone missing by the time of a reload is an error, and not an empty config.
+  const config = configFile(options);
   const open = async () => {
-    const opened = await openEngine(options, logging(log));
+    const opened = await openEngine({ config }, logging(log));
     const looped = providerAt(opened, options.port);
     if (!looped) return opened;
     await opened.close();

@@ -14,5 +14,4 @@ export const mintCallId = (): string => `call_cf${randomHex(20)}`;
 
 export const isMinted = (id: string): boolean => id.length === 27 && id.startsWith("call_cf");
 
-export const digest = (text: string, length = 32): string =>
-  hash("sha256", text).slice(0, length);
+export const digest = (text: string, length = 32): string => hash("sha256", text).slice(0, length);

@@ -11,8 +11,7 @@ export const stringOf = (value: unknown): string | undefined => (typeof value ==
 /** Undefined when the text is not JSON, or nests too deep. */
 export function parseJson(text: string): unknown {
   try {
-    const value = JSON.parse(text);
-    return text.length > MAX_NESTING && nestsTooDeep(value) ? undefined : value;
+    return nestsTooDeep(text) ? undefined : JSON.parse(text);
   } catch {
     return undefined;
   }
@@ -32,8 +31,26 @@ export function otherFields(object: JsonObject, known: ReadonlySet<string>): Jso
 /** Deeper values would overflow the stack of whatever serialises or compares them. */
 export const MAX_NESTING = 256;
 
-export function nestsTooDeep(value: unknown, allowed = MAX_NESTING): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if (allowed === 0) return true;
-  return (Array.isArray(value) ? value : Object.values(value)).some((inner) => nestsTooDeep(inner, allowed - 1));
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+
+/** Reads the text and not the value, because parsing megabytes of brackets takes seconds and a gigabyte. */
+export function nestsTooDeep(json: string): boolean {
+  if (json.length <= 2 * MAX_NESTING) return false;
+  let depth = 0;
+  for (let at = 0; at < json.length; at += 1) {
+    const code = json.charCodeAt(at);
+    if (code === QUOTE) at = endOfString(json, at);
+    else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth -= 1;
+    else if ((code === OPEN_LIST || code === OPEN_OBJECT) && ++depth > MAX_NESTING) return true;
+  }
+  return false;
+}
+
+function endOfString(json: string, start: number): number {
+  for (let at = json.indexOf('"', start + 1); at >= 0; at = json.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (json.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes += 1;
+    if (backslashes % 2 === 0) return at;
+  }
+  return json.length;
 }

@@ -46,16 +46,17 @@ export function readBody({ body, headers }: Pick<Incoming, "body" | "headers">):
   const encoding = headers["content-encoding"] ?? "identity";
   if (encoding !== "identity")
     throw new Fault("invalid_request", "content-encoding: send the JSON body uncompressed.", { status: 415 });
+  const text = decoder.decode(body);
+  if (nestsTooDeep(text))
+    throw new Fault("invalid_request", `The request body's JSON nests more than ${MAX_NESTING} deep.`);
   let json: unknown;
   try {
-    json = JSON.parse(decoder.decode(body));
+    json = JSON.parse(text);
   } catch (error) {
     const position = /at position \d+/.exec(String(error));
     throw new Fault("invalid_request", `The request body is not valid JSON${position ? ` (${position[0]})` : ""}.`);
   }
   if (!isObject(json)) throw new Fault("invalid_request", "The request body must be a JSON object.");
-  if (nestsTooDeep(json))
-    throw new Fault("invalid_request", `The request body's JSON nests more than ${MAX_NESTING} deep.`);
   return json;
 }
 
