@@ -13,7 +13,6 @@ import { toolServerConfig } from "../support/tool-server.js";
 async function startReplicas(models, settings) {
   const upstream = await startUpstream(models);
   const config = {
-    data_dir: "data",
     database_url: await freshDatabase(),
     providers: providersOf(upstream),
     ...settings,
