@@ -44,6 +44,7 @@ const consoleApi = (service: Service, token: string, outletOf: OutletOf) => asyn
     return reply.code(202).send(await runs.start(runs.agent(agent), task));
   });
   admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
+    service.checkRoom();
     const leaving = new AbortController();
     const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
     if (reply.raw.on("close", leave).destroyed) leave();

@@ -1,3 +1,4 @@
+import { use } from "react";
 import { useAdmin } from "../api/hooks.ts";
 import type { List, Run, Setup } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
@@ -7,7 +8,7 @@ import { type Column, Table } from "../ui/table.tsx";
 import { Prose } from "../ui/text.tsx";
 import { Request } from "./request.tsx";
 import { StartRun } from "./start-run.tsx";
-import { useWaiting } from "./waiting.ts";
+import { Waiting } from "./waiting.ts";
 
 const EXAMPLE = `agents:
   tidy:
@@ -23,14 +24,14 @@ const TaskLink = ({ run, className }: { run: Run; className?: string }) => (
 
 const COLUMNS: readonly Column<Run>[] = [
   { name: "Task", cell: (run) => <TaskLink run={run} className="whole-row" /> },
-  { name: "Agent", minor: true, cell: (run) => <span className="unbroken">{run.agent}</span> },
+  { name: "Agent", minor: true, cell: (run) => run.agent },
   { name: "Status", cell: (run) => <Badge of={run.status} /> },
   { name: "Started", numeric: true, minor: true, cell: (run) => moment(run.created_at) },
   { name: "Cost", numeric: true, minor: true, cell: (run) => money(run.cost_usd, run.cost_complete) },
 ];
 
 function Inbox() {
-  const waiting = useWaiting().data;
+  const waiting = use(Waiting);
   if (waiting?.length === 0) return <p className="notice good">Nothing is waiting for you.</p>;
   return waiting?.map((run, position) => (
     <Request key={run.id} run={run} position={position}>

@@ -1,8 +1,11 @@
-import { type Loading, useAdmin } from "../api/hooks.ts";
+import { createContext } from "react";
+import { useAdmin } from "../api/hooks.ts";
 import type { List, Run } from "../api/types.ts";
 
-/** The runs that wait for a person, oldest first, so that a new one doesn't move the others. */
-export function useWaiting(): Loading<Run[]> {
-  const { data, error } = useAdmin<List<Run>>("runs?status=unfinished&limit=200", 3000);
-  return { error, data: data?.data.filter(({ status }) => status.startsWith("needs_")).reverse() };
+/** The runs that wait for a person, oldest first. The navigation and the inbox share one list. */
+export const Waiting = createContext<readonly Run[] | undefined>(undefined);
+
+export function useWaiting(): Run[] | undefined {
+  const unfinished = useAdmin<List<Run>>("runs?status=unfinished&limit=1000", 3000).data?.data;
+  return unfinished?.filter(({ status }) => status.startsWith("needs_")).reverse();
 }

@@ -5,7 +5,7 @@ import { Overview } from "../overview/overview.tsx";
 import { Playground } from "../playground/playground.tsx";
 import { RunPage } from "../runs/run-page.tsx";
 import { Runs } from "../runs/runs.tsx";
-import { useWaiting } from "../runs/waiting.ts";
+import { useWaiting, Waiting } from "../runs/waiting.ts";
 import { SetupPage } from "../setup/setup.tsx";
 import { Conversations } from "../turns/conversations.tsx";
 import { TurnPage } from "../turns/turn-page.tsx";
@@ -56,7 +56,7 @@ function pageAt(section: string, id: string) {
 
 function Shell() {
   const { section, id } = useAddress();
-  const waiting = useWaiting().data?.length;
+  const waiting = useWaiting();
   const main = useRef<HTMLElement>(null);
   const place = `${section}/${id}`;
   const lastPlace = useRef(place);
@@ -83,9 +83,9 @@ function Shell() {
             >
               <Icon name={icon} />
               {label}
-              {label === "Runs" && Boolean(waiting) && (
+              {label === "Runs" && Boolean(waiting?.length) && (
                 <b className="count">
-                  {waiting}
+                  {waiting?.length}
                   <span className="unseen"> waiting</span>
                 </b>
               )}
@@ -101,7 +101,9 @@ function Shell() {
         </div>
       </header>
       <main ref={main} tabIndex={-1}>
-        <Guard key={place}>{pageAt(section, id)}</Guard>
+        <Waiting value={waiting}>
+          <Guard key={place}>{pageAt(section, id)}</Guard>
+        </Waiting>
       </main>
     </div>
   );

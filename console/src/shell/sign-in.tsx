@@ -18,6 +18,7 @@ export function SignIn({ notice }: { notice?: string }) {
         </p>
         <Problem>{error ?? notice}</Problem>
         <Form onSubmit={({ token = "", remember }) => act(() => signIn(token, Boolean(remember)))}>
+          <input name="username" autoComplete="username" defaultValue="admin" hidden />
           <Field label="Admin token or link" hint="CONFEREE_ADMIN_TOKEN, or the file admin-token in the data folder.">
             <input name="token" type="password" autoComplete="current-password" required />
           </Field>

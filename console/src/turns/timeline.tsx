@@ -6,7 +6,7 @@ import { Consultation } from "./consultation.tsx";
 
 const tokensOf = (billed: IterationRecord) =>
   dotted(
-    `${count(billed.input_tokens)} tokens in`,
+    `${count(billed.input_tokens)} new tokens in`,
     billed.cache_read_input_tokens && `${count(billed.cache_read_input_tokens)} from the cache`,
     billed.cache_creation_input_tokens && `${count(billed.cache_creation_input_tokens)} into the cache`,
     `${count(billed.output_tokens)} out`,

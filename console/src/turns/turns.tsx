@@ -32,7 +32,7 @@ const COLUMNS: readonly Column<TurnRecord>[] = [
   {
     name: "Time",
     cell: (turn) => (
-      <a className="whole-row unbroken" href={`#/turns/${turn.id}`}>
+      <a className="whole-row" href={`#/turns/${turn.id}`}>
         {moment(turn.created_at)}
       </a>
     ),

@@ -20,12 +20,12 @@ export const Page = ({ title, about, actions, children }: Titled) => (
 
 export const Card = ({ title, about, actions, children }: Titled) => (
   <section className="card padded stack" aria-label={title}>
-    <div className="heading">
-      <div>
+    <div>
+      <div className="heading">
         <h2>{title}</h2>
-        {about && <p className="muted small">{about}</p>}
+        {actions && <div className="row small">{actions}</div>}
       </div>
-      {actions && <div className="row">{actions}</div>}
+      {about && <p className="muted small">{about}</p>}
     </div>
     {children}
   </section>

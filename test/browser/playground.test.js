@@ -1,0 +1,85 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { startGateway } from "../support/gateway.js";
+import { ADVICE, usualModels } from "../support/scripts.js";
+import { picture, shows, withBrowser } from "./browser.js";
+
+const open = withBrowser();
+
+const routeWith = (advisor) => ({ routes: { coder: { executor: "chat/small", advisors: [{ model: advisor }] } } });
+
+test("the demo pair answers at first start, and still does once clients need keys", async () => {
+  const gateway = await startGateway();
+  const page = await open(gateway);
+  await page.visit("keys");
+  await page.getByLabel("Name").fill("laptop");
+  await page.button("Create key").click();
+  const headers = { authorization: `Bearer ${await page.card("The key for laptop").locator("pre").innerText()}` };
+  const status = async () => (await gateway.json("/v1/models", undefined, { headers })).status;
+  expect(await status()).toBe(200);
+  page.once("dialog", (dialog) => dialog.accept());
+  await page.button("Revoke laptop").click();
+  await expect.poll(status).toBe(401);
+
+  await page.visit("playground");
+  await page.button("Send").click();
+  await shows(page.card("Reply"), "Make the smallest change", "gave me three steps", "1 consultation");
+  await picture(page, "playground");
+});
+
+test("text and advice show before the turn is over, and stopping aborts it", async () => {
+  const small = (seen) => (seen.results.length ? { wait: new Promise(() => {}) } : usualModels.small(seen));
+  const gateway = await startGateway({ models: { small } });
+  const page = await open(gateway);
+  await page.visit("playground");
+  await page.getByLabel("Executor").fill("chat/small");
+  await page.getByLabel("Advisor").fill("messages/big");
+  await page.getByLabel("Prompt").press("Control+Enter");
+  await shows(page.card("Reply"), "Asking.", ADVICE, "running");
+  await page.button("Stop").click();
+  await expect.poll(async () => (await gateway.turns())[0]?.status).toBe("aborted");
+});
+
+test("a route's turn opens as a timeline of rounds and advice", async () => {
+  const models = { big: { price: { input: 5, output: 25 } } };
+  const page = await open(await startGateway({ config: { ...routeWith("messages/big"), models } }));
+  await page.visit("playground?route=coder");
+  await page.button("Send").click();
+  await shows(page.card("Reply"), ADVICE);
+  await page.getByRole("link", { name: "Open the turn" }).click();
+  const item = (index) => page.card("Timeline").getByRole("listitem").nth(index);
+  await shows(item(0), "Round 1", "100 new tokens in", "unknown");
+  await shows(item(1), "The executor asked", "Where do I start?", ADVICE, "1,000 new tokens in", "$0.01");
+  await shows(item(2), "Round 2");
+});
+
+test("failures say their cause", async () => {
+  const big = () => ({ status: 401, message: "This key was disabled." });
+  const page = await open(await startGateway({ models: { big }, config: routeWith("chat/big") }));
+  await page.visit("playground?route=coder");
+  await page.button("Send").click();
+  await shows(page.card("Reply").getByRole("listitem").nth(1), "No advice", "This key was disabled.");
+  await page.getByLabel("Route").selectOption("");
+  await page.getByLabel("Executor").fill("chat/big");
+  await page.button("Send").click();
+  await shows(page.getByRole("alert"), "This key was disabled.");
+});
+
+test("the copied request works, whatever the prompt holds", async () => {
+  const prompt = `It's "$HOME" \\ \`date\`\nand a second line`;
+  const gateway = await startGateway();
+  const page = await open(gateway, { permissions: ["clipboard-read", "clipboard-write"] });
+  await page.visit("playground");
+  await page.getByLabel("Executor").fill("chat/small");
+  await page.getByLabel("Prompt").fill(prompt);
+  const runners = { curl: ["sh", "-c"], TypeScript: [process.execPath, "--input-type=module", "-e"] };
+  for (const [language, [program, ...flags]] of Object.entries(runners)) {
+    await page.button(language).click();
+    await page.getByRole("button", { name: /^Cop/ }).click();
+    const code = await page.evaluate(() => navigator.clipboard.readText());
+    const { stdout } = await promisify(execFile)(program, [...flags, code], { env: { PATH: process.env.PATH } });
+    expect(stdout).toContain("Answer.");
+    expect(gateway.upstream.requestsTo("small").at(-1).has(prompt)).toBe(true);
+  }
+});

@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { signInLink } from "../../src/server/console-link.ts";
+import { ADMIN_TOKEN, startGateway } from "../support/gateway.js";
+import { picture, shows, withBrowser } from "./browser.js";
+
+const open = withBrowser();
+
+test("a link signs in once, leaves the address, and lasts until signing out", async () => {
+  const gateway = await startGateway();
+  const at = signInLink(gateway.url, ADMIN_TOKEN);
+  const page = await open(gateway, { at });
+  await shows(page.locator("h1"), "Overview");
+  expect(page.url()).toBe(`${gateway.url}/#/`);
+  await page.reload();
+  await page.button("Sign out").click();
+  await page.reload();
+  await shows(page.locator("h1"), "Sign in");
+  await page.goto(at);
+  await shows(page.getByRole("alert"), "has been used");
+  await picture(page, "sign-in");
+});
+
+test("a pasted token signs in by keyboard, on the page that was asked for", async () => {
+  const gateway = await startGateway();
+  const page = await open(gateway, { at: `${gateway.url}/#/keys` });
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("wrong\n");
+  await shows(page.getByRole("alert"), "not this gateway's admin token");
+  await page.getByLabel("Admin token").fill(` ${ADMIN_TOKEN} `);
+  await page.keyboard.press("Enter");
+  await shows(page.locator("main"), "No keys yet");
+  expect(await page.evaluate(() => localStorage.length)).toBe(0);
+});
+
+test("a token that has since changed leads back to signing in", async () => {
+  const page = await open(await startGateway());
+  await page.evaluate(() => sessionStorage.setItem("conferee.token", "an-old-token"));
+  await page.reload();
+  await shows(page.locator("body"), "The admin token has changed");
+});
+
+test("a lost connection is reported, and trying again recovers", async () => {
+  const page = await open(await startGateway());
+  await page.route("**/admin/setup", (route) => route.abort());
+  await page.visit("playground");
+  await shows(page.getByRole("alert"), "can't be reached");
+  await page.unrouteAll();
+  await page.button("Try again").click();
+  await page.button("Send").waitFor();
+});

@@ -1,0 +1,61 @@
+import { expect, test } from "vitest";
+import { signInLink } from "../src/server/console-link.ts";
+import { workspace } from "./support/cli.js";
+import { ADMIN_TOKEN, startGateway } from "./support/gateway.js";
+
+const codeIn = (link) => link.trim().split("#code=")[1];
+
+test("the page is served with a policy that allows nothing inline or from elsewhere", async () => {
+  const gateway = await startGateway();
+  const page = await gateway.send("/");
+  const policy = page.headers.get("content-security-policy");
+  expect(policy).toContain("default-src 'none'");
+  expect(policy).toContain("frame-ancestors 'none'");
+  expect(policy).not.toMatch(/unsafe|\*|:/);
+  const assets = (await page.text()).match(/\/assets\/[^"]+/g);
+  for (const asset of assets) expect((await gateway.send(asset)).status).toBe(200);
+  for (const name of ["missing.js", "..%2F..%2Fcli%2Fmain.js"])
+    expect((await gateway.send(`/assets/${name}`)).status).toBe(404);
+});
+
+test.each([
+  ["is stale", () => signInLink("", ADMIN_TOKEN, Date.now() - 601_000), "has expired"],
+  ["is another gateway's", () => signInLink("", "another"), "another admin token"],
+  ["has a changed expiry", () => signInLink("", ADMIN_TOKEN).replace("=", "=z"), "incomplete"],
+  ["is cut short", () => signInLink("", ADMIN_TOKEN).slice(0, -1), "incomplete"],
+])("a sign-in link that %s is refused", async (_, link, why) => {
+  const { status, body } = await (await startGateway()).json("/console/sign-in", { code: codeIn(link()) });
+  expect([status, body.error.message]).toEqual([401, expect.stringContaining(why)]);
+});
+
+test("the console command prints a link that works once, and not the token", async () => {
+  const gateway = await startGateway();
+  const { out } = await workspace({}, { CONFEREE_ADMIN_TOKEN: ADMIN_TOKEN }).run("console", "--url", gateway.url);
+  expect(out).toContain(`${gateway.url}/#code=`);
+  expect(out).not.toContain(ADMIN_TOKEN);
+  const signIn = () => gateway.json("/console/sign-in", { code: codeIn(out) });
+  expect((await signIn()).body).toEqual({ token: ADMIN_TOKEN });
+  expect((await signIn()).status).toBe(401);
+});
+
+test("the console's endpoints refuse a client key", async () => {
+  const gateway = await startGateway();
+  const headers = { authorization: `Bearer ${(await gateway.admin("/keys", { name: "client" })).body.key}` };
+  const requests = [["setup"], ["runs/run_1/journal"], ["runs/run_1/input", {}], ["runs", {}], ["playground", {}]];
+  for (const [path, body] of requests)
+    expect((await gateway.json(`/admin/${path}`, body, { headers })).status).toBe(401);
+});
+
+test("the setup names a provider's host and none of its secrets", async () => {
+  const config = ({ url }) => ({
+    providers: {
+      own: { dialect: "chat", base_url: `${url}/secret/v1`, api_key: "secret", headers: { "x-key": "secret" } },
+    },
+    mcp_servers: { db: { command: "secret", env: { PASSWORD: "secret" } } },
+    agents: { dba: { model: "own/small", mcp_servers: ["db"], instructions: "secret" } },
+  });
+  const gateway = await startGateway({ config });
+  const { body } = await gateway.admin("/setup");
+  expect(body.providers.find(({ name }) => name === "own").origin).toBe(gateway.upstream.url);
+  expect(JSON.stringify(body)).not.toContain("secret");
+});
