@@ -135,7 +135,7 @@ async function play(store, script, crash) {
 }
 
 test("no risky call runs without a person's word, wherever a run crashes", async () => {
-  const store = new Store(":memory:");
+  const store = Store.at(":memory:");
   const spy = vi.spyOn(Journal.prototype, "append");
   onTestFinished(() => store.close().finally(() => spy.mockRestore()));
   const asked = new Set();

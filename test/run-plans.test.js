@@ -176,11 +176,13 @@ describe("the review", () => {
     const dba = await startAgent({ plan: look, agent: { lessons }, models: { reviewer } });
     await dba.run();
     await dba.run();
-    const { runs } = dba.gateway.engine;
-    const foreign = await runs.attend((await runs.start(runs.agent("dba"), "Tidy up.", "key_other")).id);
+    const { runs, keys } = dba.gateway.engine;
+    const [other, mine] = [await keys.create({ name: "other" }), await keys.create({ name: "mine" })];
+    const foreign = await runs.attend((await runs.start(runs.agent("dba"), "Tidy up.", other.id)).id);
+    const asMe = (path, body) => dba.gateway.json(path, body, { headers: { "x-api-key": mine.key } });
     expect(dba.asked("planner").map((seen) => seen.has("Count first."))).toEqual([false, lessons, false]);
-    expect((await dba.gateway.json(`/v1/runs/${foreign.id}`)).status).toBe(404);
-    expect((await dba.cancel(foreign)).status).toBe(404);
+    expect((await asMe(`/v1/runs/${foreign.id}`)).status).toBe(404);
+    expect((await asMe(`/v1/runs/${foreign.id}/cancel`, {})).status).toBe(404);
   });
 });
 

@@ -1,7 +1,7 @@
 import type { Outcome } from "../core/advisors.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
-import { asFault, Fault } from "../core/fault.ts";
+import { asFault, Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { ToolSource } from "../core/server-tool.ts";
 import { isCall, replyText } from "../core/transcript.ts";
@@ -99,7 +99,7 @@ class Consultation {
         result = { outcome: await this.#ask(target), model: target.id };
         break;
       } catch (error) {
-        const fault = asFault(signal.aborted ? signal.reason : error);
+        const fault = faultUnder(signal, error);
         report(fault);
         const failed = { outcome: failure(failureOf(fault)), model: target.id, cause: fault.message };
         if (!result || target === targets[0] || signal.aborted) result = failed;

@@ -65,4 +65,10 @@ export const asFault = (error: unknown): Fault =>
     ? error
     : new Fault("internal", "Conferee failed unexpectedly; see its log.", { cause: error });
 
+/** Why work under a signal failed. Once that is aborted, its reason is the cause, whatever was thrown. */
+export function faultUnder({ aborted, reason }: AbortSignal, error?: unknown): Fault {
+  if (!aborted) return asFault(error);
+  return reason instanceof Fault ? reason : new Fault("aborted", "The caller cancelled the call.");
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,7 +1,7 @@
 import type { Advisor } from "../advisor/advisor.ts";
 import { hold } from "../advisor/hold.ts";
 import type { Outcome } from "../core/advisors.ts";
-import { Fault } from "../core/fault.ts";
+import { faultUnder } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import { ANYONE } from "../keys/caller.ts";
 import type { TurnRecord } from "../ledger/records.ts";
@@ -45,7 +45,7 @@ export async function advise(gateway: Gateway, advising: Advising): Promise<Outc
     conversation,
     latency_ms: Date.now() - at,
     // The executor's tokens are not known here, so there is nothing to price at the advisor's rates.
-    ...tally.close(signal.aborted ? new Fault("aborted", "The caller cancelled the call.") : undefined, undefined),
+    ...tally.close(signal.aborted ? faultUnder(signal) : undefined, undefined),
     executor: tally.consultations[0]?.model ?? "",
   };
   gateway.publish(turn);

@@ -1,6 +1,6 @@
 import { estimateParts, estimatePrompt, estimateText } from "../core/estimate.ts";
 import { collect, type Ending, type Reply, type ReplyEvent, type Sink, type Stop } from "../core/events.ts";
-import { asFault, type Fault } from "../core/fault.ts";
+import { type Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall, type Part } from "../core/transcript.ts";
 import { NO_TOKENS, type Usage } from "../core/usage.ts";
@@ -40,7 +40,7 @@ export async function attempt(readied: Readied, target: Target, signal: AbortSig
     const reply = { ...ending, parts, usage, stop: stopOf(ending, parts, request) };
     return { target, at, ms: Date.now() - at, usage, reply };
   } catch (error) {
-    const fault = asFault(signal.aborted ? signal.reason : error);
+    const fault = faultUnder(signal, error);
     // A provider bills for work that it had begun, whether or not we stayed for the end of it.
     const begun = started || written || signal.aborted;
     const usage = begun ? guess(request, estimateText(written), started?.usage) : undefined;

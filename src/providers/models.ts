@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Reply, Sink } from "../core/events.ts";
-import { asFault, type Fault } from "../core/fault.ts";
+import { asFault, type Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { Usage } from "../core/usage.ts";
 import { type Attempt, attempt } from "./attempt.ts";
@@ -46,7 +46,7 @@ export class Models {
         this.#coolDown.end(target);
         return answered;
       } catch (error) {
-        const fault = asFault(signal.aborted ? signal.reason : error);
+        const fault = faultUnder(signal, error);
         if (isOutage(fault)) this.#coolDown.begin(target, fault);
         if (signal.aborted || listener.committed) throw fault;
         if (target === targets[0] || !first) first = fault;

@@ -1,5 +1,5 @@
 import type { Reply } from "../core/events.ts";
-import { asFault, Fault } from "../core/fault.ts";
+import { asFault, Fault, faultUnder } from "../core/fault.ts";
 import type { Agent } from "./agent.ts";
 import type { Ask, Question } from "./asking.ts";
 import type { Fact, Spending } from "./facts.ts";
@@ -102,7 +102,7 @@ async function metered(move: Move, { lease, agent, owner }: Job, tools: Tools, w
   const ask: Ask = (question) =>
     workplace
       .ask(question, { run: run.id, owner, signal, onCost })
-      .catch((error) => Promise.reject(signal.aborted ? signal.reason : error));
+      .catch((error) => Promise.reject(faultUnder(signal, error)));
 
   function perform(): Promise<Fact> {
     if (move.type === "call_started") return call(move, run, tools.get(move.tool) as RatedTool, signal);
