@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import * as z from "zod";
 import { describeIssue } from "../core/check.ts";
 import { Fault, invalid, messageOf } from "../core/fault.ts";
@@ -44,9 +44,11 @@ function numbersIn(options: EvalOptions) {
 /** Finds out that a report can't be written before anything is spent, and not after. */
 function checkReportFile(path: string): void {
   try {
-    if (existsSync(path) && !/^(<!doctype html>|$)/i.test(readFileSync(path, "utf8")))
+    const exists = existsSync(path);
+    if (exists && !/^(<!doctype html>|$)/i.test(readFileSync(path, "utf8")))
       throw new Error("it holds something other than HTML");
     writeFileSync(path, "", { flag: "a" });
+    if (!exists) rmSync(path);
   } catch (error) {
     throw new Fault("invalid_request", `Can't write the report to ${path}: ${messageOf(error)}`);
   }

@@ -47,11 +47,11 @@ export const playedBy = (agent: Agent, model: string): Agent => ({
 });
 
 /**
- * Resolves with the run as it stood when it ended or stopped for a person. Nothing is approved or left waiting: such a
- * run is cancelled, as it is when `signal` is aborted.
+ * Resolves with the run as it stood when it ended or stopped for a person. Nothing is approved, announced or left
+ * waiting: such a run is cancelled, as it is when `signal` is aborted.
  */
 export async function runAgent(engine: Engine, agent: Agent, task: string, signal: AbortSignal): Promise<Run> {
-  const runs = runsOf(engine, [agent]);
+  const runs = runsOf(engine, [agent], { announce: undefined });
   const { id } = await runs.start(agent, task);
   const cancel = () =>
     runs.cancel(id).catch((error) => (error instanceof Fault && error.code === "conflict") || engine.report(error));

@@ -3,9 +3,11 @@ import { messageOf } from "../core/fault.ts";
 import { fieldName, type Row, TaskFault } from "./task.ts";
 
 /** An expected answer is text, so `007`, `1.50` and `true` stay as they were written. */
-function keepSpelling(document: Document): void {
+function keepSpelling(document: Document, lineAt: (offset?: number) => number): void {
   visit(document, {
     Scalar(_, node) {
+      // YAML takes a lone `!` off the front of a value without a warning, which would turn `! grep x` around.
+      if (node.tag === "!") throw new TaskFault(lineAt(node.range?.[0]), "text that begins with ! needs quotes");
       if (node.value !== null && typeof node.value !== "symbol") node.value = node.source;
     },
   });
@@ -26,7 +28,7 @@ export function readDocuments(text: string, firstLine = 1): Row[] {
     // An unknown tag is only a warning, but it takes `!` and a word off the front of a value.
     const [problem] = [...document.errors, ...document.warnings];
     if (problem) throw new TaskFault(lineAt(problem.pos[0]), `${problem.message}; text with : or ! may need quotes`);
-    keepSpelling(document);
+    keepSpelling(document, lineAt);
     return itemsOf(document).map((item) => {
       const line = lineAt(item?.range?.[0]);
       return { line, value: atLine(line, "", () => item?.toJS(document) ?? null) };

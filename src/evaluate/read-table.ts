@@ -1,19 +1,26 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { fieldName, type Row, TaskFault } from "./task.ts";
+import { fieldName, GRADERS, type Row, TaskFault } from "./task.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 
 type Cells = { readonly line: number; readonly cells: readonly string[] };
 
-/** The header is the first line with a `prompt` column. Whatever is above it is a title. */
+const MISQUOTED = 'a quote is not closed, or is out of place; quote the whole cell, and write " in it as ""';
+
+/** The header is the first line with a `prompt` column and a grader's. Whatever is above it is a title. */
 function findHeader(lines: readonly string[]): { readonly index: number; readonly delimiter: string } {
-  for (const [index, line] of lines.entries()) {
-    const delimiter = DELIMITERS.find((each) =>
-      line.split(each).some((cell) => fieldName(cell.replaceAll('"', "")) === "prompt"),
-    );
-    if (delimiter) return { index, delimiter };
-  }
-  throw new TaskFault(1, "no header row has a prompt column; begin with one such as prompt,contains");
+  const candidates = lines
+    .flatMap((line, index) =>
+      DELIMITERS.map((delimiter) => ({
+        index,
+        delimiter,
+        names: line.replaceAll('"', "").split(delimiter).map(fieldName),
+      })),
+    )
+    .filter(({ names }) => names.includes("prompt"));
+  const header = candidates.find(({ names }) => GRADERS.some((grader) => names.includes(grader))) ?? candidates[0];
+  if (!header) throw new TaskFault(1, "no header row has a prompt column; begin with one such as prompt,contains");
+  return header;
 }
 
 function cellsOf(text: string): Cells[] {
@@ -26,8 +33,14 @@ function cellsOf(text: string): Cells[] {
       delimiter,
       relax_column_count: true,
       trim: true,
-      // A quote inside a bare cell is text. Relaxing all quotes would let an unclosed one swallow the next rows.
-      relax_quotes: !/(^|[,;\t|]) *"/m.test(text),
+      // A quote inside a bare cell is text. But a quoted cell that is badly closed, and so keeps its opening
+      // quote, may have swallowed the next rows.
+      relax_quotes: true,
+      cast(cell, { quoting }) {
+        const suspect = quoting && cell.startsWith('"');
+        if (suspect && !text.includes(`"${cell.replaceAll('"', '""')}"`)) throw new TaskFault(line, MISQUOTED);
+        return cell;
+      },
       on_record(cells, read) {
         rows.push({ line, cells });
         line = index + read.lines + 1;
@@ -35,11 +48,7 @@ function cellsOf(text: string): Cells[] {
       },
     });
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    throw new TaskFault(
-      line,
-      'a quote is not closed, or is out of place; quote the whole cell, and write " in it as ""',
-    );
+    throw error instanceof CsvError ? new TaskFault(line, MISQUOTED) : error;
   }
   return rows.filter(({ cells }) => cells.some(Boolean));
 }

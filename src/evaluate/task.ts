@@ -1,7 +1,7 @@
 import { Fault, messageOf } from "../core/fault.ts";
 import { isObject } from "../core/json.ts";
 
-const GRADERS = ["equals", "contains", "regex", "command", "judge"] as const;
+export const GRADERS = ["equals", "contains", "regex", "command", "judge"] as const;
 const FIELDS = ["id", "prompt", "system", "agent", ...GRADERS] as const;
 type Field = (typeof FIELDS)[number];
 
