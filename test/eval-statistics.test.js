@@ -29,6 +29,14 @@ test.each([
   expect(paired.interval[0] <= 0 && paired.interval[1] >= 0).toBe(noise);
 });
 
+test("weighs differences by their size, so that wobbles between repeats don't hide a real change", () => {
+  const wobbles = [...times(20, 1 / 4), ...times(20, -1 / 4)];
+  expect(pairedDifference(wobbles)).toMatchObject({ p_value: 1, noise: true });
+  expect(pairedDifference([...wobbles, ...times(12, 1)])).toMatchObject({ better: 32, worse: 20, noise: false });
+  // Of the 16 ways to sign these, 4 lean as far: the last alone or none against the rest, either way.
+  expect(pairedDifference([1, 1, 1 / 2, -1 / 4]).p_value).toBe(4 / 16);
+});
+
 /** The exact chance of an event, over every way in which the tasks can fall. */
 function chanceOf(count, [win, lose], happens) {
   const upTo = (last) => Array.from({ length: last + 1 }, (_, index) => index);
@@ -43,11 +51,11 @@ function chanceOf(count, [win, lose], happens) {
   return sum(chances);
 }
 
-test.each([3, 10, 30, 60])("takes equal arms for different at most 5%% of the time, on %i tasks", (count) => {
+test.each([3, 10, 30, 60])("takes equal arms for different at most 1 time in 20, on %i tasks", (count) => {
   for (const rate of [0.05, 0.25, 0.5]) expect(chanceOf(count, [rate, rate], ({ noise }) => !noise)).toBeLessThan(0.05);
 });
 
-test.each([5, 20, 60])("covers the true difference about 95%% of the time or more, on %i tasks", (count) => {
+test.each([5, 20, 60])("covers the true difference about 19 times in 20 or more, on %i tasks", (count) => {
   for (const [win, lose] of [
     [0.1, 0],
     [0.3, 0.1],

@@ -40,7 +40,7 @@ const SAVED = [
   ],
   ["JSON", "t.json", JSON.stringify({ tasks: TASKS }, null, "\t")],
   ["a YAML list", "t.yaml", YAML],
-  ["YAML under tasks", "t.yml", `# Ours\ntasks:\n${YAML}`],
+  ["YAML under tasks", "t.yml", `# Ours\ntasks:\n${YAML.replace("007", "007 # his number\n  #regex: x")}`],
   ["YAML documents", "t.yaml", `---\nprompt: Bond, James\nequals: 007\n---\nprompt: ${QUOTED}\ncontains: 1.50\n---\n`],
   ["a YAML merge", "t.yaml", `bond: &bond\n  equals: 007\ntasks:\n${YAML.replace("equals: 007", "<<: *bond")}`],
 ];
@@ -82,6 +82,9 @@ test.each([
   ["t.yaml", "- prompt: Q\n  equals: 1\n- prompt: R\n  regex: [a-z]", /line 3: regex must be text/],
   ["t.yaml", "- prompt: Q\n  equals: 1\n  equals: 2", /line 3: Map keys must be unique/],
   ["t.yaml", "- prompt: Q\n  command: ! grep x", /line 2: .*quotes/],
+  ["t.yaml", "- prompt: Close issue #5\n  equals: 1", /line 1: text with # needs quotes/],
+  ["t.yaml", "- prompt: Q\n  regex: a\n  contains: #fff", /line 3: text with # needs quotes/],
+  ["t.yaml", "- prompt: Q\n\tequals: 1", /line 2: .*not tabs/],
   ["t.yaml", "- prompt: Q\n  equals: *gone", /line 1: .*gone/],
   ["t.yaml", "- Just a question", /line 1: expected a task/],
   ["t.yaml", "", /has no tasks/],

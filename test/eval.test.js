@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../src/engine/config.ts";
@@ -47,7 +49,7 @@ async function prepare({ models, config } = {}) {
     const engine = new Engine(settings, { env: {}, onError: (error) => errors.push(error) });
     engine.tools.toolsOf = async () => toolsFor((effect) => effects.push(effect));
     onTestFinished(() => engine.close());
-    const usual = { results: at("results"), signal: new AbortController().signal };
+    const usual = { route: engine.routes.get("duo"), results: at("results"), signal: new AbortController().signal };
     const evaluation = await evaluate(engine, readTaskFile(at("tasks.jsonl")), { ...usual, ...options });
     expect(errors).toEqual([]);
     const summary = summarise(evaluation);
@@ -107,6 +109,13 @@ test("gives no pass rate to an arm that never answered", async () => {
   expect(arms.executor).toMatchObject({ pass_rate: null, errors: 1 });
   expect(verdicts[0].finding).toContain("can't be compared");
   expect(reportOf(evaluation)).not.toMatch(/NaN|null|undefined/);
+});
+
+test("says when answers were cut off", async () => {
+  const { compare } = await prepare({ models: { small: () => ({ ...say("It is"), stop: "length" }) } });
+  const { arms, notes } = await compare(sums(1), { maxTokens: 2 });
+  expect(arms).toMatchObject({ executor: { failed: 1, cut_off: 1 }, advisor: { passed: 1, cut_off: 0 } });
+  expect(notes).toContain("cut off 2 answers");
 });
 
 test("asks the judge the same whichever arm answered, and keeps its cost apart", async () => {
@@ -202,10 +211,15 @@ describe("a task with an agent", () => {
     });
   });
 
-  test("is cancelled when it needs approval", async () => {
+  test("is cancelled when it needs approval, and the webhook hears nothing", async () => {
+    const posts = [];
+    const hook = createServer((request, response) => response.end(String(posts.push(request.url))));
+    await once(hook.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => hook.close().closeAllConnections());
+    const webhook = { url: `http://127.0.0.1:${hook.address().port}/hook`, secret: "a-secret-for-tests" };
     const { compare, effects } = await prepare({ models: { small: using("drop"), big: using("peek") }, config });
-    const { arms, engine, notes } = await compare(tasks);
-    expect(effects).toEqual(["peek big"]);
+    const { arms, engine, notes } = await compare(tasks, { config: { approvals: { webhook } } });
+    expect({ effects, posts }).toEqual({ effects: ["peek big"], posts: [] });
     expect(arms.pair).toMatchObject({ failed: 1, waited: 1 });
     expect(notes).toContain("2 runs stopped for a person");
     expect((await engine.runs.list({})).map(({ status }) => status).sort()).toEqual([

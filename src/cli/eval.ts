@@ -9,6 +9,7 @@ import { ARMS } from "../evaluate/results.ts";
 import { type Summary, summarise } from "../evaluate/summary.ts";
 import { readTaskFile } from "../evaluate/task-file.ts";
 import { ARM_NAMES, figureRows, notesOn, subjectOf, verdictsOn } from "../evaluate/wording.ts";
+import { chooseRoute } from "./choose-route.ts";
 import { type Options, printResult, withEngine } from "./command.ts";
 import { clearProgress, showProgress } from "./eval-progress.ts";
 import { hanging } from "./layout.ts";
@@ -32,7 +33,7 @@ const numbers = z
 
 export type EvalOptions = Options &
   z.input<typeof numbers> &
-  Partial<Pick<EvaluateOptions, "route" | "judge" | "results" | "resume">> & { readonly html?: string };
+  Partial<Pick<EvaluateOptions, "judge" | "results" | "resume">> & { readonly route?: string; readonly html?: string };
 
 function numbersIn(options: EvalOptions) {
   const { data, error } = numbers.safeParse(options);
@@ -77,15 +78,15 @@ const asText = (summary: Summary): string =>
 
 /** Compares a route with its executor alone and its advisor alone. */
 export async function evalCommand(path: string, options: EvalOptions): Promise<void> {
-  const { route, judge, resume, html, results = `${path}.results.jsonl` } = options;
-  const settings = { ...numbersIn(options), route, judge, resume, results, onProgress: showProgress };
+  const { judge, resume, html, results = `${path}.results.jsonl` } = options;
+  const settings = { ...numbersIn(options), judge, resume, results, onProgress: showProgress };
   const file = readTaskFile(path);
   for (const warning of file.warnings) console.error(`conferee: ${printable(warning)}`);
   if (html) checkReportFile(html);
   await withEngine(options, async (engine) => {
-    const evaluation = await untilInterrupted((signal) => evaluate(engine, file, { ...settings, signal })).finally(
-      clearProgress,
-    );
+    const route = chooseRoute(engine.routes, options.route);
+    const evaluating = untilInterrupted((signal) => evaluate(engine, file, { ...settings, route, signal }));
+    const evaluation = await evaluating.finally(clearProgress);
     const summary = summarise(evaluation);
     printResult(options, summary, asText(summary));
     if (html) writeFileSync(html, reportOf(evaluation));

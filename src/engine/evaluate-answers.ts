@@ -22,15 +22,16 @@ export type Question = {
  * Resolves with the last round's text. What came before is a draft, or talk of asking the advisor, which would spoil
  * an exact match and tell a judge the arm.
  */
-export async function askModel(engine: Engine, question: Question): Promise<string> {
+export async function askModel(engine: Engine, question: Question): Promise<{ answer: string; cut_off?: true }> {
   const { model, system, prompt, maxTokens, conversation, signal } = question;
   signal.throwIfAborted();
   const messages = [...(system ? [said("system", system)] : []), said("user", prompt)];
   const request = { model, messages, maxTokens, tools: [], stream: false };
   const turn = new Turn(engine, request, { id: newId("turn"), caller: ANYONE, signal, conversation });
-  const texts = (await turn.run(() => undefined)).parts.filter(isText);
+  const { parts, stop } = await turn.run(() => undefined);
+  const texts = parts.filter(isText);
   const last = texts.findLastIndex(({ resumes }) => resumes);
-  return replyText(texts.slice(Math.max(0, last))).trim();
+  return { answer: replyText(texts.slice(Math.max(0, last))).trim(), cut_off: stop === "length" || undefined };
 }
 
 /**

@@ -8,8 +8,7 @@ import type { Engine } from "./engine.ts";
 import type { Route } from "./routes.ts";
 
 export type Choices = {
-  /** Default: the only one. */
-  readonly route?: string;
+  readonly route: Route;
   /** Default: the route's first advisor. */
   readonly judge?: string;
   readonly maxTokens?: number;
@@ -26,20 +25,6 @@ export type Setup = {
   settingsOf(task: Task, arm: Arm): unknown;
 };
 
-const refusal = (message: string) => new Fault("invalid_request", message);
-
-function routeNamed({ routes }: Engine, name: string | undefined): Route {
-  const names = [...routes.keys()];
-  const route = routes.get(name ?? (names.length === 1 ? names.join() : ""));
-  if (route) return route;
-  const known = names.length
-    ? `Give --route one of these: ${names.join(", ")}.`
-    : "Add one under routes in the config.";
-  throw refusal(
-    `${name === undefined ? "No route was chosen" : `There is no route ${JSON.stringify(name)}`}. ${known}`,
-  );
-}
-
 function checkPrices(engine: Engine, names: readonly string[]): void {
   const advisorsOf = (name: string) =>
     (engine.routes.get(name)?.advisors ?? []).flatMap(({ model, fallbacks }) => [model ?? name, ...(fallbacks ?? [])]);
@@ -47,15 +32,17 @@ function checkPrices(engine: Engine, names: readonly string[]): void {
     .flatMap((name) => engine.executorsOf(name))
     .find(({ listing }) => listing.costOf(NO_TOKENS) === undefined);
   if (unpriced)
-    throw refusal(
+    throw new Fault(
+      "invalid_request",
       `--max-cost needs every price, and that of ${unpriced.id} is unknown. Set it under models in the config.`,
     );
 }
 
 export function setUp(engine: Engine, { path, tasks }: TaskFile, choices: Choices): Setup {
-  const route = routeNamed(engine, choices.route);
+  const { route } = choices;
   const [first] = route.advisors;
-  if (!first) throw refusal(`The route ${route.name} has no advisor, so there is nothing to compare.`);
+  if (!first)
+    throw new Fault("invalid_request", `The route ${route.name} has no advisor, so there is nothing to compare.`);
   const executor = route.executors[0].id;
   const models = { executor, pair: route.name, advisor: engine.catalog.get(first.model ?? executor).id };
   const judging = choices.judge ?? models.advisor;

@@ -22,10 +22,11 @@ export type Bench = Setup & {
 type Verdict = Pick<Result, "outcome" | "reason" | "waited">;
 
 /** An answer to grade, or the verdict on a trial that gave none. */
-type Answered = { readonly conversation?: string } & (
-  | { readonly answer: string; readonly verdict?: undefined }
-  | { readonly answer?: undefined; readonly verdict: Verdict }
-);
+type Answered = Pick<Result, "conversation" | "cut_off"> &
+  (
+    | { readonly answer: string; readonly verdict?: undefined }
+    | { readonly answer?: undefined; readonly verdict: Verdict }
+  );
 
 function broken({ engine }: Bench, error: unknown, lead = ""): Verdict {
   engine.report(error);
@@ -36,10 +37,8 @@ async function answerOfModel(bench: Bench, { task, arm }: Trial): Promise<Answer
   const { engine, models, maxTokens, signal } = bench;
   const conversation = newId("eval");
   try {
-    return {
-      conversation,
-      answer: await askModel(engine, { ...task, model: models[arm], maxTokens, conversation, signal }),
-    };
+    const answered = await askModel(engine, { ...task, model: models[arm], maxTokens, conversation, signal });
+    return { conversation, ...answered };
   } catch (error) {
     return { conversation, verdict: broken(bench, error) };
   }
@@ -65,8 +64,8 @@ async function answerOfAgent(bench: Bench, { task, arm }: Trial): Promise<Answer
 
 async function verdictOn(bench: Bench, { task }: Trial, answer: string, conversation: string): Promise<Verdict> {
   const { engine, judge: model = "", cwd, timeoutMs, signal } = bench;
-  const askJudge = (system: string, prompt: string) =>
-    askModel(engine, { model, system, prompt, conversation, signal });
+  const askJudge = async (system: string, prompt: string) =>
+    (await askModel(engine, { model, system, prompt, conversation, signal })).answer;
   try {
     const reason = await grade(task, answer, { cwd, timeoutMs, signal, askJudge });
     return { outcome: reason ? "fail" : "pass", reason };
@@ -83,10 +82,10 @@ export async function runTrial(bench: Bench, trial: Trial): Promise<Result | und
   const answered = await (task.agent ? answerOfAgent : answerOfModel)(bench, trial);
   if (!answered) return undefined;
   const latency_ms = Date.now() - began;
-  const { answer, conversation } = answered;
+  const { answer, cut_off, conversation } = answered;
   const judging = newId("eval");
   const verdict = answered.verdict ?? (await verdictOn(bench, trial, answered.answer, judging));
   if (verdict.outcome === "error" && signal.aborted) return undefined;
   const used = { ...spending.close(conversation), judge_cost_usd: spending.close(judging).cost_usd };
-  return { key, task: task.id, arm, repeat, ...verdict, answer, latency_ms, ...used, conversation };
+  return { key, task: task.id, arm, repeat, ...verdict, answer, cut_off, latency_ms, ...used, conversation };
 }

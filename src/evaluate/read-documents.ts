@@ -1,13 +1,20 @@
-import { type Document, isMap, isSeq, LineCounter, type Node, parseAllDocuments, visit } from "yaml";
+import { type Document, isMap, isSeq, LineCounter, type Node, parseAllDocuments, type Scalar, visit } from "yaml";
 import { messageOf } from "../core/fault.ts";
 import { fieldName, type Row, TaskFault } from "./task.ts";
 
+/** YAML drops part of `! grep x` and of `issue #5` without a warning. */
+function lossIn({ tag, type, range }: Scalar, text: string): string | undefined {
+  if (tag === "!") return "text that begins with ! needs quotes";
+  const cut = type === "PLAIN" && /^ *#[^\s#]/.test(text.slice(range?.[1]));
+  return cut ? "text with # needs quotes; if this is a comment, put a space after the #" : undefined;
+}
+
 /** An expected answer is text, so `007`, `1.50` and `true` stay as they were written. */
-function keepSpelling(document: Document, lineAt: (offset?: number) => number): void {
+function keepSpelling(document: Document, text: string, lineAt: (offset?: number) => number): void {
   visit(document, {
     Scalar(_, node) {
-      // YAML takes a lone `!` off the front of a value without a warning, which would turn `! grep x` around.
-      if (node.tag === "!") throw new TaskFault(lineAt(node.range?.[0]), "text that begins with ! needs quotes");
+      const loss = lossIn(node, text);
+      if (loss) throw new TaskFault(lineAt(node.range?.[0]), loss);
       if (node.value !== null && typeof node.value !== "symbol") node.value = node.source;
     },
   });
@@ -27,8 +34,12 @@ export function readDocuments(text: string, firstLine = 1): Row[] {
   const rows = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true }).flatMap((document) => {
     // An unknown tag is only a warning, but it takes `!` and a word off the front of a value.
     const [problem] = [...document.errors, ...document.warnings];
-    if (problem) throw new TaskFault(lineAt(problem.pos[0]), `${problem.message}; text with : or ! may need quotes`);
-    keepSpelling(document, lineAt);
+    if (problem)
+      throw new TaskFault(
+        lineAt(problem.pos[0]),
+        `${problem.message}; use plain spaces, not tabs, and quote text that has : or !`,
+      );
+    keepSpelling(document, text, lineAt);
     return itemsOf(document).map((item) => {
       const line = lineAt(item?.range?.[0]);
       return { line, value: atLine(line, "", () => item?.toJS(document) ?? null) };

@@ -21,6 +21,8 @@ const resultSchema = z.object({
   answer: z.string().optional(),
   /** An agent's run stopped for a person. */
   waited: z.boolean().optional(),
+  /** The answer reached its token limit. */
+  cut_off: z.boolean().optional(),
   latency_ms: z.number(),
   cost_usd: z.number(),
   cost_complete: z.boolean(),

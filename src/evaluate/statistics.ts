@@ -5,6 +5,8 @@ export type Interval = readonly [low: number, high: number];
 /** For 95%. */
 const Z = 1.959964;
 const LEVEL = 0.05;
+/** The exact test counts differences in twelfths, which keeps its table small. Rounding leaves it valid. */
+const STEPS = 12;
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
@@ -25,16 +27,20 @@ export function passInterval(scores: readonly number[]): Interval | null {
   return [rate === 0 ? 0 : bound(-reach), rate === 1 ? 1 : bound(reach)];
 }
 
-/** The exact two-sided sign test, in logarithms so that thousands of tasks don't underflow. */
-function signTest(agreeing: number, against: number): number {
-  const count = agreeing + against;
-  let logChance = -count * Math.LN2;
-  let tail = 0;
-  for (let k = 0; k <= against; k++) {
-    tail += Math.exp(logChance);
-    logChance += Math.log((count - k) / (k + 1));
+/**
+ * The exact two-sided sign-flip test: how often the tasks would lean this far if each difference were as likely to
+ * have gone the other way. Sizes count, so slight wobbles between repeats can't outvote tasks that changed outright.
+ */
+function signFlipTest(differences: readonly number[]): number {
+  const steps = differences.map((each) => Math.round(Math.abs(each) * STEPS));
+  const ahead = sum(steps.filter((_, task) => (differences[task] as number) > 0));
+  // The chance of each total for one side, up to that of the side that is behind.
+  const chances = new Float64Array(Math.min(ahead, sum(steps) - ahead) + 1).fill(1, 0, 1);
+  for (const step of steps.filter(Boolean)) {
+    for (let total = chances.length - 1; total >= 0; total--)
+      chances[total] = ((chances[total] as number) + (total < step ? 0 : (chances[total - step] as number))) / 2;
   }
-  return Math.min(1, 2 * tail);
+  return Math.min(1, 2 * sum([...chances]));
 }
 
 export type Difference = {
@@ -60,7 +66,7 @@ export function pairedDifference(differences: readonly number[]): Difference | n
   const reach = (Z * Math.sqrt(sum(padded.map((each) => (each - centre) ** 2)))) / padded.length;
   const better = differences.filter((each) => each > 0).length;
   const worse = differences.filter((each) => each < 0).length;
-  const p_value = difference < 0 ? signTest(worse, better) : signTest(better, worse);
+  const p_value = signFlipTest(differences);
   const held = p_value < LEVEL ? [difference] : [difference, 0];
   const low = Math.max(-1, Math.min(centre - reach, ...held));
   const high = Math.min(1, Math.max(centre + reach, ...held));

@@ -26,14 +26,14 @@ export type Summary = ReturnType<typeof summarise>;
 export type ArmSummary = ReturnType<typeof summariseArm>;
 
 const isGraded = ({ outcome }: Result) => outcome !== "error";
-const dollars = (amounts: readonly number[]) => toUsd(sum(amounts.map(toNanos)));
+const totalUsd = (amounts: readonly number[]) => toUsd(sum(amounts.map(toNanos)));
 const known = (values: readonly (number | null)[]) => values.filter((value) => value !== null);
 
 /** The mean of a measure over an arm's graded repeats of a task. */
 const over = (results: readonly Result[], arm: Arm, measure: (result: Result) => number) =>
   mean(results.filter((result) => result.arm === arm && isGraded(result)).map(measure));
 
-export const scoreOf = (results: readonly Result[], arm: Arm): number | null =>
+const scoreOf = (results: readonly Result[], arm: Arm) =>
   over(results, arm, ({ outcome }) => Number(outcome === "pass"));
 
 function summariseArm({ tasks, models }: Evaluation, arm: Arm) {
@@ -51,7 +51,8 @@ function summariseArm({ tasks, models }: Evaluation, arm: Arm) {
     failed: count("fail"),
     errors: count("error"),
     waited: own.filter(({ waited }) => waited).length,
-    cost_usd: dollars(own.map(({ cost_usd }) => cost_usd)),
+    cut_off: own.filter(({ cut_off }) => cut_off).length,
+    cost_usd: totalUsd(own.map(({ cost_usd }) => cost_usd)),
     cost_per_task_usd: perTask(({ cost_usd }) => cost_usd),
     cost_complete: own.every(({ cost_complete }) => cost_complete),
     median_latency_ms: median(own.filter(isGraded).map(({ latency_ms }) => latency_ms)),
@@ -79,7 +80,7 @@ export function summarise(evaluation: Evaluation) {
     repeats,
     arms: byArm((arm) => summariseArm(evaluation, arm)),
     pair_against: { executor: pairAgainst(evaluation, "executor"), advisor: pairAgainst(evaluation, "advisor") },
-    judge_cost_usd: dollars(results.map(({ judge_cost_usd }) => judge_cost_usd)),
+    judge_cost_usd: totalUsd(results.map(({ judge_cost_usd }) => judge_cost_usd)),
     spent_usd: spentUsd,
     reused,
     stopped: stopped ?? null,

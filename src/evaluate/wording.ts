@@ -71,6 +71,7 @@ export function* notesOn(summary: Summary): Generator<string> {
   const total = (figure: (arm: ArmSummary) => number) => sum(Object.values(arms).map(figure));
   const done = total((arm) => arm.passed + arm.failed + arm.errors);
   const waited = total((arm) => arm.waited);
+  const cutOff = total((arm) => arm.cut_off);
   if (stopped)
     yield `${STOPS[stopped]}, after ${done} of ${tasks * repeats * ARMS.length} trials. --resume carries on.`;
   if (errors.length)
@@ -80,6 +81,7 @@ export function* notesOn(summary: Summary): Generator<string> {
   if (arms.pair.consult_rate === 0) yield "The pair never consulted its advisor, so this says nothing about advice.";
   if (arms.pair.failed_consultations)
     yield `${counted(arms.pair.failed_consultations, "consultation")} failed, and the executor went on without advice.`;
+  if (cutOff) yield `The token limit cut off ${counted(cutOff, "answer")} before grading. --max-tokens sets it.`;
   if (waited) yield `${counted(waited, "run")} stopped for a person. Each was cancelled, and counts as failed.`;
   if (total((arm) => Number(!arm.cost_complete)))
     yield "Some costs are incomplete: a price is unknown, or token counts were estimated.";
