@@ -70,9 +70,9 @@ async function passMonth(gateway) {
   const clock = vi.spyOn(Date, "now");
   for (let ago = 29; ago >= 0; ago--) {
     clock.mockImplementation(() => now() - ago * DAY_MS);
-    const turns = Array.from({ length: 3 + ((30 - ago) >> 3) + ((ago * 5) % 3) }, (_, index) => {
-      const model = index === 2 && ago % 6 === 0 ? "legacy" : ["coder", "support", "coder"][index % 3];
-      const task = `Task ${ago}.${index}: ${index % 4 ? "rename a column" : "the report is slow"}`;
+    const turns = Array.from({ length: 4 + ((30 - ago) >> 3) + (ago % 7 < 2 ? 0 : 1) }, (_, index) => {
+      const model = index === 2 && [3, 11, 12, 24].includes(ago) ? "legacy" : ["coder", "support", "coder"][index % 3];
+      const task = `Task ${ago}.${index}: ${index === 0 || (index === 5 && ago % 5 < 2) ? "the report is slow" : "rename a column"}`;
       return gateway.json("/v1/chat/completions", bodyFor("chat", { model }, task));
     });
     await Promise.all(turns);

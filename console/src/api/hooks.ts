@@ -44,10 +44,11 @@ export function useAdmin<Data>(path: string, everyMs?: number, isFinal?: (data: 
   return state?.path === path ? state : {};
 }
 
-/** Something that a person sets off. Whether it works or not, the page is refreshed afterwards. */
+/** Something that a person sets off, one at a time. Whether it works or not, the page is refreshed afterwards. */
 export function useAction() {
   const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
   async function act(work: () => Promise<unknown>) {
+    if (state.busy) return;
     setState({ busy: true });
     try {
       await work();

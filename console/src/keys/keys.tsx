@@ -5,8 +5,9 @@ import { admin } from "../api/session.ts";
 import type { Key, List } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
 import { CopyButton } from "../ui/form.tsx";
-import { count, dotted, moment, money } from "../ui/format.ts";
+import { count, dotted, money } from "../ui/format.ts";
 import { Card, Empty, Loaded, Page, Problem } from "../ui/layout.tsx";
+import { Moment } from "../ui/moment.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { type Made, NewKey } from "./new-key.tsx";
 
@@ -44,7 +45,9 @@ const COLUMNS: readonly Column<Key>[] = [
     cell: ({ id, name, created_at }) => (
       <>
         <a href={withQuery("#/turns", { key: id })}>{name}</a>
-        <div className="muted small">{moment(created_at)}</div>
+        <div className="muted small">
+          <Moment at={created_at} />
+        </div>
       </>
     ),
   },
@@ -52,7 +55,7 @@ const COLUMNS: readonly Column<Key>[] = [
     name: "May use",
     minor: true,
     cell: ({ models, rpm }) =>
-      dotted(models ? models.join(", ") || "Nothing" : "Everything", rpm && `${count(rpm)} a minute`),
+      dotted(models ? models.join(", ") || "Nothing" : "Everything", rpm && `${count(rpm)} requests a minute`),
   },
   { name: "Budget", cell: budgetOf },
   { name: "Access", numeric: true, cell: (key) => <Standing {...key} /> },
@@ -68,7 +71,7 @@ export function Keys() {
   return (
     <Page title="Keys" about="What clients send to the gateway. Providers' keys never leave it.">
       {made && (
-        <div className="request" role="status">
+        <div className="urgent" role="status">
           <Card
             title={`The key for ${made.name}`}
             about="Copy it now. It isn't stored, so it can't be shown again."

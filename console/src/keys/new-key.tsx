@@ -1,7 +1,6 @@
-import { useAction } from "../api/hooks.ts";
 import { admin } from "../api/session.ts";
-import { Field, Form, type Values } from "../ui/form.tsx";
-import { Card, Problem } from "../ui/layout.tsx";
+import { ActionForm, Field, type Values } from "../ui/form.tsx";
+import { Card } from "../ui/layout.tsx";
 
 export type Made = { readonly name: string; readonly key: string };
 
@@ -17,10 +16,9 @@ async function create({ name, models, budget, period, rpm }: Values): Promise<Ma
 }
 
 export function NewKey({ isFirst, onMade }: { isFirst: boolean; onMade: (made: Made) => void }) {
-  const { act, busy, error } = useAction();
   return (
     <Card title="New key" about={isFirst && "Once a key exists, every client needs one, even on this machine."}>
-      <Form onSubmit={(values) => busy || act(() => create(values).then(onMade))}>
+      <ActionForm button="Create key" action={(values) => create(values).then(onMade)}>
         <Field label="Name">
           <input name="name" maxLength={100} autoComplete="off" required />
         </Field>
@@ -42,13 +40,7 @@ export function NewKey({ isFirst, onMade }: { isFirst: boolean; onMade: (made: M
         <Field label="Requests a minute">
           <input name="rpm" type="number" min={1} placeholder="No limit" />
         </Field>
-        <Problem>{error}</Problem>
-        <div className="row">
-          <button type="submit" className="button primary" disabled={busy}>
-            Create key
-          </button>
-        </div>
-      </Form>
+      </ActionForm>
     </Card>
   );
 }

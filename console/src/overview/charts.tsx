@@ -65,7 +65,7 @@ function Chart({ title, unit, series, days }: Drawing & { days: Day[] }) {
             const paint = `var(--${colour})`;
             const shared = { dataKey, name, fill: paint, isAnimationActive: false };
             return unit === "percent" ? (
-              <Line key={name} {...shared} stroke={paint} strokeWidth={2} dot={{ r: 1.5 }} type="monotone" />
+              <Line key={name} {...shared} stroke={paint} strokeWidth={2} dot={{ r: 1.5 }} />
             ) : (
               <Bar key={name} {...shared} stackId="all" maxBarSize={28} />
             );

@@ -29,7 +29,7 @@ function Totals({ total }: { total: Figures }) {
       <Stat
         label={saving !== null && saving < 0 ? "Estimated extra cost" : "Estimated saving"}
         value={saving === null ? "–" : money(Math.abs(saving))}
-        note={saving === null ? "Needs turns with a priced advisor" : "In price, against the advisor alone"}
+        note={saving === null ? "Needs turns with a priced advisor" : "Against the advisor alone"}
       />
     </div>
   );

@@ -57,7 +57,7 @@ function Bench({ setup }: { setup: Setup }) {
             <Field label="Prompt" hint="Ctrl+Enter or ⌘+Enter sends it.">
               <textarea {...bound("prompt")} rows={5} required />
             </Field>
-            <div className="row">
+            <div className="row buttons">
               <button type="submit" className="button primary" aria-disabled={streaming}>
                 Send
               </button>

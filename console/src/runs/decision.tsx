@@ -58,7 +58,7 @@ export function Decision({ approval, position }: { approval: Approval; position:
         <input maxLength={2000} value={note} onChange={(event) => setNote(event.target.value)} />
       </Field>
       <Problem>{error}</Problem>
-      <div className="row decide">
+      <div className="row buttons">
         <button type="button" className="button primary" disabled={disabled} onClick={() => decide("approve")}>
           {editing ? "Approve as edited" : "Approve"}
         </button>

@@ -29,7 +29,7 @@ function tell(entry: Entry): Told | undefined {
       return entry.delivered ? undefined : { title: "The webhook did not accept the notice", tone: "bad" };
     case "approval_decided":
       return {
-        title: `The request ${entry.status === "expired" ? "" : "was "}${entry.status}${entry.edited_arguments ? ", with edits" : ""}`,
+        title: `The approval ${entry.status === "expired" ? "" : "was "}${entry.status === "approved" ? "given" : entry.status}${entry.edited_arguments ? ", with edits" : ""}`,
         tone: entry.status === "approved" ? "good" : "bad",
         body: prose(entry.note),
       };

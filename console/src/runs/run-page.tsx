@@ -3,12 +3,13 @@ import { withQuery } from "../api/request.ts";
 import { admin } from "../api/session.ts";
 import type { Review, Run, RunJournal } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
-import { moment, money, spaced } from "../ui/format.ts";
+import { money, spaced } from "../ui/format.ts";
 import { Card, Facts, Loaded, Page, Problem } from "../ui/layout.tsx";
+import { Moment } from "../ui/moment.tsx";
 import { Points, Prose } from "../ui/text.tsx";
 import { Journal } from "./journal.tsx";
 import { PlanView } from "./plan.tsx";
-import { Request } from "./request.tsx";
+import { Wanted } from "./wanted.tsx";
 
 const hasEnded = ({ entries }: Pick<RunJournal, "entries">) => entries.some(({ type }) => type === "ended");
 
@@ -39,7 +40,7 @@ function Details({ run, ended }: { run: Run; ended: boolean }) {
         of={{
           Agent: run.agent,
           Mode: spaced(run.mode),
-          Started: moment(run.created_at),
+          Started: <Moment at={run.created_at} />,
           Cost: money(run.cost_usd, run.cost_complete),
           Ledger: <a href={withQuery("#/turns", { conversation: run.id })}>This run's turns</a>,
         }}
@@ -63,7 +64,7 @@ function RunView({ run, entries, steps }: RunJournal) {
         <Card title="Task">
           <Prose>{run.task}</Prose>
         </Card>
-        <Request run={run} />
+        <Wanted run={run} />
         {outcome && (
           <Card title="Outcome">
             <Prose>{outcome}</Prose>

@@ -2,15 +2,18 @@ import { use } from "react";
 import { useAdmin } from "../api/hooks.ts";
 import type { List, Run, Setup } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
-import { moment, money } from "../ui/format.ts";
+import { money } from "../ui/format.ts";
 import { Empty, Loaded, Page } from "../ui/layout.tsx";
+import { Moment } from "../ui/moment.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Prose } from "../ui/text.tsx";
-import { Request } from "./request.tsx";
 import { StartRun } from "./start-run.tsx";
 import { Waiting } from "./waiting.ts";
+import { Wanted } from "./wanted.tsx";
 
-const EXAMPLE = `agents:
+const EXAMPLE = `mcp_servers:
+  files: { command: node, args: [files-server.js] }
+agents:
   tidy:
     model: anthropic/claude-haiku-4-5
     planner: anthropic/claude-sonnet-4-5
@@ -26,7 +29,7 @@ const COLUMNS: readonly Column<Run>[] = [
   { name: "Task", cell: (run) => <TaskLink run={run} className="whole-row" /> },
   { name: "Agent", minor: true, cell: (run) => run.agent },
   { name: "Status", cell: (run) => <Badge of={run.status} /> },
-  { name: "Started", numeric: true, minor: true, cell: (run) => moment(run.created_at) },
+  { name: "Started", numeric: true, minor: true, cell: (run) => <Moment at={run.created_at} /> },
   { name: "Cost", numeric: true, minor: true, cell: (run) => money(run.cost_usd, run.cost_complete) },
 ];
 
@@ -34,12 +37,12 @@ function Inbox() {
   const waiting = use(Waiting);
   if (waiting?.length === 0) return <p className="notice good">Nothing is waiting for you.</p>;
   return waiting?.map((run, position) => (
-    <Request key={run.id} run={run} position={position}>
+    <Wanted key={run.id} run={run} position={position}>
       <div className="origin">
         <span className="muted small">Task for {run.agent}</span>
         <TaskLink run={run} />
       </div>
-    </Request>
+    </Wanted>
   ));
 }
 

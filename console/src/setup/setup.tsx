@@ -13,8 +13,8 @@ const EXAMPLE = `routes:
 
 const PROVIDER_COLUMNS: readonly Column<Setup["providers"][number]>[] = [
   { name: "Name", cell: ({ name }) => name },
-  { name: "API", cell: ({ dialect, native_advisor }) => dotted(dialect, native_advisor && "own advisor tool") },
-  { name: "Host", cell: ({ name, origin }) => origin ?? (name === "demo" ? "Built-in scripts" : "–") },
+  { name: "Dialect", cell: ({ dialect, native_advisor }) => dotted(dialect, native_advisor && "own advisor tool") },
+  { name: "Address", minor: true, cell: ({ name, origin }) => origin ?? (name === "demo" ? "Built-in scripts" : "–") },
 ];
 
 const AGENT_COLUMNS: readonly Column<Setup["agents"][number]>[] = [

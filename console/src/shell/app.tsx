@@ -96,7 +96,7 @@ function Shell() {
           <ThemeButton />
           <button type="button" className="nav-item" onClick={() => signOut()}>
             <Icon name="leave" />
-            <span>Sign out</span>
+            <span className="label">Sign out</span>
           </button>
         </div>
       </header>

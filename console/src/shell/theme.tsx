@@ -21,7 +21,7 @@ export function ThemeButton() {
   return (
     <button type="button" className="nav-item" onClick={cycle}>
       <Icon name="theme" />
-      <span>Theme: {theme}</span>
+      <span className="label">Theme: {theme}</span>
     </button>
   );
 }

@@ -17,7 +17,7 @@ export function Conversations() {
   const { route } = useAddress().query;
   const latest = useAdmin<Summary>(withQuery("usage", { by: "conversation", route }), 10_000);
   return (
-    <Page title="Conversations" about="The latest 100, each with its whole history's sums." actions={<Views />}>
+    <Page title="Conversations" about="The latest 100, with totals over all their turns." actions={<Views />}>
       <div className="row">
         <RouteFilter />
       </div>
@@ -28,7 +28,8 @@ export function Conversations() {
           ) : (
             <Empty icon="turns" title="No conversations yet">
               <p>
-                To group a client's turns yourself, send the header <code>x-conferee-conversation</code>.
+                Turns that continue one another are grouped here. To group a client's turns yourself, send the header{" "}
+                <code>x-conferee-conversation</code>.
               </p>
             </Empty>
           )

@@ -1,7 +1,7 @@
 import type { IterationRecord, TurnRecord } from "../api/types.ts";
 import { count, dotted, duration, money } from "../ui/format.ts";
 import { Prose } from "../ui/text.tsx";
-import { type Call, timelineOf } from "./calls.ts";
+import { type Attempt, timelineOf } from "./attempts.ts";
 import { Consultation } from "./consultation.tsx";
 
 const tokensOf = (billed: IterationRecord) =>
@@ -13,15 +13,15 @@ const tokensOf = (billed: IterationRecord) =>
     billed.estimated && "estimated",
   );
 
-function titleOf(call: Call, calls: readonly Call[]): string {
-  if (call.consultation) return "Consultation";
-  if (call.failure) return "Failed attempt";
-  if (call.role === "advisor") return "Advisor's call";
-  return `Round ${calls.filter(({ role, failure }) => role === "executor" && !failure).indexOf(call) + 1}`;
+function titleOf(attempt: Attempt, attempts: readonly Attempt[]): string {
+  if (attempt.consultation) return "Consultation";
+  if (attempt.failure) return "Failed attempt";
+  if (attempt.role === "advisor") return "Advisor's reply";
+  return `Round ${attempts.filter(({ role, failure }) => role === "executor" && !failure).indexOf(attempt) + 1}`;
 }
 
-function CallItem({ call, title, span }: { call: Call; title: string; span: number }) {
-  const { role, model, start, end, billed, failure, consultation } = call;
+function AttemptItem({ attempt, title, span }: { attempt: Attempt; title: string; span: number }) {
+  const { role, model, start, end, billed, failure, consultation } = attempt;
   const share = (ms: number) => `${(100 * ms) / span}%`;
   return (
     <li className={failure ? "bad" : role}>
@@ -42,13 +42,13 @@ function CallItem({ call, title, span }: { call: Call; title: string; span: numb
 }
 
 export function Timeline({ turn }: { turn: TurnRecord }) {
-  const { calls, unplaced } = timelineOf(turn);
-  const span = Math.max(1, turn.latency_ms, ...calls.map(({ end }) => end));
+  const { attempts, unplaced } = timelineOf(turn);
+  const span = Math.max(1, turn.latency_ms, ...attempts.map(({ end }) => end));
   return (
     <div className="stack">
       <ol className="timeline">
-        {calls.map((call) => (
-          <CallItem key={call.place} call={call} title={titleOf(call, calls)} span={span} />
+        {attempts.map((attempt) => (
+          <AttemptItem key={attempt.place} attempt={attempt} title={titleOf(attempt, attempts)} span={span} />
         ))}
       </ol>
       {unplaced.map((record) => (

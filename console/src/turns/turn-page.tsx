@@ -2,8 +2,9 @@ import { useAdmin } from "../api/hooks.ts";
 import { withQuery } from "../api/request.ts";
 import type { TurnRecord } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
-import { duration, moment, money, spaced } from "../ui/format.ts";
+import { duration, money, spaced } from "../ui/format.ts";
 import { Card, Facts, Loaded, Page, Problem } from "../ui/layout.tsx";
+import { Moment } from "../ui/moment.tsx";
 import { Json, Points } from "../ui/text.tsx";
 import { conversationLink } from "./conversations.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -13,13 +14,13 @@ const Details = ({ turn }: { turn: TurnRecord }) => (
     <Facts
       of={{
         Status: <Badge of={turn.status} />,
-        Started: moment(turn.created_at),
+        Started: <Moment at={turn.created_at} />,
         Took: duration(turn.latency_ms),
         Cost: money(turn.cost_usd, turn.cost_complete),
         "Advisor alone": turn.advisor_only_cost_usd !== undefined && `about ${money(turn.advisor_only_cost_usd)}`,
         Route: turn.route,
         Executor: turn.executor,
-        API: turn.api,
+        Dialect: turn.api,
         Key: turn.key && (
           <a className="id" href={withQuery("#/turns", { key: turn.key })}>
             {turn.key}

@@ -4,8 +4,9 @@ import type { List, TurnRecord } from "../api/types.ts";
 import { go, useAddress } from "../shell/address.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Select } from "../ui/form.tsx";
-import { duration, moment, money, plural } from "../ui/format.ts";
+import { duration, money, plural } from "../ui/format.ts";
 import { Empty, Loaded, Page } from "../ui/layout.tsx";
+import { Moment } from "../ui/moment.tsx";
 import { RouteFilter } from "../ui/route-filter.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { Views } from "./views.tsx";
@@ -13,7 +14,7 @@ import { Views } from "./views.tsx";
 const PAGE = 50;
 
 const CHOICES = {
-  status: { label: "Status", options: { "": "Any status", ok: "OK", error: "Failed", aborted: "Aborted" } },
+  status: { label: "Status", options: { "": "Any status", ok: "OK", error: "Error", aborted: "Aborted" } },
   consulted: { label: "Advice", options: { "": "Consulted or not", true: "Consulted", false: "Not consulted" } },
 };
 
@@ -21,23 +22,31 @@ function adviceIn({ consultations }: TurnRecord) {
   const failed = consultations.filter(({ status }) => status === "error").length;
   if (!consultations.length) return <span className="muted">–</span>;
   return (
-    <span className="row tight">
+    <span className="row tight unbroken">
       <span className="legend advisor">{plural(consultations.length, "consultation")}</span>
       {failed > 0 && <span className="badge bad">{failed} failed</span>}
     </span>
   );
 }
 
+/** A narrow screen has no column for advice, so it goes here. */
+const modelIn = (turn: TurnRecord) => (
+  <>
+    <span className="breakable">{turn.route ?? turn.executor}</span>
+    {turn.consultations.length > 0 && <div className="narrow muted small">{adviceIn(turn)}</div>}
+  </>
+);
+
 const COLUMNS: readonly Column<TurnRecord>[] = [
   {
     name: "Time",
     cell: (turn) => (
       <a className="whole-row" href={`#/turns/${turn.id}`}>
-        {moment(turn.created_at)}
+        <Moment at={turn.created_at} />
       </a>
     ),
   },
-  { name: "Route or model", cell: (turn) => turn.route ?? turn.executor },
+  { name: "Route or model", cell: modelIn },
   { name: "Status", cell: (turn) => <Badge of={turn.status} /> },
   { name: "Advice", minor: true, cell: adviceIn },
   { name: "Took", numeric: true, minor: true, cell: (turn) => duration(turn.latency_ms) },

@@ -1,4 +1,6 @@
 import { cloneElement, type ReactElement, type ReactNode, useId, useState } from "react";
+import { useAction } from "../api/hooks.ts";
+import { Problem } from "./layout.tsx";
 
 export type Values = Record<string, string | undefined>;
 
@@ -16,6 +18,24 @@ export const Form = ({ onSubmit, children }: { onSubmit: (values: Values) => unk
     {children}
   </form>
 );
+
+type Acting = { button: string; action: (values: Values) => Promise<unknown>; notice?: string; children: ReactNode };
+
+/** A form that does one thing at a time, and says why if that fails. Until then it shows `notice`. */
+export function ActionForm({ button, action, notice, children }: Acting) {
+  const { act, busy, error = notice } = useAction();
+  return (
+    <Form onSubmit={(values) => act(() => action(values))}>
+      {children}
+      <Problem>{error}</Problem>
+      <div className="row buttons">
+        <button type="submit" className="button primary" aria-disabled={busy}>
+          {button}
+        </button>
+      </div>
+    </Form>
+  );
+}
 
 type Control = ReactElement<{ id?: string; "aria-describedby"?: string }>;
 

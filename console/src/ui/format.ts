@@ -17,9 +17,6 @@ export const percent = (rate: number | null): string => (rate === null ? "–" :
 
 export const duration = (ms: number): string => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
 
-export const moment = (iso: string): string =>
-  new Date(iso).toLocaleString(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
-
 export const clock = (iso: string): string => new Date(iso).toLocaleTimeString();
 
 export const plural = (amount: number, noun: string): string => `${count(amount)} ${noun}${amount === 1 ? "" : "s"}`;

@@ -1,11 +1,10 @@
 import type { ReactNode } from "react";
-import { useAction } from "../api/hooks.ts";
 import { admin } from "../api/session.ts";
 import type { Approval, Run } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
-import { Field, Form } from "../ui/form.tsx";
-import { moment } from "../ui/format.ts";
-import { Card, Problem } from "../ui/layout.tsx";
+import { ActionForm, Field } from "../ui/form.tsx";
+import { Card } from "../ui/layout.tsx";
+import { Moment } from "../ui/moment.tsx";
 import { Exact, Points } from "../ui/text.tsx";
 import { Decision } from "./decision.tsx";
 import { PlanView } from "./plan.tsx";
@@ -23,32 +22,25 @@ const WORDING: Record<Approval["kind"], { title: string; effect: string }> = {
 };
 
 function Questions({ run }: { run: Run }) {
-  const { act, busy, error } = useAction();
   return (
-    <Form onSubmit={({ text }) => act(() => admin(`runs/${run.id}/input`, { body: { text } }))}>
+    <ActionForm button="Answer" action={({ text }) => admin(`runs/${run.id}/input`, { body: { text } })}>
       <Points title="Questions" items={run.questions} />
       <Field label="Your answer">
         <textarea name="text" rows={3} required />
       </Field>
-      <Problem>{error}</Problem>
-      <div className="row decide">
-        <button type="submit" className="button primary" disabled={busy}>
-          Answer
-        </button>
-      </div>
-    </Form>
+    </ActionForm>
   );
 }
 
 type Props = { run: Run; position?: number; children?: ReactNode };
 
 /** What a run wants from a person; nothing if it isn't waiting. `children` say which run it is. */
-export function Request({ run, position = 0, children }: Props) {
+export function Wanted({ run, position = 0, children }: Props) {
   const approval = run.approvals.find(({ status }) => status === "pending");
   if (!approval)
     return (
       run.status === "needs_input" && (
-        <div className="request">
+        <div className="urgent">
           <Card title="The agent needs an answer">
             {children}
             <Questions run={run} />
@@ -59,10 +51,14 @@ export function Request({ run, position = 0, children }: Props) {
   const { id, kind, risk, tool, differences, expires_at } = approval;
   const { title, effect } = WORDING[kind];
   return (
-    <div className="request">
+    <div className="urgent">
       <Card
         title={title}
-        about={`${effect} Expires ${moment(expires_at)}.`}
+        about={
+          <>
+            {effect} Expires <Moment at={expires_at} />.
+          </>
+        }
         actions={<Badge of={risk} suffix="risk" />}
       >
         {children}
