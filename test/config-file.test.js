@@ -20,6 +20,9 @@ const ROUTE = "routes:\n  coder:\n    executor: demo/executor\n";
 
 test.each([
   ["a mistyped field", `${ROUTE}    advisers: []`, /line 4: routes\.coder\.advisers: unknown field; .*advisors/],
+  ["a missing field", "routes:\n  coder: { advisors: [] }", /line 2: routes\.coder\.executor: required$/],
+  ["a name for a list", `${ROUTE}    advisors: demo/advisor`, /line 4: .*expected a list; put it in/],
+  ["a name for an advisor", `${ROUTE}    advisors: [demo/advisor]`, /line 4: .*expected \{ field: value \}; .*model/],
   ["another letter case", "Routes: {}", /line 1: Routes: unknown field; .*routes/],
   [
     "a wrong type",

@@ -54,7 +54,10 @@ export const ask = (words: readonly string[], options: AskOptions) =>
 function requestFor(engine: Engine, { model, advisor, consult, system, maxTokens }: AskOptions): GenerateOptions {
   if (consult && !advisor) throw new Fault("invalid_request", "--consult needs --advisor.");
   const executor = model ?? (engine.routes.size === 1 ? [...engine.routes.keys()][0] : undefined);
-  if (!executor) throw new Fault("invalid_request", "Give --model a route or a provider/model, such as demo/executor.");
+  if (!executor) {
+    const examples = [...engine.routes.keys(), "demo/executor"].join(" or ");
+    throw new Fault("invalid_request", `Give --model a route or a provider/model, such as ${examples}.`);
+  }
   // A mistyped name is refused before input is awaited, and before anything is spent.
   for (const name of [executor, advisor ?? executor]) engine.executorsOf(name);
   const advisors = advisor ? [{ model: advisor, forward_transcript: true }] : [];

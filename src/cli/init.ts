@@ -6,7 +6,7 @@ import { configJsonSchema } from "../engine/config-schema.ts";
 import { Gateway } from "../engine/gateway.ts";
 import { starterConfig } from "../engine/starter-config.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
-import { type ConfigOption, configFlag, USUAL_FILE } from "./open-engine.ts";
+import { type ConfigOption, configFile, configFlag, USUAL_FILE } from "./open-engine.ts";
 
 const SCHEMA_FILE = "conferee.schema.json";
 
@@ -16,7 +16,7 @@ export const schema = (): void => console.log(schemaText());
 
 /** Writes a first config, and its schema beside it. A file that exists is left as it is. */
 export async function init(options: ConfigOption): Promise<void> {
-  const file = options.config ?? USUAL_FILE;
+  const file = configFile(options) ?? USUAL_FILE;
   const { route, executor, advisor, note, text } = starterConfig(await providersFound(), SCHEMA_FILE);
   create(file, text);
   const schemaFile = join(dirname(file), SCHEMA_FILE);

@@ -1,4 +1,4 @@
-import { type Options, printResult, withEngine } from "./command.ts";
+import { type Options, printResult, withStore } from "./command.ts";
 import { table } from "./table.ts";
 
 type Creating = Options & {
@@ -9,7 +9,7 @@ type Creating = Options & {
 };
 
 export const create = (name: string, options: Creating) =>
-  withEngine(options, async ({ keys }) => {
+  withStore(options, async ({ keys }) => {
     const { budget: budget_usd, period: budget_period, rpm } = options;
     const models = options.models?.flatMap((list) => list.split(/,(?![^{]*})/));
     const made = await keys.create({ name, models, budget_usd, budget_period, rpm });
@@ -19,7 +19,7 @@ export const create = (name: string, options: Creating) =>
   });
 
 export const list = (options: Options) =>
-  withEngine(options, async ({ keys }) => {
+  withStore(options, async ({ keys }) => {
     const data = await keys.list();
     const rows = data.map(({ id, name, models, budget_usd, budget_period, spent_usd, rpm, revoked_at }) => [
       id,
@@ -39,4 +39,4 @@ export const list = (options: Options) =>
   });
 
 export const revoke = (id: string, options: Options) =>
-  withEngine(options, async ({ keys }) => printResult(options, await keys.revoke(id), `${id} is revoked.`));
+  withStore(options, async ({ keys }) => printResult(options, await keys.revoke(id), `${id} is revoked.`));

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import type { Fault } from "../core/fault.ts";
 import { program } from "./program.ts";
 import { printable } from "./terminal.ts";
 
@@ -6,6 +7,8 @@ try {
   await program.parseAsync();
 } catch (error) {
   if ((error as Error).name !== "Fault") throw error;
-  console.error(`conferee: ${printable((error as Error).message)}`);
+  const { code, message } = error as Fault;
+  console.error(`conferee: ${printable(message)}`);
+  if (code === "store_unavailable") console.error("Check data_dir or database_url. conferee doctor tries the store.");
   process.exit(1);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { parseConfig } from "../engine/config.ts";
+import { type Config, parseConfig } from "../engine/config.ts";
+import type { Skip } from "../engine/config-values.ts";
 import { Engine } from "../engine/engine.ts";
 import type { EngineOptions } from "../engine/gateway.ts";
 
@@ -13,12 +14,15 @@ export const configFlag = ({ config }: ConfigOption): string =>
 
 /** `--config`, else the usual file if there is one. */
 export const configFile = ({ config }: ConfigOption): string | undefined =>
-  config ?? (existsSync(USUAL_FILE) ? USUAL_FILE : undefined);
+  config ?? [USUAL_FILE, "conferee.yml"].find(existsSync);
 
-/** The engine for the config file, or for no config at all. */
-export async function openEngine(given: ConfigOption, options?: EngineOptions): Promise<Engine> {
+/** Makes something of the config file, or of no config at all. */
+export async function fromConfig<T>(given: ConfigOption, make: (config: Config) => T, skip?: Skip): Promise<T> {
   const file = configFile(given);
-  if (!file) return new Engine(parseConfig({}), options);
+  if (!file) return make(parseConfig({}));
   const { withConfigFile } = await import("../engine/config-file.ts");
-  return withConfigFile(file, process.env, (parsed) => new Engine(parsed, options));
+  return withConfigFile(file, process.env, make, skip);
 }
+
+export const openEngine = (given: ConfigOption, options?: EngineOptions, skip?: Skip): Promise<Engine> =>
+  fromConfig(given, (config) => new Engine(config, options), skip);

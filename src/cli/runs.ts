@@ -4,7 +4,7 @@ import type { Runs } from "../runs/runs.ts";
 import type { Status } from "../runs/state.ts";
 import { isPaused, type Run } from "../runs/view.ts";
 import { askPerson } from "./ask-person.ts";
-import { type Options, printResult, withEngine } from "./command.ts";
+import { type Options, printResult, withEngine, withStore } from "./command.ts";
 import { configFlag } from "./open-engine.ts";
 import { showEntry, showRuns, showStanding } from "./show-run.ts";
 
@@ -71,20 +71,20 @@ export const resume = (id: string, options: Options & { readonly answer?: string
   });
 
 export const list = (options: Options & { readonly status?: string; readonly limit?: string }) =>
-  withEngine(options, async ({ runs }) => {
+  withStore(options, async ({ runs }) => {
     const data = await runs.list({ status: options.status, limit: options.limit });
     printResult(options, { data }, showRuns(data));
   });
 
 export const show = (id: string, options: Options) =>
-  withEngine(options, async ({ runs }) => {
+  withStore(options, async ({ runs }) => {
     const found = await runs.get(id);
     if (!options.json) await narrate(runs, id, 0, Promise.resolve());
     printResult(options, found, showStanding(found, configFlag(options)));
   });
 
 export const cancel = (id: string, options: Options) =>
-  withEngine(options, async ({ runs }) => {
+  withStore(options, async ({ runs }) => {
     const cancelled = await runs.cancel(id);
     printResult(options, cancelled, showStanding(cancelled, configFlag(options)));
   });
@@ -94,7 +94,8 @@ export const decide = (
   id: string,
   options: Options & { readonly arguments?: string; readonly note?: string },
 ) =>
-  withEngine(options, async ({ runs }) => {
+  // Edited arguments are checked against the agent's tool.
+  (options.arguments === undefined ? withStore : withEngine)(options, async ({ runs }) => {
     const edited = options.arguments === undefined ? undefined : (parseJson(options.arguments) ?? options.arguments);
     const approval = await runs.decide(id, { decision, arguments: edited, note: options.note });
     const next = `A gateway that is serving will carry on with the run. Otherwise:\n  conferee runs resume ${approval.run}${configFlag(options)}`;

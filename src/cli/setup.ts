@@ -1,7 +1,7 @@
 import { Fault } from "../core/fault.ts";
 import { chooseRoute } from "./choose-route.ts";
-import { withEngine } from "./command.ts";
 import type { ConfigOption } from "./open-engine.ts";
+import { routesWithoutKeys } from "./routes-without-keys.ts";
 
 export type SetupOptions = ConfigOption & { readonly route?: string; readonly url?: string };
 
@@ -85,7 +85,7 @@ export async function setup(client: string, options: SetupOptions): Promise<void
   const write = CLIENTS.get(client);
   if (!write) throw mistake(`Unknown client ${json(client)}. Choose one of: ${[...CLIENTS.keys()].join(", ")}.`);
   const url = rootOf(options.url ?? "http://127.0.0.1:4141");
-  const { name, executors } = await withEngine(options, async ({ routes }) => chooseRoute(routes, options.route));
+  const { name, executors } = chooseRoute(await routesWithoutKeys(options), options.route);
   // Any fallback may have to take the conversation over.
   const context = smallest(executors.map(({ profile, listing }) => profile.context_window ?? listing.contextWindow()));
   const output = smallest(executors.map(({ profile }) => profile.max_output));

@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
 import { check } from "../core/check.ts";
 import { type Figures, type Summary, summarise, summaryQuery } from "../ledger/summary.ts";
-import { withEngine } from "./command.ts";
+import { withStore } from "./command.ts";
 import type { ConfigOption } from "./open-engine.ts";
 import { type Cell, table } from "./table.ts";
 import { exactly, printable } from "./terminal.ts";
@@ -21,7 +21,7 @@ export type UsageOptions = ConfigOption & {
 export async function usage(options: UsageOptions): Promise<void> {
   const { by, since, until, route, model, key, limit, format } = options;
   const query = check(summaryQuery, { by, since, until, route, model, key, limit });
-  console.log(FORMATS[format](await withEngine(options, ({ store }) => summarise(store, query))));
+  console.log(FORMATS[format](await withStore(options, ({ store }) => summarise(store, query))));
 }
 
 const FORMATS = { table: asTable, csv: asCsv, json: (summary: Summary) => exactly(summary, 2) };

@@ -6,13 +6,13 @@ import { Fault, messageOf } from "../core/fault.ts";
 import type { Environment } from "../models/presets.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
 import { type Config, ConfigFault, type Path, parseConfig } from "./config.ts";
-import { settleValues } from "./config-values.ts";
+import { type Skip, settleValues } from "./config-values.ts";
 
 /**
  * Reads a YAML or JSON config and hands it to `use`. Whether the reading or the using finds a mistake, the Fault says
  * on which line it is.
  */
-export function withConfigFile<T>(file: string, env: Environment, use: (config: Config) => T): T {
+export function withConfigFile<T>(file: string, env: Environment, use: (config: Config) => T, skip?: Skip): T {
   const lines = new LineCounter();
   // YAML counts a lone carriage return as a line break, but the parser doesn't.
   const text = read(file).replace(/\r\n?/g, "\n");
@@ -28,7 +28,7 @@ export function withConfigFile<T>(file: string, env: Environment, use: (config: 
   // The parser's message can quote the line, which may hold a key.
   if (syntax) throw at(syntax.pos[0], `not valid YAML (${syntax.message.split(/[:"]/)[0]})`);
   try {
-    return use(anchored(parseConfig(settleValues(contentsOf(document) ?? {}, [], env)), dirname(file)));
+    return use(anchored(parseConfig(settleValues(contentsOf(document) ?? {}, [], env, skip)), dirname(file)));
   } catch (error) {
     throw error instanceof ConfigFault ? at(offsetOf(document.contents, error.path), error.message) : error;
   }
@@ -53,6 +53,11 @@ function read(file: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT")
+      throw new Fault(
+        "invalid_config",
+        `There is no ${resolve(file)}. Check --config, or write one with conferee init.`,
+      );
     throw new Fault("invalid_config", `Can't read ${file} as UTF-8 text: ${messageOf(error)}`);
   }
 }

@@ -5,15 +5,19 @@ import { ConfigFault, type Path, schemaAt } from "./config.ts";
 
 const DEEPEST = 32;
 
+/** Says of a field that it needn't be read, so that its variables needn't be set. */
+export type Skip = (path: Path) => boolean;
+
 /** Turns what a file says into what the schema takes: variables are filled in, and text gets its field's type. */
-export function settleValues(value: unknown, path: Path, env: Environment): unknown {
+export function settleValues(value: unknown, path: Path, env: Environment, skip?: Skip): unknown {
   if (path.length > DEEPEST) throw new ConfigFault(path.slice(0, 2), "nests too deep");
   if (typeof value === "string") return typed(filledIn(value, path, env), schemaAt(path));
-  if (Array.isArray(value)) return value.map((each, index) => settleValues(each, [...path, index], env));
+  if (Array.isArray(value)) return value.map((each, index) => settleValues(each, [...path, index], env, skip));
   if (!isObject(value)) return value;
   const entries = Object.entries(value).flatMap(([key, each]) => {
     const at = [...path, key];
-    if (each !== null) return [[key, settleValues(each, at, env)]];
+    if (skip?.(at)) return [];
+    if (each !== null) return [[key, settleValues(each, at, env, skip)]];
     // A provider's name alone switches it on.
     if (path.join() === "providers") return [[key, {}]];
     // An empty field is left out. An unknown one stays, to be refused: `{ usd: 1,5 }` and `{ usd:2 }` make those.

@@ -105,23 +105,28 @@ export class ConfigFault extends Fault {
 }
 
 export function parseConfig(input: unknown): Config {
-  const result = configSchema.safeParse(input);
+  const result = configSchema.safeParse(input, { reportInput: true });
   if (result.success) return result.data;
   // A mistyped field is usually why a required one is missing.
   const issue =
     result.error.issues.find(({ code }) => code === "unrecognized_keys") ??
     (result.error.issues[0] as z.core.$ZodIssue);
   const path = issue.path as Path;
-  if (issue.code !== "unrecognized_keys") throw new ConfigFault(path, describeIssue(issue));
-  throw new ConfigFault(
-    [...path, ...issue.keys.slice(0, 1)],
-    `unknown field; the fields here are ${fieldsAt(path).join(", ")}`,
-  );
+  if (issue.code !== "unrecognized_keys") throw new ConfigFault(path, problemOf(issue));
+  throw new ConfigFault([...path, ...issue.keys.slice(0, 1)], `unknown field${fieldsAt(path)}`);
 }
 
-function fieldsAt(path: Path): string[] {
+function problemOf(issue: z.core.$ZodIssue): string {
+  if (issue.code !== "invalid_type") return describeIssue(issue);
+  if (issue.input === undefined) return "required";
+  if (issue.expected === "array") return "expected a list; put it in [ ], or begin each item with a dash";
+  if (issue.expected === "object") return `expected { field: value }${fieldsAt(issue.path as Path)}`;
+  return describeIssue(issue);
+}
+
+function fieldsAt(path: Path): string {
   const found = schemaAt(path);
-  return found instanceof z.ZodObject ? Object.keys(found.shape) : [];
+  return found instanceof z.ZodObject ? `; the fields here are ${Object.keys(found.shape).join(", ")}` : "";
 }
 
 /** The schema of the value at a path, without its default. Undefined where there is no such field. */

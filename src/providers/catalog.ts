@@ -40,7 +40,7 @@ export class Catalog {
   get(name: string): Target {
     const target = this.find(name);
     if (target) return target;
-    const wanted = name.includes("/") ? name.slice(0, name.indexOf("/")) : claimantOf(name);
+    const wanted = providerWantedBy(name);
     const preset = wanted && !this.providers.has(wanted) ? presetNamed(wanted) : undefined;
     const variables = [preset?.variables[0], preset?.needs].filter(Boolean).join(" and ");
     const { routes } = this.#options;
@@ -67,5 +67,9 @@ export class Catalog {
     return { name, id, model, provider, profile, listing: listingOf(model, provider.prices, profile.price) };
   }
 }
+
+/** The provider that a model's name asks for, whether or not it is on. */
+export const providerWantedBy = (name: string): string | undefined =>
+  name.includes("/") ? name.slice(0, name.indexOf("/")) : claimantOf(name);
 
 const claimantOf = (name: string) => Object.keys(PRESETS).find((preset) => PRESETS[preset]?.claims?.test(name));
