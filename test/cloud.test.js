@@ -51,7 +51,7 @@ async function start({ aws = AWS_KEYS, config } = {}) {
     GOOGLE_APPLICATION_CREDENTIALS: keyFilename,
     ...aws,
   };
-  const gateway = await startGateway({ env, config });
+  const gateway = await startGateway({ env, config: { providers: { bedrock: {}, ...config?.providers } } });
   const official = {
     bedrock: () =>
       new AnthropicBedrock({

@@ -29,7 +29,11 @@ describe("built-in providers", () => {
     ["azure", AZURE, "https://acme.openai.azure.com/openai/v1"],
     ["gemini", { GEMINI_API_KEY: KEY }, "https://generativelanguage.googleapis.com/v1beta/openai"],
     ["bedrock", { AWS_BEARER_TOKEN_BEDROCK: KEY }, "https://bedrock-runtime.us-east-1.amazonaws.com"],
-    ["bedrock", { AWS_PROFILE: "a", AWS_REGION: "eu-west-1" }, "https://bedrock-runtime.eu-west-1.amazonaws.com"],
+    [
+      "bedrock",
+      { AWS_BEARER_TOKEN_BEDROCK: KEY, AWS_REGION: "eu-west-1" },
+      "https://bedrock-runtime.eu-west-1.amazonaws.com",
+    ],
     ["vertex", VERTEX, "https://aiplatform.googleapis.com/v1"],
     ["vertex", { ...VERTEX, CLOUD_ML_REGION: "eu" }, "https://aiplatform.eu.rep.googleapis.com/v1"],
     ["vertex", { ...VERTEX, CLOUD_ML_REGION: "us-east5" }, "https://us-east5-aiplatform.googleapis.com/v1"],
@@ -50,6 +54,12 @@ describe("built-in providers", () => {
 
   test("stay off for an empty variable, and for half of Azure's", () => {
     expect(providersOf({ OPENAI_API_KEY: "", AZURE_OPENAI_API_KEY: KEY })).toEqual([]);
+  });
+
+  test("bedrock stays off for AWS credentials until the config names it", () => {
+    const env = { AWS_ACCESS_KEY_ID: "AKIDTESTONLY", AWS_PROFILE: "work", AWS_REGION: "eu-west-1" };
+    expect(providersOf(env)).toEqual([]);
+    expect(providersOf(env, { bedrock: {} })).toMatchObject([{ name: "bedrock" }]);
   });
 
   const bearer = { authorization: `Bearer ${KEY}` };
@@ -107,6 +117,7 @@ describe("built-in providers", () => {
     [{ mine: { dialect: "chat" } }, "providers.mine.base_url"],
     [{ vertex: {} }, "providers.vertex.project"],
     [{ bedrock: { dialect: "chat" } }, "providers.bedrock.dialect"],
+    [{ bedrock: {} }, "providers.bedrock.region: required"],
     [{ bedrock: { region: "a.test/" } }, "providers.bedrock.region"],
     [{ groq: { region: "eu" } }, "providers.groq.region"],
   ])("%j is refused at %s", (providers, path) => {

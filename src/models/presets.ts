@@ -18,7 +18,7 @@ export type Preset = {
   baseUrl(env: Environment, region?: string): string | undefined;
   /** For Claude on a cloud, which has its own addresses and credentials. */
   readonly cloud?: "bedrock" | "vertex";
-  region?(env: Environment): string;
+  region?(env: Environment): string | undefined;
   /** Top-level request fields that it rejects, and that the answer doesn't depend on. */
   readonly omit?: readonly string[];
   /** The Messages betas that it knows, if it rejects a request for any other. */
@@ -129,9 +129,11 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   bedrock: {
     ...CLOUD_CLAUDE,
     cloud: "bedrock",
-    variables: ["AWS_BEARER_TOKEN_BEDROCK", "AWS_ACCESS_KEY_ID", "AWS_PROFILE"],
+    // AWS keys and profiles are set for all kinds of work, and say nothing about wanting to spend on models.
+    variables: ["AWS_BEARER_TOKEN_BEDROCK"],
     keyVariable: "AWS_BEARER_TOKEN_BEDROCK",
-    region: (env) => env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1",
+    // A profile or a role has a region of its own, and a guess could send prompts out of it.
+    region: (env) => env.AWS_REGION || env.AWS_DEFAULT_REGION || (env.AWS_BEARER_TOKEN_BEDROCK && "us-east-1"),
     baseUrl: (env, region) => env.ANTHROPIC_BEDROCK_BASE_URL || `https://bedrock-runtime.${region}.amazonaws.com`,
     prices: "aws",
   },

@@ -105,6 +105,7 @@ function carrierOf({ name, config, preset, env }: Sources, endpoint: Endpoint, r
     return plainCarrier(endpoint);
   }
   if (config.dialect !== "messages") refuse("dialect", `${preset.cloud} serves Claude, on messages only`);
+  if (!region) throw invalid(`providers.${name}.region`, "required, unless AWS_REGION is set");
   if (preset.cloud === "bedrock") return bedrockCarrier(endpoint, region, env);
   const project = config.project ?? (env.ANTHROPIC_VERTEX_PROJECT_ID || env.GOOGLE_CLOUD_PROJECT);
   if (!project) throw invalid(`providers.${name}.project`, "required, unless ANTHROPIC_VERTEX_PROJECT_ID is set");
