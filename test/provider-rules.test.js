@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { startGateway } from "./support/gateway.js";
 import { forcing, relay, SCHEMA, sse, toolFor } from "./support/relay.js";
-import { advisor, ask, combinations, DIALECTS, EVERY_PATH } from "./support/scripts.js";
+import { advisor, ask, bodyFor, combinations, DIALECTS, EVERY_PATH, PATHS } from "./support/scripts.js";
 
 const user = (content) => ({ role: "user", content });
 const calling = (...ids) => ({
@@ -263,6 +263,33 @@ describe("what comes back", () => {
     expect([status, body.error.message]).toEqual([502, expect.stringContaining("MALFORMED_FUNCTION_CALL")]);
   });
 
+  test("a reply that Gemini filtered, which has no message, is a refusal and is not tried again", async () => {
+    const json = { choices: [{ index: 0, finish_reason: "content_filter: PROHIBITED_CONTENT" }] };
+    const { body, requests } = await relay("messages", "chat/small", {}, { reply: { json } });
+    expect([body.stop_reason, requests.length]).toEqual(["refusal", 1]);
+  });
+
+  test("Gemini's wait is read from its error, and a long one is handed to the client", async () => {
+    const details = [{ violations: [] }, { retryDelay: "43s" }];
+    const small = () => ({ status: 429, json: [{ error: { code: 429, message: "Over quota.", details } }] });
+    const { json, upstream } = await startGateway({ models: { small } });
+    const { headers } = await json(PATHS.chat, bodyFor("chat", { model: "chat/small" }));
+    expect([headers.get("retry-after"), upstream.requests.length]).toEqual(["43", 1]);
+  });
+
+  test.each([
+    ["responses", { code: "failed_to_download_image" }, 400],
+    ["responses", { code: "image_file_not_found" }, 400],
+    ["responses", { code: "invalid_base64_image" }, 400],
+    ["responses", { code: "bio_policy" }, 400],
+    ["messages", { type: "billing_error" }, 402],
+    ["messages", { type: "request_too_large" }, 413],
+  ])("on %s, %j inside a stream is a %i and is not tried again", async (up, error, expected) => {
+    const reply = { chunks: sse([{ type: "error", error: { ...error, message: "No." } }]) };
+    const { status, requests } = await relay("chat", `${up}/small`, { stream: true }, { reply });
+    expect([status, requests.length]).toEqual([expected, 1]);
+  });
+
   test("arguments that are not JSON reach a Messages client inside an object (O11)", async () => {
     const { body } = await relay("messages", "chat/small", {}, { reply: [{ call: "read", input: '{"path":' }] });
     expect(body.content[0].input).toEqual({ invalid_json: '{"path":' });
@@ -293,6 +320,10 @@ describe("what comes back", () => {
     { message: "This endpoint's maximum context length is 8 tokens." },
     { message: "Your request exceeded model token limit: 8" },
     { message: "Too big", type: "exceed_context_size_error" },
+    { message: "input length and `max_tokens` exceed context limit: 7 + 2 > 8" },
+    { message: "Please reduce the length of the messages or completion." },
+    { message: "The prompt (length 9) is longer than the maximum model length of 8." },
+    { message: "prompt too long; exceeded max context length by 1 tokens" },
   ])("an overflow is worded so that agents compact: $message", async (error) => {
     const reply = { status: 400, json: { error } };
     expect((await relay("messages", "chat/small", {}, { reply })).body.error.message).toContain("prompt is too long");

@@ -1,18 +1,21 @@
 import { Fault, type FaultCode } from "../core/fault.ts";
-import { isObject, objectOf } from "../core/json.ts";
+import { isObject, objectOf, stringOf } from "../core/json.ts";
 import type { DialectName } from "../core/wire.ts";
 
 const OVERFLOW =
-  /prompt is too long|exceeds? the (available )?context|maximum number of tokens allowed|maximum (context|prompt) length|exceeded model token limit|exceed_context_size|context_length_exceeded|input is too long/i;
+  /prompt (is )?too long|exceeds? (the )?(available )?context|maximum number of tokens allowed|maximum (context|prompt|model) length|reduce the length of the messages|exceeded model token limit|exceed_context_size|context_length_exceeded|input is too long/i;
 
 /** An error inside a stream has no HTTP status, so its type stands in for one. */
 const STATUS_OF_TYPE: readonly (readonly [RegExp, number])[] = [
   [/overloaded/, 529],
   [/rate_limit|insufficient_quota/, 429],
-  [/invalid_request|invalid_prompt|context_length/, 400],
-  [/authentication/, 401],
+  [/authentication|invalid_api_key/, 401],
+  [/invalid_|context_length|image|_policy|data_residency/, 400],
+  [/billing/, 402],
   [/permission/, 403],
   [/not_found/, 404],
+  [/request_too_large/, 413],
+  [/timeout/, 504],
 ];
 
 const CODE_OF_STATUS: Readonly<Record<number, FaultCode>> = {
@@ -42,7 +45,13 @@ export function upstreamFault(dialect: DialectName, body: unknown, http?: { stat
   const overflows = status !== 429 && OVERFLOW.test(`${kind} ${message}`);
   return new Fault(overflows ? "context_overflow" : (CODE_OF_STATUS[status] ?? "upstream_error"), message, {
     status: status >= 400 ? status : 502,
-    retryAfterMs: http?.retryAfterMs,
+    retryAfterMs: http?.retryAfterMs ?? retryDelayIn(error.details),
     wire: error === outer ? undefined : { dialect, json: error },
   });
+}
+
+/** Google sends no `retry-after`. One of the error's details has the wait, as in "12.5s". */
+function retryDelayIn(details: unknown): number | undefined {
+  const waits = [details].flat().map((detail) => Number.parseFloat(stringOf(objectOf(detail).retryDelay) ?? "") * 1000);
+  return waits.find((wait) => Number.isFinite(wait) && wait >= 0);
 }

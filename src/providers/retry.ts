@@ -27,6 +27,7 @@ export function retryDelay(fault: Fault, tries: number): number | undefined {
   if (retryAfterMs !== undefined) {
     return retryAfterMs > MAX_WAIT_MS ? undefined : retryAfterMs * (1 + Math.random() / 10);
   }
-  if (status === 429 && OUT_OF_MONEY.test(`${wire?.json.type} ${wire?.json.code} ${message}`)) return undefined;
+  if (status === 429 && OUT_OF_MONEY.test(JSON.stringify([wire?.json.type, wire?.json.code, message])))
+    return undefined;
   return FIRST_BACKOFF_MS * 2 ** (tries - 1) * (0.5 + Math.random());
 }

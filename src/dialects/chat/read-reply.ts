@@ -33,7 +33,9 @@ export function readReply(body: JsonObject): Reply {
   if (body.error) throw upstreamFault("chat", body);
   const [choice] = check(reply, body).choices;
   if (choice.error) throw upstreamFault("chat", choice);
-  const message = check(anObject, choice.message, "choices.0.message");
+  // Gemini leaves the message out when a filter or the output cap stopped it before it began.
+  const cut = ["refusal", "length"].includes(readStop(choice.finish_reason));
+  const message = check(anObject, cut ? (choice.message ?? {}) : choice.message, "choices.0.message");
   const parts = readAssistant(message, "choices.0.message")
     .filter((part) => part.kind !== "advice")
     .map((part) => (part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part));
