@@ -83,7 +83,12 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
       cache_marks: "prompt_cache_breakpoint",
     },
   ],
-  [/^(gpt-|o\d).*-(pro|codex)/, { chat: false }],
+  [/^gpt-6-astra/, { efforts: ["low", "medium", "high", "xhigh", "max"] }],
+  [/^(gpt-|o\d).*-(pro|codex|deep-research)/, { chat: false, thinks_by_default: true }],
+  [/^gpt-5(\.1)?-codex/, { efforts: ["low", "medium", "high"] }],
+  [/^gpt-5\.1-codex-max/, { efforts: ["low", "medium", "high", "xhigh"] }],
+  [/^gpt-5-pro/, { efforts: ["high"] }],
+  [/^gpt-5\.[2-5]-pro/, { efforts: ["medium", "high", "xhigh"] }],
   [/^gpt-oss/, { efforts: ["low", "medium", "high"], images: false, files: false }],
 
   [
@@ -98,6 +103,8 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
     },
   ],
   [/^gemini-(?![12])/, { call_signature: SKIP_SIGNATURE }],
+  [/^gemini-(3-flash|3\.1-flash-lite)/, { efforts: ["minimal", "low", "medium", "high"] }],
+  [/^gemini-2\.5-flash/, { efforts: ["none", "minimal", "low", "medium", "high"] }],
 
   [
     /^(deepseek|kimi)-/,
@@ -105,10 +112,12 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
   ],
   [/^deepseek-/, { images: false, files: false }],
   [/^kimi-/, { sampling: false }],
+  [/^kimi-k3/, { efforts: ["low", "high", "max"] }],
   [
     /^(open-)?(mistral|ministral|magistral|codestral|devstral|pixtral|mixtral)/,
     { call_id_length: 9, system_messages: false },
   ],
+  [/^mistral-(small|medium)-(latest|26|3-5)/, { efforts: ["none", "high"] }],
   [/^qwen/, { system_messages: false }],
 ];
 
