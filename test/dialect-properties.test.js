@@ -95,6 +95,12 @@ test("a result whose call is in a conversation that the provider holds stays a r
   expect(forward(body, "responses", "responses")).toEqual(body);
 });
 
+test("so does a result whose call is in a Messages thread", () => {
+  const messages = [{ role: "user", content: [{ type: "tool_result", tool_use_id: "t1", content: "ok" }] }];
+  const body = { model: "m", max_tokens: 9, thread: { type: "continue", previous_message_id: "msg_1" }, messages };
+  expect(forward(body, "messages", "messages")).toEqual(body);
+});
+
 describe.each(DIALECTS)("%s", (name) => {
   const dialect = dialects[name];
   const streams = replies(name).map((body) => streamOf(name, dialect.readReply(body)));

@@ -29,7 +29,13 @@ const request = z.object({
   output_format: format,
 });
 const READ = new Set(Object.keys(request.shape));
-const DEMANDING = { mcp_servers: (servers: unknown) => Array.isArray(servers) && servers.length > 0 };
+const continuesThread = (thread: unknown) => objectOf(thread).type === "continue";
+const DEMANDING = {
+  mcp_servers: (servers: unknown) => Array.isArray(servers) && servers.length > 0,
+  thread: continuesThread,
+  resumption: (resumption: unknown) => objectOf(resumption).token != null,
+  compaction: () => true,
+};
 
 const message = z.object({ role: z.enum(["user", "assistant", "system"]), content: textOrList });
 const functionTool = z.object({
@@ -68,6 +74,7 @@ export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
     format: fields.output_config?.format ?? fields.output_format ?? undefined,
     thinking: readThinking(fields),
     cachePrompt: isObject(body.cache_control),
+    continues: continuesThread(body.thread),
     headers: ownHeaders(headers),
     ...unreadFields(body, READ, DEMANDING),
     wire: wired(body),
