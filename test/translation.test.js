@@ -164,6 +164,7 @@ describe("an image that a client serialised into a result's text (F23)", () => {
   });
 });
 
+const saying = (part) => [{ role: "user", content: [part] }];
 const failedRead = [
   { role: "user", content: "Go." },
   { role: "assistant", content: [{ type: "tool_use", id: "t1", name: "read", input: {} }] },
@@ -180,6 +181,9 @@ test.each([
   ["chat", "messages", { temperature: 0.2, reasoning_effort: "low" }, ["temperature"]],
   ["chat", "messages", { max_tokens: 500, reasoning_effort: "low" }, ["reasoning effort"]],
   ["responses", "chat", { text: { verbosity: "low" }, truncation: "auto" }, ["text.verbosity", "truncation"]],
+  ["chat", "messages", { messages: [{ role: "user", name: "ann", content: "Go." }] }, ["name"]],
+  ["responses", "chat", { input: saying({ ...MEDIA.responses[0], detail: "low" }) }, ["detail"]],
+  ["messages", "chat", { messages: saying({ ...MEDIA.messages[1], citations: { enabled: true } }) }, ["citations"]],
 ])("%s to %s drops and reports %j", async (api, up, fields, expected) => {
   const { status, dropped, seen } = await relay(api, `${up}/small`, fields);
   expect([status, dropped]).toEqual([200, expected]);
@@ -194,7 +198,15 @@ test("keeps the functions when the tool that the client forces is one that the u
   expect([seen.tools, seen.toolChoice, dropped]).toEqual([["read"], "auto", ["tool web_search", "tool_choice"]]);
 });
 
-const saying = (part) => [{ role: "user", content: [part] }];
+test("a namespace's description reaches a model of another dialect, once", async () => {
+  const members = ["read", "write"].map((name) => toolFor("responses", name, SCHEMA, { description: "A tool." }));
+  const tools = [{ type: "namespace", name: "files", description: "Paths are absolute.", tools: members }];
+  const { sent } = await relay("responses", "messages/small", { tools });
+  expect(sent.tools.map(({ description }) => description)).toEqual([
+    "A tool.\n\nAbout all the files tools: Paths are absolute.",
+    "A tool.",
+  ]);
+});
 
 test.each([
   ["chat", "messages", "field n ", { n: 2 }],

@@ -1,4 +1,5 @@
 import { Fault } from "../core/fault.ts";
+import { type JsonObject, objectOf } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
 import {
   isMedia,
@@ -37,6 +38,7 @@ export function readyParts(messages: readonly Message[], reader: Reader): Messag
     const message =
       foreign || (index < afresh && original.role === "assistant") ? unsealed(original, foreign) : original;
     const parts = readyEach(message.parts, message.role, reader);
+    if (reader.translated && message.wire?.json.name) reader.drop("name");
     if (message.role === "system" && !reader.takesSystem) {
       if (index >= preamble) return demoted(parts);
       // Without their wire form, the opening system messages merge into one.
@@ -72,6 +74,7 @@ function readyEach(parts: readonly Part[], holder: Holder, reader: Reader): Part
 }
 
 function readyPart(part: Part, holder: Holder, reader: Reader): Part | undefined {
+  if (part.wire && part.wire.dialect !== reader.dialect) reportFields(part.wire.json, reader);
   if (part.kind === "text") return part;
   if (part.kind === "call") return reader.tools.toModel(part);
   if (part.kind === "result") {
@@ -86,6 +89,13 @@ function readyPart(part: Part, holder: Holder, reader: Reader): Part | undefined
   if (part.kind === "opaque" && part.essential) throw untranslatable(part.label, reader);
   reader.drop(part.kind === "opaque" ? part.label : part.kind);
   return undefined;
+}
+
+/** Fields of a part that no other dialect is sent. */
+function reportFields({ citations, annotations, detail, image_url }: JsonObject, { drop }: Reader): void {
+  const cites = citations ?? annotations;
+  if (Array.isArray(cites) ? cites.length : objectOf(cites).enabled) drop("citations");
+  if ((detail ?? objectOf(image_url).detail ?? "auto") !== "auto") drop("detail");
 }
 
 function readyReference(part: Reference, holder: Holder, { tools, defersTools }: Reader): Part | undefined {

@@ -1,6 +1,6 @@
 import { eventsOf, type ReplyEvent } from "../core/events.ts";
 import { digest } from "../core/ids.ts";
-import { objectOf, parseJson } from "../core/json.ts";
+import { objectOf, parseJson, stringOf } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
 import type { FunctionTool, Tool } from "../core/request.ts";
 import type { Call, ToolName } from "../core/transcript.ts";
@@ -19,6 +19,7 @@ export class ToolView {
   readonly #profile: Profile;
   readonly #offered = new Map<string, FunctionTool>();
   readonly #declared = new Map<string, FunctionTool>();
+  readonly #namespaces = new Set<string>();
   /** A function that stands in for a custom tool is being written, and only its finished `input` is wanted. */
   #unwrapping = false;
 
@@ -77,7 +78,7 @@ export class ToolView {
 
   #offer(tool: FunctionTool): void {
     if (this.find(tool)) return;
-    const plain = this.#translated ? asFunction(tool) : tool;
+    const plain = this.#translated ? asFunction(this.#introduced(tool)) : tool;
     // A declaration that stays inside the history is sent as it was written.
     const name = plain.inline ? tool.name : this.#legalName(tool);
     const taken = this.#declared.has(keyOf({ name, namespace: plain.namespace }));
@@ -86,6 +87,15 @@ export class ToolView {
     this.tools.push(offered);
     this.#offered.set(keyOf(tool), offered);
     this.#declared.set(keyOf(offered), tool);
+  }
+
+  /** A namespace's description goes with the first of its tools, since it can be long. */
+  #introduced(tool: FunctionTool): FunctionTool {
+    const { namespace, description = "", wire } = tool;
+    const about = stringOf(wire?.container?.description);
+    if (!namespace || !about || this.#namespaces.has(namespace)) return tool;
+    this.#namespaces.add(namespace);
+    return { ...tool, description: `${description}\n\nAbout all the ${namespace} tools: ${about}`.trimStart() };
   }
 
   #legalName(tool: ToolName): string {
