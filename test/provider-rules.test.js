@@ -264,6 +264,17 @@ describe("what comes back", () => {
     expect(JSON.stringify(events).match(/c2lnLTE=/g)).toHaveLength(1);
   });
 
+  test("an answer to a prompt that Ollama cut is an overflow, streamed or not (L1)", async () => {
+    const config = (upstream) => ({ providers: { ollama: upstream.config("chat") } });
+    const messages = [user("Go."), calling("c1"), result("c1", "word ".repeat(5000))];
+    const reading = (input, stream) =>
+      relay("chat", "ollama/small", { messages, stream }, { config, reply: { parts: ["Fine."], usage: { input } } });
+    const error = { code: "context_length_exceeded", message: expect.stringContaining("OLLAMA_CONTEXT_LENGTH") };
+    expect(await reading(2050)).toMatchObject({ status: 400, body: { error } });
+    expect((await reading(2050, true)).events.at(-1)).toMatchObject({ error });
+    expect((await reading(5020)).status).toBe(200);
+  });
+
   test("a malformed call is an error, not an empty answer (G8)", async () => {
     const json = { choices: [{ message: {}, finish_reason: "MALFORMED_FUNCTION_CALL" }] };
     const { status, body } = await relay("messages", "chat/small", {}, { reply: { json } });

@@ -26,6 +26,8 @@ export type Preset = {
   /** Bare model names that go here. */
   readonly claims?: RegExp;
   readonly nativeAdvisor?: boolean;
+  /** It cuts a prompt that is too long, where others reject it. */
+  readonly cutsPrompts?: boolean;
   /** Its name in the price list. */
   readonly prices?: string;
   /** What holds for every model that it serves. */
@@ -164,6 +166,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     dialect: "chat",
     variables: ["OLLAMA_HOST"],
     baseUrl: (env) => under(ollamaOrigin(env.OLLAMA_HOST || undefined), "/v1"),
+    cutsPrompts: true,
     // Ollama ignores tool_choice.
     profile: { ...LOCAL, forced_tools: false },
   },

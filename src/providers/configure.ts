@@ -5,6 +5,7 @@ import { DIALECTS, type DialectName } from "../core/wire.ts";
 import { type Environment, PRESETS, type Preset, presetNamed } from "../models/presets.ts";
 import { bedrockCarrier } from "./bedrock.ts";
 import { type Carrier, type Endpoint, plainCarrier } from "./carrier.ts";
+import { noticingCuts } from "./cut-prompt.ts";
 import { demoProvider } from "./demo.ts";
 import { overHttp } from "./http.ts";
 import type { Network } from "./network.ts";
@@ -72,6 +73,7 @@ function configure(sources: Sources, network: Network): Provider {
   const headers = headersOf(sources, dialect);
   const carrier = carrierOf(sources, { baseUrl, headers }, region);
   const strictness = { omit: config.omit ?? preset?.omit, betas: config.betas ?? preset?.betas };
+  const { send, countTokens } = overHttp({ name, carrier, strictness, secrets: Object.values(headers) }, network);
   return {
     name,
     dialect,
@@ -81,7 +83,8 @@ function configure(sources: Sources, network: Network): Provider {
     prices: preset?.prices,
     profile: { ...preset?.profile, ...config.profile },
     strictness,
-    ...overHttp({ name, carrier, strictness, secrets: Object.values(headers) }, network),
+    send: preset?.cutsPrompts ? noticingCuts(send) : send,
+    countTokens,
   };
 }
 
