@@ -221,6 +221,20 @@ describe.each(DIALECTS)("what a %s client gets", (api) => {
     expect(upstream.requests.at(-1).body.messages[1]).toMatchObject({ ...signed, tool_calls: [signed] });
   });
 
+  test.each([true, false])("Mistral's thinking is shown, and returns as it came: stream %s", async (stream) => {
+    const thought = (text) => ({ type: "thinking", thinking: [{ type: "text", text }], closed: true });
+    const content = [thought("Let me see."), { type: "text", text: "It is 4." }];
+    const pieces = [[thought("Let me ")], [thought("see."), { type: "text", text: "It is" }], " 4."];
+    const script = () =>
+      stream
+        ? chatStream(pieces.map((content) => ({ content })))
+        : { json: { choices: [{ message: { role: "assistant", content }, finish_reason: "stop" }] } };
+    const { chat, reply, upstream } = await streaming(api, "chat/small", script, { stream });
+    expect([reply.texts, JSON.stringify(reply.raw)]).toEqual([["It is 4."], expect.stringContaining("see.")]);
+    await chat.say("And?");
+    expect(upstream.requests[1].body.messages[1]).toEqual({ role: "assistant", content });
+  });
+
   test("Messages blocks that overlap come one after the other, as llama.cpp needs", async () => {
     const events = [
       { type: "message_start", message: { usage: { input_tokens: 3 } } },

@@ -88,14 +88,14 @@ function readFields(json: JsonObject, at: string): Part {
       if (file_data) return readFile(file_data, filename);
       return { kind: "opaque", label: "file stored with the provider", essential: true };
     }
-    default: {
-      const { type } = check(typed, json, at);
-      return { kind: "opaque", label: type, essential: type !== "thinking" };
-    }
+    case "thinking":
+      return { kind: "reasoning", text: deltaText(json.thinking) };
+    default:
+      return { kind: "opaque", label: check(typed, json, at).type, essential: true };
   }
 }
 
-/** The text of a delta's `content`. Mistral's reasoning models send a list, with their thinking in it. */
+/** The text in a string, or in a list of parts. */
 export const deltaText = (content: unknown): string =>
   Array.isArray(content)
     ? content.map((part) => deltaText(objectOf(part).text)).join("")

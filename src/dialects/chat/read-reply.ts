@@ -51,9 +51,15 @@ export function readStream(parts: PartStream): StreamReader {
   let refused = false;
   /** The text or thinking being written, under the name of its delta field. */
   let prose: { readonly field: string; readonly part: Text | Reasoning } | undefined;
+  /** The latest piece of thinking that came as a part of `content`, as Mistral's does. */
+  let listed: JsonObject | undefined;
 
   function closeProse() {
-    if (prose) parts.close("prose", { ...prose.part, text: parts.textOf("prose") ?? "" });
+    if (!prose) return;
+    const text = parts.textOf("prose") ?? "";
+    const wire =
+      prose.field === "thinking" ? wired({ ...listed, thinking: [{ type: "text", text }] }) : prose.part.wire;
+    parts.close("prose", { ...prose.part, text, wire });
     prose = undefined;
   }
 
@@ -64,12 +70,18 @@ export function readStream(parts: PartStream): StreamReader {
       const thought = field !== "content" && field !== "refusal";
       refused ||= field === "refusal";
       const part = thought
-        ? ({ kind: "reasoning", text: "", wire: wired({ field }) } as const)
+        ? ({ kind: "reasoning", text: "", wire: wired(field === "thinking" ? {} : { field }) } as const)
         : ({ kind: "text", text: "", refusal: field === "refusal" || undefined } as const);
       prose = { field, part };
       parts.open("prose", part);
     }
     parts.append("prose", text);
+  }
+
+  function writeListed(piece: JsonObject) {
+    if (piece.type !== "thinking") return write("content", deltaText(piece.text));
+    write("thinking", deltaText(piece.thinking));
+    listed = piece;
   }
 
   function readChoice(choice: JsonObject) {
@@ -78,7 +90,8 @@ export function readStream(parts: PartStream): StreamReader {
     const delta = objectOf(choice.delta);
     const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
     write(field, deltaText(delta[field]));
-    write("content", deltaText(delta.content));
+    if (Array.isArray(delta.content)) delta.content.filter(isObject).forEach(writeListed);
+    else write("content", deltaText(delta.content));
     write("refusal", deltaText(delta.refusal));
     if (Array.isArray(delta.tool_calls) && delta.tool_calls.length) {
       closeProse();

@@ -67,9 +67,14 @@ function writePart(part: Part): JsonObject | undefined {
   return { type: "text", text: textOf([part]) };
 }
 
+/** Mistral's thinking is a part of `content`, and it takes it back nowhere else. */
+const isListedThought = (part: Part) => wireIn("chat", part)?.json.type === "thinking";
+
 function writeAssistant(parts: readonly Part[], carried: JsonObject | undefined, profile: Profile): JsonObject {
   const said = parts.filter((part) =>
-    isText(part) ? !(part.refusal && carried?.refusal) : part.kind === "opaque" || isMedia(part),
+    isText(part)
+      ? !(part.refusal && carried?.refusal)
+      : part.kind === "opaque" || isMedia(part) || isListedThought(part),
   );
   const calls = parts
     .filter(isCall)
@@ -85,7 +90,7 @@ function writeAssistant(parts: readonly Part[], carried: JsonObject | undefined,
     role: "assistant",
     content: said.length ? writeContent(said, Array.isArray(carried?.content), "", profile) : nothing,
     ...(profile.replay_reasoning && first && { reasoning_content: carried?.reasoning_content ?? "" }),
-    ...writeReasoning(parts),
+    ...(!said.some(isListedThought) && writeReasoning(parts)),
     tool_calls: first && calls,
     consultations: undefined,
   });
