@@ -289,6 +289,35 @@ describe("what comes back", () => {
     expect((await reading(5020)).status).toBe(200);
   });
 
+  test("a Responses stream keeps its logprobs", async () => {
+    const logprobs = [{ token: "Yes", logprob: -0.1 }];
+    const item = { type: "message", id: "msg_1", role: "assistant", content: [] };
+    const output = [{ ...item, content: [{ type: "output_text", text: "Yes", logprobs }] }];
+    const chunks = sse([
+      { type: "response.output_item.added", output_index: 0, item },
+      { type: "response.output_text.delta", output_index: 0, content_index: 0, delta: "Yes", logprobs },
+      { type: "response.completed", response: { output } },
+    ]);
+    const { events } = await relay("responses", "responses/small", { stream: true }, { reply: { chunks } });
+    const deltas = events.filter(({ type }) => type === "response.output_text.delta");
+    expect(deltas.map(({ delta }) => delta).join("")).toBe("Yes");
+    expect(deltas.flatMap((event) => event.logprobs)).toEqual(logprobs);
+    expect(events.at(-1).response.output).toMatchObject(output);
+  });
+
+  test("a Messages stream keeps its count of withheld thinking", async () => {
+    const delta = { type: "thinking_delta", thinking: "", estimated_tokens: 50 };
+    const chunks = sse([
+      { type: "content_block_start", index: 0, content_block: { type: "thinking", thinking: "" } },
+      { type: "content_block_delta", index: 0, delta },
+      { type: "content_block_stop", index: 0 },
+      { type: "message_delta", delta: { stop_reason: "end_turn" } },
+      { type: "message_stop" },
+    ]);
+    const { events } = await relay("messages", "messages/small", { stream: true }, { reply: { chunks } });
+    expect(events).toContainEqual({ type: "content_block_delta", index: 0, delta });
+  });
+
   test("a malformed call is an error, not an empty answer (G8)", async () => {
     const json = { choices: [{ message: {}, finish_reason: "MALFORMED_FUNCTION_CALL" }] };
     const { status, body } = await relay("messages", "chat/small", {}, { reply: { json } });

@@ -55,7 +55,10 @@ export function readStream(parts: PartStream): StreamReader {
     if (type === "text_delta" || type === "thinking_delta") {
       const field = type === "text_delta" ? "text" : "thinking";
       if (draft.block.type !== field) throw invalid("delta.type", `${type} doesn't belong in this block`);
-      return parts.append(index, check(piece, delta[field], `delta.${field}`));
+      parts.append(index, check(piece, delta[field], `delta.${field}`));
+      // While thinking is withheld, this count is all the progress that a client can show.
+      if (!delta.estimated_tokens) return;
+      return parts.emit({ type: "raw", wire: wired({ ...event, delta: { ...delta, [field]: "" } }) }, index);
     }
     if (type === "signature_delta") {
       draft.block.signature = delta.signature;

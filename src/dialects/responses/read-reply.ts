@@ -84,6 +84,9 @@ export function readStream(parts: PartStream): StreamReader {
     parts.append(key, check(piece, event.delta, "delta"));
   }
 
+  const pass = (event: JsonObject) =>
+    parts.emit({ type: "raw", wire: wired(event) }, `${draftOf(event)?.key}:${contentIndex(event)}`);
+
   function close(draft: Draft, item: JsonObject) {
     if (draft.done) return;
     draft.done = true;
@@ -110,7 +113,9 @@ export function readStream(parts: PartStream): StreamReader {
     const event = eventData(data);
     switch (event.type) {
       case "response.output_text.delta":
-        return grow(event, EMPTY_TEXT);
+        grow(event, EMPTY_TEXT);
+        // Only their own dialect has these, so they follow the text in an event of their own.
+        return Array.isArray(event.logprobs) && event.logprobs.length ? pass({ ...event, delta: "" }) : undefined;
       case "response.refusal.delta":
         return grow(event, { type: "refusal", refusal: "" });
       case "response.reasoning_summary_text.delta":
@@ -135,8 +140,7 @@ export function readStream(parts: PartStream): StreamReader {
         throw upstreamFault("responses", { error: objectOf(event.response).error ?? "the response failed" });
       default: {
         if (event.type === "error" || event.error) throw upstreamFault("responses", event);
-        if (!hasPlainType(event) || REDUNDANT.test(String(event.type))) return;
-        parts.emit({ type: "raw", wire: wired(event) }, `${draftOf(event)?.key}:${contentIndex(event)}`);
+        if (hasPlainType(event) && !REDUNDANT.test(String(event.type))) pass(event);
       }
     }
   }
