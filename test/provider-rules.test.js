@@ -28,6 +28,7 @@ const RULES = [
   ["a model that can't think is forced whatever the effort", "chat", "messages/claude-3-5-haiku", { ...forced("chat"), reasoning_effort: "low" }, { thinking: undefined, tool_choice: forcing("messages", "read") }],
   ["a budget becomes adaptive thinking (A10)", "messages", "messages/claude-opus-4-7", { thinking: budget(1024) }, { thinking: { type: "adaptive" } }],
   ["adaptive thinking becomes a budget under the cap (A10, A11)", "messages", "messages/claude-haiku-4-5", { thinking: { type: "adaptive" } }, { thinking: budget(1500) }],
+  ["thinking keeps its options in another form", "messages", "messages/claude-opus-4-7", { thinking: { ...budget(1024), display: "summarized" } }, { thinking: { type: "adaptive", display: "summarized" } }],
   ["a budget is at least 1024 (A11)", "chat", "messages/claude-haiku-4-5", { max_tokens: 1100, reasoning_effort: "high" }, { thinking: budget(1024) }],
   ["thinking stays on where it can't be turned off (A12)", "messages", "messages/claude-fable-5", { thinking: { type: "disabled" } }, { thinking: undefined }],
   ["Sonnet 5.5 thinks between tools (A12)", "messages", "messages/claude-sonnet-5-5", { thinking: { type: "between_tools" } }, { thinking: { type: "between_tools" } }],

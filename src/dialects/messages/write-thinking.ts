@@ -19,16 +19,17 @@ export function writeThinking(
     return sent.type === "disabled" ? sent : { type: "disabled" };
   }
   if (carried && !sent.type) return undefined;
+  const options = { ...sent, budget_tokens: undefined };
   if (!takesBudget(thinking, profile)) {
     const refused =
       sent.type === "enabled" || (sent.type === "between_tools" && profile.thinks_between_tools === false);
-    return sent.type && !refused ? sent : { type: "adaptive" };
+    return sent.type && !refused ? sent : { ...options, type: "adaptive" };
   }
   if (sent.type === "enabled" && maxTokens === carried?.max_tokens) return sent;
   // The budget must stay under max_tokens, and should leave room for the answer.
   if (maxTokens <= MINIMUM_BUDGET) return undefined;
   const budget = Math.max(MINIMUM_BUDGET, Math.min(budgetOf(thinking), Math.floor(maxTokens * 0.75)));
-  return { type: "enabled", budget_tokens: budget };
+  return { ...options, type: "enabled", budget_tokens: budget };
 }
 
 /** `output_config.effort`, at the nearest level that the model takes. */
