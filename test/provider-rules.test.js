@@ -363,6 +363,21 @@ describe("what comes back", () => {
     expect((await chat.answer(reply, "Bad input")).texts).toEqual(["Done."]);
   });
 
+  const counts = { input_tokens: 9, prompt_tokens: 9 };
+  test.each([
+    ["messages", { content: [], usage: { ...counts, speed: "fast" } }, false],
+    ["messages", { content: [], usage: { ...counts, speed: "fast", iterations: [counts] } }, false],
+    ["messages", { content: [], usage: { ...counts, speed: "standard" } }, true],
+    ["responses", { output: [], usage: counts, service_tier: "priority" }, false],
+    ["chat", { choices: [{ message: {} }], usage: counts, service_tier: "flex" }, false],
+    ["chat", { choices: [{ message: {} }], usage: counts, service_tier: "default" }, true],
+  ])("a cost at another tier than the price's is not called complete: %s %j", async (up, json, complete) => {
+    const config = { models: { small: { price: { input: 1, output: 1 } } } };
+    const gateway = await startGateway({ models: { small: () => ({ json }) }, config });
+    await gateway.json(PATHS[up], bodyFor(up, { model: `${up}/small` }));
+    expect(await gateway.turns()).toMatchObject([{ cost_usd: 9e-6, cost_complete: complete }]);
+  });
+
   test("cache writes are counted once in each direction (A25, O10)", async () => {
     const reply = { parts: ["Fine."], usage: { input: 5, cacheRead: 70, cacheWrite: 25 } };
     expect((await relay("chat", "messages/small", {}, { reply })).body.usage).toMatchObject({

@@ -11,6 +11,13 @@ export function readServerTools({ server_tool_use }: JsonObject): Usage["serverT
   return counters.length ? (Object.fromEntries(counters) as Record<string, number>) : undefined;
 }
 
+/** Fast and flexible processing have prices of their own, which no list that we read holds. */
+const REPRICED = new Set<unknown>(["fast", "ultrafast", "priority", "flex"]);
+
+/** A cost at the standard price is only an estimate for a reply that was served at this speed or tier. */
+export const servedAt = <T extends Usage | undefined>(tier: unknown, usage: T): T =>
+  usage && usage.costUsd === undefined && REPRICED.has(tier) ? { ...usage, estimated: true } : usage;
+
 /** Anthropic's spelling, which `iterations` uses in every dialect. */
 export const writeTokens = (tokens: Tokens) => ({
   input_tokens: tokens.input,

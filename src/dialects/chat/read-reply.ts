@@ -7,6 +7,7 @@ import type { StreamReader } from "../dialect.ts";
 import type { PartStream } from "../part-stream.ts";
 import { eventData } from "../sse.ts";
 import { upstreamFault } from "../upstream-fault.ts";
+import { servedAt } from "../usage.ts";
 import { CallDrafts } from "./call-drafts.ts";
 import { readStop, readUsage } from "./ending.ts";
 import { deltaText, REASONING_FIELDS, readAssistant, wired } from "./read-message.ts";
@@ -23,7 +24,7 @@ function endingOf(envelope: JsonObject, choice: JsonObject, message: JsonObject,
   const sealed = Object.fromEntries(SEALED.filter((field) => message[field]).map((field) => [field, message[field]]));
   return {
     stop: refused ? "refusal" : stop,
-    usage: readUsage(envelope.usage),
+    usage: servedAt(envelope.service_tier, readUsage(envelope.usage)),
     sealed: wired(sealed),
     wire: { dialect: "chat", json: envelope, container: choice },
   };

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import { type Iteration, NO_TOKENS, type Tokens, type Usage } from "../../core/usage.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
-import { countOf, readServerTools, writeAdditions, writeCacheCreation, writeTokens } from "../usage.ts";
+import { countOf, readServerTools, servedAt, writeAdditions, writeCacheCreation, writeTokens } from "../usage.ts";
 
 const readTokens = (json: JsonObject): Tokens => ({
   input: countOf(json.input_tokens) ?? 0,
@@ -21,13 +21,14 @@ const readIteration = (json: JsonObject): Iteration => ({
 
 export function readUsage(json: unknown): Usage | undefined {
   if (!isObject(json)) return undefined;
-  const iterations = Array.isArray(json.iterations) ? json.iterations.filter(isObject).map(readIteration) : [];
-  return {
+  const passes = Array.isArray(json.iterations) ? json.iterations.filter(isObject) : [];
+  const iterations = passes.map((pass) => servedAt(json.speed, readIteration(pass)));
+  return servedAt(json.speed, {
     ...readTokens(json),
     iterations: iterations.length ? iterations : undefined,
     serverTools: readServerTools(json),
     wire: { dialect: "messages", json },
-  };
+  });
 }
 
 export function writeUsage(usage: Usage = NO_TOKENS): JsonObject {

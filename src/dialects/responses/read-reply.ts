@@ -8,7 +8,7 @@ import type { StreamReader } from "../dialect.ts";
 import type { PartStream } from "../part-stream.ts";
 import { eventData, hasPlainType } from "../sse.ts";
 import { upstreamFault } from "../upstream-fault.ts";
-import { countOf } from "../usage.ts";
+import { countOf, servedAt } from "../usage.ts";
 import { readItem, readPart } from "./read-item.ts";
 import { BLANK_TEXT, readUsage, wired } from "./spelling.ts";
 
@@ -31,7 +31,8 @@ function endingOf(response: JsonObject, parts: readonly Part[]): Ending {
   const filtered = objectOf(incomplete_details).reason === "content_filter";
   const refused = filtered || parts.some((part) => isText(part) && part.refusal);
   const stop: Stop = refused ? "refusal" : status === "incomplete" ? "length" : "end";
-  return { stop, usage: readUsage(response.usage), sealed: wired({}), wire: wired(response) };
+  const usage = servedAt(response.service_tier, readUsage(response.usage));
+  return { stop, usage, sealed: wired({}), wire: wired(response) };
 }
 
 export function readReply(body: JsonObject): Reply {
