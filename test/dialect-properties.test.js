@@ -7,9 +7,14 @@ import { Fault } from "../src/core/fault.ts";
 import { dialects } from "../src/dialects/index.ts";
 import { PartStream } from "../src/dialects/part-stream.ts";
 import { builtInProfile } from "../src/models/profiles.ts";
+import { plainCarrier } from "../src/providers/carrier.ts";
 import { unframeSse } from "../src/providers/framing.ts";
+import { overHttp } from "../src/providers/http.ts";
 import { ready } from "../src/providers/ready.ts";
+import { retryDelay } from "../src/providers/retry.ts";
 import { damaged, replies, requests } from "./support/arbitraries.js";
+import { eventFrame } from "./support/cloud.js";
+import { sse } from "./support/relay.js";
 import { DIALECTS, eventsIn } from "./support/scripts.js";
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 60);
@@ -81,13 +86,56 @@ const ASSEMBLED = {
 const unparsed = (value) =>
   JSON.parse(JSON.stringify(value, (field, inner) => (/^parsed/.test(field) ? undefined : inner)));
 
+function typed(error) {
+  if (!(error instanceof Fault) || error.code === "internal") throw error;
+  return error;
+}
+
 function onlyFaults(step) {
   try {
     step();
   } catch (error) {
-    if (!(error instanceof Fault) || error.code === "internal") throw error;
+    typed(error);
   }
 }
+
+/** Asks a provider whose connection yields this response. Gives the reply's parts, or the typed fault. */
+async function receive(dialect, { statusCode = 200, type, bytes, size = bytes.length }) {
+  const response = { statusCode, headers: { "content-type": type }, body: chunksOf(bytes, size) };
+  const network = { dispatcher: { request: async () => response }, maxReplyBytes: 1e6 };
+  const carrier = plainCarrier({ baseUrl: "http://unused.invalid", headers: {} });
+  const { send } = overHttp({ name: "up", carrier, strictness: {}, secrets: [] }, network);
+  const request = { model: "m", messages: [], tools: [], stream: true };
+  const parts = [];
+  const sending = send({ request, dialect, profile: {} }, (events) => collect(events, parts));
+  return sending.then(() => parts, typed);
+}
+
+const chunksOf = (bytes, size) =>
+  Array.from({ length: Math.ceil(bytes.length / (size || 1)) }, (_, at) => bytes.subarray(at * size, (at + 1) * size));
+
+/** These bytes with a few runs of them replaced by others, of any length. */
+const garbled = (buffers) =>
+  fc
+    .tuple(
+      buffers,
+      fc.array(fc.tuple(fc.noBias(fc.nat()), fc.nat(8), fc.uint8Array({ maxLength: 8 })), { maxLength: 3 }),
+    )
+    .map(([bytes, edits]) =>
+      edits.reduce((all, [place, length, others]) => {
+        const at = place % (all.length + 1);
+        return Buffer.concat([all.subarray(0, at), others, all.subarray(at + length)]);
+      }, bytes),
+    );
+
+const sizes = fc.integer({ min: 1, max: 512 });
+
+const errors = fc.constantFrom(
+  { type: "error", error: { type: "rate_limit_error", message: "Slow down." } },
+  { error: { type: "insufficient_quota", code: "insufficient_quota", param: null, message: "Pay up." } },
+  [{ error: { code: 429, message: "Over quota.", details: [{ retryDelay: "2s" }] } }],
+  { object: "error", message: { detail: [{ msg: "Extra inputs are not permitted" }] } },
+);
 
 test("a result whose call is in a conversation that the provider holds stays a result", () => {
   const input = [{ type: "function_call_output", call_id: "c1", output: "ok" }];
@@ -118,11 +166,7 @@ describe.each(DIALECTS)("%s", (name) => {
   test("splitting a stream at any bytes changes nothing", () =>
     holds(
       fc.property(streams, fc.integer({ min: 1, max: 64 }), (text, size) => {
-        const bytes = Buffer.from(text);
-        const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
-          bytes.subarray(at * size, (at + 1) * size),
-        );
-        expect(read(name, chunks)).toEqual(read(name, [text]));
+        expect(read(name, chunksOf(Buffer.from(text), size))).toEqual(read(name, [text]));
       }),
       0.3,
     ));
@@ -181,13 +225,62 @@ describe.each(DIALECTS)("%s", (name) => {
     holds(
       fc.property(damaged(streams.map(eventsIn)), (sent) => {
         onlyFaults(() => {
-          const { events, reply } = read(
-            name,
-            sent.map((event) => `data: ${JSON.stringify(event)}\n\n`),
-          );
+          const { events, reply } = read(name, sse(sent));
           for (const api of DIALECTS) eventsIn(streamOf(api, reply ?? { parts: [], stop: "end" }, events));
         });
       }),
       2,
+    ));
+
+  test.each([
+    ["text/event-stream", streams],
+    ["application/json", replies(name).map((body) => JSON.stringify(body))],
+  ])("garbled bytes of %s are read or fail with a typed fault", (type, texts) =>
+    holds(
+      fc.asyncProperty(garbled(texts.map((text) => Buffer.from(text))), sizes, async (bytes, size) => {
+        await receive(name, { type, bytes, size });
+      }),
+    ),
+  );
+
+  test("a damaged error is a typed fault with its status, and can be judged for a retry", () =>
+    holds(
+      fc.asyncProperty(damaged(errors), fc.constantFrom(400, 429, 500), async (error, statusCode) => {
+        const fault = await receive(name, { statusCode, bytes: Buffer.from(JSON.stringify(error)) });
+        expect(fault.status).toBe(statusCode);
+        expect(retryDelay(fault, 1) ?? 0).toBeGreaterThanOrEqual(0);
+      }),
+      3,
+    ));
+});
+
+describe("Bedrock's framing", () => {
+  const type = "application/vnd.amazon.eventstream";
+  const events = replies("messages").map((body) => eventsIn(streamOf("messages", dialects.messages.readReply(body))));
+  const framed = (sent) => Buffer.concat(sent.map(eventFrame));
+
+  test("split at any bytes, it gives what the same events give as server-sent ones", () =>
+    holds(
+      fc.asyncProperty(events, sizes, async (sent, size) => {
+        expect(await receive("messages", { type, bytes: framed(sent), size })).toEqual(
+          read("messages", sse(sent)).reply.parts,
+        );
+      }),
+    ));
+
+  test("garbled, it gives the same reply or a typed fault", () => {
+    const cases = events.map(framed).chain((whole) => fc.tuple(fc.constant(whole), garbled(fc.constant(whole))));
+    const property = fc.asyncProperty(cases, sizes, async ([whole, bytes], size) => {
+      const outcome = await receive("messages", { type, bytes, size });
+      if (!(outcome instanceof Fault)) expect(outcome).toEqual(await receive("messages", { type, bytes: whole }));
+    });
+    return holds(property, 2);
+  });
+
+  test("sound frames around damaged events are read or fail with a typed fault", () =>
+    holds(
+      fc.asyncProperty(damaged(events), async (sent) => {
+        await receive("messages", { type, bytes: framed(sent) });
+      }),
     ));
 });

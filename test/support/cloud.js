@@ -32,12 +32,13 @@ function frame(fields, payload) {
   );
 }
 
-export const FRAMES = EVENTS.map((event) =>
+export const eventFrame = (event) =>
   frame(
     { ":message-type": "event", ":event-type": "chunk", ":content-type": "application/json" },
     { bytes: Buffer.from(JSON.stringify(event)).toString("base64") },
-  ),
-);
+  );
+
+export const FRAMES = EVENTS.map(eventFrame);
 
 export const exceptionFrame = (type, message) =>
   frame({ ":message-type": "exception", ":exception-type": type }, { message });
