@@ -495,10 +495,32 @@ describe("a rejection that says what to change", () => {
     ['"small" does not support thinking', { reasoning: { effort: "low" } }, "reasoning_effort"],
     ["Unsupported value: 'temperature'", { temperature: 0 }, "temperature"],
     ["max_tokens is too large: 99999", { max_output_tokens: 99_999 }, "99999"],
+    ["Model small does not support parameter reasoningEffort.", { reasoning: { effort: "low" } }, "reasoning_effort"],
+    [
+      "The maximum context length is 8192 tokens (9 in the messages, 32000 in the completion).",
+      { max_output_tokens: 32_000 },
+      "32000",
+    ],
   ])("is acted on for a setting that we translated: %s", async (message, fields, wrong) => {
     const options = rejecting(message, ({ body }) => JSON.stringify(body).includes(wrong));
     const { status, requests } = await relay("responses", "chat/small", fields, options);
     expect([status, requests.length]).toEqual([200, 2]);
+  });
+
+  test.each([
+    { param: "reasoning_effort", message: "'xhigh' is not supported. Supported values are: 'low' and 'high'." },
+    { message: "reasoning_effort xhigh is not supported, supported values: [<ReasoningEffort.high: 'high'>]" },
+  ])("gets the nearest effort of those that it lists: $message", async (error) => {
+    const reply = ({ body }) => (body.reasoning_effort === "xhigh" ? { status: 400, json: { error } } : "Fine.");
+    const { requests } = await relay("responses", "chat/small", { reasoning: { effort: "xhigh" } }, { reply });
+    expect(requests.map(({ body }) => body.reasoning_effort)).toEqual(["xhigh", "high"]);
+  });
+
+  test("leaves out replayed reasoning_content for a provider that has no such field", async () => {
+    const options = rejecting("property 'reasoning_content' is unsupported", (seen) => seen.has("Hm."));
+    const messages = [user("Go."), { role: "assistant", content: "Yes.", reasoning_content: "Hm." }, user("And?")];
+    const { status, sent } = await relay("chat", "chat/small", { messages }, options);
+    expect([status, sent.messages[1]]).toEqual([200, { role: "assistant", content: "Yes." }]);
   });
 
   test("is acted on when llama.cpp gives it the status 500", async () => {
