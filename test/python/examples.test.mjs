@@ -1,21 +1,16 @@
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { startServer } from "../model/server.mjs";
+import { ADDRESS, examplesIn } from "../support/docs.js";
 
 const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
-const README = readFileSync(new URL("../../README.md", import.meta.url), "utf8");
-const ADDRESS = "http://127.0.0.1:4141";
 /** What the demo executor says once advice has reached it. */
 const ADVISED = /The advisor gave me three steps/g;
 
-const examples = [...README.matchAll(/^```python\n(.*?)^```/gms)].map(({ 1: code, index }) => ({
-  code,
-  line: README.slice(0, index).split("\n").length,
-}));
+const examples = examplesIn("python");
 
 let gateway;
 
@@ -27,13 +22,13 @@ before(async () => {
 after(() => gateway?.stop());
 
 for (const sdk of ["anthropic", "openai"]) {
-  test(`the README has an example for ${sdk}`, () => {
+  test(`the docs have an example for ${sdk}`, () => {
     assert.ok(examples.some(({ code }) => new RegExp(`^(from|import) ${sdk}\\b`, "m").test(code)));
   });
 }
 
-for (const { code, line } of examples) {
-  test(`the example at README.md:${line} gets advice in both of its turns`, async () => {
+for (const { code, place } of examples) {
+  test(`the example at ${place} gets advice in both of its turns`, async () => {
     assert.ok(code.includes(ADDRESS), `it does not use ${ADDRESS}`);
     const args = ["-c", code.replaceAll(ADDRESS, gateway.url)];
     const options = { env: {}, timeout: 120_000 };
