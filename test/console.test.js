@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { signInLink } from "../src/server/console-link.ts";
 import { workspace } from "./support/cli.js";
 import { ADMIN_TOKEN, startGateway } from "./support/gateway.js";
+import { bodyFor } from "./support/scripts.js";
 
 const codeIn = (link) => link.trim().split("#code=")[1];
 
@@ -44,6 +45,18 @@ test("the console's endpoints refuse a client key", async () => {
   const requests = [["setup"], ["runs/run_1/journal"], ["runs/run_1/input", {}], ["runs", {}], ["playground", {}]];
   for (const [path, body] of requests)
     expect((await gateway.json(`/admin/${path}`, body, { headers })).status).toBe(401);
+});
+
+test("the playground counts toward the limit of requests at once, until its client leaves", async () => {
+  const models = { small: () => ({ wait: new Promise(() => {}) }) };
+  const gateway = await startGateway({ models, config: { limits: { concurrent_turns: 1 } } });
+  const play = (model, init) => gateway.admin("/playground", bodyFor("chat", { model }, "Hello."), init);
+  const leaving = new AbortController();
+  play("chat/small", { signal: leaving.signal }).catch(() => {});
+  await expect.poll(() => gateway.upstream.requestsTo("small")).toHaveLength(1);
+  expect((await play("demo/executor")).status).toBe(503);
+  leaving.abort();
+  await expect.poll(async () => (await play("demo/executor")).status).toBe(200);
 });
 
 test("the setup names a provider's host and none of its secrets", async () => {

@@ -23,6 +23,7 @@ const CONFIG = {
 
 test.each([
   ["setup claude", "CLAUDE_CODE_MAX_CONTEXT_TOKENS=64000"],
+  ["console", "#code="],
   ["usage", "No turns match."],
   ["keys create me", "cfk_"],
   ["runs list --json", '"data": []'],

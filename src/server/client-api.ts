@@ -1,19 +1,32 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
-import { ENDPOINTS, serve } from "../engine/endpoints.ts";
-import { clientLeft, type Outlet } from "../engine/exchange.ts";
+import { ENDPOINTS, type Endpoint, serve } from "../engine/endpoints.ts";
+import { clientLeft, type Incoming, type Outlet } from "../engine/exchange.ts";
 import { RUN_ENDPOINTS } from "../engine/run-endpoints.ts";
 import { countRequest } from "../keys/allowances.ts";
 import type { Caller } from "../keys/caller.ts";
 import { callerOf } from "./access.ts";
 import type { Service } from "./service.ts";
 
-/** Routes `/v1`. A request is admitted or refused before its body is read. */
-export function clientApi(
-  app: FastifyInstance,
+export type OutletOf = (reply: FastifyReply) => Outlet;
+
+/** Starts to serve a request that has been read, until its client leaves. Throws an `overloaded` Fault. */
+export function begin(
   service: Service,
-  onLoopback: boolean,
-  outletOf: (reply: FastifyReply) => Outlet,
+  endpoint: Endpoint,
+  incoming: Omit<Incoming, "signal">,
+  reply: FastifyReply,
+  outletOf: OutletOf,
 ): void {
+  // Others may have begun while this one was uploading.
+  service.checkRoom();
+  const leaving = new AbortController();
+  const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
+  if (reply.raw.on("close", leave).destroyed) leave();
+  service.track(serve(service.engine, endpoint, { ...incoming, signal: leaving.signal }, outletOf(reply)));
+}
+
+/** Routes `/v1`. A request is admitted or refused before its body is read. */
+export function clientApi(app: FastifyInstance, service: Service, onLoopback: boolean, outletOf: OutletOf): void {
   app.decorateRequest("caller", null);
   for (const endpoint of [...ENDPOINTS, ...RUN_ENDPOINTS]) {
     app.route<{ Params: { param?: string }; Body?: Buffer }>({
@@ -26,15 +39,9 @@ export function clientApi(
         if (endpoint.rated) await countRequest(service.engine.store, caller);
       },
       handler(request, reply) {
-        // Others may have begun while this one was uploading.
-        service.checkRoom();
         const { id, headers, body, query, params } = request;
-        const leaving = new AbortController();
-        const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
-        if (reply.raw.on("close", leave).destroyed) leave();
         const caller = request.getDecorator<Caller>("caller");
-        const incoming = { id, caller, headers, body, query, param: params.param, signal: leaving.signal };
-        service.track(serve(service.engine, endpoint, incoming, outletOf(reply)));
+        begin(service, endpoint, { id, caller, headers, body, query, param: params.param }, reply, outletOf);
       },
     });
   }

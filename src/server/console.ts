@@ -1,17 +1,17 @@
-import type { FastifyInstance, FastifyReply } from "fastify";
+import type { FastifyInstance } from "fastify";
 import * as z from "zod";
 import { check } from "../core/check.ts";
-import { ENDPOINTS, type Endpoint, serve } from "../engine/endpoints.ts";
-import { clientLeft, type Outlet, readBody } from "../engine/exchange.ts";
+import { ENDPOINTS, type Endpoint } from "../engine/endpoints.ts";
+import { readBody } from "../engine/exchange.ts";
 import { ANYONE } from "../keys/caller.ts";
 import { checkAdmin } from "./admin-token.ts";
+import { begin, type OutletOf } from "./client-api.ts";
 import { consoleFiles } from "./console-files.ts";
 import { codeRedeemer } from "./console-link.ts";
 import { journalOf, setupOf } from "./console-views.ts";
 import type { Service } from "./service.ts";
 
 type WithId = { Params: { id: string }; Body?: Buffer };
-type OutletOf = (reply: FastifyReply) => Outlet;
 
 const CHAT = ENDPOINTS.find(({ path }) => path === "/v1/chat/completions") as Endpoint;
 const signingIn = z.strictObject({ code: z.string() });
@@ -20,7 +20,7 @@ const starting = z.strictObject({ agent: z.string(), task: z.string() });
 /** The web console: its files, its sign-in, and the part of the admin API that exists for it. */
 export const webConsole = (service: Service, token: string, outletOf: OutletOf) => async (app: FastifyInstance) => {
   const redeem = codeRedeemer(token);
-  consoleFiles(app);
+  app.register(consoleFiles);
   app.post<WithId>("/console/sign-in", { bodyLimit: 1024 }, (request, reply) => {
     redeem(check(signingIn, readBody(request)).code);
     return reply.header("cache-control", "no-store").header("x-request-id", request.id).send({ token });
@@ -44,11 +44,6 @@ const consoleApi = (service: Service, token: string, outletOf: OutletOf) => asyn
     return reply.code(202).send(await runs.start(runs.agent(agent), task));
   });
   admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
-    service.checkRoom();
-    const leaving = new AbortController();
-    const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
-    if (reply.raw.on("close", leave).destroyed) leave();
-    const incoming = { id, caller: ANYONE, headers, body, signal: leaving.signal };
-    service.track(serve(service.engine, CHAT, incoming, outletOf(reply)));
+    begin(service, CHAT, { id, caller: ANYONE, headers, body }, reply, outletOf);
   });
 };

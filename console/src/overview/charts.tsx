@@ -59,7 +59,7 @@ function Chart({ title, unit, series, days }: Drawing & { days: Day[] }) {
         <ComposedChart data={days} aria-label={`${title} by day`} margin={{ top: 8, right: 8 }}>
           <CartesianGrid vertical={false} stroke="var(--line)" />
           <XAxis dataKey="group" tickFormatter={dayName} minTickGap={32} {...AXIS} />
-          <YAxis width="auto" tickFormatter={format} allowDecimals={unit !== "count"} {...AXIS} />
+          <YAxis width="auto" niceTicks="snap125" tickFormatter={format} allowDecimals={unit !== "count"} {...AXIS} />
           <Tooltip formatter={format} labelFormatter={dayName} isAnimationActive={false} />
           {series.map(([dataKey, name, colour]) => {
             const paint = `var(--${colour})`;
