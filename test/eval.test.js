@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../src/engine/config.ts";
 import { Engine } from "../src/engine/engine.ts";
@@ -69,7 +70,7 @@ test("compares the three arms on the last round's text, with the ledger's costs"
   expect(await engine.turns.list({ limit: 100 })).toHaveLength(24);
   expect(verdicts.map(({ finding }) => finding)).toEqual([
     "The pair did better than the executor alone.",
-    "The difference between the pair and the advisor alone can't be told from noise.",
+    "The pair's difference from the advisor alone can't be told from noise.",
   ]);
 });
 
@@ -98,7 +99,9 @@ test("counts a provider's errors apart, and tries only them again on resuming", 
   const first = await compare(sums(2));
   expect(first.arms.advisor).toMatchObject({ pass_rate: 1, passed: 1, failed: 0, errors: 1 });
   expect(first.pair_against.advisor.tasks).toBe(1);
-  expect(first.notes).toMatch(/1 trial ended in an error.*No capacity.*1 consultation failed/s);
+  expect(first.notes).toMatch(
+    /1 trial ended in an error.*Task 2 \(Advisor alone\): .*No capacity.*1 consultation failed/s,
+  );
   down = false;
   expect(await compare(sums(2), { resume: true })).toMatchObject({ reused: 5, errors: [], spent_usd: 0.01 });
 });
@@ -255,6 +258,13 @@ describe("the command", () => {
     expect(report).not.toContain("<img");
   });
 
+  test("runs the example on the demo models", async () => {
+    const example = (name) => fileURLToPath(new URL(`../examples/eval/${name}`, import.meta.url));
+    const flags = ["--config", example("conferee.yaml"), "--results", "results"];
+    const { code, out } = await workspace().run("eval", example("tasks.yaml"), ...flags);
+    expect({ code, out }).toEqual({ code: 0, out: expect.stringMatching(/8 tasks.*Consult rate\W+0%\W+100%/s) });
+  });
+
   test("prints the table so far when it is interrupted", async () => {
     const { write, start, upstream } = await prepare({ models: { big: () => ({ wait: new Promise(() => {}) }) } });
     write(sums(2));
@@ -268,6 +278,8 @@ describe("the command", () => {
 
   test.each([
     [["--max-cost", "1,50"], /--max-cost: expected a number/],
+    [["--repeats", "0"], /--repeats: expected a number above 0/],
+    [["--html", "report.html", "--results", "./report.html"], /the results are kept there/],
     [["--html", "conferee.yaml"], /something other than HTML/],
     [["--route", "solo", "--html", "report.html"], /no route "solo".*duo/],
   ])("spends and leaves nothing when given %j", async (flags, message) => {

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import * as z from "zod";
-import { describeIssue } from "../core/check.ts";
 import { Fault, invalid, messageOf } from "../core/fault.ts";
 import { type EvaluateOptions, evaluate } from "../engine/evaluate.ts";
 import { reportOf } from "../evaluate/report.ts";
@@ -20,14 +20,15 @@ const INCOMPLETE = 3;
 const INTERRUPTED = 130;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
-const amount = z.coerce.number("expected a number").positive();
+const amount = z.coerce.number("expected a number").positive("expected a number above 0");
+const count = amount.int("expected a whole number");
 const numbers = z
   .object({
-    repeats: amount.int().max(1000),
-    concurrency: amount.int().max(256),
-    maxTokens: amount.int(),
+    repeats: count.max(1000, "expected at most 1000"),
+    concurrency: count.max(256, "expected at most 256"),
+    maxTokens: count,
     maxCost: amount,
-    commandTimeout: amount.max(86_400),
+    commandTimeout: amount.max(86_400, "expected at most 86400"),
   })
   .partial();
 
@@ -39,12 +40,13 @@ function numbersIn(options: EvalOptions) {
   const { data, error } = numbers.safeParse(options);
   if (data) return data;
   const [issue] = error.issues as [z.core.$ZodIssue];
-  throw invalid(`--${issue.path.join().replace(/[A-Z]/g, "-$&").toLowerCase()}`, describeIssue(issue));
+  throw invalid(`--${issue.path.join().replace(/[A-Z]/g, "-$&").toLowerCase()}`, issue.message);
 }
 
 /** Finds out that a report can't be written before anything is spent, and not after. */
-function checkReportFile(path: string): void {
+function checkReportFile(path: string, results: string): void {
   try {
+    if (resolve(path) === resolve(results)) throw new Error("the results are kept there");
     const exists = existsSync(path);
     if (exists && !/^(<!doctype html>|$)/i.test(readFileSync(path, "utf8")))
       throw new Error("it holds something other than HTML");
@@ -72,9 +74,11 @@ const asText = (summary: Summary): string =>
   [
     hanging("", `Route ${summary.route}: ${subjectOf(summary)}`),
     table(["", ...ARMS.map((arm) => ARM_NAMES[arm])], figureRows(summary)),
-    ...verdictsOn(summary).flatMap(({ finding, evidence }) => [hanging("", finding), hanging("  ", evidence)]),
-    ...[...notesOn(summary)].map((note) => hanging("- ", note, 4)),
-  ].join("\n");
+    ...verdictsOn(summary).map(({ finding, evidence }) => `${hanging("", finding)}\n${hanging("  ", evidence)}`),
+    [...notesOn(summary)].map((note) => hanging("- ", note, 4)).join("\n"),
+  ]
+    .join("\n\n")
+    .trimEnd();
 
 /** Compares a route with its executor alone and its advisor alone. */
 export async function evalCommand(path: string, options: EvalOptions): Promise<void> {
@@ -82,7 +86,7 @@ export async function evalCommand(path: string, options: EvalOptions): Promise<v
   const settings = { ...numbersIn(options), judge, resume, results, onProgress: showProgress };
   const file = readTaskFile(path);
   for (const warning of file.warnings) console.error(`conferee: ${printable(warning)}`);
-  if (html) checkReportFile(html);
+  if (html) checkReportFile(html, results);
   await withEngine(options, async (engine) => {
     const route = chooseRoute(engine.routes, options.route);
     const evaluating = untilInterrupted((signal) => evaluate(engine, file, { ...settings, route, signal }));

@@ -20,7 +20,7 @@ export const markerOf = (arm: Arm): Markup =>
 
 function roundStep(least: number): number {
   const power = 10 ** Math.floor(Math.log10(least));
-  return power * ([1, 2, 2.5, 5].find((factor) => factor * power >= least) ?? 10);
+  return power * ([1, 1.5, 2, 2.5, 3, 4, 5, 6, 8].find((factor) => factor * power >= least) ?? 10);
 }
 
 /** Cost against pass rate. An arm without both is left out, and the caption says so. */

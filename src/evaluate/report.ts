@@ -16,13 +16,13 @@ body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(
 h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.15rem; margin: 2rem 0 .5rem } h3 { font-size: 1em; margin: 1rem 0 0 }
 p { margin: .25rem 0 } figure { margin: 0 } .muted { color: var(--muted) }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(26rem, 100%), 1fr)); gap: 1rem 2rem;
-  margin-top: 1.25rem; align-items: start }
+  margin-top: 1.25rem }
 .verdict, pre { background: var(--card); border: 1px solid var(--line); border-radius: 8px; padding: .75rem 1rem }
 pre { white-space: pre-wrap; margin: .25rem 0; font-size: 13px }
-table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
+table { width: 100%; table-layout: fixed; border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .45rem .4rem; border-bottom: 1px solid var(--line); text-align: right; vertical-align: top }
 tr > :first-child { text-align: left } tbody th { font-weight: 400 }
-.tasks { table-layout: fixed } .tasks thead th + th { width: min(9rem, 19vw) }
+thead td { width: 28% } .tasks thead th + th { width: min(9rem, 19vw) }
 summary { cursor: pointer; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 .pass { color: var(--pass) } .fail { color: var(--fail) } .error { color: var(--muted) }
 .executor { color: var(--executor) } .pair { color: var(--pair) } .advisor { color: var(--advisor) }

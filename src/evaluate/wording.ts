@@ -50,10 +50,10 @@ function verdictOn(other: string, paired: Difference | null): Verdict {
     return { finding: `The pair can't be compared with ${other}.`, evidence: "No task has a grade for both." };
   const { tasks, difference, interval, better, worse, noise } = paired;
   const finding = noise
-    ? `The difference between the pair and ${other} can't be told from noise.`
+    ? `The pair's difference from ${other} can't be told from noise.`
     : `The pair did ${difference > 0 ? "better" : "worse"} than ${other}.`;
   const size = `${points(difference)} points (95% interval ${interval.map(points).join(" to ")})`;
-  return { finding, evidence: `${size}: better on ${better} and worse on ${worse} of ${counted(tasks, "task")}.` };
+  return { finding, evidence: `${size}; tasks won ${better}, lost ${worse}, tied ${tasks - better - worse}.` };
 }
 
 export const verdictsOn = ({ pair_against }: Summary): Verdict[] =>
@@ -76,8 +76,11 @@ export function* notesOn(summary: Summary): Generator<string> {
     yield `${STOPS[stopped]}, after ${done} of ${tasks * repeats * ARMS.length} trials. --resume carries on.`;
   if (errors.length)
     yield `${counted(errors.length, "trial")} ended in an error, and no pass rate counts them. --resume tries them again.`;
-  const causes = new Set(errors.map(({ arm, reason }) => `${ARM_NAMES[arm]}: ${reason}`));
-  yield* [...causes].slice(0, LISTED_ERRORS);
+  for (const cause of [...new Set(errors.map(({ reason }) => reason))].slice(0, LISTED_ERRORS)) {
+    const alike = errors.filter(({ reason }) => reason === cause);
+    const [{ task, arm }] = alike as [(typeof errors)[number]];
+    yield `Task ${task} (${ARM_NAMES[arm]})${alike.length > 1 ? ` and ${alike.length - 1} more` : ""}: ${cause}`;
+  }
   if (arms.pair.consult_rate === 0) yield "The pair never consulted its advisor, so this says nothing about advice.";
   if (arms.pair.failed_consultations)
     yield `${counted(arms.pair.failed_consultations, "consultation")} failed, and the executor went on without advice.`;
@@ -85,7 +88,7 @@ export function* notesOn(summary: Summary): Generator<string> {
   if (waited) yield `${counted(waited, "run")} stopped for a person. Each was cancelled, and counts as failed.`;
   if (total((arm) => Number(!arm.cost_complete)))
     yield "Some costs are incomplete: a price is unknown, or token counts were estimated.";
-  if (judge) yield `The judge was ${judge}. Its known cost, ${dollars(summary.judge_cost_usd)}, is in no arm's.`;
+  if (judge) yield `The judge was ${judge}. Its known cost, ${dollars(summary.judge_cost_usd)}, is not in the table.`;
   if (judge && Object.values(arms).some(({ model }) => model === judge))
     yield "The judge also graded its own answers, and may favour them. --judge names another.";
   if (reused) yield `${counted(reused, "result")} came from an earlier evaluation.`;
