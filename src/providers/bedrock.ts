@@ -2,6 +2,7 @@ import { type JsonObject, objectOf } from "../core/json.ts";
 import type { Environment } from "../models/presets.ts";
 import { type Call, type Carrier, COUNT_PATH, type Endpoint, urlUnder } from "./carrier.ts";
 import { cloudVersion, modelSegment } from "./cloud.ts";
+import { jsonBytes } from "./json-bytes.ts";
 import { sigV4 } from "./sigv4.ts";
 
 const OWN_VERSION = "bedrock-2023-05-31";
@@ -16,7 +17,7 @@ export function bedrockCarrier({ baseUrl, headers }: Endpoint, region: string, e
     const request = {
       url: urlUnder(baseUrl, `/model/${modelSegment(call.model)}/${counts ? "count-tokens" : invoke}`),
       headers,
-      body: JSON.stringify(counts ? counting(body) : body),
+      body: jsonBytes(counts ? counting(body) : body),
     };
     return sign ? sign(request, call.signal) : request;
   };
@@ -46,5 +47,5 @@ function withLastBlockMarked(messages: readonly JsonObject[], cache_control: unk
 /** The counter takes a whole invocation, whose cap must be above any thinking budget. */
 function counting(body: JsonObject): JsonObject {
   const max_tokens = Math.max(1024, Number(objectOf(body.thinking).budget_tokens ?? 0) + 1);
-  return { input: { invokeModel: { body: Buffer.from(JSON.stringify({ ...body, max_tokens })).toString("base64") } } };
+  return { input: { invokeModel: { body: jsonBytes({ ...body, max_tokens }).toString("base64") } } };
 }

@@ -1,5 +1,6 @@
 import type { Profile } from "../core/profile.ts";
 import type { Outgoing } from "../dialects/dialect.ts";
+import { jsonBytes } from "./json-bytes.ts";
 
 export const COUNT_PATH = "/messages/count_tokens";
 
@@ -15,7 +16,7 @@ export type Call = Outgoing & {
 export type HttpRequest = {
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
-  readonly body: string;
+  readonly body: Buffer;
   /** Credentials fetched for this request, which must never appear in an error. */
   readonly secrets?: readonly (string | undefined)[];
 };
@@ -35,5 +36,5 @@ export const plainCarrier =
   (call) => ({
     url: urlUnder(baseUrl, call.path),
     headers: { ...call.headers, ...headers },
-    body: JSON.stringify(call.body),
+    body: jsonBytes(call.body),
   });

@@ -5,7 +5,8 @@ import { dialects } from "../dialects/index.ts";
 import { upstreamFault } from "../dialects/upstream-fault.ts";
 import { countOf } from "../dialects/usage.ts";
 import { type Carrier, COUNT_PATH } from "./carrier.ts";
-import { LimitPassed, type Network, post, type Response } from "./network.ts";
+import type { Network } from "./network.ts";
+import { LimitPassed, post, type Response, readText } from "./post.ts";
 import type { Exchange, Provider } from "./provider.ts";
 import { receiveStream, receiveWhole } from "./receive.ts";
 import { masked } from "./secrets.ts";
@@ -47,7 +48,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
     try {
       const response = await post(network, request, signal);
       if (response.status < 300) return await read(response);
-      const text = await response.text();
+      const text = await readText(response);
       throw upstreamFault(dialect, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);
     } catch (error) {
       throw attributed(error, connection.name, mask);
@@ -67,7 +68,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
       const { body: whole, headers } = write(exchange);
       const body = Object.fromEntries(Object.entries(whole).filter(([field]) => COUNTED.has(field)));
       return call(exchange, { body, headers, path: COUNT_PATH }, async (response) => {
-        const counted = objectOf(parseJson(await response.text()));
+        const counted = objectOf(parseJson(await readText(response)));
         // The second spelling is Bedrock's.
         return countOf(counted.input_tokens ?? counted.inputTokens);
       });

@@ -4,10 +4,10 @@ import { isObject, parseJson } from "../core/json.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import { PartStream } from "../dialects/part-stream.ts";
 import { unframe } from "./framing.ts";
-import type { Response } from "./network.ts";
+import { type Response, readText } from "./post.ts";
 
 export async function receiveWhole(response: Response, dialect: Dialect, sink: Sink): Promise<Ending> {
-  const body = parseJson(await response.text());
+  const body = parseJson(await readText(response));
   if (!isObject(body)) {
     throw new Fault("upstream_broken", "the reply is not a JSON object; check the provider's base_url");
   }

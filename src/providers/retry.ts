@@ -1,5 +1,5 @@
 import type { Fault, FaultCode } from "../core/fault.ts";
-import { LimitPassed } from "./network.ts";
+import { LimitPassed } from "./post.ts";
 
 export const MAX_TRIES = 3;
 const FIRST_BACKOFF_MS = 200;

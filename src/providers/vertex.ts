@@ -1,6 +1,7 @@
 import type { Environment } from "../models/presets.ts";
 import { type Carrier, COUNT_PATH, type Endpoint, urlUnder } from "./carrier.ts";
 import { cloudVersion, credentialsFrom, lazily, modelSegment } from "./cloud.ts";
+import { jsonBytes } from "./json-bytes.ts";
 
 const OWN_VERSION = "vertex-2023-10-16";
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
@@ -27,7 +28,7 @@ export function vertexCarrier(endpoint: Endpoint, region: string, projectId: str
     return {
       url: urlUnder(endpoint.baseUrl, `${models}/${model}:${call.stream ? "streamRawPredict" : "rawPredict"}`),
       headers: { ...headers, ...auth, ...endpoint.headers },
-      body: JSON.stringify(body),
+      body: jsonBytes(body),
       secrets: [auth.authorization],
     };
   };
