@@ -523,6 +523,37 @@ describe("a rejection that says what to change", () => {
     expect([status, sent.messages[1]]).toEqual([200, { role: "assistant", content: "Yes." }]);
   });
 
+  /** Gives a function that sends a request to one gateway, and resolves with the bodies of its tries. */
+  async function repeatedly({ reply }) {
+    const { json, upstream } = await startGateway({ models: { small: reply } });
+    return async (api, fields) => {
+      await json(PATHS[api], bodyFor(api, { model: "chat/small", ...fields }));
+      return upstream.requests.splice(0).map(({ body }) => body);
+    };
+  }
+
+  test("is remembered for a setting, but not for another value or for the provider's own dialect", async () => {
+    const tries = await repeatedly(rejecting("temperature is out of range", ({ body }) => body.temperature > 1));
+    expect(await tries("responses", { temperature: 2 })).toHaveLength(2);
+    expect(await tries("responses", { temperature: 2 })).toHaveLength(1);
+    expect(await tries("responses", { temperature: 0.5 })).toMatchObject([{ temperature: 0.5 }]);
+    expect(await tries("chat", { temperature: 2 })).toMatchObject([{ temperature: 2 }]);
+  });
+
+  test.each([
+    ["System message must be at the beginning.", (seen) => !seen.has("<system>"), 1],
+    ["System message must be at the beginning.", () => true, 2],
+    ["messages.1: role 'system' can't be here", (seen) => !seen.has("<system>"), 2],
+  ])(
+    "is remembered for a history only if it is about the model and the change helped: %#",
+    async (message, isWrong, count) => {
+      const tries = await repeatedly(rejecting(message, isWrong));
+      const messages = [user("Go."), { role: "system", content: "Hurry." }];
+      await tries("chat", { messages });
+      expect(await tries("chat", { messages })).toHaveLength(count);
+    },
+  );
+
   test("is acted on when llama.cpp gives it the status 500", async () => {
     const options = rejecting("System message must be at the beginning.", (seen) => !seen.has("<system>"), 500);
     const messages = [user("Go."), { role: "system", content: "Hurry." }];

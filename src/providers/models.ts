@@ -5,6 +5,7 @@ import type { ModelRequest } from "../core/request.ts";
 import type { Usage } from "../core/usage.ts";
 import { type Attempt, attempt } from "./attempt.ts";
 import { CoolDown } from "./cool-down.ts";
+import { Lessons } from "./lessons.ts";
 import type { Target, Targets } from "./provider.ts";
 import { type Readied, ready } from "./ready.ts";
 import { type Plan, recover } from "./recover.ts";
@@ -35,6 +36,7 @@ export type Answered = Reply & { readonly usage: Usage; readonly target: Target;
 /** Asks models, with retry and fallback. */
 export class Models {
   readonly #coolDown = new CoolDown();
+  readonly #lessons = new Lessons();
 
   /** Throws the first model's Fault if none answers, or the signal's reason once that is aborted. */
   async ask(targets: Targets, request: ModelRequest, asking: Asking): Promise<Answered> {
@@ -42,7 +44,7 @@ export class Models {
     let first: Fault | undefined;
     for (const target of this.healthyFirst(targets, onAttempt)) {
       try {
-        const answered = await askOne({ request, target }, asking);
+        const answered = await askOne({ request, target }, asking, this.#lessons);
         this.#coolDown.end(target);
         return answered;
       } catch (error) {
@@ -75,17 +77,19 @@ export class Models {
 
 const unsent = (target: Target, fault: Fault): Attempt => ({ target, at: Date.now(), ms: 0, fault });
 
-async function askOne(first: Plan, asking: Asking): Promise<Answered> {
+async function askOne(first: Plan, asking: Asking, lessons: Lessons): Promise<Answered> {
   const { signal, listener, onAttempt, judge } = asking;
-  let plan = first;
+  let plan = lessons.plan(first.request, first.target);
   for (let tries = 1; ; tries += 1) {
     signal.throwIfAborted();
     const readied = prepare(plan, asking);
     const tried = await attempt(readied, plan.target, signal, listener.listen());
     const fault = tried.fault ?? judge?.(tried.reply);
     onAttempt({ ...tried, fault });
-    if (!tried.fault && !fault)
+    if (!tried.fault && !fault) {
+      lessons.keep(plan, first.target);
       return { ...tried.reply, usage: tried.usage, target: first.target, afresh: plan.afresh };
+    }
     if (!fault || tries === MAX_TRIES || listener.committed || signal.aborted) throw fault;
     const other = recover(plan, fault, plan.request.wire?.dialect !== readied.dialect);
     const delay = other ? 0 : retryDelay(fault, tries);

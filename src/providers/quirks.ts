@@ -12,10 +12,17 @@ export type Quirk = {
    * the history, which an ordinary client can't put right in any dialect.
    */
   setting?(request: ModelRequest): unknown;
+  /** It may be about this one history and not about the model, so it is not remembered. */
+  readonly passing?: boolean;
 };
 
 export const QUIRKS: readonly Quirk[] = [
-  { rejection: /system message must be|role .?system|mid-conversation/i, lesson: () => ({ system_messages: false }) },
+  { rejection: /system message must be at the beginning/i, lesson: () => ({ system_messages: false }) },
+  {
+    rejection: /system message must be|role .?system|mid-conversation/i,
+    lesson: () => ({ system_messages: false }),
+    passing: true,
+  },
   { rejection: /missing a thought_signature/i, lesson: () => ({ call_signature: SKIP_SIGNATURE }) },
   {
     rejection: /reasoning_content.{0,80}(must be passed back|is missing)/i,

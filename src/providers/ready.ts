@@ -19,7 +19,7 @@ export type Readied = {
   readonly dropped: readonly string[];
 };
 
-function dialectFor({ provider, profile }: Target, request: ModelRequest): DialectName {
+export function dialectFor({ provider, profile }: Target, request: ModelRequest): DialectName {
   const needsResponses = profile.chat === false || (profile.thinks_with_tools === false && request.tools.length > 0);
   return provider.alsoChat && request.wire?.dialect === "chat" && !needsResponses ? "chat" : provider.dialect;
 }

@@ -1,13 +1,20 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Fault } from "../core/fault.ts";
 import { stringOf } from "../core/json.ts";
+import type { Profile } from "../core/profile.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall, type Part } from "../core/transcript.ts";
 import type { Target } from "./provider.ts";
-import { QUIRKS } from "./quirks.ts";
+import { QUIRKS, type Quirk } from "./quirks.ts";
 
 /** What to send, and to which model as we now understand it. */
-export type Plan = { readonly request: ModelRequest; readonly target: Target; readonly afresh?: boolean };
+export type Plan = {
+  readonly request: ModelRequest;
+  readonly target: Target;
+  readonly afresh?: boolean;
+  /** What this request's rejections have taught us. */
+  readonly learned?: readonly (readonly [Quirk, Profile])[];
+};
 
 const REJECTED_SEAL =
   /bound to a different conversation|signature|thinking.{0,80}cannot be modified|encrypted.content|not persisted|without its required|item with id .{0,80} not found|reasoning_content.{0,40}(unsupported|not permitted)/i;
@@ -27,8 +34,10 @@ export function recover(plan: Plan, fault: Fault, translated: boolean): Plan | u
   const quirks = QUIRKS.filter(({ rejection }) => rejection.test(said));
   const learning = (from: typeof quirks) => {
     for (const quirk of from) {
-      const profile = { ...target.profile, ...quirk.lesson(said) };
-      if (!isDeepStrictEqual(profile, target.profile)) return { ...plan, target: { ...target, profile } };
+      const lesson = quirk.lesson(said);
+      const profile = { ...target.profile, ...lesson };
+      if (isDeepStrictEqual(profile, target.profile)) continue;
+      return { ...plan, target: { ...target, profile }, learned: [...(plan.learned ?? []), [quirk, lesson] as const] };
     }
     return undefined;
   };
