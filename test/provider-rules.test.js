@@ -152,6 +152,25 @@ describe("what is sent", () => {
     expect((await relay("chat", `chat/${model}`, oneCall("c1"))).sent.messages[1].reasoning_content).toBe("");
   });
 
+  const off = { thinking: { type: "disabled" }, reasoning_effort: undefined };
+  test.each([
+    ["deepseek/deepseek-v4", "chat", { ...off, ...forced("chat") }, { ...off, ...forced("chat") }],
+    ["deepseek/deepseek-v4", "messages", forced("messages"), { ...off, ...forced("chat") }],
+    [
+      "deepseek/deepseek-v4",
+      "responses",
+      { reasoning: { effort: "max" } },
+      { thinking: undefined, reasoning_effort: "max" },
+    ],
+    ["kimi/kimi-k2.6", "responses", { reasoning: { effort: "none" } }, off],
+    ["kimi/kimi-k3", "responses", { reasoning: { effort: "none" } }, { thinking: undefined, reasoning_effort: "low" }],
+    ["chat/small", "chat", off, off],
+    ["responses/small", "chat", off, { thinking: undefined, reasoning: { effort: "none" } }],
+  ])("%s thinks as a %s client asks, or stops for a forced call (K2, K5): %j", async (to, api, fields, expected) => {
+    const config = (upstream) => ({ providers: { deepseek: upstream.config("chat"), kimi: upstream.config("chat") } });
+    expect(pick((await relay(api, to, fields, { config })).sent, expected)).toEqual(expected);
+  });
+
   test("reasoning that nothing follows is not replayed (O13)", async () => {
     const reasoning = (id) => ({ type: "reasoning", id, summary: [] });
     const input = [user("Go."), reasoning("rs_1"), reasoning("rs_2"), user("And?")];
@@ -569,9 +588,10 @@ describe("a rejection that says what to change", () => {
   test.each([
     ["System message must be at the beginning.", "<system>"],
     ["Function call is missing a thought_signature in functionCall parts.", "thought_signature"],
+    ["Unexpected role 'user' after role 'tool'", "I have the result."],
     ["The reasoning_content in the thinking mode must be passed back to the API.", "reasoning_content"],
   ])("is acted on for a history in any dialect, once: %s", async (message, needed) => {
-    const fields = { messages: [...oneCall("c1").messages, { role: "system", content: "Hurry." }] };
+    const fields = { messages: [...oneCall("c1").messages, user("And?"), { role: "system", content: "Hurry." }] };
     const cured = await relay(
       "chat",
       "chat/small",

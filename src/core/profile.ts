@@ -33,6 +33,8 @@ export const profileSchema = z
     thinking: z.enum(["adaptive", "budget", "either"]),
     /** Messages: whether it takes the thinking type `between_tools`. */
     thinks_between_tools: z.boolean(),
+    /** Chat: thinking is turned off with `thinking: {type: "disabled"}`, and not with an effort. */
+    thinking_switch: z.boolean(),
     /** False for a model that is served on Responses only. */
     chat: z.boolean(),
     /** Chat: false if function tools need thinking turned off. */
@@ -43,6 +45,8 @@ export const profileSchema = z
     named_tools: z.boolean(),
     /** Whether it takes system messages after the conversation has begun. */
     system_messages: z.boolean(),
+    /** Chat: false if a user message can't come right after a tool's result. */
+    user_after_result: z.boolean(),
     /** Tool call ids must be exactly this many letters and digits. */
     call_id_length: z.int().min(6).max(40),
     /** Tool schemas must keep to a subset of JSON Schema with no references. */

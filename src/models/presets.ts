@@ -1,3 +1,4 @@
+import { EFFORTS } from "../core/advisors.ts";
 import type { Profile } from "../core/profile.ts";
 import type { DialectName } from "../core/wire.ts";
 
@@ -148,8 +149,13 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     prices: "google",
   },
   openrouter: hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", { thinks_with_tools: true }),
-  deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com", "deepseek", { max_tokens_field: "max_tokens" }),
-  kimi: hosted("MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "moonshotai"),
+  deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com", "deepseek", {
+    max_tokens_field: "max_tokens",
+    thinking_switch: true,
+    // It maps each level to one of its own.
+    efforts: [...EFFORTS],
+  }),
+  kimi: hosted("MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "moonshotai", { thinking_switch: true }),
   mistral: {
     ...hosted("MISTRAL_API_KEY", "https://api.mistral.ai/v1", "mistral"),
     profile: { call_id_length: 9, max_tokens_field: "max_tokens", cache_key: false },

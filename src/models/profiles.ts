@@ -112,6 +112,7 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
   ],
   [/^deepseek-/, { images: false, files: false }],
   [/^kimi-/, { sampling: false }],
+  [/^kimi-k2\.[56]/, { efforts: ["none", "high"] }],
   [/^kimi-k3/, { efforts: ["low", "high", "max"] }],
   [
     /^(open-)?(mistral|ministral|magistral|codestral|devstral|pixtral|mixtral)/,

@@ -23,6 +23,7 @@ export const QUIRKS: readonly Quirk[] = [
     lesson: () => ({ system_messages: false }),
     passing: true,
   },
+  { rejection: /role 'user' after role 'tool'/, lesson: () => ({ user_after_result: false }) },
   { rejection: /missing a thought_signature/i, lesson: () => ({ call_signature: SKIP_SIGNATURE }) },
   {
     rejection: /reasoning_content.{0,80}(must be passed back|is missing)/i,

@@ -23,6 +23,7 @@ const request = z.object({
   response_format: z.object({ type: z.string(), json_schema: anObject.nullish() }).nullish(),
   reasoning_effort: z.string().nullish(),
   reasoning: anObject.nullish(),
+  thinking: z.unknown().optional(),
   prompt_cache_key: z.string().nullish(),
 });
 const READ = new Set(Object.keys(request.shape));
@@ -44,6 +45,9 @@ const allowedTools = z.object({ mode, tools: z.array(anObject) });
 
 export function readRequest(body: JsonObject): ModelRequest {
   const fields = check(request, body);
+  // DeepSeek and Kimi turn thinking on and off with a field of their own.
+  const { type, budget_tokens } = objectOf(fields.thinking);
+  const effort = type === "disabled" ? "none" : (fields.reasoning_effort ?? fields.reasoning?.effort);
   return {
     model: fields.model,
     messages: readEach(fields.messages, "messages", readMessage),
@@ -56,7 +60,8 @@ export function readRequest(body: JsonObject): ModelRequest {
     topP: fields.top_p ?? undefined,
     stop: typeof fields.stop === "string" ? [fields.stop] : (fields.stop ?? undefined),
     format: readFormat(fields.response_format?.type, fields.response_format?.json_schema ?? {}),
-    thinking: readThinking(fields.reasoning_effort ?? fields.reasoning?.effort, fields.reasoning?.max_tokens),
+    thinking:
+      readThinking(effort, fields.reasoning?.max_tokens ?? budget_tokens) ?? (type === "enabled" ? {} : undefined),
     cacheKey: fields.prompt_cache_key ?? undefined,
     ...unreadFields(body, READ, DEMANDING),
     wire: wired(body),

@@ -17,7 +17,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): Outgoing 
     tools: hasTools ? request.tools.map(writeTool) : undefined,
     tool_choice: hasTools && request.toolChoice ? writeChoice(request.toolChoice) : undefined,
     parallel_tool_calls: hasTools ? request.parallelTools : undefined,
-    messages: mergeNeighbours(request.messages, "chat").flatMap((message) => writeMessage(message, profile)),
+    messages: writeMessages(request, profile),
     stream: request.stream || carried?.stream,
     stream_options: request.stream ? { ...objectOf(carried?.stream_options), include_usage: true } : undefined,
     ...(profile.max_tokens_field && { max_tokens: undefined, max_completion_tokens: undefined }),
@@ -26,16 +26,31 @@ export function writeRequest(request: ModelRequest, profile: Profile): Outgoing 
     top_p: request.topP,
     stop: carried ? carried.stop : request.stop,
     response_format: carried ? carried.response_format : request.format && writeFormat(request.format),
-    reasoning_effort: writeEffort(request, profile, carried),
+    ...writeThinking(request, profile, carried),
     prompt_cache_key: request.cacheKey,
   });
   return { body, headers: {} };
 }
 
-/** OpenRouter's `reasoning` object, and a level that we don't know, are passed on as they came. */
-function writeEffort({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): unknown {
+/** OpenRouter's `reasoning` object, a `thinking` object, and a level that we don't know are passed on as they came. */
+function writeThinking({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): JsonObject {
+  const effort = effortFor(thinking, profile);
+  if (effort === "none" && profile.thinking_switch)
+    return { thinking: { type: "disabled" }, reasoning_effort: undefined };
   const sent = carried?.reasoning_effort;
-  return isObject(carried?.reasoning) || (sent && !isEffort(sent)) ? sent : effortFor(thinking, profile);
+  const asSent = isObject(carried?.reasoning) || isObject(carried?.thinking) || (sent && !isEffort(sent));
+  return { reasoning_effort: asSent ? sent : effort };
+}
+
+/** Stands between a tool's result and a user message, for a model that needs its own turn there. */
+const BRIDGE: JsonObject = { role: "assistant", content: "I have the result." };
+
+function writeMessages({ messages }: ModelRequest, profile: Profile): JsonObject[] {
+  const written = mergeNeighbours(messages, "chat").flatMap((message) => writeMessage(message, profile));
+  if (profile.user_after_result !== false) return written;
+  return written.flatMap((message, at) =>
+    message.role === "user" && written[at - 1]?.role === "tool" ? [BRIDGE, message] : [message],
+  );
 }
 
 function writeTool(tool: Tool): JsonObject | undefined {
