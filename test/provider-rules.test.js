@@ -397,6 +397,16 @@ describe("what comes back", () => {
     expect(await gateway.turns()).toMatchObject([{ cost_usd: 9e-6, cost_complete: complete }]);
   });
 
+  test.each([
+    [{ cost: 0.5, is_byok: false, cost_details: { upstream_inference_cost: 0.5 } }, 0.5],
+    [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 5 } }, 5.25],
+    [{ cost: 0, is_byok: true }, undefined],
+    [{ cost_in_usd_ticks: 25_000_000 }, 0.0025],
+  ])("a reported cost of %j is $%s", async (reported, cost) => {
+    const json = { choices: [{ message: { content: "Fine." } }], usage: { ...counts, ...reported } };
+    expect((await relay("messages", "chat/small", {}, { reply: { json } })).body.usage.cost).toBe(cost);
+  });
+
   test("cache writes are counted once in each direction (A25, O10)", async () => {
     const reply = { parts: ["Fine."], usage: { input: 5, cacheRead: 70, cacheWrite: 25 } };
     expect((await relay("chat", "messages/small", {}, { reply })).body.usage).toMatchObject({

@@ -8,7 +8,7 @@ import type { CacheMark, Part } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens, type Usage } from "../core/usage.ts";
 import { type DialectName, overlay, wireIn } from "../core/wire.ts";
 import { cacheControl, readSource } from "./content.ts";
-import { countOf, readServerTools, writeAdditions } from "./usage.ts";
+import { countOf, readCost, readServerTools, writeAdditions } from "./usage.ts";
 
 export function writeFault(fault: Fault): JsonObject {
   const upstream = fault.wire?.dialect === "messages" ? undefined : fault.wire?.json;
@@ -41,7 +41,7 @@ export function usageCodec(dialect: DialectName, input: string, output: string) 
       output: Math.max(countOf(usage[output]) ?? 0, (countOf(usage.total_tokens) ?? 0) - prompt),
       reasoning: countOf(objectOf(usage[outputDetails]).reasoning_tokens),
       serverTools: readServerTools(usage),
-      costUsd: typeof usage.cost === "number" && usage.cost >= 0 && usage.cost < 1e6 ? usage.cost : undefined,
+      costUsd: readCost(usage),
       wire: { dialect, json: usage },
     };
   }

@@ -11,6 +11,19 @@ export function readServerTools({ server_tool_use }: JsonObject): Usage["serverT
   return counters.length ? (Object.fromEntries(counters) as Record<string, number>) : undefined;
 }
 
+const amountOf = (value: unknown) => (typeof value === "number" && value >= 0 && value < 1e6 ? value : undefined);
+
+/** What the provider says that a reply cost, in dollars. */
+export function readCost({ cost, is_byok, cost_details, cost_in_usd_ticks }: JsonObject): number | undefined {
+  // xAI counts in ten-billionths.
+  if (typeof cost_in_usd_ticks === "number") return amountOf(cost_in_usd_ticks / 1e10);
+  const charged = amountOf(cost);
+  if (!is_byok) return charged;
+  // With the customer's own key at the model's maker, OpenRouter's `cost` is only its fee.
+  const upstream = amountOf(objectOf(cost_details).upstream_inference_cost);
+  return upstream === undefined ? undefined : upstream + (charged ?? 0);
+}
+
 /** Fast and flexible processing have prices of their own, which no list that we read holds. */
 const REPRICED = new Set<unknown>(["fast", "ultrafast", "priority", "flex"]);
 
