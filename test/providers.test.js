@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../src/engine/config.ts";
 import { Engine } from "../src/engine/engine.ts";
 import { logging } from "../src/server/log.ts";
+import { startCloud } from "./support/cloud.js";
 import { scratchFolder, startGateway } from "./support/gateway.js";
 import { ADVICE, advisor, bodyFor, combinations, DIALECTS, PATHS } from "./support/scripts.js";
 
@@ -218,4 +219,14 @@ describe("a provider's credentials", () => {
       expect(JSON.stringify([text, turn, lines])).not.toMatch(/test-key|header-token/);
     },
   );
+});
+
+test("Anthropic's token counter gets the fields that add to a prompt, and no others", async () => {
+  const cloud = await startCloud();
+  const vertex = { base_url: cloud.url, project: "acme", api_key: "test-static-token" };
+  const gateway = await startGateway({ config: { providers: { vertex } } });
+  const counted = { output_format: { schema: {} }, resumption: { type: "enabled", token: "t" }, speed: "fast" };
+  await gateway.json("/v1/messages/count_tokens", bodyFor("messages", { model: "vertex/claude-opus-5", ...counted }));
+  expect(cloud.requests[0].body).toMatchObject(counted);
+  expect(cloud.requests[0].body).not.toHaveProperty("max_tokens");
 });

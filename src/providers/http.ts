@@ -29,6 +29,9 @@ const COUNTED = new Set([
   "tool_choice",
   "thinking",
   "output_config",
+  "output_format",
+  "resumption",
+  "speed",
   "mcp_servers",
   "context_management",
 ]);
