@@ -322,6 +322,7 @@ describe("what comes back", () => {
     const deltas = events.filter(({ type }) => type === "response.output_text.delta");
     expect(deltas.map(({ delta }) => delta).join("")).toBe("Yes");
     expect(deltas.flatMap((event) => event.logprobs)).toEqual(logprobs);
+    expect(events.find(({ type }) => type === "response.output_text.done").logprobs).toEqual(logprobs);
     expect(events.at(-1).response.output).toMatchObject(output);
   });
 

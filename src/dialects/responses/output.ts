@@ -98,7 +98,7 @@ export class Output {
         if (whole.kind === "text") {
           this.#emit(`${events}.done`, {
             ...place,
-            ...(refusal ? { refusal: whole.text } : { text: whole.text, logprobs: [] }),
+            ...(refusal ? { refusal: whole.text } : { text: whole.text, logprobs: written?.logprobs ?? [] }),
           });
         }
         this.#emit("response.content_part.done", { ...place, part: written });
