@@ -1,3 +1,4 @@
+import { setImmediate as tick } from "node:timers/promises";
 import Anthropic from "@anthropic-ai/sdk";
 import fc from "fast-check";
 import OpenAI from "openai";
@@ -101,13 +102,23 @@ function onlyFaults(step) {
 
 /** Asks a provider whose connection yields this response. Gives the reply's parts, or the typed fault. */
 async function receive(dialect, { statusCode = 200, type, bytes, size = bytes.length }) {
-  const response = { statusCode, headers: { "content-type": type }, body: chunksOf(bytes, size) };
-  const network = { dispatcher: { request: async () => response }, maxReplyBytes: 1e6 };
+  async function dispatch(_, handler) {
+    handler.onResponseStart(undefined, statusCode, { "content-type": type });
+    for (const chunk of chunksOf(bytes, size)) {
+      handler.onResponseData(undefined, chunk);
+      // Chunks that arrive together are joined.
+      await tick();
+    }
+    handler.onResponseEnd();
+  }
+  const network = { dispatcher: { dispatch }, maxReplyBytes: 1e6 };
   const carrier = plainCarrier({ baseUrl: "http://unused.invalid", headers: {} });
   const { send } = overHttp({ name: "up", carrier, strictness: {}, secrets: [] }, network);
   const request = { model: "m", messages: [], tools: [], stream: true };
   const parts = [];
-  const sending = send({ request, dialect, profile: {} }, (events) => collect(events, parts));
+  const sending = send({ request, dialect, profile: {}, signal: new AbortController().signal }, (events) =>
+    collect(events, parts),
+  );
   return sending.then(() => parts, typed);
 }
 
