@@ -54,6 +54,8 @@ test.each([
   ["off for false", `${ROUTE}    guidance: off`, /line 4: .*expected true, false/],
   ["a mistyped inner field", `${ROUTE}    advisors: [{ reasoning: { efort: low } }]`, /efort: unknown field; .*effort/],
   ["a no-break space", `data_dir:\u00a0data\n${ROUTE}`, /line 1: .*no-break space/],
+  ["a Markdown fence", `\`\`\`yaml\n${ROUTE}\`\`\``, /line 1: .*Markdown fence/],
+  ["a route for an executor", "routes: { coder: { executor: coder } }", /line 1: .*these providers: demo\.$/],
   ["a tab", "limits:\n\trounds: 3", /line 2: not valid YAML \(Tabs/],
   ["a repeated field", "data_dir: a\ndata_dir: b", /line 2: not valid YAML \(Map keys must be unique/],
   ["text that is not UTF-8", Buffer.from("\ufeffdata_dir: a", "utf16le"), /as UTF-8/],

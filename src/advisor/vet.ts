@@ -1,7 +1,8 @@
 import { NATIVE_ADVISOR } from "../core/advisors.ts";
 import { Fault, invalid } from "../core/fault.ts";
-import type { ModelRequest } from "../core/request.ts";
+import { isAdvisor, type ModelRequest } from "../core/request.ts";
 import { ADVISOR_BETA } from "../dialects/messages/advisor.ts";
+import { howToTurnOn } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import type { Advisor } from "./advisor.ts";
 import { outranks } from "./pairs.ts";
@@ -25,12 +26,11 @@ export function vet(vetting: Vetting, advisors: readonly Advisor[]): string[] {
   if (declared.length > maxAdvisors)
     throw invalid("tools", `at most ${maxAdvisors} advisors are allowed (limits.advisors)`);
   if (advisors.length && request.demands?.includes("n")) throw invalid("n", "must be 1 when an advisor is in play");
-  const barred = declared
-    .flatMap(({ model, fallbacks }) => [model ?? [], fallbacks].flat())
-    .find((model) => !allows(model));
+  const named = declared.flatMap(({ model, fallbacks }) => [model ?? [], fallbacks].flat());
+  const barred = named.find((model) => !allows(model));
   if (barred) throw new Fault("forbidden", `This key may not use the advisor model ${JSON.stringify(barred)}.`);
 
-  return advisors.flatMap(({ model, type, maxTokens = 0 }) => {
+  const weak = advisors.flatMap(({ model, type, maxTokens = 0 }) => {
     const target = model && find(model);
     if (!target) return [];
     const cap = target.profile.max_output ?? Infinity;
@@ -41,7 +41,17 @@ export function vet(vetting: Vetting, advisors: readonly Advisor[]): string[] {
     if (strict) throw invalid("tools", problem);
     return problem;
   });
+  const ignored = request.tools.filter(isAdvisor).flatMap((tool) => tool.ignored ?? []);
+  return [
+    ...named.filter((model) => !find(model)).map(unknownModel),
+    ...ignored.map((field) => `an advisor's ${field} is ignored; only a route's advisor can be given tools`),
+    ...weak,
+  ];
 }
+
+/** The executor is told only that there is no advice, so this is where a person learns why. */
+const unknownModel = (model: string) =>
+  `Unknown advisor model ${JSON.stringify(model.slice(0, 256))}. ${howToTurnOn(model) ?? "Write provider/model, with a provider that is on."}`;
 
 /** What Anthropic would reject in a request's use of its advisor tool, and we reject only under `advisor.strict`. */
 function checkStrictly({ headers, messages }: ModelRequest, declared: readonly Advisor[]): void {

@@ -25,6 +25,8 @@ export type AdvisorTool = Wired & {
   readonly kind: "advisor";
   readonly type: AdvisorType;
   readonly parameters: AdvisorParameters;
+  /** Fields that another gateway's tool takes, and that do nothing here. */
+  readonly ignored?: readonly string[];
   readonly deferred?: boolean;
   readonly cache?: CacheMark;
 };

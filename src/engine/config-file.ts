@@ -8,6 +8,12 @@ import { IN_MEMORY } from "../store/sqlite.ts";
 import { type Config, ConfigFault, type Path, parseConfig } from "./config.ts";
 import { type Skip, settleValues } from "./config-values.ts";
 
+/** What copying from a web page leaves on a line. */
+const PASTED: readonly (readonly [RegExp, string])[] = [
+  [/\u00a0/, ". The line has a no-break space; use a plain one"],
+  [/^\s*```/, ". The line is a Markdown fence; delete it"],
+];
+
 /**
  * Reads a YAML or JSON config and hands it to `use`. Whether the reading or the using finds a mistake, the Fault says
  * on which line it is.
@@ -19,9 +25,7 @@ export function withConfigFile<T>(file: string, env: Environment, use: (config: 
   const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
   const at = (offset: number, problem: string) => {
     const { line } = lines.linePos(offset);
-    const hint = text.split("\n")[line - 1]?.includes("\u00a0")
-      ? ". The line has a no-break space; use a plain one"
-      : "";
+    const [, hint = ""] = PASTED.find(([trace]) => trace.test(text.split("\n")[line - 1] ?? "")) ?? [];
     return new Fault("invalid_config", `${file}, line ${line}: ${problem}${hint}`);
   };
   const [syntax] = document.errors;

@@ -33,7 +33,7 @@ export function checkServers(names: readonly string[], { mcp_servers }: Config, 
 
 function settle(name: string, route: RouteConfig, config: Config, catalog: Catalog): Route {
   const path = ["routes", name];
-  const target = (model: string, ...at: Path): Target => atPath([...path, ...at], () => catalog.get(model));
+  const target = (model: string, ...at: Path): Target => atPath([...path, ...at], () => catalog.get(model, []));
   const executors = [
     target(route.executor, "executor"),
     ...route.fallbacks.map((model, index) => target(model, "fallbacks", index)),

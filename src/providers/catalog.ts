@@ -36,17 +36,13 @@ export class Catalog {
     return target;
   }
 
-  /** Throws a `model_not_found` Fault that lists what is configured. */
-  get(name: string): Target {
+  /** Throws a `model_not_found` Fault that lists what is configured, and the `routes` that would have done too. */
+  get(name: string, routes: readonly string[] = this.#options.routes): Target {
     const target = this.find(name);
     if (target) return target;
-    const wanted = providerWantedBy(name);
-    const preset = wanted && !this.providers.has(wanted) ? presetNamed(wanted) : undefined;
-    const variables = [preset?.variables[0], preset?.needs].filter(Boolean).join(" and ");
-    const { routes } = this.#options;
     const sentences = [
       `Unknown model ${JSON.stringify(name.slice(0, 256))}.`,
-      variables && `Set ${variables} to turn ${wanted} on.`,
+      !this.providers.has(providerWantedBy(name) ?? "") && howToTurnOn(name),
       `Write provider/model, with one of these providers: ${[...this.providers.keys()].join(", ")}.`,
       routes.length && `Or name a route: ${routes.join(", ")}.`,
     ];
@@ -71,5 +67,13 @@ export class Catalog {
 /** The provider that a model's name asks for, whether or not it is on. */
 export const providerWantedBy = (name: string): string | undefined =>
   name.includes("/") ? name.slice(0, name.indexOf("/")) : claimantOf(name);
+
+/** A sentence on turning on the built-in provider that a model's name asks for, if it asks for one. */
+export function howToTurnOn(name: string): string | undefined {
+  const wanted = providerWantedBy(name);
+  const preset = wanted && presetNamed(wanted);
+  if (!preset) return undefined;
+  return `Set ${[preset.variables[0], preset.needs].filter(Boolean).join(" and ")} to turn ${wanted} on.`;
+}
 
 const claimantOf = (name: string) => Object.keys(PRESETS).find((preset) => PRESETS[preset]?.claims?.test(name));

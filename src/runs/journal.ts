@@ -102,7 +102,11 @@ export class Journal {
         .where((eb) => eb.and({ id, owner }))
         .executeTakeFirst(),
     );
-    if (!row) throw new Fault("not_found", `No run has the id ${JSON.stringify(id.slice(0, 100))}.`);
+    if (!row)
+      throw new Fault(
+        "not_found",
+        `No run has the id ${JSON.stringify(id.slice(0, 100))}. List them with GET /v1/runs, or conferee runs list and the gateway's config.`,
+      );
     return row;
   }
 

@@ -109,7 +109,10 @@ export class Runs {
   /** Only the operator may call this: no client key and no tool reaches it. */
   async decide(id: string, given: unknown): Promise<Approval & { readonly run: string }> {
     const { decision, arguments: edited, note } = check(decisionSchema, given);
-    const missing = new Fault("not_found", `No approval has the id ${JSON.stringify(id.slice(0, 100))}.`);
+    const missing = new Fault(
+      "not_found",
+      `No approval has the id ${JSON.stringify(id.slice(0, 100))}. A waiting run shows its own: conferee runs show RUN`,
+    );
     const row = await this.#journal
       .find(runOfApproval(id))
       .catch((error) => Promise.reject(error.code === "not_found" ? missing : error));
