@@ -33,10 +33,13 @@ test("the README links to every page", () => {
 test("the HTTP API's page lists exactly the endpoints that are served", async () => {
   const served = [];
   const watch = ({ fastify }) =>
-    fastify.addHook("onRoute", ({ method, url }) => void served.push(`${method} ${url.replace(/:\w+/, ":id")}`));
+    fastify.addHook("onRoute", ({ method, url }) => {
+      for (const each of [method].flat()) served.push(`${each} ${url.replace(/:\w+/, ":id")}`);
+    });
   subscribe("fastify.initialization", watch);
   onTestFinished(() => unsubscribe("fastify.initialization", watch));
   await startGateway();
   const listed = proseOf("docs/http-api.md").match(/(?<=`)[A-Z]+ \/[^`]*(?=`)/g);
-  expect(listed.sort()).toEqual(served.filter((endpoint) => !/HEAD|\/assets\/|\*/.test(endpoint)).sort());
+  // The console's files are not endpoints.
+  expect(listed.sort()).toEqual(served.filter((endpoint) => !/^HEAD|\.\w+$/.test(endpoint)).sort());
 });
