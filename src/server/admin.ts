@@ -1,20 +1,27 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { check } from "../core/check.ts";
 import { readBody } from "../engine/exchange.ts";
 import { summarise, summaryQuery } from "../ledger/summary.ts";
 import { turnFilter } from "../ledger/turns.ts";
+import { bearerIn } from "./access.ts";
 import { checkAdmin } from "./admin-token.ts";
+import { checkSession, isSession } from "./console-sessions.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Service } from "./service.ts";
 
 type WithId = { Params: { id: string }; Body?: Buffer };
 
-/** The admin API, as a plugin whose every route needs the admin token. */
+/** A hook that admits the admin token, or a session of the console. */
+export const adminOnly = (service: Service, token: string) => async (request: FastifyRequest, reply: FastifyReply) => {
+  reply.header("cache-control", "no-store").header("x-request-id", request.id);
+  const bearer = bearerIn(request.headers) ?? "";
+  if (isSession(bearer) && bearer !== token) await checkSession(service.engine.store, token, bearer);
+  else checkAdmin(request.headers, token);
+};
+
+/** The admin API, as a plugin. */
 export const adminApi = (service: Service, token: string, metrics: Metrics) => async (admin: FastifyInstance) => {
-  admin.addHook("onRequest", async (request, reply) => {
-    reply.header("cache-control", "no-store").header("x-request-id", request.id);
-    checkAdmin(request.headers, token);
-  });
+  admin.addHook("onRequest", adminOnly(service, token));
   admin.get("/metrics", async (_request, reply) => reply.type(metrics.contentType).send(await metrics.render()));
 
   admin.get("/admin/turns", async ({ query }) => ({ data: await service.engine.turns.list(check(turnFilter, query)) }));

@@ -13,17 +13,14 @@ export function signInLink(url: string, token: string, now = Date.now()): string
   return `${url.replace(/\/+$/, "")}/#code=${claim}.${signatureOf(claim, token)}`;
 }
 
-/** Returns a function that takes each live code once, and otherwise throws `unauthenticated`. */
-export function codeRedeemer(token: string): (code: string) => void {
-  const spent = new Set<string>();
-  const refusal = (why: string) =>
-    new Fault("unauthenticated", `This sign-in link ${why}. Print another with: conferee console`);
-  return (code) => {
-    const [, claim = "", expiry = "", signature] = /^((\w+)\.\w+)\.([\w-]{24})$/.exec(code) ?? [];
-    if (!signature || !timingSafeEqual(Buffer.from(signature), Buffer.from(signatureOf(claim, token))))
-      throw refusal("is incomplete, or was made with another admin token");
-    if (Number.parseInt(expiry, 36) <= Date.now()) throw refusal("has expired");
-    if (spent.has(claim)) throw refusal("has been used");
-    spent.add(claim);
-  };
+export const linkRefusal = (why: string): Fault =>
+  new Fault("unauthenticated", `This sign-in link ${why}. Print another with: conferee console`);
+
+/** The id of the link that a live code came from. Otherwise throws `unauthenticated`. */
+export function checkCode(code: string, token: string): string {
+  const [, claim = "", expiry = "", signature] = /^((\w+)\.\w+)\.([\w-]{24})$/.exec(code) ?? [];
+  if (!signature || !timingSafeEqual(Buffer.from(signature), Buffer.from(signatureOf(claim, token))))
+    throw linkRefusal("is incomplete, or was made with another admin token");
+  if (Number.parseInt(expiry, 36) <= Date.now()) throw linkRefusal("has expired");
+  return claim;
 }

@@ -4,34 +4,40 @@ import { check } from "../core/check.ts";
 import { ENDPOINTS, type Endpoint } from "../engine/endpoints.ts";
 import { readBody } from "../engine/exchange.ts";
 import { ANYONE } from "../keys/caller.ts";
+import { bearerIn } from "./access.ts";
+import { adminOnly } from "./admin.ts";
 import { checkAdmin } from "./admin-token.ts";
 import { begin, type OutletOf } from "./client-api.ts";
 import { consoleFiles } from "./console-files.ts";
-import { codeRedeemer } from "./console-link.ts";
+import { checkCode } from "./console-link.ts";
+import { closeSession, openSession } from "./console-sessions.ts";
 import { journalOf, setupOf } from "./console-views.ts";
 import type { Service } from "./service.ts";
 
 type WithId = { Params: { id: string }; Body?: Buffer };
 
 const CHAT = ENDPOINTS.find(({ path }) => path === "/v1/chat/completions") as Endpoint;
-const signingIn = z.strictObject({ code: z.string() });
+const signingIn = z.strictObject({ code: z.string().optional(), remember: z.boolean().optional() });
 const starting = z.strictObject({ agent: z.string(), task: z.string() });
 
 /** The web console: its files, its sign-in, and the part of the admin API that exists for it. */
 export const webConsole = (service: Service, token: string, outletOf: OutletOf) => async (app: FastifyInstance) => {
-  const redeem = codeRedeemer(token);
   app.register(consoleFiles);
-  app.post<WithId>("/console/sign-in", { bodyLimit: 1024 }, (request, reply) => {
-    redeem(check(signingIn, readBody(request)).code);
-    return reply.header("cache-control", "no-store").header("x-request-id", request.id).send({ token });
+  app.post<WithId>("/console/sign-in", { bodyLimit: 1024 }, async (request, reply) => {
+    const { code, remember } = check(signingIn, readBody(request));
+    if (code === undefined) checkAdmin(request.headers, token);
+    const link = code === undefined ? undefined : checkCode(code, token);
+    const session = await openSession(service.engine.store, token, { link, remember });
+    return reply.header("cache-control", "no-store").header("x-request-id", request.id).send({ session });
   });
   app.register(consoleApi(service, token, outletOf));
 };
 
 const consoleApi = (service: Service, token: string, outletOf: OutletOf) => async (admin: FastifyInstance) => {
-  admin.addHook("onRequest", async (request, reply) => {
-    reply.header("cache-control", "no-store").header("x-request-id", request.id);
-    checkAdmin(request.headers, token);
+  admin.addHook("onRequest", adminOnly(service, token));
+  admin.post("/console/sign-out", async ({ headers }, reply) => {
+    await closeSession(service.engine.store, token, bearerIn(headers) ?? "");
+    return reply.code(204).send();
   });
   admin.get("/admin/setup", async () => setupOf(service.engine));
   admin.get<WithId>("/admin/runs/:id/journal", ({ params }) => journalOf(service.engine, params.id));

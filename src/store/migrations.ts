@@ -91,4 +91,9 @@ export const MIGRATIONS: Record<string, Migration> = {
       await create(db, "key_spend", "owner period", columns("text", "owner period"), columns("bigint", "spent"));
     },
   },
+  "004_sessions": {
+    async up(db) {
+      await create(db, "sessions", "id", columns("text", "id"), optional("hash"), columns("bigint", "expires_at"));
+    },
+  },
 };

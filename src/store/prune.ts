@@ -15,7 +15,7 @@ const EXPIRING = {
 /** Requests get a turn between batches. */
 const BATCH = 200;
 
-/** Deletes content last written before `cutoff`. */
+/** Deletes content last written before `cutoff`, and expired sessions. */
 export async function prune(store: Store, cutoff: number, signal?: AbortSignal): Promise<void> {
   for (const [name, columns] of Object.entries(EXPIRING)) {
     const [table, key] = [sql.table(name), sql.join(columns.map((column) => sql.ref(column)))];
@@ -25,6 +25,8 @@ export async function prune(store: Store, cutoff: number, signal?: AbortSignal):
     while (!signal?.aborted && (await store.use((db) => oldest.execute(db))).numAffectedRows) await nextTick();
   }
   while (!signal?.aborted && (await store.transaction((db) => pruneRun(db, cutoff)))) await nextTick();
+  if (!signal?.aborted)
+    await store.use((db) => db.deleteFrom("sessions").where("expires_at", "<", Date.now()).execute());
 }
 
 /** A run that has not ended is kept, however old. */

@@ -69,6 +69,8 @@ export type Tables = {
     window_count: number;
   };
   key_spend: { owner: string; period: string; spent: number };
+  /** The console's. One that a link opened has the link's id; one that was signed out has no `hash`. */
+  sessions: { id: string; hash: string | null; expires_at: number };
   journal: { run: string; seq: number; entry: string };
   /** Which response holds an output item. */
   response_items: { id: string; at: number; response: string };

@@ -12,7 +12,11 @@ test("a link signs in once, leaves the address, and lasts until signing out", as
   await shows(page.locator("h1"), "Overview");
   expect(page.url()).toBe(`${gateway.url}/#/`);
   await page.reload();
+  const headers = { authorization: `Bearer ${await page.evaluate(() => sessionStorage.getItem("conferee.session"))}` };
+  const status = async () => (await gateway.json("/admin/setup", undefined, { headers })).status;
+  expect(await status()).toBe(200);
   await page.button("Sign out").click();
+  await expect.poll(status).toBe(401);
   await page.reload();
   await shows(page.locator("h1"), "Sign in");
   await page.goto(at);
@@ -30,13 +34,14 @@ test("a pasted token signs in by keyboard, on the page that was asked for", asyn
   await page.keyboard.press("Enter");
   await shows(page.locator("main"), "No keys yet");
   expect(await page.evaluate(() => localStorage.length)).toBe(0);
+  expect(await page.evaluate(() => JSON.stringify(sessionStorage))).not.toContain(ADMIN_TOKEN);
 });
 
-test("a token that has since changed leads back to signing in", async () => {
+test("a session that has ended leads back to signing in", async () => {
   const page = await open(await startGateway());
-  await page.evaluate(() => sessionStorage.setItem("conferee.token", "an-old-token"));
+  await page.evaluate(() => sessionStorage.setItem("conferee.session", "cfs_old"));
   await page.reload();
-  await shows(page.locator("body"), "The admin token has changed");
+  await shows(page.locator("body"), "This session has ended");
 });
 
 test("a lost connection is reported, and trying again recovers", async () => {

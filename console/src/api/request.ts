@@ -11,6 +11,7 @@ export type Sending = {
   readonly method?: string;
   readonly body?: unknown;
   readonly headers?: Record<string, string>;
+  readonly keepalive?: boolean;
   readonly signal?: AbortSignal;
 };
 

@@ -94,7 +94,7 @@ function Shell() {
         </nav>
         <div className="side-end">
           <ThemeButton />
-          <button type="button" className="nav-item" onClick={() => signOut()}>
+          <button type="button" className="nav-item" onClick={signOut}>
             <Icon name="leave" />
             <span className="label">Sign out</span>
           </button>

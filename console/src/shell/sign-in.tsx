@@ -16,14 +16,14 @@ export function SignIn({ notice }: { notice?: string }) {
         <ActionForm
           button="Sign in"
           notice={notice}
-          action={({ token = "", remember }) => signIn(token, Boolean(remember))}
+          action={({ token = "", remember }) => signIn(token.trim(), Boolean(remember))}
         >
           <input name="username" autoComplete="username" defaultValue="admin" hidden />
           <Field label="Admin token or link" hint="CONFEREE_ADMIN_TOKEN, or the file admin-token in the data folder.">
             <input name="token" type="password" autoComplete="current-password" required />
           </Field>
           <label className="check">
-            <input name="remember" type="checkbox" /> Stay signed in on this device
+            <input name="remember" type="checkbox" /> Stay signed in for 30 days
           </label>
         </ActionForm>
       </div>
