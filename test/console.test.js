@@ -18,6 +18,7 @@ test("the page is served with a policy that allows nothing inline or from elsewh
   expect(policy).toContain("default-src 'none'");
   expect(policy).toContain("frame-ancestors 'none'");
   expect(policy).not.toMatch(/unsafe|\*|:/);
+  expect(page.headers.get("cache-control")).toMatch(/max-age=0$/);
   const assets = (await page.text()).match(/\/assets\/[^"]+/g);
   for (const asset of assets) expect((await gateway.send(asset)).status).toBe(200);
   for (const name of ["missing.js", "..%2F..%2Fcli%2Fmain.js"])

@@ -23,8 +23,15 @@ const HEADERS = {
   "x-content-type-options": "nosniff",
 };
 
-/** The built console, as a plugin. Only the files that are there at the start get a route. */
+/** The built console, as a plugin: one page, and assets whose names change with their content. */
 export async function consoleFiles(app: FastifyInstance): Promise<void> {
   app.addHook("onRequest", async (request, reply) => void reply.headers({ ...HEADERS, "x-request-id": request.id }));
-  await app.register(files, { root: BUILT, wildcard: false });
+  await app.register(files, {
+    root: `${BUILT}assets`,
+    prefix: "/assets/",
+    wildcard: false,
+    immutable: true,
+    maxAge: "1y",
+  });
+  app.get("/", (_request, reply) => reply.sendFile("index.html", BUILT, { immutable: false, maxAge: 0 }));
 }
