@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { build } from "esbuild";
 
 /** The dependencies that every start needs. The rest load on first use, or have native code. */
-const BUNDLED = ["fastify", "kysely", "prom-client", "undici", "zod"];
+const BUNDLED = ["commander", "fastify", "kysely", "picomatch", "pino", "prom-client", "undici", "yaml", "zod"];
+/** Parts of Fastify that it loads only for features that we don't use. */
+const UNUSED = ["@fastify/ajv-compiler", "@fastify/fast-json-stringify-compiler", "light-my-request"];
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 const { metafile } = await build({
@@ -16,7 +18,12 @@ const { metafile } = await build({
   format: "esm",
   platform: "node",
   target: "node20",
-  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  external: Object.keys(dependencies)
+    .filter((name) => !BUNDLED.includes(name))
+    .concat(UNUSED),
+  // Less text is quicker to parse, and stays in memory. Names are kept for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 200,
   // The CommonJS among them expects a `require`.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

@@ -70,6 +70,8 @@ export async function startServer(first: Engine, { host, port }: Address): Promi
     frameworkErrors: refuse,
     // A request that reaches an open connection during the drain is served, and the connection then closed.
     return503OnClosing: false,
+    // Given none, Fastify loads its own schema compilers, which slow the start.
+    schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
   });
   // Bodies are JSON whatever their label says, since curl labels them as forms.
   app.removeAllContentTypeParsers();
@@ -103,6 +105,10 @@ export async function startServer(first: Engine, { host, port }: Address): Promi
       await tracing?.close();
     },
   };
+}
+
+function noSchemas(): never {
+  throw new Error("Routes have no JSON schemas: their input is checked with zod.");
 }
 
 const missing = ({ method, url }: FastifyRequest) => noSuchEndpoint(method, url.replace(/\?.*/, ""));
