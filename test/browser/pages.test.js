@@ -43,6 +43,7 @@ test("a busy gateway's pages show its data, and fit a phone", async () => {
     overview: "Turns with a consultation",
     turns: "Older",
     conversations: "Consult rate",
+    conversation: "Run EXPLAIN ANALYZE first",
     turn: "Should I cache the report, or fix the query?",
     "failed-turn": "not available in this region",
     runs: "Approve this call?",

@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { startGateway } from "../support/gateway.js";
 import { ADVICE, usualModels } from "../support/scripts.js";
-import { picture, shows, withBrowser } from "./browser.js";
+import { PHONE, picture, shows, withBrowser } from "./browser.js";
 
 const open = withBrowser();
 
@@ -16,6 +16,7 @@ test("the demo pair answers at first start, and still does once clients need key
   await page.getByLabel("Name").fill("laptop");
   await page.button("Create key").click();
   const headers = { authorization: `Bearer ${await page.card("The key for laptop").locator("pre").innerText()}` };
+  expect(await page.locator(":focus").innerText()).toBe("Copy");
   const status = async () => (await gateway.json("/v1/models", undefined, { headers })).status;
   expect(await status()).toBe(200);
   page.once("dialog", (dialog) => dialog.accept());
@@ -26,6 +27,18 @@ test("the demo pair answers at first start, and still does once clients need key
   await page.button("Send").click();
   await shows(page.card("Reply"), "Make the smallest change", "gave me three steps", "1 consultation");
   await picture(page, "playground");
+});
+
+test("the keyboard alone leads from the first page to a reply, which a phone scrolls to", async () => {
+  const page = await open(await startGateway(), { viewport: { ...PHONE, height: 600 } });
+  for (const name of ["Try the playground", "Send"]) {
+    await shows(page.locator("main"), name);
+    const tab = () => page.keyboard.press("Tab").then(() => page.evaluate(() => document.activeElement.textContent));
+    await expect.poll(tab, { interval: 1 }).toBe(name);
+    await page.keyboard.press("Enter");
+  }
+  await shows(page.card("Reply"), "1 consultation");
+  expect((await page.card("Reply").boundingBox()).y).toBeLessThan(400);
 });
 
 test("text and advice show before the turn is over, and stopping aborts it", async () => {

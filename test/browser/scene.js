@@ -94,10 +94,12 @@ export async function busyGateway() {
   await approve(await run("Free some space in the orders database."));
   await run("Archive the old orders and drop their table.");
   await gateway.admin("/keys", { name: "CI", models: ["coder"], budget_usd: 50, budget_period: "monthly", rpm: 60 });
-  const turn = async (filter) => `turns/${(await gateway.admin(`/turns?${filter}`)).body.data[0].id}`;
+  const latest = async (filter) => (await gateway.admin(`/turns?${filter}`)).body.data[0];
+  const [consulted, failed] = await Promise.all(["consulted=true", "status=error"].map(latest));
   const pages = {
-    turn: await turn("consulted=true"),
-    "failed-turn": await turn("status=error"),
+    turn: `turns/${consulted.id}`,
+    conversation: `turns?conversation=${consulted.conversation}`,
+    "failed-turn": `turns/${failed.id}`,
     run: `runs/${done.id}`,
   };
   return { gateway, pages };

@@ -61,17 +61,15 @@ const COLUMNS: readonly Column<Key>[] = [
   { name: "Access", numeric: true, cell: (key) => <Standing {...key} /> },
 ];
 
+const focusButton = (element: HTMLElement | null) => element?.querySelector("button")?.focus();
+
 export function Keys() {
   const keys = useAdmin<List<Key>>("keys", 15_000);
   const [made, setMade] = useState<Made>();
-  function show(key: Made) {
-    setMade(key);
-    scrollTo(0, 0);
-  }
   return (
     <Page title="Keys" about="What clients send to the gateway. Providers' keys never leave it.">
       {made && (
-        <div className="urgent" role="status">
+        <div key={made.key} className="urgent" role="status" ref={focusButton}>
           <Card
             title={`The key for ${made.name}`}
             about="Copy it now. It isn't stored, so it can't be shown again."
@@ -91,7 +89,7 @@ export function Keys() {
                 <p>Without keys, the gateway answers only its own machine. Make one for each person or program.</p>
               </Empty>
             )}
-            <NewKey key={made?.key} isFirst={!data.length} onMade={show} />
+            <NewKey key={made?.key} isFirst={!data.length} onMade={setMade} />
           </div>
         )}
       </Loaded>

@@ -59,13 +59,20 @@ function Chart({ title, unit, series, days }: Drawing & { days: Day[] }) {
         <ComposedChart data={days} aria-label={`${title} by day`} margin={{ top: 8, right: 8 }}>
           <CartesianGrid vertical={false} stroke="var(--line)" />
           <XAxis dataKey="group" tickFormatter={dayName} minTickGap={32} {...AXIS} />
-          <YAxis width="auto" niceTicks="snap125" tickFormatter={format} allowDecimals={unit !== "count"} {...AXIS} />
+          <YAxis
+            width="auto"
+            domain={[0, unit === "percent" ? 1 : "auto"]}
+            niceTicks="snap125"
+            tickFormatter={format}
+            allowDecimals={unit !== "count"}
+            {...AXIS}
+          />
           <Tooltip formatter={format} labelFormatter={dayName} isAnimationActive={false} />
           {series.map(([dataKey, name, colour]) => {
             const paint = `var(--${colour})`;
             const shared = { dataKey, name, fill: paint, isAnimationActive: false };
             return unit === "percent" ? (
-              <Line key={name} {...shared} stroke={paint} strokeWidth={2} dot={{ r: 1.5 }} />
+              <Line key={name} {...shared} stroke={paint} strokeWidth={2} dot={{ r: 2 }} />
             ) : (
               <Bar key={name} {...shared} stackId="all" maxBarSize={28} />
             );

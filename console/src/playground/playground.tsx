@@ -40,14 +40,14 @@ function Bench({ setup }: { setup: Setup }) {
               </select>
             </Field>
             {!route && (
-              <div className="fields">
+              <>
                 <Field label="Executor" hint="Any provider/model.">
                   <input {...bound("executor")} list="models" spellCheck={false} required />
                 </Field>
                 <Field label="Advisor" hint="Leave it empty for none.">
                   <input {...bound("advisor")} list="models" spellCheck={false} />
                 </Field>
-              </div>
+              </>
             )}
             <datalist id="models">
               {modelsIn(setup).map((model) => (
@@ -55,7 +55,7 @@ function Bench({ setup }: { setup: Setup }) {
               ))}
             </datalist>
             <Field label="Prompt" hint="Ctrl+Enter or ⌘+Enter sends it.">
-              <textarea {...bound("prompt")} rows={5} required />
+              <textarea {...bound("prompt")} rows={4} required />
             </Field>
             <div className="row buttons">
               <button type="submit" className="button primary" aria-disabled={streaming}>

@@ -27,6 +27,9 @@ function Account({ id, streamedAdvice }: { id: string; streamedAdvice: boolean }
   );
 }
 
+/** On a narrow screen the reply begins below the fold. */
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
+
 export function ReplyCard({ reply }: { reply?: Reply }) {
   if (!reply)
     return (
@@ -38,7 +41,7 @@ export function ReplyCard({ reply }: { reply?: Reply }) {
   const actions = (
     <>
       {turn && <a href={`#/turns/${turn}`}>Open the turn</a>}
-      <span role="status">
+      <span role="status" ref={reveal} className="revealed">
         <Badge of={status === "streaming" ? "running" : status} />
       </span>
     </>

@@ -14,7 +14,7 @@ const TRIGGERS: Record<ConsultationRecord["trigger"], string> = {
 export function Consultation({ record }: { record: ConsultationRecord }) {
   const { name, trigger, verdict, shortened, fee_usd, dispatched, question, advice, error, cause } = record;
   return (
-    <div className="passage advisor stack tight">
+    <div className={`passage stack tight ${error ? "bad" : "advisor"}`}>
       <div className="row tight muted small">
         {dotted(
           TRIGGERS[trigger],

@@ -35,7 +35,7 @@ function AttemptItem({ attempt, title, span }: { attempt: Attempt; title: string
         <div style={{ marginLeft: share(start), width: share(end - start) }} />
       </div>
       {billed && <span className="muted small">{tokensOf(billed)}</span>}
-      {failure && <Prose>{`${failure.status}: ${failure.message}`}</Prose>}
+      {failure && !consultation?.cause && <Prose>{`${failure.status}: ${failure.message}`}</Prose>}
       {consultation && <Consultation record={consultation} />}
     </li>
   );

@@ -9,6 +9,7 @@ import { Empty, Loaded, Page } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { RouteFilter } from "../ui/route-filter.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { Thread } from "./thread.tsx";
 import { Views } from "./views.tsx";
 
 const PAGE = 50;
@@ -32,7 +33,12 @@ function adviceIn({ consultations }: TurnRecord) {
 /** A narrow screen has no column for advice, so it goes here. */
 const modelIn = (turn: TurnRecord) => (
   <>
-    <span className="breakable">{turn.route ?? turn.executor}</span>
+    {(turn.route ?? turn.executor).split(/(?<=\/)/).map((part, index) => (
+      <span key={index}>
+        {part}
+        <wbr />
+      </span>
+    ))}
     {turn.consultations.length > 0 && <div className="narrow muted small">{adviceIn(turn)}</div>}
   </>
 );
@@ -103,7 +109,11 @@ export function Turns() {
         {({ data }) =>
           data.length ? (
             <>
-              <Table rows={data.slice(0, PAGE)} columns={COLUMNS} keyOf={({ id }) => id} />
+              {query.conversation ? (
+                <Thread turns={data.slice(0, PAGE)} />
+              ) : (
+                <Table rows={data.slice(0, PAGE)} columns={COLUMNS} keyOf={({ id }) => id} />
+              )}
               <div className="row">
                 {query.before && (
                   <a className="button" href={hrefWith({ before: undefined })}>
