@@ -1,4 +1,5 @@
 import { estimateParts, estimateText } from "../core/estimate.ts";
+import { extend } from "../core/extend.ts";
 import type { Quote } from "./quotes.ts";
 
 /** Shortening goes down to this share of the room, so that many more turns fit before the cache is broken again. */
@@ -25,10 +26,8 @@ type Sized = Quote & {
 
 export type Fitted = { readonly quotes: readonly Quote[]; readonly shortened: boolean };
 
-const sized = (quote: Quote): Sized => ({
-  ...quote,
-  tokens: LABEL_TOKENS + estimateText(quote.text) + estimateParts(quote.media ?? []),
-});
+const sized = (quote: Quote): Sized =>
+  extend(quote, { tokens: LABEL_TOKENS + estimateText(quote.text) + estimateParts(quote.media ?? []) });
 
 const isWork = ({ kind }: Quote) => kind === "output" || kind === "reply";
 

@@ -7,7 +7,7 @@ import type { ModelRequest } from "../core/request.ts";
 import { NO_TOKENS } from "../core/usage.ts";
 import { type Hold, reserve } from "../keys/allowances.ts";
 import type { Caller } from "../keys/caller.ts";
-import { toNanos } from "../models/prices.ts";
+import { isPriced, toNanos } from "../models/prices.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import type { Gateway } from "./gateway.ts";
 
@@ -17,8 +17,6 @@ const USUAL_OUTPUT = 4096;
 const USUAL_USES = 3;
 /** With these fields, in a request or in one of its hosted tools, a provider uses other models by itself. */
 const NAME_MODELS = ["model", "models", "fallbacks"];
-
-const isPriced = (target: Target) => target.listing.costOf(NO_TOKENS) !== undefined;
 
 /** Whether a key may name a model: it is on the key's list and, under a budget, has a price. */
 export function allows(gateway: Gateway, { lists, budget }: Caller, model: string): boolean {

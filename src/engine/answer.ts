@@ -58,7 +58,7 @@ async function stream(engine: Engine, turn: Turn, writer: StreamWriter, keep: Al
   let opened = false;
   let behind: Promise<void> | undefined;
   const open = () => {
-    if (!opened) outlet.open({ ...STREAM_HEADERS, "x-request-id": id, ...headersOf(turn) });
+    if (!opened) outlet.open({ "x-request-id": id, ...STREAM_HEADERS, ...headersOf(turn) });
     opened = true;
   };
   const write = (text: string) => {

@@ -1,5 +1,6 @@
 import type { Convened } from "../advisor/convene.ts";
 import { NATIVE_ADVISOR } from "../core/advisors.ts";
+import { extend } from "../core/extend.ts";
 import { isConsultation, sumTokens, type Usage } from "../core/usage.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { Tally } from "../ledger/tally.ts";
@@ -14,7 +15,7 @@ export function clientUsage(
 ): Usage {
   const costUsd = tally.costIsComplete ? toUsd(tally.cost) : undefined;
   const [advisor] = advisors;
-  if (!advisor) return { ...last, costUsd };
+  if (!advisor) return extend(last, { costUsd });
   const advisor_requests = tally.consultations.filter(({ dispatched }) => dispatched).length;
 
   // What we only guess a failed attempt to have cost stays in the ledger.

@@ -1,8 +1,8 @@
 import { asFault, Fault, messageOf } from "../core/fault.ts";
 import type { FunctionTool } from "../core/request.ts";
 import { said } from "../core/transcript.ts";
-import { NO_TOKENS } from "../core/usage.ts";
 import { presetNamed } from "../models/presets.ts";
+import { isPriced } from "../models/prices.ts";
 import type { Target } from "../providers/provider.ts";
 import type { Gateway } from "./gateway.ts";
 
@@ -118,7 +118,7 @@ async function tryModel({ models }: Gateway, use: Use): Promise<Finding> {
     return { subject, status: "problem", detail, fix: fixFor(fault, use) };
   }
   const detail = `answered in ${Date.now() - began} ms`;
-  if (target.listing.costOf(NO_TOKENS) !== undefined) return { subject, status: "ok", detail };
+  if (isPriced(target)) return { subject, status: "ok", detail };
   const fix = `To count its cost, set models.${target.id}.price.`;
   return { subject, status: "warning", detail: `${detail}, but its price is unknown`, fix };
 }

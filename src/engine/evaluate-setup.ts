@@ -1,9 +1,9 @@
 // What an evaluation compares, settled and checked before anything is spent.
 import { Fault, messageOf } from "../core/fault.ts";
-import { NO_TOKENS } from "../core/usage.ts";
 import type { Arm } from "../evaluate/results.ts";
 import type { Task } from "../evaluate/task.ts";
 import { faultAt, type TaskFile } from "../evaluate/task-file.ts";
+import { isPriced } from "../models/prices.ts";
 import type { Engine } from "./engine.ts";
 import type { Route } from "./routes.ts";
 
@@ -30,7 +30,7 @@ function checkPrices(engine: Engine, names: readonly string[]): void {
     (engine.routes.get(name)?.advisors ?? []).flatMap(({ model, fallbacks }) => [model ?? name, ...(fallbacks ?? [])]);
   const unpriced = [...names, ...names.flatMap(advisorsOf)]
     .flatMap((name) => engine.executorsOf(name))
-    .find(({ listing }) => listing.costOf(NO_TOKENS) === undefined);
+    .find((target) => !isPriced(target));
   if (unpriced)
     throw new Fault(
       "invalid_request",

@@ -1,6 +1,6 @@
 import { routeAdvisors } from "../advisor/advisor.ts";
 import { Fault } from "../core/fault.ts";
-import { NO_TOKENS } from "../core/usage.ts";
+import { isPriced } from "../models/prices.ts";
 import type { Catalog } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Config, ConfigFault, type Path, type RouteConfig } from "./config.ts";
@@ -43,8 +43,7 @@ function settle(name: string, route: RouteConfig, config: Config, catalog: Catal
     const at = ["advisors", index];
     checkServers(toolServers, config, [...path, ...at]);
     const models = [target(model, ...at, "model"), ...fallbacks.map((each, n) => target(each, ...at, "fallbacks", n))];
-    const unpriced =
-      route.budget?.usd !== undefined && models.find(({ listing }) => listing.costOf(NO_TOKENS) === undefined);
+    const unpriced = route.budget?.usd !== undefined && models.find((target) => !isPriced(target));
     if (unpriced)
       throw new ConfigFault([...path, "budget", "usd"], `the price of ${unpriced.id} is unknown; set it under models`);
   });

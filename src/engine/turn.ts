@@ -1,6 +1,7 @@
 import { type Convened, convene } from "../advisor/convene.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
+import { extend } from "../core/extend.ts";
 import { asFault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
@@ -121,7 +122,7 @@ export class Turn {
     // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
     const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
     const convened = convene({
-      request: { ...sent, cachePrompt },
+      request: extend(sent, { cachePrompt }),
       history: recalled.messages,
       executors: this.#executors,
       route,

@@ -1,3 +1,4 @@
+import { extend } from "../core/extend.ts";
 import { asFault, type Fault } from "../core/fault.ts";
 import { type Iteration, isConsultation, type Usage } from "../core/usage.ts";
 import { writeTokens } from "../dialects/usage.ts";
@@ -49,7 +50,7 @@ export class Tally {
     if (fault) this.#failures.push({ type, model: target.id, ...causeOf(fault), ...timesOf(attempt) });
     if (type === "message") this.#executor = target.id;
     if (!usage) return 0;
-    const own = { ...usage, type, model: type === "message" ? undefined : target.name, wire: undefined };
+    const own = extend(usage, { type, model: type === "message" ? undefined : target.name, wire: undefined });
     const iterations = (type === "message" && usage.iterations) || [own];
     const passes = iterations.map((iteration, index): Pass => {
       const model = iteration === own || !iteration.model ? target : this.#sibling(target.id, iteration.model);

@@ -1,4 +1,5 @@
 import { collect, type ReplyEvent, type Sink, type Stop } from "../core/events.ts";
+import { extend } from "../core/extend.ts";
 import type { ModelRequest } from "../core/request.ts";
 import {
   type Call,
@@ -84,7 +85,7 @@ export async function runLoop(loop: Loop): Promise<Looped> {
     const round = new Round({ handle, keepsId, followsText: shown.some(isText) }, show);
     const usual = host ? choiceFor(request, isHosts, { isFirst, isLast }) : request.toolChoice;
     const toolChoice = insists ? ({ mode: "tool", name: insists.tool } as const) : usual;
-    const last = await ask({ ...request, messages: transcript(), toolChoice }, round).catch((error) => {
+    const last = await ask(extend(request, { messages: transcript(), toolChoice }), round).catch((error) => {
       if (!insists || !rejectsChoice(error)) throw error;
     });
     if (last) request = inSameContainer(request, last);

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Prices from "@pydantic/genai-prices";
 import type { Price } from "../core/profile.ts";
-import { promptTokens, type Usage } from "../core/usage.ts";
+import { NO_TOKENS, promptTokens, type Usage } from "../core/usage.ts";
 
 /** Money is counted in billionths of a dollar, so that sums are exact. */
 export const toNanos = (usd: number): number => Math.round(usd * 1e9);
@@ -49,6 +49,9 @@ export function listingOf(model: string, providerId: string | undefined, own: Pr
     },
   };
 }
+
+export const isPriced = ({ listing }: { readonly listing: Listing }): boolean =>
+  listing.costOf(NO_TOKENS) !== undefined;
 
 /** A long prompt moves the whole request to a dearer tier. */
 const tierOf = (rate: Prices.ModelPrice[string], prompt: number): number | undefined =>

@@ -1,5 +1,6 @@
 import { estimateParts, estimatePrompt, estimateText } from "../core/estimate.ts";
 import { collect, type Ending, type Reply, type ReplyEvent, type Sink, type Stop } from "../core/events.ts";
+import { extend } from "../core/extend.ts";
 import { type Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall, type Part } from "../core/transcript.ts";
@@ -37,7 +38,7 @@ export async function attempt(readied: Readied, target: Target, signal: AbortSig
       return sink(events);
     });
     const usage = ending.usage ?? guess(request, estimateParts(parts));
-    const reply = { ...ending, parts, usage, stop: stopOf(ending, parts, request) };
+    const reply = extend(ending, { parts, usage, stop: stopOf(ending, parts, request) });
     return { target, at, ms: Date.now() - at, usage, reply };
   } catch (error) {
     const fault = faultUnder(signal, error);

@@ -1,3 +1,4 @@
+import { extend } from "../core/extend.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { type Message, preambleLength } from "../core/transcript.ts";
 
@@ -19,6 +20,6 @@ export function withCacheMarks(request: ModelRequest, messages: readonly Message
   return messages.map((message, index) => {
     const last = message.parts.at(-1);
     if (!last || !ends.includes(index) || last.kind === "reasoning") return message;
-    return { ...message, parts: message.parts.with(-1, { ...last, cache: {} }) };
+    return { ...message, parts: message.parts.with(-1, extend(last, { cache: {} })) };
   });
 }

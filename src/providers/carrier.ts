@@ -1,3 +1,4 @@
+import { extend } from "../core/extend.ts";
 import type { Profile } from "../core/profile.ts";
 import type { Outgoing } from "../dialects/dialect.ts";
 import { jsonBytes } from "./json-bytes.ts";
@@ -35,6 +36,6 @@ export const plainCarrier =
   ({ baseUrl, headers }: Endpoint): Carrier =>
   (call) => ({
     url: urlUnder(baseUrl, call.path),
-    headers: { ...call.headers, ...headers },
+    headers: extend(call.headers, headers),
     body: jsonBytes(call.body),
   });

@@ -46,7 +46,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
     outgoing: Outgoing & { readonly path: string },
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
-    const request = await connection.carrier({ ...outgoing, model, stream, profile, signal });
+    const request = await connection.carrier({ model, stream, profile, signal, ...outgoing });
     const mask: Mask = (value) => masked(value, [...connection.secrets, ...(request.secrets ?? [])]);
     try {
       const response = await post(network, request, signal);
@@ -61,7 +61,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
   return {
     async send(exchange, sink) {
       const dialect = dialects[exchange.dialect];
-      return call(exchange, { ...write(exchange), path: dialect.path }, (response) => {
+      return call(exchange, { path: dialect.path, ...write(exchange) }, (response) => {
         const streams = exchange.request.stream && !response.contentType.startsWith("application/json");
         return (streams ? receiveStream : receiveWhole)(response, dialect, sink);
       });

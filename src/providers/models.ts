@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Reply, Sink } from "../core/events.ts";
+import { extend } from "../core/extend.ts";
 import { asFault, type Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { Usage } from "../core/usage.ts";
@@ -85,10 +86,10 @@ async function askOne(first: Plan, asking: Asking, lessons: Lessons): Promise<An
     const readied = prepare(plan, asking);
     const tried = await attempt(readied, plan.target, signal, listener.listen());
     const fault = tried.fault ?? judge?.(tried.reply);
-    onAttempt({ ...tried, fault });
+    onAttempt(fault ? { ...tried, fault } : tried);
     if (!tried.fault && !fault) {
       lessons.keep(plan, first.target);
-      return { ...tried.reply, usage: tried.usage, target: first.target, afresh: plan.afresh };
+      return extend(tried.reply, { usage: tried.usage, target: first.target, afresh: plan.afresh });
     }
     if (!fault || tries === MAX_TRIES || listener.committed || signal.aborted) throw fault;
     const other = recover(plan, fault, plan.request.wire?.dialect !== readied.dialect);

@@ -1,3 +1,4 @@
+import { extend } from "../core/extend.ts";
 import { isFunction, type ModelRequest, type Thinking } from "../core/request.ts";
 import { takesBudget, takesEffort, thinks } from "../core/thinking.ts";
 import { versionTakesSampling } from "../dialects/messages/write-request.ts";
@@ -9,15 +10,14 @@ export function readySettings(request: ModelRequest, reader: Reader): ModelReque
   const { profile } = reader;
   const maxTokens = request.maxTokens && Math.min(request.maxTokens, profile.max_output ?? Infinity);
   const thinking = readyThinking(request, reader);
-  return {
-    ...request,
-    ...readySampling(request, thinking, reader),
+  return extend(request, {
     thinking,
     maxTokens,
+    ...readySampling(request, thinking, reader),
     tools: readyStrictness(request, reader),
     stop: readyStop(request, reader),
     cacheKey: profile.cache_key === false ? undefined : request.cacheKey,
-  };
+  });
 }
 
 function readyThinking({ thinking, tools, maxTokens = Infinity }: ModelRequest, reader: Reader): Thinking | undefined {

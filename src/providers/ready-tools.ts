@@ -1,4 +1,5 @@
 import { eventsOf, type ReplyEvent } from "../core/events.ts";
+import { extend } from "../core/extend.ts";
 import { digest } from "../core/ids.ts";
 import { objectOf, parseJson, stringOf } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
@@ -67,7 +68,7 @@ export class ToolView {
         continue;
       }
       const { name, namespace, form } = this.#declared.get(keyOf(event.part)) ?? event.part;
-      const part = { ...event.part, name, namespace, form };
+      const part = extend(event.part, { name, namespace, form });
       const wrapped = form === "custom" && !event.part.form;
       this.#unwrapping = wrapped && event.type === "open";
       if (!wrapped) restored.push({ ...event, part });

@@ -22,7 +22,7 @@ export function begin(
   const leaving = new AbortController();
   const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
   if (reply.raw.on("close", leave).destroyed) leave();
-  service.track(serve(service.engine, endpoint, { ...incoming, signal: leaving.signal }, outletOf(reply)));
+  service.track(serve(service.engine, endpoint, { signal: leaving.signal, ...incoming }, outletOf(reply)));
 }
 
 /** Routes `/v1`. A request is admitted or refused before its body is read. */

@@ -39,7 +39,7 @@ export function outletFor(response: ServerResponse, patienceMs: number, onStatus
   return {
     send(status, headers, body) {
       onStatus(status);
-      response.writeHead(status, { ...headers, "content-length": Buffer.byteLength(body) });
+      response.writeHead(status, { "content-length": Buffer.byteLength(body), ...headers });
       end(body);
     },
     open: (headers) => void response.writeHead(200, headers),

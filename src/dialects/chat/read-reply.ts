@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { anObject, check } from "../../core/check.ts";
 import type { Ending, Reply } from "../../core/events.ts";
+import { extend } from "../../core/extend.ts";
 import { isObject, type JsonObject, objectOf, otherFields } from "../../core/json.ts";
 import type { Reasoning, Text } from "../../core/transcript.ts";
 import type { StreamReader } from "../dialect.ts";
@@ -40,7 +41,7 @@ export function readReply(body: JsonObject): Reply {
   const parts = readAssistant(message, "choices.0.message")
     .filter((part) => part.kind !== "advice")
     .map((part) => (part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part));
-  return { ...endingOf(body, choice, message, Boolean(message.refusal)), parts };
+  return extend(endingOf(body, choice, message, Boolean(message.refusal)), { parts });
 }
 
 export function readStream(parts: PartStream): StreamReader {
@@ -60,7 +61,7 @@ export function readStream(parts: PartStream): StreamReader {
     const text = parts.textOf("prose") ?? "";
     const wire =
       prose.field === "thinking" ? wired({ ...listed, thinking: [{ type: "text", text }] }) : prose.part.wire;
-    parts.close("prose", { ...prose.part, text, wire });
+    parts.close("prose", extend(prose.part, { text, wire }));
     prose = undefined;
   }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { anObject, check } from "../../core/check.ts";
 import type { Ending, Reply } from "../../core/events.ts";
+import { extend } from "../../core/extend.ts";
 import { invalid } from "../../core/fault.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Part } from "../../core/transcript.ts";
@@ -29,7 +30,7 @@ const endingOf = (message: JsonObject): Ending => ({
 
 export function readReply(body: JsonObject): Reply {
   if (body.type === "error") throw upstreamFault("messages", body);
-  return { ...endingOf(body), parts: readEach(check(reply, body).content, "content", readBlock) };
+  return extend(endingOf(body), { parts: readEach(check(reply, body).content, "content", readBlock) });
 }
 
 /** A block being written. `input` gathers the JSON of one that is not a client's call. */
@@ -113,7 +114,7 @@ export function readStream(parts: PartStream): StreamReader {
     },
     end() {
       if (!stopped || !message.stop_reason || !parts.allClosed) return undefined;
-      return { ...endingOf(message), wire: { ...wired(message), container: lastDelta } };
+      return { ...endingOf(message), wire: { container: lastDelta, ...wired(message) } };
     },
   };
 }

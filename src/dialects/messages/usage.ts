@@ -24,10 +24,10 @@ export function readUsage(json: unknown): Usage | undefined {
   const passes = Array.isArray(json.iterations) ? json.iterations.filter(isObject) : [];
   const iterations = passes.map((pass) => servedAt(json.speed, readIteration(pass)));
   return servedAt(json.speed, {
-    ...readTokens(json),
     iterations: iterations.length ? iterations : undefined,
     serverTools: readServerTools(json),
     wire: { dialect: "messages", json },
+    ...readTokens(json),
   });
 }
 

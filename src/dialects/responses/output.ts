@@ -1,5 +1,6 @@
 import { advisorResult } from "../../core/advisors.ts";
 import type { ReplyEvent } from "../../core/events.ts";
+import { extend } from "../../core/extend.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Advice, Call, Consult, Part, Reasoning } from "../../core/transcript.ts";
 import { wireIn } from "../../core/wire.ts";
@@ -82,7 +83,7 @@ export class Output {
       last: part,
     };
     const message = this.#message;
-    const place = { ...message.place, content_index: message.content.length };
+    const place = extend(message.place, { content_index: message.content.length });
     const refusal = part.kind === "text" && part.refusal;
     const events = refusal ? "response.refusal" : "response.output_text";
     const deltaType = `${events}.delta`;

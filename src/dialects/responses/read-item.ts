@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { check, textOrList } from "../../core/check.ts";
+import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf, parseJson, stringOf } from "../../core/json.ts";
 import { type Message, type Part, type Role, text } from "../../core/transcript.ts";
 import { gatewayAdvisorType, readAdvisorResult } from "../advisor-tool.ts";
@@ -94,7 +95,7 @@ function readMessage(item: JsonObject, at: string): Message {
   const { role, content } = check(message, item, at);
   const parts = readContent(content, `${at}.content`, (part, at) => readPart(part, item, at));
   if (role !== "assistant") return { role: role === "user" ? role : "system", parts, wire: wired(item) };
-  return { role, parts: parts.map((part) => (part.wire ? part : { ...part, wire: wired(BLANK_TEXT, item) })) };
+  return { role, parts: parts.map((part) => (part.wire ? part : extend(part, { wire: wired(BLANK_TEXT, item) }))) };
 }
 
 function reasoningText({ summary, content }: JsonObject): string {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { anObject, check } from "../../core/check.ts";
 import type { Ending, Reply, Stop } from "../../core/events.ts";
+import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { isText, type Part } from "../../core/transcript.ts";
 import { readEach } from "../content.ts";
@@ -37,7 +38,7 @@ function endingOf(response: JsonObject, parts: readonly Part[]): Ending {
 
 export function readReply(body: JsonObject): Reply {
   const parts = body.error ? [] : readEach(check(reply, body).output, "output", partsOf).flat();
-  return { ...endingOf(body, parts), parts };
+  return extend(endingOf(body, parts), { parts });
 }
 
 /** Events whose content the deltas and the finished item already give. */

@@ -1,3 +1,4 @@
+import { extend } from "../../core/extend.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import { type Call, isText, type Message, type Part, type Result, type Text, textOf } from "../../core/transcript.ts";
@@ -45,17 +46,17 @@ function writeMessage(message: Message, parts: readonly Part[], profile: Profile
   if (message.role === "assistant") {
     const item = wireIn("responses", parts[0])?.container;
     const content = typeof item?.content === "string" ? textOf(parts) : parts.map((part) => writeOutputPart(part));
-    return { ...(item ?? { type: "message", role: "assistant" }), content };
+    return extend(item ?? { type: "message", role: "assistant" }, { content });
   }
   const item = wireIn("responses", message)?.json;
   const content = writeInput(parts, typeof item?.content === "string" && parts.length === 1, profile);
-  return { ...(item ?? { type: "message", role: message.role === "system" ? "developer" : "user" }), content };
+  return extend(item ?? { type: "message", role: message.role === "system" ? "developer" : "user" }, { content });
 }
 
 export function writeOutputPart(part: Part, text = (part as Text).text): JsonObject | undefined {
   const carried = wireIn("responses", part)?.json;
   if (!isText(part)) return carried;
-  return part.refusal ? { ...carried, type: "refusal", refusal: text } : { ...(carried ?? BLANK_TEXT), text };
+  return part.refusal ? { ...carried, type: "refusal", refusal: text } : extend(carried ?? BLANK_TEXT, { text });
 }
 
 function writeInput(parts: readonly Part[], asString: boolean, profile: Profile) {

@@ -1,4 +1,5 @@
 import { eventsOf, type Reply } from "../../core/events.ts";
+import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { isText } from "../../core/transcript.ts";
 import { type Wired, wireIn } from "../../core/wire.ts";
@@ -40,14 +41,13 @@ function finish(reply: Reply, output: Output, answering: Answering): JsonObject 
   const status = filtered || cut ? "incomplete" : "completed";
   const reason = filtered ? "content_filter" : "max_output_tokens";
   output.settle(status);
-  return {
-    ...envelope(answering, reply),
+  return extend(envelope(answering, reply), {
     status,
     incomplete_details:
       status === "completed" ? null : (wireIn("responses", reply)?.json.incomplete_details ?? { reason }),
     output: output.items,
     usage: writeUsage(reply.usage),
-  };
+  });
 }
 
 export function writeReply(reply: Reply, answering: Answering): JsonObject {
