@@ -4,7 +4,18 @@ import { join } from "node:path";
 import { build } from "esbuild";
 
 /** The dependencies that every start needs. The rest load on first use, or have native code. */
-const BUNDLED = ["commander", "fastify", "kysely", "picomatch", "pino", "prom-client", "undici", "yaml", "zod"];
+const BUNDLED = [
+  "@fastify/static",
+  "commander",
+  "fastify",
+  "kysely",
+  "picomatch",
+  "pino",
+  "prom-client",
+  "undici",
+  "yaml",
+  "zod",
+];
 /** Parts of Fastify that it loads only for features that we don't use. */
 const UNUSED = ["@fastify/ajv-compiler", "@fastify/fast-json-stringify-compiler", "light-my-request"];
 

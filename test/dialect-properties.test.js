@@ -103,7 +103,7 @@ function onlyFaults(step) {
 /** Asks a provider whose connection yields this response. Gives the reply's parts, or the typed fault. */
 async function receive(dialect, { statusCode = 200, type, bytes, size = bytes.length }) {
   async function dispatch(_, handler) {
-    handler.onResponseStart(undefined, statusCode, { "content-type": type });
+    handler.onResponseStart({}, statusCode, { "content-type": type });
     for (const chunk of chunksOf(bytes, size)) {
       handler.onResponseData(undefined, chunk);
       // Chunks that arrive together are joined.

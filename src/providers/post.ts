@@ -73,7 +73,9 @@ class Receiver implements Dispatcher.DispatchHandler {
     if (this.#signal.aborted) this.#leave();
   }
 
-  onResponseStart(_: unknown, status: number, headers: Headers): void {
+  onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: Headers): void {
+    // These would keep their whole network chunk in memory for as long as a stream lasts.
+    controller.rawHeaders = null;
     if (status < 200) return;
     this.#state = "reading";
     const retryAfterMs = status < 300 ? undefined : retryAfter(headers);
