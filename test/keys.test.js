@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
+import { Reservations } from "../src/keys/reservations.ts";
 import { callerOf, isLoopback } from "../src/server/access.ts";
 import { until, workspace } from "./support/cli.js";
+import { everythingStored } from "./support/database.js";
 import { ADMIN_TOKEN, startGateway } from "./support/gateway.js";
 import { call, PRICES } from "./support/routes.js";
 import { planOf, skip, soon, startAgent, step, verdict } from "./support/runs.js";
@@ -47,8 +47,7 @@ describe("access", () => {
     const gateway = await start();
     const { id, key, say } = await keyOn(gateway);
     await say();
-    const files = readdirSync(gateway.dataDir).map((name) => readFileSync(join(gateway.dataDir, name), "latin1"));
-    for (const text of [files.join(), JSON.stringify((await gateway.admin("/keys")).body)]) {
+    for (const text of [await everythingStored(gateway), JSON.stringify((await gateway.admin("/keys")).body)]) {
       expect(text).toContain(id);
       expect(text).not.toContain(key.slice(4));
     }
@@ -207,6 +206,31 @@ describe("budgets", () => {
     expect(turn.status).toBe("aborted");
     expect(turn.cost_usd).toBeGreaterThan(0);
     expect(await key.spent()).toBe(turn.cost_usd);
+  });
+
+  test("a reservation lapses once its process is gone, and not while its turn goes on", async (context) => {
+    let release;
+    const wait = new Promise((resolve) => (release = resolve));
+    const gateway = await start({ models: { small: () => ({ parts: ["Done."], wait }) } });
+    const key = await keyOn(gateway, { budget_usd: 1 });
+    const slow = key.status();
+    await until(() => gateway.upstream.requests.length);
+    const reserved = await key.spent();
+    const silent = new Reservations(gateway.engine.store);
+    const lost = await silent.reserve(key.id, { nanos: 1e9, period: "total" }, 1e9);
+
+    skip(29 * 60_000, context);
+    await gateway.engine.prune();
+    expect(await key.status()).toBe(402);
+    skip(32 * 60_000, context);
+    await gateway.engine.prune();
+    expect(await key.spent()).toBe(reserved);
+
+    release();
+    expect(await slow).toBe(200);
+    // A process that was only frozen still pays for its turn.
+    await silent.settle(lost, 5e8);
+    expect(await key.spent()).toBeCloseTo(0.5 + (await gateway.turns())[0].cost_usd, 9);
   });
 
   test("no unpriced model can be reached under a budget, and a budget of nothing buys nothing", async () => {

@@ -173,6 +173,22 @@ test("while a turn can't be written, the gateway is alive but not ready, and won
   expect(await service.engine.turns.list({ limit: 10 })).toHaveLength(1);
 });
 
+test("a turn from before a reload that can't be written is kept by the new engine", async () => {
+  let release;
+  const wait = new Promise((resolve) => (release = resolve));
+  const { url, service, reload, upstream } = await startReloadable({ small: () => ({ parts: ["Done."], wait }) });
+  const answering = post(url, { model: "coder" });
+  await until(() => upstream.requests.length);
+  await reload();
+  await renameTable(service.engine, "turns", "away");
+  release();
+  expect((await answering).status).toBe(503);
+  expect((await fetch(`${url}/readyz`)).status).toBe(503);
+  await renameTable(service.engine, "away", "turns");
+  expect((await fetch(`${url}/readyz`)).status).toBe(200);
+  expect(await service.engine.turns.list({ limit: 10 })).toHaveLength(1);
+});
+
 describe("the drain", () => {
   test("finishes a stream, and takes no new connection or config", async () => {
     const wait = gate();

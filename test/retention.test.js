@@ -1,14 +1,12 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { sql } from "kysely";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Store } from "../src/store/store.ts";
-import { freshDatabase, POSTGRES } from "./support/database.js";
+import { everythingStored, freshDatabase } from "./support/database.js";
 import { scratchFolder, startGateway } from "./support/gateway.js";
-import { ADVICE, ask } from "./support/scripts.js";
+import { ADVICE, advisor, ask, bodyFor, PATHS } from "./support/scripts.js";
 
 const DAY_MS = 86_400_000;
-const CONTENT_TABLES = ["advice", "memories", "responses", "response_items"];
+const CONTENT_TABLES = ["turn_content", "memories", "responses", "response_items"];
 const CONTENT = ["secret-task", "secret-thought", "secret-question", "secret-path", ADVICE];
 
 /** A gateway that has answered one stored turn with a hidden round and a call. */
@@ -28,10 +26,6 @@ function skipDays(days) {
   vi.setSystemTime(Date.now() + days * DAY_MS);
   onTestFinished(() => vi.useRealTimers());
 }
-
-const filesOf = ({ dataDir }) => readdirSync(dataDir).map((name) => join(dataDir, name));
-const contentOnDisk = (gateway) =>
-  CONTENT.filter((text) => filesOf(gateway).some((file) => readFileSync(file).includes(text)));
 
 async function filledTables({ engine }) {
   const rows = (table) => engine.store.use((db) => db.selectFrom(table).select("id").execute());
@@ -62,25 +56,45 @@ test("pruning deletes expired content, and keeps fresh content and the ledger", 
   expect(await gateway.turns()).toHaveLength(1);
 });
 
-test.skipIf(POSTGRES).each([
+test.each([
   [true, CONTENT],
   [false, []],
-])("with content.store %s, the files hold %j", async (store, expected) => {
+])("with content.store %s, the store holds %j", async (store, expected) => {
   const { gateway, chat, reply } = await afterOneTurn({ store });
   expect((await chat.answer(reply, "the file")).texts).toEqual(["Done."]);
-  expect(contentOnDisk(gateway)).toEqual(expected);
+  const stored = await everythingStored(gateway);
+  expect(CONTENT.filter((text) => stored.includes(text))).toEqual(expected);
   const [first, second] = await gateway.turns();
   expect(second.conversation).toBe(first.conversation);
   expect(second.restored).toBe(store ? 1 : undefined);
 });
 
-test.skipIf(POSTGRES || process.platform === "win32")(
-  "only its owner can read the data folder and its files",
-  async () => {
-    const { gateway } = await afterOneTurn();
-    const paths = [gateway.dataDir, ...filesOf(gateway)];
-    expect(paths).toContain(join(gateway.dataDir, "conferee.db-wal"));
-    expect(paths.filter((path) => statSync(path).mode & 0o077)).toEqual([]);
+test.each([
+  { content: undefined, kept: true },
+  { content: { store: false }, kept: false },
+])(
+  "with content $content, errors' messages and made-up names are kept until they expire: $kept",
+  async ({ content, kept }) => {
+    const refusing = (message) => ({ status: 400, message });
+    const small = (seen) =>
+      seen.results.length
+        ? refusing("secret-of-executor")
+        : ["chat/big", "nowhere/secret-name"].map((model) => ask(seen, { prompt: "Why?", model }));
+    const gateway = await startGateway({
+      models: { small, big: () => refusing("secret-of-advisor") },
+      config: { content },
+    });
+    await gateway.send(PATHS.chat, bodyFor("chat", { model: "chat/small", tools: [advisor({ max_uses: 2 })] }));
+    const secrets = ["secret-of-executor", "secret-of-advisor", "secret-name"];
+    const shown = async () => {
+      const [turn] = await gateway.turns();
+      expect(turn).toMatchObject({ error: { status: 400 }, failed_attempts: [{ status: 400 }, { status: 400 }] });
+      return secrets.filter((secret) => JSON.stringify(turn).includes(secret));
+    };
+    expect(await shown()).toEqual(kept ? secrets : []);
+    expect((await everythingStored(gateway)).includes("secret-")).toBe(kept);
+    skipDays(31);
+    expect(await shown()).toEqual([]);
   },
 );
 

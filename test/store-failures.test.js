@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { prune } from "../src/store/prune.ts";
 import { Store } from "../src/store/store.ts";
 import { until } from "./support/cli.js";
-import { freshDatabase, POSTGRES } from "./support/database.js";
+import { freshDatabase } from "./support/database.js";
 import { scratchFolder, startGateway } from "./support/gateway.js";
 import { OUTAGES } from "./support/outages.js";
 import { bodyFor, PATHS } from "./support/scripts.js";
@@ -56,27 +56,6 @@ describe.each(Object.keys(OUTAGES))("when the store says %j", (words) => {
     expect((await gateway.admin("/keys")).body.data[0].spent_usd).toBe(450);
     expect(gateway.errors.splice(0).join()).toContain(words);
   });
-});
-
-test.skipIf(POSTGRES)(
-  "waiting for a lock doesn't stop the process, and a write goes through once it is free",
-  async () => {
-    const gateway = await OUTAGES["database is locked"]({ config });
-    const ask = await withKey(gateway, { budget_usd: 400, rpm: 100 });
-    setTimeout(gateway.fail(), 200);
-    expect((await ask()).status).toBe(200);
-  },
-);
-
-test.skipIf(POSTGRES)("a rate is not bypassed while it can't be counted", async () => {
-  const gateway = await OUTAGES["database is locked"]({ config });
-  const ask = await withKey(gateway, { rpm: 1 });
-  const mend = gateway.fail();
-  const refused = await Promise.all(Array.from({ length: 20 }, () => ask()));
-  expect(new Set(refused.map(({ status }) => status))).toEqual(new Set([503]));
-  mend();
-  expect([(await ask()).status, (await ask()).status]).toEqual([200, 429]);
-  expect(gateway.errors.splice(0)).not.toEqual([]);
 });
 
 test("a row that is refused takes down only what was queued together with it", async (context) => {

@@ -5,8 +5,8 @@ import { Fault, invalid } from "../core/fault.ts";
 import { objectOf } from "../core/json.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { NO_TOKENS } from "../core/usage.ts";
-import { type Hold, reserve } from "../keys/allowances.ts";
 import type { Caller } from "../keys/caller.ts";
+import type { Reservation } from "../keys/reservations.ts";
 import { isPriced, toNanos } from "../models/prices.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import type { Gateway } from "./gateway.ts";
@@ -61,11 +61,12 @@ export function admit(
   caller: Caller,
   executors: Targets,
   convened: Convened,
-): Promise<Hold> | undefined {
+): Promise<Reservation> | undefined {
   const { owner, budget } = caller;
   if (!budget) return undefined;
   // No reservation needs to be larger than the budget, and an absurd cap must not overflow the sum.
-  return reserve(gateway.store, owner, budget, Math.min(estimate(gateway, caller, executors, convened), budget.nanos));
+  const amount = Math.min(estimate(gateway, caller, executors, convened), budget.nanos);
+  return gateway.reservations.reserve(owner, budget, amount);
 }
 
 /** The prompt and the output cap of every round and consultation, at the dearest of the models that may answer. */

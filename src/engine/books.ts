@@ -1,15 +1,15 @@
 import { asFault } from "../core/fault.ts";
-import { type Hold, settle } from "../keys/allowances.ts";
+import type { Reservation, Reservations } from "../keys/reservations.ts";
 import { ledgerWriter } from "../ledger/ledger.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { toNanos } from "../models/prices.ts";
 import type { Store } from "../store/store.ts";
 
-type Booking = { readonly turn: TurnRecord; readonly hold?: Hold };
+type Booking = { readonly turn: TurnRecord; readonly reservation?: Reservation };
 
 const RETRY_MS = 1000;
 
-/** For a turn whose figures the database won't take, such as an absurd token count. Its key stays charged the estimate. */
+/** For a turn whose figures the database won't take, such as an absurd token count. Its key is charged the estimate. */
 const withoutFigures = (turn: TurnRecord): TurnRecord => ({
   ...turn,
   iterations: [],
@@ -25,17 +25,15 @@ const withoutFigures = (turn: TurnRecord): TurnRecord => ({
 export class Books {
   readonly #store: Store;
   readonly #record: (turn: TurnRecord) => Promise<void>;
-  readonly #settle: (entry: { hold: Hold; cost: number }) => Promise<void>;
+  readonly #reservations: Reservations;
   readonly #backlog = new Set<Booking>();
   #catchingUp?: Promise<void>;
   #retrying?: NodeJS.Timeout;
 
-  constructor(store: Store, storesContent: boolean) {
+  constructor(store: Store, reservations: Reservations, storesContent: boolean) {
     this.#store = store;
     this.#record = ledgerWriter(store, storesContent);
-    this.#settle = store.grouped(async (db, entries) => {
-      for (const { hold, cost } of entries) await settle(db, hold, cost);
-    });
+    this.#reservations = reservations;
   }
 
   /** The turns that have yet to be written. */
@@ -43,19 +41,26 @@ export class Books {
     return [...this.#backlog].map(({ turn }) => turn);
   }
 
-  async book(turn: TurnRecord, hold?: Hold): Promise<void> {
+  async book(turn: TurnRecord, reservation?: Reservation): Promise<void> {
     try {
-      await this.#write({ turn, hold });
+      await this.#write({ turn, reservation });
     } catch (error) {
       const { code, status, message } = asFault(error);
       // Its client gets an error in place of the answer.
       this.#backlog.add({
         turn: turn.error ? turn : { ...turn, status: "error", error: { code, status, message } },
-        hold,
+        reservation,
       });
       this.#retrySoon();
       throw error;
     }
+  }
+
+  /** Takes on what `other` has yet to write, so that it can close. */
+  takeOver(other: Books): void {
+    for (const booking of other.#backlog) this.#backlog.add(booking);
+    other.#backlog.clear();
+    if (this.#backlog.size) this.#retrySoon();
   }
 
   /** Writes the backlog, if there is one. Rejects while the store is still failing. */
@@ -78,7 +83,8 @@ export class Books {
     const write = (booking: Booking) =>
       this.#write(booking).catch((error) => {
         if (!this.#store.refuses(error)) throw error;
-        return this.#write({ turn: withoutFigures(booking.turn) });
+        const { turn, reservation } = booking;
+        return this.#write({ turn: withoutFigures(turn), reservation }, reservation?.estimate);
       });
     await Promise.all(bookings.filter(({ turn }) => !written.has(turn.id)).map(write));
     for (const booking of bookings) this.#backlog.delete(booking);
@@ -94,9 +100,9 @@ export class Books {
     }, RETRY_MS).unref();
   }
 
-  #write({ turn, hold }: Booking): Promise<unknown> {
+  #write({ turn, reservation }: Booking, cost = toNanos(turn.cost_usd)): Promise<unknown> {
     return this.#store.together(() =>
-      Promise.all([this.#record(turn), hold && this.#settle({ hold, cost: toNanos(turn.cost_usd) })]),
+      Promise.all([this.#record(turn), reservation && this.#reservations.settle(reservation, cost)]),
     );
   }
 }

@@ -1,6 +1,7 @@
 import envPaths from "env-paths";
 import { asFault } from "../core/fault.ts";
 import { Keys } from "../keys/keys.ts";
+import { Reservations } from "../keys/reservations.ts";
 import { Budgets } from "../ledger/budgets.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { Turns } from "../ledger/turns.ts";
@@ -47,6 +48,7 @@ export class Gateway {
   readonly budgets: Budgets;
   readonly turns: Turns;
   readonly keys: Keys;
+  readonly reservations: Reservations;
   readonly books: Books;
   readonly network: Network;
   readonly #observers: ((turn: TurnRecord) => void)[] = [];
@@ -70,7 +72,8 @@ export class Gateway {
     this.budgets = new Budgets(this.store);
     this.turns = new Turns(this.store, retention.ms);
     this.keys = new Keys(this.store);
-    this.books = new Books(this.store, retention.content);
+    this.reservations = new Reservations(this.store);
+    this.books = new Books(this.store, this.reservations, retention.content);
     if (options.onTurn) this.observe(options.onTurn);
     this.#pruner = setInterval(() => this.prune(), PRUNE_EVERY_MS).unref();
   }
@@ -119,10 +122,11 @@ export class Gateway {
     if (fault.code === "internal" || fault.code === "store_unavailable") this.options.onError?.(fault.cause);
   }
 
-  /** Deletes expired content, a little at a time. It runs by itself every ten minutes. */
-  prune(): Promise<void> {
+  /** Releases lapsed reservations, and deletes expired content a little at a time. It runs every ten minutes. */
+  async prune(): Promise<void> {
     const cutoff = Math.round(Date.now() - this.config.content.days * DAY_MS);
-    return prune(this.store, cutoff, this.#closing.signal).catch((error) => this.report(error));
+    const work = [this.reservations.renew(), prune(this.store, cutoff, this.#closing.signal)];
+    await Promise.all(work.map((each) => each.catch((error) => this.report(error))));
   }
 
   async close(): Promise<void> {

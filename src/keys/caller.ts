@@ -1,5 +1,6 @@
 export const PERIODS = ["total", "daily", "monthly"] as const;
 export type Period = (typeof PERIODS)[number];
+export type KeyBudget = { readonly nanos: number; readonly period: Period };
 
 /** Who is asking. */
 export type Caller = {
@@ -7,7 +8,7 @@ export type Caller = {
   readonly owner: string;
   /** Undefined if every model is allowed. */
   readonly lists?: (model: string) => boolean;
-  readonly budget?: { readonly nanos: number; readonly period: Period };
+  readonly budget?: KeyBudget;
   readonly rpm?: number;
 };
 

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Db, Store } from "../store/store.ts";
 import { MEASURES, type Tables } from "../store/tables.ts";
+import { splitContent } from "./content.ts";
 import { measure, noMeasures } from "./measures.ts";
 import type { TurnRecord } from "./records.ts";
 
@@ -15,7 +16,7 @@ const adding = (table: string) =>
  */
 export function ledgerWriter(store: Store, storesContent: boolean): (turn: TurnRecord) => Promise<void> {
   const insertTurn = store.statement<Tables["turns"]>((db, row) => db.insertInto("turns").values(row));
-  const insertAdvice = store.statement<Tables["advice"]>((db, row) => db.insertInto("advice").values(row));
+  const insertContent = store.statement<Tables["turn_content"]>((db, row) => db.insertInto("turn_content").values(row));
   const addToDay = store.statement<Tables["daily_usage"]>((db, row) =>
     db
       .insertInto("daily_usage")
@@ -35,8 +36,8 @@ export function ledgerWriter(store: Store, storesContent: boolean): (turn: TurnR
 
   async function insert(db: Db, turn: TurnRecord, at: number) {
     const { id, key: owner = "", conversation = null, route = "", executor: model, status } = turn;
-    const consultations = turn.consultations.map((each) => ({ ...each, question: undefined, advice: undefined }));
-    const record = JSON.stringify({ ...turn, consultations });
+    const consultations = turn.consultations.filter(({ dispatched }) => dispatched).length;
+    const { record, content } = splitContent(turn);
     await insertTurn(db, {
       id,
       at,
@@ -45,12 +46,10 @@ export function ledgerWriter(store: Store, storesContent: boolean): (turn: TurnR
       route,
       model,
       status,
-      consultations: consultations.filter(({ dispatched }) => dispatched).length,
-      record,
+      consultations,
+      record: JSON.stringify(record),
     });
-    if (!storesContent || !consultations.length) return;
-    const texts = JSON.stringify(turn.consultations.map(({ question, advice }) => ({ question, advice })));
-    await insertAdvice(db, { id, at, texts });
+    if (storesContent && content) await insertContent(db, { id, at, content: JSON.stringify(content) });
   }
 
   return store.grouped(async (db, turns: readonly TurnRecord[]) => {

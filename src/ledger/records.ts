@@ -3,7 +3,8 @@ import type { AdviceFailure } from "../core/advisors.ts";
 import type { FaultCode } from "../core/fault.ts";
 import type { Trigger } from "../core/transcript.ts";
 
-export type Cause = { readonly code: FaultCode; readonly status: number; readonly message: string };
+/** `message` is content: it expires, and may not have been stored. */
+export type Cause = { readonly code: FaultCode; readonly status: number; readonly message?: string };
 
 /** A round (`message`) or consultation (`advisor_message`) that a provider billed. */
 export type IterationRecord = {

@@ -6,7 +6,7 @@ import type { Store } from "../store/store.ts";
 import { MEASURES, type Measures } from "../store/tables.ts";
 import { noMeasures } from "./measures.ts";
 
-export const GROUPINGS = ["day", "route", "model", "key", "conversation"] as const;
+const GROUPINGS = ["day", "route", "model", "key", "conversation"] as const;
 
 const day = z.iso.date("expected a date such as 2027-01-31");
 

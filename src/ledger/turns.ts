@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Fault } from "../core/fault.ts";
 import type { Db, Store } from "../store/store.ts";
+import { withContent } from "./content.ts";
 import type { TurnRecord } from "./records.ts";
 
 const moment = z.union(
@@ -25,7 +26,7 @@ export type TurnFilter = z.infer<typeof turnFilter>;
 
 const DAY_MS = 86_400_000;
 
-/** Reads the ledger's turns. Questions and advice older than `contentMs` are left out, pruned yet or not. */
+/** Reads the ledger's turns. Content older than `contentMs` is left out, pruned yet or not. */
 export class Turns {
   readonly #store: Store;
   readonly #contentMs: number;
@@ -50,16 +51,15 @@ export class Turns {
     const rows = await this.#store.use((db) =>
       db
         .selectFrom("turns")
-        .leftJoin("advice", "advice.id", "turns.id")
-        .select(["record", "texts", "advice.at"])
+        .leftJoin("turn_content", "turn_content.id", "turns.id")
+        .select(["record", "content", "turns.at"])
         .where("turns.id", "in", matching(db, filter, id))
         .orderBy("turns.id", "desc")
         .execute(),
     );
-    return rows.map(({ record, texts, at }) => {
+    return rows.map(({ record, content, at }) => {
       const turn: TurnRecord = JSON.parse(record);
-      const said = texts && Number(at) + this.#contentMs > Date.now() ? JSON.parse(texts) : [];
-      return { ...turn, consultations: turn.consultations.map((each, index) => ({ ...each, ...said[index] })) };
+      return content && at + this.#contentMs > Date.now() ? withContent(turn, JSON.parse(content)) : turn;
     });
   }
 }

@@ -2,8 +2,8 @@ import type { FastifyInstance, FastifyReply } from "fastify";
 import { ENDPOINTS, type Endpoint, serve } from "../engine/endpoints.ts";
 import { clientLeft, type Incoming, type Outlet } from "../engine/exchange.ts";
 import { RUN_ENDPOINTS } from "../engine/run-endpoints.ts";
-import { countRequest } from "../keys/allowances.ts";
 import type { Caller } from "../keys/caller.ts";
+import { countRequest } from "../keys/rates.ts";
 import { callerOf } from "./access.ts";
 import type { Service } from "./service.ts";
 

@@ -45,7 +45,7 @@ export class Service {
   async replace(next: Engine): Promise<void> {
     try {
       checkSuccessor(this.engine, next);
-      // Turns that the store has yet to take would be lost with the old engine.
+      // No turn may begin while another is unwritten, on either engine.
       await this.engine.books.catchUp();
       await next.store.open();
       if (this.#draining) throw new Fault("conflict", "The gateway is stopping.");
@@ -56,7 +56,10 @@ export class Service {
     const old = this.engine;
     this.engine = next.observe(this.#onTurn);
     next.runs.workers.watch();
-    const retiring = Promise.all([old.runs.workers.stop(), ...this.#inFlight]).then(() => old.close());
+    const retiring = Promise.all([old.runs.workers.stop(), ...this.#inFlight]).then(() => {
+      this.engine.books.takeOver(old.books);
+      return old.close();
+    });
     this.#retiring.add(retiring);
     retiring.catch((error) => next.report(error)).finally(() => this.#retiring.delete(retiring));
   }

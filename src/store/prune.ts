@@ -5,7 +5,7 @@ import { ENDED } from "./tables.ts";
 
 /** The tables that hold content, or that matter only as long as content does, with their keys. */
 const EXPIRING = {
-  advice: ["id"],
+  turn_content: ["id"],
   memories: ["id"],
   responses: ["owner", "id"],
   response_items: ["id"],

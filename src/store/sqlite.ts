@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import {
   CompiledQuery,
@@ -15,7 +15,7 @@ import { SqliteConnection } from "./sqlite-connection.ts";
 
 export const IN_MEMORY = ":memory:";
 // In WAL mode with normal syncing, a commit survives a crash of the process without waiting for the disk.
-const SETTINGS = "pragma journal_mode = wal; pragma synchronous = normal; pragma secure_delete = fast";
+const SETTINGS = "pragma journal_mode = wal; pragma synchronous = normal; pragma secure_delete = on";
 
 /** The database in `dataDir`, made on first use and readable by its owner alone. */
 export function sqlite(dataDir: string): Backend {
@@ -84,6 +84,7 @@ function driverFor(dataDir: string): Driver {
 function createFile(dataDir: string): string {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   const file = join(dataDir, "conferee.db");
-  closeSync(openSync(file, "a", 0o600));
+  // Closing a file that SQLite has open elsewhere in this process would drop its locks.
+  if (!existsSync(file)) writeFileSync(file, "", { flag: "a", mode: 0o600 });
   return file;
 }

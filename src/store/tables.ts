@@ -36,8 +36,7 @@ export type Tables = {
     consultations: number;
     record: string;
   };
-  /** Questions and advice, kept apart from their turn because they expire. */
-  advice: { id: string; at: number; texts: string };
+  turn_content: { id: string; at: number; content: string };
   daily_usage: { day: string; owner: string; route: string; model: string } & Measures;
   conversation_usage: { conversation: string; owner: string; route: string; at: number } & Measures;
   budgets: { conversation: string; owner: string; at: number; consultations: number; spent: number };
@@ -68,7 +67,10 @@ export type Tables = {
     window_at: number;
     window_count: number;
   };
+  /** `spent` includes the estimates in `reservations`. */
   key_spend: { owner: string; period: string; spent: number };
+  /** `at` is when its process last renewed it. */
+  reservations: { id: string; owner: string; period: string; estimate: number; at: number };
   /** The console's. One that a link opened has the link's id; one that was signed out has no `hash`. */
   sessions: { id: string; hash: string | null; expires_at: number };
   journal: { run: string; seq: number; entry: string };

@@ -5,8 +5,6 @@ const ON_BOTH = "budgets console hidden-rounds keys ledger retention run-durabil
 export default defineConfig({
   test: {
     include: ["test/postgres/*.test.js", ...ON_BOTH.map((name) => `test/${name}.test.js`)],
-    // That test reads SQLite's files.
-    testNamePattern: /^(?!.*a key is neither stored nor listed)/,
     testTimeout: 40_000,
     hookTimeout: 40_000,
     isolate: false,

@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import pg from "pg";
 import { onTestFinished } from "vitest";
 
@@ -23,4 +25,12 @@ export async function freshDatabase() {
   await execute(POSTGRES, `create database ${name}`);
   onTestFinished(() => execute(POSTGRES, `drop database ${name} with (force)`));
   return new URL(name, POSTGRES).href;
+}
+
+/** As one text: SQLite's files, or every row in PostgreSQL. */
+export async function everythingStored({ dataDir, databaseUrl }) {
+  if (databaseUrl) return (await execute(databaseUrl, "select database_to_xml(true, false, '') as all")).rows[0].all;
+  return readdirSync(dataDir)
+    .map((name) => readFileSync(join(dataDir, name), "latin1"))
+    .join();
 }

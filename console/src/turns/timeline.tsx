@@ -1,5 +1,5 @@
 import type { IterationRecord, TurnRecord } from "../api/types.ts";
-import { count, dotted, duration, money } from "../ui/format.ts";
+import { count, dotted, duration, money, spaced } from "../ui/format.ts";
 import { Prose } from "../ui/text.tsx";
 import { type Attempt, timelineOf } from "./attempts.ts";
 import { Consultation } from "./consultation.tsx";
@@ -35,7 +35,9 @@ function AttemptItem({ attempt, title, span }: { attempt: Attempt; title: string
         <div style={{ marginLeft: share(start), width: share(end - start) }} />
       </div>
       {billed && <span className="muted small">{tokensOf(billed)}</span>}
-      {failure && !consultation?.cause && <Prose>{`${failure.status}: ${failure.message}`}</Prose>}
+      {failure && !consultation?.cause && (
+        <Prose>{`${failure.status}: ${failure.message ?? spaced(failure.code)}`}</Prose>
+      )}
       {consultation && <Consultation record={consultation} />}
     </li>
   );
@@ -53,7 +55,7 @@ export function Timeline({ turn }: { turn: TurnRecord }) {
       </ol>
       {unplaced.map((record) => (
         <div key={turn.consultations.indexOf(record)} className="stack tight">
-          <h3>Also in this turn: {record.model}</h3>
+          <h3>Also in this turn{record.model && `: ${record.model}`}</h3>
           <Consultation record={record} />
         </div>
       ))}

@@ -43,7 +43,8 @@ export function TurnPage({ id }: { id: string }) {
         {(turn) => (
           <>
             <Problem>
-              {turn.error && `${turn.error.message} (${spaced(turn.error.code)}, ${turn.error.status})`}
+              {turn.error &&
+                `${turn.error.message ?? "The message was not stored, or has expired."} (${spaced(turn.error.code)}, ${turn.error.status})`}
             </Problem>
             <div className="with-aside">
               <Card title="Timeline">
