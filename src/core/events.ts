@@ -7,6 +7,8 @@ export type Stop = "end" | "tools" | "length" | "refusal" | "stop_sequence" | "p
 /** How a reply ended. `wire` is the reply's envelope. */
 export type Ending = Wired & {
   readonly stop: Stop;
+  /** The stop sequence at which the gateway ended the reply. A provider that did so names it in `wire`. */
+  readonly stopSequence?: string;
   readonly usage?: Usage;
   /** Fields that the provider wants back on the assistant message as a whole. */
   readonly sealed?: Wire;

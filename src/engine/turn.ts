@@ -88,6 +88,7 @@ export class Turn {
     const reply = {
       parts: shown,
       stop,
+      stopSequence: last.stopSequence,
       wire: last.wire,
       usage: clientUsage(last.usage, tally, convened, request.wire?.dialect),
     };

@@ -1,4 +1,4 @@
-import { estimateParts, estimatePrompt, estimateText } from "../core/estimate.ts";
+import { estimatePrompt, estimateText } from "../core/estimate.ts";
 import { collect, type Ending, type Reply, type ReplyEvent, type Sink, type Stop } from "../core/events.ts";
 import { extend } from "../core/extend.ts";
 import { type Fault, faultUnder } from "../core/fault.ts";
@@ -7,6 +7,7 @@ import { isCall, type Part } from "../core/transcript.ts";
 import { NO_TOKENS, type Usage } from "../core/usage.ts";
 import type { Target } from "./provider.ts";
 import type { Readied } from "./ready.ts";
+import { StopWatcher } from "./stop-sequences.ts";
 
 /** One try, however it went. It has `usage` if the provider bills for it. */
 export type Attempt = {
@@ -22,23 +23,27 @@ export type Tried = Attempt &
 
 /** Sends a readied request once. It doesn't throw: a failure comes back with whatever it is likely to have cost. */
 export async function attempt(readied: Readied, target: Target, signal: AbortSignal, sink: Sink): Promise<Tried> {
-  const { request, dialect, tools } = readied;
+  const { request, dialect, tools, stops } = readied;
+  const watcher = stops?.length ? new StopWatcher(stops) : undefined;
   const at = Date.now();
   const parts: Part[] = [];
   let started: (ReplyEvent & { type: "start" }) | undefined;
   let written = "";
   try {
     const ending = await target.provider.send({ request, dialect, profile: target.profile, signal }, (sent) => {
-      const events = tools.toClient(sent);
-      for (const event of events) {
+      for (const event of sent) {
         if (event.type === "delta") written += event.text;
         else if (event.type === "start") started = event;
       }
+      const events = tools.toClient(watcher?.cut(sent) ?? sent);
       collect(events, parts);
       return sink(events);
     });
-    const usage = ending.usage ?? guess(request, estimateParts(parts));
-    const reply = extend(ending, { parts, usage, stop: stopOf(ending, parts, request) });
+    const usage = ending.usage ?? guess(request, estimateText(written));
+    // Calls that came before a stop sequence still need their results.
+    const stopSequence = parts.some(isCall) ? undefined : watcher?.met;
+    const stop = watcher?.met ? (stopSequence ? "stop_sequence" : "tools") : stopOf(ending, parts, request);
+    const reply = extend(ending, { parts, usage, stop, stopSequence });
     return { target, at, ms: Date.now() - at, usage, reply };
   } catch (error) {
     const fault = faultUnder(signal, error);

@@ -15,7 +15,6 @@ export function readySettings(request: ModelRequest, reader: Reader): ModelReque
     maxTokens,
     ...readySampling(request, thinking, reader),
     tools: readyStrictness(request, reader),
-    stop: readyStop(request, reader),
     cacheKey: profile.cache_key === false ? undefined : request.cacheKey,
   });
 }
@@ -52,14 +51,6 @@ function readySampling(request: ModelRequest, thinking: Thinking | undefined, re
     topP: kept("top_p", request.topP, !intoMessages || temperature === undefined),
     topK: kept("top_k", request.topK, dialect === "messages"),
   };
-}
-
-/** Responses has no stop sequences, and Anthropic rejects one that is only whitespace. */
-function readyStop({ stop }: ModelRequest, { dialect, translated, drop }: Reader) {
-  if (!translated || !stop) return stop;
-  const kept = stop.filter((sequence) => dialect === "chat" || (dialect === "messages" && sequence.trim()));
-  if (kept.length < stop.length) drop("stop");
-  return kept.length ? kept : undefined;
 }
 
 /** Anthropic and OpenAI enforce different subsets of JSON Schema, so `strict` doesn't pass between them. */

@@ -8,6 +8,7 @@ import { readyChoice } from "./ready-choice.ts";
 import { readyParts, untranslatable } from "./ready-parts.ts";
 import { readySettings } from "./ready-settings.ts";
 import { ToolView } from "./ready-tools.ts";
+import { shareStops } from "./stop-sequences.ts";
 
 export { canForce } from "./ready-choice.ts";
 
@@ -15,6 +16,8 @@ export type Readied = {
   readonly request: ModelRequest;
   readonly dialect: DialectName;
   readonly tools: ToolView;
+  /** Stop sequences that the model can't be sent, and that are applied to its reply. */
+  readonly stops?: readonly string[];
   /** What the model can't take and won't be sent. */
   readonly dropped: readonly string[];
 };
@@ -45,9 +48,11 @@ export function ready(original: ModelRequest, target: Target): Readied {
   const readable = readyParts(original.messages, reader);
   const history = original.continues ? readable : readyCalls(readable, dialect, profile);
   const marks = original.cachePrompt && (dialect === "messages" || profile.cache_marks === "cache_control");
-  const named = { ...original, model: target.model, messages: marks ? withCacheMarks(original, history) : history };
-  const chosen = readyChoice(named, target, reader);
-  return { request: readySettings(chosen, reader), dialect, tools, dropped: [...dropped] };
+  const messages = marks ? withCacheMarks(original, history) : history;
+  const stops = translated && original.stop ? shareStops(original.stop, dialect) : undefined;
+  const named = { ...original, model: target.model, messages, ...(stops && { stop: stops.sent }) };
+  const request = readySettings(readyChoice(named, target, reader), reader);
+  return { request, dialect, tools, stops: stops?.watched, dropped: [...dropped] };
 }
 
 const loadsToolsInPlace = ({ messages }: ModelRequest) =>

@@ -41,10 +41,13 @@ const envelope = ({ id, request }: Answering, source: Wired | undefined) => ({
 const closingParts = ({ parts, stop }: Reply): Part[] =>
   parts.at(-1)?.kind === "advice" && stop !== "pause" ? [text("")] : [];
 
+const sequenceOf = (ending: Ending) => ending.stopSequence ?? wireIn("messages", ending)?.json.stop_sequence ?? null;
+
 export const writeReply = (reply: Reply, answering: Answering): JsonObject => ({
   ...envelope(answering, reply),
   content: writeBlocks([...reply.parts, ...closingParts(reply)]),
   stop_reason: writeStop(reply),
+  stop_sequence: sequenceOf(reply),
   usage: writeUsage(reply.usage),
 });
 
@@ -111,9 +114,9 @@ export function writeStream(answering: Answering): StreamWriter {
   }
 
   function conclude(ending: Ending): string {
-    const { json, container: sent } = wireIn("messages", ending) ?? {};
+    const sent = wireIn("messages", ending)?.container;
     const delta = {
-      stop_sequence: json?.stop_sequence ?? null,
+      stop_sequence: sequenceOf(ending),
       ...objectOf(sent?.delta),
       stop_reason: writeStop(ending),
     };
