@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Fault } from "../src/core/fault.ts";
 import { retryDelay } from "../src/providers/retry.ts";
+import { converse } from "./support/clients.js";
 import { startGateway } from "./support/gateway.js";
 import { advisor, bodyFor, DIALECTS, PATHS } from "./support/scripts.js";
 
@@ -30,6 +31,7 @@ test.each([
   ["a long retry-after", 1, true, { status: 429, headers: { "retry-after": "60" } }],
   ["a long retry-after-ms", 1, true, { status: 429, headers: { "retry-after-ms": "60000", "retry-after": "0" } }],
   ["a distant retry-after date", 1, true, { status: 503, headers: { "retry-after": "Fri, 01 Jan 2100 00:00:00 GMT" } }],
+  ["x-should-retry: false", 1, true, { status: 500, headers: { "x-should-retry": "false" } }],
   ["a spend cap", 1, true, bare(429, "You have reached your specified API usage limits.")],
   ["a spent quota", 1, true, bare(429, "Check your plan.", { code: "insufficient_quota" })],
   ["a chat template's 500", 1, false, bare(500, "Jinja Exception: Unexpected message role.")],
@@ -150,4 +152,12 @@ test("the record names a model that could not be sent the request", async () => 
   expect((await gateway.turns())[0].failed_attempts).toMatchObject([
     { model: "messages/small", code: "invalid_request", message: expect.stringContaining("input_audio") },
   ]);
+});
+
+test.each(DIALECTS)("the %s SDK doesn't retry what the provider said not to", async (api) => {
+  const small = () => ({ status: 500, headers: { "x-should-retry": "false" } });
+  const { url, upstream } = await startGateway({ models: { small } });
+  const chat = converse(api, { baseURL: url, maxRetries: 2 }, { model: "messages/small" });
+  await expect(chat.say("Go.")).rejects.toMatchObject({ status: 500 });
+  expect(upstream.requests).toHaveLength(1);
 });

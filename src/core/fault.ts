@@ -32,6 +32,8 @@ type Details = {
   /** The request field at fault. */
   readonly param?: string;
   readonly retryAfterMs?: number;
+  /** The provider asks that the request not be sent again. */
+  readonly noRetry?: boolean;
   /** The upstream's own error object. */
   readonly wire?: Wire;
   readonly cause?: unknown;
@@ -44,6 +46,7 @@ export class Fault extends Error {
   readonly status: number;
   readonly param?: string;
   readonly retryAfterMs?: number;
+  readonly noRetry?: boolean;
   readonly wire?: Wire;
 
   constructor(code: FaultCode, message: string, details: Details = {}) {
@@ -52,6 +55,7 @@ export class Fault extends Error {
     this.status = details.status ?? STATUS[code];
     this.param = details.param;
     this.retryAfterMs = details.retryAfterMs;
+    this.noRetry = details.noRetry;
     this.wire = details.wire;
   }
 }

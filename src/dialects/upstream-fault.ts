@@ -32,7 +32,11 @@ const CODE_OF_STATUS: Readonly<Record<number, FaultCode>> = {
 const MESSAGE_LENGTH = 2000;
 
 /** Reads a provider's error, which nearly all of them spell `{error: {message, type or code}}`. */
-export function upstreamFault(dialect: DialectName, body: unknown, http?: { status: number; retryAfterMs?: number }) {
+export function upstreamFault(
+  dialect: DialectName,
+  body: unknown,
+  http?: Pick<Fault, "status" | "retryAfterMs" | "noRetry">,
+) {
   // Gemini wraps its error in an array.
   const outer = objectOf(Array.isArray(body) ? body[0] : body);
   const error = isObject(outer.error) ? outer.error : outer;
@@ -46,6 +50,7 @@ export function upstreamFault(dialect: DialectName, body: unknown, http?: { stat
   return new Fault(overflows ? "context_overflow" : (CODE_OF_STATUS[status] ?? "upstream_error"), message, {
     status: status >= 400 ? status : 502,
     retryAfterMs: http?.retryAfterMs ?? retryDelayIn(error.details),
+    noRetry: http?.noRetry,
     wire: error === outer ? undefined : { dialect, json: error },
   });
 }

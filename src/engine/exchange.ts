@@ -66,7 +66,8 @@ export function sendJson(outlet: Outlet, id: string, body: unknown, status = 200
 
 export function sendFault(outlet: Outlet, id: string, dialect: Dialect, error: unknown): void {
   const fault = asFault(error);
-  const wait =
-    fault.retryAfterMs === undefined ? undefined : { "retry-after": String(Math.ceil(fault.retryAfterMs / 1000)) };
-  sendJson(outlet, id, dialect.writeFault(fault), fault.status, wait);
+  const headers: ResponseHeaders = {};
+  if (fault.retryAfterMs !== undefined) headers["retry-after"] = String(Math.ceil(fault.retryAfterMs / 1000));
+  if (fault.noRetry) headers["x-should-retry"] = "false";
+  sendJson(outlet, id, dialect.writeFault(fault), fault.status, headers);
 }

@@ -86,6 +86,6 @@ function attributed(error: unknown, provider: string, mask: Mask): unknown {
   if (!(error instanceof Fault) || error.code === "aborted" || error instanceof LimitPassed) return error;
   const { message, wire } = mask({ message: error.message, wire: error.wire });
   if (error.param) return new Fault("upstream_broken", `${provider} sent a malformed reply: ${message}`);
-  const { status, retryAfterMs } = error;
-  return new Fault(error.code, wire ? message : `${provider}: ${message}`, { status, retryAfterMs, wire });
+  const { status, retryAfterMs, noRetry } = error;
+  return new Fault(error.code, wire ? message : `${provider}: ${message}`, { status, retryAfterMs, noRetry, wire });
 }

@@ -8,6 +8,7 @@ export type Response = {
   readonly status: number;
   readonly contentType: string;
   readonly retryAfterMs?: number;
+  readonly noRetry: boolean;
   /** Hands each chunk to `take`, and reads on once that has settled. */
   pump(take: (chunk: Buffer) => unknown): Promise<void>;
 };
@@ -83,6 +84,7 @@ class Receiver implements Dispatcher.DispatchHandler {
       status,
       contentType: String(headers["content-type"]),
       retryAfterMs,
+      noRetry: headers["x-should-retry"] === "false",
       pump: (take) => this.#pump(take),
     });
   }

@@ -23,7 +23,7 @@ export function isOutage(fault: Fault): boolean {
 /** How long to wait before trying the same model again. Undefined if that is pointless. */
 export function retryDelay(fault: Fault, tries: number): number | undefined {
   const { status, message, wire, retryAfterMs } = fault;
-  if (!isOutage(fault) || fault instanceof LimitPassed) return undefined;
+  if (!isOutage(fault) || fault.noRetry || fault instanceof LimitPassed) return undefined;
   if (retryAfterMs !== undefined) {
     return retryAfterMs > MAX_WAIT_MS ? undefined : retryAfterMs * (1 + Math.random() / 10);
   }
