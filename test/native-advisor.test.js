@@ -290,3 +290,27 @@ describe("advisor.strict", () => {
     expect(await send()).toMatchObject({ status: 400, body: { error: { message: expect.stringMatching(message) } } });
   });
 });
+
+describe("many calls at once", () => {
+  const six = (make) => Array.from({ length: 6 }, (_, index) => make(index));
+  const REFUSED = "max_uses_exceeded";
+
+  test.each([
+    [undefined, [ADVICE, ADVICE, ADVICE, ADVICE, REFUSED, REFUSED]],
+    [5, [ADVICE, ADVICE, ADVICE, ADVICE, ADVICE, REFUSED]],
+  ])("are bounded when max_uses is %s", async (max_uses, expected) => {
+    const small = (seen) => (seen.results.length ? "Answer." : six(() => ask(seen, {})));
+    const { talk, upstream } = await startGateway({ models: { small } });
+    const chat = talk("messages", { model: "chat/small", tools: [nativeAdvisor("chat/big", { max_uses })] });
+    expect(await chat.say("Go.")).toMatchObject({ advice: expected, texts: ["Answer."] });
+    expect(upstream.requestsTo("big")).toHaveLength(max_uses ?? 4);
+  });
+
+  test("are bounded when the history ends with them", async () => {
+    const { json, upstream } = await startGateway();
+    const messages = [user("Go."), assistant(...six((index) => call(`srvtoolu_${index}`)))];
+    const { body } = await json(PATHS.messages, bodyFor("messages", { model: "chat/small", tools, messages }));
+    expect(typesOf(body)).toEqual([...six(() => "advisor_tool_result"), "text"]);
+    expect(upstream.requestsTo("big")).toHaveLength(4);
+  });
+});

@@ -36,6 +36,9 @@ export type PanelSetup = Holding & {
   allows(model: string): boolean;
 };
 
+/** The most consultations in one round of an advisor that has no `max_uses`. They all read the same brief. */
+const MOST_AT_ONCE = 4;
+
 type Held = Inquiry & { readonly outcome: Outcome };
 
 /** A turn's advisors, as the loop sees them. Once the client has left, its methods throw the signal's reason. */
@@ -120,7 +123,7 @@ export class Panel implements Host {
   /** Holds together consultations whose start the client has seen, and shows their results in the same order. */
   async #finish(inquiries: readonly Inquiry[], transcript: readonly Message[], show: Sink): Promise<Held[]> {
     const held = await Promise.all(
-      inquiries.map(async (inquiry) => ({
+      withoutExcess(inquiries).map(async (inquiry) => ({
         ...inquiry,
         outcome: await hold(this.#admit(inquiry), transcript, this.#setup, this.#relay(inquiry, show)),
       })),
@@ -144,6 +147,15 @@ export class Panel implements Host {
   #relay({ id, advisor: { type, name, streams } }: Inquiry, show: Sink): TextSink | undefined {
     return this.#setup.streams && streams && type ? (text) => show([{ type: "advising", id, name, text }]) : undefined;
   }
+}
+
+function withoutExcess(inquiries: readonly Inquiry[]): Inquiry[] {
+  let uncapped = 0;
+  return inquiries.map((inquiry) =>
+    inquiry.advisor.maxUses === Infinity && ++uncapped > MOST_AT_ONCE
+      ? { ...inquiry, refusal: failure("max_uses_exceeded") }
+      : inquiry,
+  );
 }
 
 // Only a client that declared an advisor sees its consultations.
