@@ -140,3 +140,16 @@ test.each([
   ...["APPROVE", "  approve.", "**APPROVE**", "# Approved\n", "> `APPROVE`", "1. APPROVE"].map((text) => [text, true]),
   ...["REVISE", "I can't APPROVE this", "Approver missing", "1. REVISE", "Looks good"].map((text) => [text, false]),
 ])("the verdict %j approves: %s", (text, expected) => expect(approves(text)).toBe(expected));
+
+const SUMMARY = "This session is being continued from a previous conversation. Summary: the edit is made.";
+
+test.each([
+  [[SUMMARY], ["done"]],
+  [["Another language model started to solve this problem. The edit is made."], ["done"]],
+  [["Continue if you have next steps, or stop."], ["done"]],
+  [[SUMMARY, "What time is it?"], []],
+])("after a compaction that leaves %j, an answer without calls fires %j", async (texts, expected) => {
+  const gateway = await checking({ done: true }, () => "Done.");
+  await gateway.agent("chat").say(texts.map((text) => ({ type: "text", text })));
+  expect(await triggers(gateway)).toEqual(expected);
+});

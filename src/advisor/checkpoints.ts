@@ -9,7 +9,7 @@ import {
   type Trigger,
   textOf,
 } from "../core/transcript.ts";
-import { currentTask } from "./task.ts";
+import { currentTask, wasCompacted } from "./task.ts";
 
 export type CheckpointSettings = {
   readonly before_tools?: readonly string[];
@@ -64,8 +64,9 @@ export class Checkpoints {
       return calls.some(isWatched) && this.watchesCalls(transcript) ? "before_tools" : undefined;
     }
     const task = currentTask(transcript);
+    if (!this.#settings.done || fired(task, "done")) return undefined;
     const usedTools = task.some(({ parts }) => parts.some((part) => isCall(part) && !this.#isAdvisor(part)));
-    return this.#settings.done && usedTools && !fired(task, "done") ? "done" : undefined;
+    return usedTools || wasCompacted(transcript) ? "done" : undefined;
   }
 
   isStuck(transcript: readonly Message[]): boolean {

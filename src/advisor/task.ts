@@ -1,4 +1,4 @@
-import type { Message, Part } from "../core/transcript.ts";
+import { type Message, type Part, textOf } from "../core/transcript.ts";
 
 /** Agents add notes of their own to the user's side of the conversation, some in the same text as the user's words. */
 const NOTE_TAG = "(?:system-reminder|environment_context|turn_aborted|advice)";
@@ -18,3 +18,11 @@ export const currentTask = (transcript: readonly Message[]): readonly Message[] 
 
 export const latestRequest = (transcript: readonly Message[]): Part[] =>
   transcript.findLast(startsTask)?.parts.filter(isUsers) ?? [];
+
+/** How Claude Code, Codex and opencode hand a task back to the executor after they have compacted its history. */
+const HANDOVER =
+  /^(?:This session is being continued from a previous conversation|Another language model started to solve this problem|Continue if you have next steps)/;
+
+/** Whether the current task began before a compaction, which has replaced its calls with a summary. */
+export const wasCompacted = (transcript: readonly Message[]): boolean =>
+  HANDOVER.test(textOf(latestRequest(transcript).slice(-1)));

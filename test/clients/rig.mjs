@@ -34,7 +34,7 @@ async function run(file, args, options) {
  * The built gateway in a process of its own, for one test. Its route runs the script `small` with `big` as
  * advisor, both on a scripted provider of this dialect. The test fails if that provider rejects a request.
  */
-export async function startRig(t, { dialect, small, route = "coder" }) {
+export async function startRig(t, { dialect, small, checkpoints, route = "coder" }) {
   const upstream = await startScriptedProvider({ small, big: () => ADVICE });
   const folder = mkdtempSync(join(tmpdir(), "conferee-"));
   const [home, work, config] = ["home", "work", "conferee.yaml"].map((name) => join(folder, name));
@@ -43,7 +43,7 @@ export async function startRig(t, { dialect, small, route = "coder" }) {
     data_dir: "data",
     providers: { up: upstream.config(dialect) },
     models: { "up/small": { context_window: CONTEXT } },
-    routes: { [route]: { executor: "up/small", advisors: [{ model: "up/big" }] } },
+    routes: { [route]: { executor: "up/small", advisors: [{ model: "up/big" }], checkpoints } },
   };
   writeFileSync(config, JSON.stringify(settings));
   const env = { PATH, HOME: home };

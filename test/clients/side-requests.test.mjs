@@ -24,7 +24,7 @@ async function compactsWithoutAdvice(t, agent, adapt = (rig) => rig) {
     reads += 1;
     return { parts: [agent.read(rig.work, `${reads}.txt`)], usage: { input: reads < 3 ? 20_000 : CONTEXT - 2000 } };
   }
-  const rig = await startRig(t, { dialect: "chat", small });
+  const rig = await startRig(t, { dialect: "chat", small, checkpoints: { done: true } });
   for (const name of ["1.txt", "2.txt", "3.txt"]) writeFileSync(join(rig.work, name), name);
 
   assert.match(await agent.say(adapt(rig), "Read the files."), /Done\./);
@@ -32,7 +32,12 @@ async function compactsWithoutAdvice(t, agent, adapt = (rig) => rig) {
   assert.ok(requests.some(compacts), "it compacts");
   assert.ok(requests.at(-1).has("Three files were read."), "it goes on from the summary");
   assert.ok(requests.at(-1).tools.includes("advisor"), "it has its advisor again");
-  assert.deepEqual(rig.upstream.requestsTo("big"), []);
+  const consulted = (await rig.turns()).flatMap((turn) => turn.consultations.filter((each) => each.dispatched));
+  assert.deepEqual(
+    consulted.map(({ trigger }) => trigger),
+    ["done"],
+    "only the finished work is reviewed",
+  );
   const advisorAlone = requests.filter(({ tools }) => tools.length === 1);
   assert.deepEqual(advisorAlone, [], "a request without tools is not offered the advisor");
 }
