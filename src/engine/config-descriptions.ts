@@ -118,7 +118,7 @@ const AGENT = {
   ...section("limits", "Limits on one run.", {
     steps: "Tool calls.",
     minutes: "Time spent working, not waiting for a person.",
-    usd: "US dollars.",
+    usd: "US dollars. A model without a price counts at $5 in and $25 out per million tokens.",
   }),
   mcp_servers: "The servers whose tools it may use.",
 };

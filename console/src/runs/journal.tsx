@@ -56,6 +56,8 @@ function tell(entry: Entry): Told | undefined {
       return { title: "Reviewed", tone: "advisor" };
     case "ended":
       return { title: `Ended: ${entry.status}`, tone: entry.status === "completed" ? "good" : "bad" };
+    default:
+      return undefined;
   }
 }
 
