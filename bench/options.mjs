@@ -3,9 +3,10 @@ import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 
 const full = {
-  description: "Each figure is the median of 3 interleaved repeats, ± half their range. Every reply is checked.",
-  repeats: 3,
-  warmMs: 2500,
+  description: "Each figure is the median of 5 interleaved repeats, ± half their range. Every reply is checked.",
+  repeats: 5,
+  // V8 goes on compiling for about this long under the slower workloads, and a gateway runs for days.
+  warmMs: 12_000,
   sampleMs: 1200,
   // The kernel counts in 10 ms ticks, so this keeps the rounding error near 2%.
   leastCpuMs: 400,
@@ -19,8 +20,7 @@ const quick = {
   leastCpuMs: 0,
 };
 
-// Sized so that all the cases together take under three minutes.
-const wide = { ...full, warmMs: 6000, sampleMs: 650, leastCpuMs: 0 };
+const wide = { ...full, warmMs: 20_000, sampleMs: 650, leastCpuMs: 0 };
 
 const flags = {
   workloads: { type: "string", short: "w" },
