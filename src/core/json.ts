@@ -11,7 +11,7 @@ export const stringOf = (value: unknown): string | undefined => (typeof value ==
 /** Undefined when the text is not JSON, or nests too deep. */
 export function parseJson(text: string): unknown {
   try {
-    return nestsTooDeep(text) ? undefined : JSON.parse(text);
+    return excessIn(text) ? undefined : JSON.parse(text);
   } catch {
     return undefined;
   }
@@ -29,21 +29,24 @@ export function otherFields(object: JsonObject, known: ReadonlySet<string>): Jso
 }
 
 /** Deeper values would overflow the stack of whatever serialises or compares them. */
-export const MAX_NESTING = 256;
+const MAX_NESTING = 256;
 
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA] = Buffer.from('"\\[]{},');
 
-/** Reads the text and not the value, because parsing megabytes of brackets takes seconds and a gigabyte. */
-export function nestsTooDeep(json: string): boolean {
-  if (json.length <= 2 * MAX_NESTING) return false;
+/** Which limit the JSON is over, if any. Reads the text, because parsing megabytes of brackets takes seconds. */
+export function excessIn(json: string, maxValues = Infinity): string | undefined {
+  if (json.length <= 2 * MAX_NESTING) return undefined;
   let depth = 0;
+  let values = 0;
   for (let at = 0; at < json.length; at += 1) {
     const code = json.charCodeAt(at);
+    const opens = code === OPEN_LIST || code === OPEN_OBJECT;
     if (code === QUOTE) at = endOfString(json, at);
     else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth -= 1;
-    else if ((code === OPEN_LIST || code === OPEN_OBJECT) && ++depth > MAX_NESTING) return true;
+    else if (opens && ++depth > MAX_NESTING) return `nests more than ${MAX_NESTING} deep`;
+    else if ((opens || code === COMMA) && ++values > maxValues) return `has more than ${maxValues} values`;
   }
-  return false;
+  return undefined;
 }
 
 function endOfString(json: string, start: number): number {

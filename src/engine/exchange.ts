@@ -1,6 +1,6 @@
 // One HTTP exchange of the client API, apart from any server.
 import { asFault, Fault } from "../core/fault.ts";
-import { isObject, type JsonObject, MAX_NESTING, nestsTooDeep } from "../core/json.ts";
+import { excessIn, isObject, type JsonObject } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import type { Caller } from "../keys/caller.ts";
@@ -40,6 +40,9 @@ export const clientLeft = (): Fault => new Fault("aborted", "The client closed t
 export const tooLarge = (megabytes: number): Fault =>
   new Fault("too_large", `The request body is larger than ${megabytes} MB (limits.body_mb).`);
 
+/** Parsing holds up every other request, for about half a second at this many. */
+const MAX_VALUES = 1_000_000;
+
 const decoder = new TextDecoder();
 
 export function readBody({ body, headers }: Pick<Incoming, "body" | "headers">): JsonObject {
@@ -47,8 +50,8 @@ export function readBody({ body, headers }: Pick<Incoming, "body" | "headers">):
   if (encoding !== "identity")
     throw new Fault("invalid_request", "content-encoding: send the JSON body uncompressed.", { status: 415 });
   const text = decoder.decode(body);
-  if (nestsTooDeep(text))
-    throw new Fault("invalid_request", `The request body's JSON nests more than ${MAX_NESTING} deep.`);
+  const excess = excessIn(text, MAX_VALUES);
+  if (excess) throw new Fault("invalid_request", `The request body's JSON ${excess}.`);
   let json: unknown;
   try {
     json = JSON.parse(text);
