@@ -153,3 +153,9 @@ test.each([
   await gateway.agent("chat").say(texts.map((text) => ({ type: "text", text })));
   expect(await triggers(gateway)).toEqual(expected);
 });
+
+test("a watched call is reviewed even if the reply ran out of tokens after it", async () => {
+  const cut = { parts: [call("edit", { path: "wrong" }), "And"], stop: "length" };
+  const gateway = await checking({ before_tools: ["edit"] }, inTurn(cut, [call("edit", { path: "right" })]));
+  expect((await gateway.agent("messages").say("Fix it.")).calls).toMatchObject([{ input: { path: "right" } }]);
+});

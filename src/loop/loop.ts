@@ -106,7 +106,8 @@ export async function runLoop(loop: Loop): Promise<Looped> {
     if (runs && host) added.push({ role: "user", parts: await host.run(own, transcript(), show) });
     if (runs && !theirs.length) continue;
 
-    const review = finished && !isLast ? await host?.review?.(theirs, transcript()) : undefined;
+    // A client may run the calls of a reply that was cut short, so those are reviewed too.
+    const review = (finished || theirs.length) && !isLast ? await host?.review?.(theirs, transcript()) : undefined;
     if (review?.again && theirs.length)
       added.push({ role: "user", parts: theirs.map(({ id }) => resultOf(id, WITHHELD, true)) });
     if (review) added.push(review.message);
