@@ -175,7 +175,14 @@ test.each([
   ["messages", "chat", { top_k: 5, metadata: { user_id: "u" } }, ["metadata", "top_k"]],
   ["messages", "chat", { tools: [{ type: "web_search_20250305", name: "s" }] }, ["tool web_search_20250305"]],
   ["messages", "chat", { tools: [toolFor("messages", "read", SCHEMA, { strict: true })] }, ["strict"]],
-  ["messages", "responses", { messages: failedRead }, ["is_error"]],
+  [
+    "messages",
+    "responses",
+    { messages: [...saying({ type: "text", text: "Go." }), { role: "assistant", content: "{" }] },
+    ["prefill"],
+  ],
+  ["chat", "messages", { reasoning_effort: "ultra" }, ["reasoning effort"]],
+  ["responses", "chat", { reasoning: { effort: "ultra" } }, ["reasoning effort"]],
   ["chat", "messages", { seed: 1, logprobs: true }, ["logprobs", "seed"]],
   ["chat", "messages", { temperature: 0.2, top_p: 0.9 }, ["top_p"]],
   ["chat", "messages", { temperature: 0.2, reasoning_effort: "low" }, ["temperature"]],
@@ -190,6 +197,24 @@ test.each([
   for (const name of expected) expect(seen.body).not.toHaveProperty(name);
   const own = await relay(api, `${api}/small`, fields);
   expect(own).toMatchObject({ dropped: [], sent: fields });
+});
+
+test.each(["chat", "responses"])("a result's error flag reaches a model on %s as words", async (up) => {
+  const { seen, dropped } = await relay("messages", `${up}/small`, { messages: failedRead });
+  expect([seen.results, dropped]).toEqual([["[The call failed.]\nNo such file"], []]);
+});
+
+test.each([
+  ["chat", "response_format", { response_format: { type: "regex", regex: "a+" } }],
+  ["responses", "text.format", { text: { format: { type: "grammar", grammar: "a+" } } }],
+  [
+    "chat",
+    "tool_choice",
+    { tools: [toolFor("chat", "read")], tool_choice: { type: "function", function: { name: "raed" } } },
+  ],
+])("%s to messages refuses a %s that can't be honoured", async (api, field, fields) => {
+  const { status, body, requests } = await relay(api, "messages/small", fields);
+  expect([status, body.error.message, requests]).toEqual([400, expect.stringContaining(field), []]);
 });
 
 test("keeps the functions when the tool that the client forces is one that the upstream lacks", async () => {

@@ -67,6 +67,10 @@ export function usageCodec(dialect: DialectName, input: string, output: string) 
   return { readUsage, writeUsage };
 }
 
+/** A server's own kind of format, such as a grammar, has no form in another dialect. */
+export const isOwnFormat = (format: unknown): boolean =>
+  isObject(format) && !["text", "json_object", "json_schema"].includes(String(format.type));
+
 export function readFormat(type: unknown, { schema, name, description, strict }: JsonObject): Format | undefined {
   if (type === "json_object") return {};
   if (type !== "json_schema") return undefined;

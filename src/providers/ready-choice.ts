@@ -1,3 +1,4 @@
+import { invalid } from "../core/fault.ts";
 import { isForced, isFunction, type ModelRequest, type Tool, type ToolChoice } from "../core/request.ts";
 import { canStopThinking, takesBudget, thinks } from "../core/thinking.ts";
 import type { Target } from "./provider.ts";
@@ -36,7 +37,10 @@ function offerFor(choice: ToolChoice, declared: readonly Tool[], reader: Reader)
   if (choice.mode === "tool") {
     const named = functions.filter((tool) => tool.name === choice.name);
     const tool = view.find(choice) ?? (named[0] && view.find(named[0]));
-    if (!tool) return translated ? undefined : { toolChoice: choice, tools: view.tools };
+    if (!tool && !translated) return { toolChoice: choice, tools: view.tools };
+    if (!tool && declared.every(isFunction))
+      throw invalid("tool_choice", `no tool is named ${JSON.stringify(choice.name.slice(0, 100))}`);
+    if (!tool) return undefined;
     if (profile.named_tools === false) return { toolChoice: { mode: "required" }, tools: [tool] };
     return { toolChoice: { ...choice, name: tool.name, form: tool.form }, tools: view.tools };
   }

@@ -32,6 +32,7 @@ export type Reader = {
 /** Leaves only what this model can take: another provider's private data is removed, and the rest is reworded. */
 export function readyParts(messages: readonly Message[], reader: Reader): Message[] {
   const preamble = preambleLength(messages);
+  if (reader.translated && isPrefill(messages.at(-1))) reader.drop("prefill");
   const afresh = messages.findLastIndex((message) => message.afresh);
   return messages.flatMap((original, index) => {
     const foreign = original.issuer !== undefined && original.issuer !== reader.issuer;
@@ -47,6 +48,10 @@ export function readyParts(messages: readonly Message[], reader: Reader): Messag
     return parts.length || (message.unread && wireIn(reader.dialect, message)) ? { ...message, parts } : [];
   });
 }
+
+/** On Messages, the reply goes on from the assistant's last words. Elsewhere the model may begin anew. */
+const isPrefill = (last: Message | undefined) =>
+  last?.role === "assistant" && wireIn("messages", last) && last.parts.at(-1)?.kind === "text";
 
 /** Removes seals. A provider's own tool blocks can stay, but only with that provider. */
 function unsealed(message: Message, foreign: boolean): Message {
@@ -78,8 +83,10 @@ function readyPart(part: Part, holder: Holder, reader: Reader): Part | undefined
   if (part.kind === "text") return part;
   if (part.kind === "call") return reader.tools.toModel(part);
   if (part.kind === "result") {
-    if (part.isError && part.wire && reader.dialect !== "messages") reader.drop("is_error");
-    return { ...part, content: readyEach(part.content, "result", reader) };
+    const content = readyEach(part.content, "result", reader);
+    // Only Messages has a flag for an error, and a client's words may not say that it was one.
+    const flagless = part.isError && part.wire && reader.dialect !== "messages";
+    return { ...part, content: flagless ? [text("[The call failed.]"), ...content] : content };
   }
   if (part.kind === "reference") return readyReference(part, holder, reader);
   if (isMedia(part)) return readyMedia(part, holder, reader);

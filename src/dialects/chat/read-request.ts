@@ -2,9 +2,10 @@ import * as z from "zod";
 import { anObject, check } from "../../core/check.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { ModelRequest, Tool, ToolChoice } from "../../core/request.ts";
+import { isEffort } from "../../core/thinking.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
 import { readCacheMark, readEach, unreadFields } from "../content.ts";
-import { readFormat, readThinking } from "../openai.ts";
+import { isOwnFormat, readFormat, readThinking } from "../openai.ts";
 import { readMessage, wired } from "./read-message.ts";
 
 const request = z.object({
@@ -48,6 +49,9 @@ export function readRequest(body: JsonObject): ModelRequest {
   // DeepSeek and Kimi turn thinking on and off with a field of their own.
   const { type, budget_tokens } = objectOf(fields.thinking);
   const effort = type === "disabled" ? "none" : (fields.reasoning_effort ?? fields.reasoning?.effort);
+  const { hints, demands } = unreadFields(body, READ, DEMANDING);
+  if (effort && !isEffort(effort)) hints.push("reasoning effort");
+  if (isOwnFormat(fields.response_format)) demands.push("response_format");
   return {
     model: fields.model,
     messages: readEach(fields.messages, "messages", readMessage),
@@ -63,7 +67,8 @@ export function readRequest(body: JsonObject): ModelRequest {
     thinking:
       readThinking(effort, fields.reasoning?.max_tokens ?? budget_tokens) ?? (type === "enabled" ? {} : undefined),
     cacheKey: fields.prompt_cache_key ?? undefined,
-    ...unreadFields(body, READ, DEMANDING),
+    hints,
+    demands,
     wire: wired(body),
   };
 }

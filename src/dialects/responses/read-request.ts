@@ -2,9 +2,10 @@ import * as z from "zod";
 import { anObject, check, textOrList } from "../../core/check.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { ModelRequest, Tool } from "../../core/request.ts";
+import { isEffort } from "../../core/thinking.ts";
 import { type Message, type Part, said } from "../../core/transcript.ts";
 import { readEach, unreadFields } from "../content.ts";
-import { readFormat, readThinking } from "../openai.ts";
+import { isOwnFormat, readFormat, readThinking } from "../openai.ts";
 import { readItem } from "./read-item.ts";
 import { wired } from "./spelling.ts";
 import { readChoice, readTools } from "./tools.ts";
@@ -37,6 +38,10 @@ export function readRequest(body: JsonObject): ModelRequest {
   const items = typeof input === "string" ? [said("user", input)] : readEach(input, "input", readItem);
   const format = fields.text?.format ?? {};
   const { hints, demands } = unreadFields(body, READ, DEMANDING);
+  const effort = fields.reasoning?.effort;
+  if (effort && !isEffort(effort)) hints.push("reasoning effort");
+  if (fields.text?.verbosity) hints.push("text.verbosity");
+  if (isOwnFormat(fields.text?.format)) demands.push("text.format");
   return {
     model: fields.model,
     messages: (instructions ? [said("system", instructions)] : []).concat(joinReplies(items)),
@@ -48,10 +53,10 @@ export function readRequest(body: JsonObject): ModelRequest {
     temperature: fields.temperature ?? undefined,
     topP: fields.top_p ?? undefined,
     format: readFormat(format.type, format),
-    thinking: readThinking(fields.reasoning?.effort),
+    thinking: readThinking(effort),
     cacheKey: fields.prompt_cache_key ?? undefined,
     continues: body.conversation != null,
-    hints: fields.text?.verbosity ? [...hints, "text.verbosity"] : hints,
+    hints,
     demands,
     wire: wired(body),
   };
