@@ -234,6 +234,17 @@ describe("what the advisor is sent", () => {
     expect(gateway.briefs()[0].has("base64")).toBe(false);
   });
 
+  test("an image whose address holds a credential is left out", async () => {
+    const gateway = await startRoute({ up: "chat" });
+    const urls = [
+      "https://files.example/a.png?X-Amz-Signature=4471c0ffee4471c0ffee",
+      "https://files.example/b.png?w=20",
+    ];
+    await gateway.agent("chat").say(urls.map((url) => ({ type: "image_url", image_url: { url } })));
+    expect(["4471c0ffee", "image left out", urls[1]].map(gateway.briefs()[0].has)).toEqual([false, true, true]);
+    expect(urls.map(gateway.rounds()[0].has)).toEqual([true, true]);
+  });
+
   test("redaction can be turned off", async () => {
     const gateway = await startRoute({ advisor: { redact: false } });
     await gateway.agent("chat").say(secret("user"));

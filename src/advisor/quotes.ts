@@ -14,6 +14,8 @@ export type Quote = {
   readonly message: number;
 };
 
+type Clean = (text: string) => string;
+
 /** Quoted text can't open or close our blocks. The bracket is swapped for one character, so a fitted brief still fits. */
 const OWN_TAG = /<(?=[\s/\p{Cf}]*(?:quoted|ask)\b)/giu;
 const INLINE_DATA = /;base64,[A-Za-z0-9+/=]{200}[A-Za-z0-9+/=]*/g;
@@ -23,12 +25,23 @@ export const renderQuote = ({ label, text }: Pick<Quote, "label" | "text">): str
 
 const inLabel = (name: string) => name.replace(/[^\w.:-]/g, "_").slice(0, 100);
 
-/** A text file is quoted as text, since in base64 it could be neither redacted nor clipped. */
-const textFile = ({ source }: Media): string | undefined =>
-  "base64" in source && /^text\/|[/+](?:json|xml|yaml)$/.test(source.mediaType) ? source.base64 : undefined;
+/** The text that stands for an image or a file, if the advisor isn't sent the thing itself. */
+function inPlaceOf(media: Media, clean: Clean): string | undefined {
+  const { kind, source } = media;
+  if ("url" in source)
+    return clean(source.url) === source.url ? undefined : `[${kind} left out: its address holds a credential]`;
+  // In base64, a text file could be neither redacted nor clipped.
+  const isText = /^text\/|[/+](?:json|xml|yaml)$/.test(source.mediaType);
+  return isText ? Buffer.from(source.base64, "base64").toString() : undefined;
+}
+
+function readable(part: Part, clean: Clean): Part {
+  if (part.kind === "result") return { ...part, content: part.content.map((inner) => readable(inner, clean)) };
+  const words = isMedia(part) ? inPlaceOf(part, clean) : undefined;
+  return words === undefined ? part : { kind: "text", text: words };
+}
 
 function textIn(part: Part): string {
-  if (isMedia(part)) return Buffer.from(textFile(part) ?? "", "base64").toString();
   if (part.kind === "text" || part.kind === "opaque") return part.text ?? "";
   if (part.kind === "result") return part.content.map(textIn).filter(Boolean).join("\n");
   if (part.kind === "advice") return outcomeText(part.outcome);
@@ -47,11 +60,7 @@ const AUTHORS = { system: "the executor's instructions", user: "user", assistant
  * The executor's tools and transcript as quotes, without its thinking. A longer transcript gives the same quotes and
  * then more, which is what lets the advisor's provider cache them.
  */
-export function quotesOf(
-  tools: readonly Tool[],
-  transcript: readonly Message[],
-  clean: (text: string) => string,
-): Quote[] {
+export function quotesOf(tools: readonly Tool[], transcript: readonly Message[], clean: Clean): Quote[] {
   const described = tools.map(describeTool);
   const quotes: Quote[] = described.length
     ? [{ label: "the executor's tools", text: clean(described.join("\n\n")), kind: "context", message: -1 }]
@@ -59,10 +68,10 @@ export function quotesOf(
   const calls = new Map<string, string>();
   transcript.forEach((message, index) => {
     const said = message.role === "assistant" ? "reply" : startsTask(message) ? "task" : "context";
-    for (const part of message.parts) {
+    for (const part of message.parts.map((each) => readable(each, clean))) {
       const hosted = isHosted(part, message);
       const text = hosted ? providerBlock(part) : textIn(part);
-      const media = (part.kind === "result" ? part.content : [part]).filter(isMedia).filter((each) => !textFile(each));
+      const media = (part.kind === "result" ? part.content : [part]).filter(isMedia);
       if (!text && !media.length && part.kind !== "result") continue;
       if (part.kind === "call") calls.set(part.id, `call ${calls.size + 1}: ${inLabel(part.name)}`);
       quotes.push({
