@@ -71,3 +71,8 @@ test.each([
   expect(await ask(input, ...args)).toEqual({ code: 1, out: "", err: expect.stringContaining(message) });
   expect(upstream.requests).toEqual([]);
 });
+
+test("a provider's error comes with the name of the model that failed", async () => {
+  const { ask } = await start({ small: () => ({ status: 401, message: "bad key" }) });
+  expect(await ask("", "Hi")).toMatchObject({ code: 1, err: "conferee: chat/small failed: bad key\n" });
+});

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import * as z from "zod";
 import { createConferee } from "../src/engine/index.ts";
 import { converse } from "./support/clients.js";
 import { FORCE } from "./support/forcing.js";
@@ -206,4 +207,18 @@ test("whatever the models do, turns end, uses are capped, and each prompt extend
     expectEachToExtendTheLast(upstream.requestsTo("small"));
   });
   await fc.assert(property, { seed: 1, numRuns: 80 });
+});
+
+test.each([
+  [{ advisor: { model: "demo/advisor" } }, /"advisor"/],
+  [{ advisors: { model: "demo/advisor" } }, /options\.advisors: expected array/],
+  [{ tools: [{ name: "look", input_schema: {} }] }, /"input_schema"/],
+  [{ schema: z.object({}) }, /toJSONSchema/],
+  [{ consult: true }, /needs an advisor/],
+])("a mistaken option is refused by name (%#)", async (mistake, expected) => {
+  const conferee = createConferee({ data_dir: ":memory:" }, { env: {} });
+  onTestFinished(() => conferee.close());
+  const options = { model: "demo/executor", prompt: "Go.", ...mistake };
+  await expect(conferee.generate(options)).rejects.toThrow(expected);
+  await expect(conferee.stream(options).next()).rejects.toThrow(expected);
 });

@@ -1,7 +1,8 @@
 import { buffer } from "node:stream/consumers";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type Generated, type GenerateOptions, generate, stream } from "../engine/generate.ts";
+import { type Generated, generate, stream } from "../engine/generate.ts";
+import type { GenerateOptions } from "../engine/generate-options.ts";
 import type { ConsultationRecord, TurnRecord } from "../ledger/records.ts";
 import { type Options, printJson, withEngine } from "./command.ts";
 import { printable } from "./terminal.ts";
@@ -43,7 +44,9 @@ export const ask = (words: readonly string[], options: AskOptions) =>
       if (options.json) printJson(asJson(await generate(engine, { ...request, signal: leaving.signal }), turn));
       else await printAnswer(engine, { ...request, signal: leaving.signal });
     } catch (error) {
-      if (!leaving.signal.aborted) throw error;
+      if (leaving.signal.aborted) return;
+      if (!(error instanceof Fault) || !turn?.failed_attempts.length) throw error;
+      throw new Fault(error.code, `${turn.executor} failed: ${error.message}`);
     } finally {
       // Advice that was paid for is shown even if the answer then failed.
       if (turn?.iterations.length && !options.json)

@@ -1,8 +1,7 @@
-import { type AdvisorParameters, type AdvisorResult, advisorResult, type Effort } from "../core/advisors.ts";
+import { type AdvisorResult, advisorResult } from "../core/advisors.ts";
 import type { Reply, ReplyEvent, Sink, Stop } from "../core/events.ts";
-import { Fault, invalid } from "../core/fault.ts";
+import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
-import type { JsonObject } from "../core/json.ts";
 import { type Call, isCall, type Part, replyText } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens } from "../core/usage.ts";
 import { writeAssistantReply } from "../dialects/chat/write-reply.ts";
@@ -10,40 +9,8 @@ import { dialects } from "../dialects/index.ts";
 import { ANYONE } from "../keys/caller.ts";
 import { openChannel } from "./channel.ts";
 import type { Engine } from "./engine.ts";
+import { type ChatMessage, chatBody, checkOptions, type GenerateOptions } from "./generate-options.ts";
 import { Turn } from "./turn.ts";
-
-/** A message in the shape of OpenAI's Chat Completions. */
-export type ChatMessage =
-  | { readonly role: "system" | "user"; readonly content: string | readonly JsonObject[] }
-  | { readonly role: "assistant"; readonly content: string | null; readonly tool_calls?: readonly JsonObject[] }
-  | { readonly role: "tool"; readonly tool_call_id: string; readonly content: string };
-
-export type GenerateOptions = {
-  /** A route, or `provider/model`. */
-  readonly model: string;
-  readonly system?: string;
-  /** The conversation so far. */
-  readonly messages?: readonly ChatMessage[];
-  /** A user message to add to it. */
-  readonly prompt?: string;
-  readonly advisors?: readonly AdvisorParameters[];
-  /** Consult the first advisor before answering, whether or not the executor would. */
-  readonly consult?: boolean;
-  /** Tools that you run. Their calls come back in `toolCalls`. */
-  readonly tools?: readonly {
-    readonly name: string;
-    readonly description?: string;
-    readonly parameters?: JsonObject;
-  }[];
-  /** A JSON Schema that the text must follow. */
-  readonly schema?: JsonObject;
-  readonly maxTokens?: number;
-  readonly temperature?: number;
-  readonly effort?: Effort;
-  /** Names the conversation for budgets and the ledger. */
-  readonly conversation?: string;
-  readonly signal?: AbortSignal;
-};
 
 export type ToolCall = { readonly id: string; readonly name: string; readonly arguments: string };
 
@@ -72,29 +39,6 @@ export type StreamEvent =
 
 const toolCallOf = ({ id, name, arguments: raw }: Call): ToolCall => ({ id, name, arguments: raw });
 
-function chatBody(options: GenerateOptions, stream: boolean): JsonObject {
-  const { system, messages = [], prompt, advisors = [], tools = [], schema } = options;
-  if (prompt === undefined && !messages.length) throw invalid("prompt", "give a prompt, messages, or both");
-  return {
-    model: options.model,
-    stream,
-    messages: [
-      ...(system ? [{ role: "system", content: system }] : []),
-      ...messages,
-      ...(prompt === undefined ? [] : [{ role: "user", content: prompt }]),
-    ],
-    tools: [
-      ...advisors.map((parameters) => ({ type: "conferee:advisor", parameters })),
-      ...tools.map((tool) => ({ type: "function", function: tool })),
-    ],
-    tool_choice: options.consult ? "conferee:advisor" : undefined,
-    response_format: schema && { type: "json_schema", json_schema: { name: "output", schema } },
-    max_tokens: options.maxTokens,
-    temperature: options.temperature,
-    reasoning_effort: options.effort,
-  };
-}
-
 const aborted = (cause?: unknown) => new Fault("aborted", "The caller aborted the turn.", { cause });
 
 /** Calls `stop` if the caller's signal is aborted, now or before `work` is over. */
@@ -119,7 +63,8 @@ async function runTurn(engine: Engine, options: GenerateOptions, signal: AbortSi
 }
 
 /** Rejects with a Fault. */
-export function generate(engine: Engine, options: GenerateOptions): Promise<Generated> {
+export async function generate(engine: Engine, options: GenerateOptions): Promise<Generated> {
+  checkOptions(options);
   const leaving = new AbortController();
   return heeding(
     options.signal,
@@ -144,6 +89,7 @@ function resultOf(id: string, reply: Reply): Generated {
 
 /** The turn starts with the first read. Leaving the loop early aborts it; a Fault is thrown after the events before it. */
 export async function* stream(engine: Engine, options: GenerateOptions): AsyncGenerator<StreamEvent, void> {
+  checkOptions(options);
   const leaving = new AbortController();
   const channel = openChannel<readonly ReplyEvent[]>(
     () => leaving.abort(aborted()),

@@ -2,7 +2,8 @@ import { type ConfereeConfig, parseConfig } from "./config.ts";
 import { Engine } from "./engine.ts";
 import { fetchFrom } from "./fetch.ts";
 import type { EngineOptions } from "./gateway.ts";
-import { type Generated, type GenerateOptions, generate, type StreamEvent, stream } from "./generate.ts";
+import { type Generated, generate, type StreamEvent, stream } from "./generate.ts";
+import type { GenerateOptions } from "./generate-options.ts";
 
 export type { AdvisorParameters, AdvisorResult } from "../core/advisors.ts";
 export { Fault, type FaultCode } from "../core/fault.ts";
@@ -14,7 +15,8 @@ export type { Approval } from "../runs/state.ts";
 export type { Run } from "../runs/view.ts";
 export { type AgentTool, tool } from "./agent-tool.ts";
 export { type Agent, type AgentOptions, createAgent } from "./create-agent.ts";
-export type { ChatMessage, ToolCall } from "./generate.ts";
+export type { ToolCall } from "./generate.ts";
+export type { ChatMessage } from "./generate-options.ts";
 export type { ConfereeConfig, EngineOptions as ConfereeOptions, Generated, GenerateOptions, StreamEvent };
 
 export type Conferee = {
@@ -24,7 +26,7 @@ export type Conferee = {
   stream(options: GenerateOptions): AsyncIterable<StreamEvent>;
   /** The client API without a server, for the `fetch` option of the official SDKs. */
   fetch(input: string | URL | Request, init?: RequestInit): Promise<Response>;
-  /** Closes connections and the store. A process can exit without it. */
+  /** Closes connections and the store. A process that has used an MCP server needs this in order to exit. */
   close(): Promise<void>;
 };
 
