@@ -73,7 +73,7 @@ test.each([
   ["t.csv", 'prompt,equals\n"Q,1\n"R",2', /line 2: a quote is not closed/],
   ["t.csv", "prompt,equals,Equals\nQ,1,2", /line 1: two columns are named equals/],
   ["t.csv", "prompt,equals\n", /has no tasks/],
-  ["t.csv", Buffer.from("prompt,equals\ncafé,1", "latin1"), /as UTF-8 text/],
+  ["t.csv", Buffer.from("prompt,equals\ncafé,1", "latin1"), /not UTF-8 text/],
   ["t.jsonl", '{"prompt":"Q","equals":"1"}\n\n{"prompt":"R",', /line 3: expected one whole JSON object/],
   ["t.jsonl", '\n{"prompt":"Q","contain":"1"}', /line 2: the task has no grader.*unknown fields: contain/],
   ["t.jsonl", '{"prompt":"Q","contains":""}', /line 1: the task has no grader/],
@@ -98,4 +98,8 @@ test("warns of fields that it ignores, and of copies", () => {
     "These fields are ignored: regexp.",
     expect.stringContaining("Line 3 is a copy of line 2"),
   ]);
+});
+
+test("a missing file is named in plain words", () => {
+  expect(() => readTaskFile("missing.yaml")).toThrow(/task file .+missing\.yaml: no such file or directory\.$/);
 });

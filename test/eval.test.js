@@ -178,6 +178,7 @@ describe("resuming", () => {
     ["a changed grader", [first, { ...second, equals: "5" }], {}, 3],
     ["a changed route", [first, second], { config: guided }, 4],
     ["another advisor", [first, second], { config: swapped }, 2],
+    ["a changed profile", [first, second], { config: { models: { ...PRICES, big: priced(20) } } }, 2],
     ["another token limit", [first, second], { maxTokens: 50 }, 0],
     ["no --resume", [first, second], { resume: false }, 0],
   ])("reuses what still holds after %s", async (_, tasks, options, reused) => {

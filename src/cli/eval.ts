@@ -2,7 +2,8 @@ import { setMaxListeners } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import * as z from "zod";
-import { Fault, invalid, messageOf } from "../core/fault.ts";
+import { Fault, invalid } from "../core/fault.ts";
+import { reasonOf } from "../core/system-error.ts";
 import { type EvaluateOptions, evaluate } from "../engine/evaluate.ts";
 import { reportOf } from "../evaluate/report.ts";
 import { ARMS } from "../evaluate/results.ts";
@@ -53,7 +54,7 @@ function checkReportFile(path: string, results: string): void {
     writeFileSync(path, "", { flag: "a" });
     if (!exists) rmSync(path);
   } catch (error) {
-    throw new Fault("invalid_request", `Can't write the report to ${path}: ${messageOf(error)}`);
+    throw new Fault("invalid_request", `Can't write the report to ${path}: ${reasonOf(error)}`);
   }
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Fault, messageOf } from "../core/fault.ts";
+import { Fault } from "../core/fault.ts";
+import { reasonOf } from "../core/system-error.ts";
 import { parseConfig } from "../engine/config.ts";
 import { configJsonSchema } from "../engine/config-schema.ts";
 import { Gateway } from "../engine/gateway.ts";
@@ -41,7 +42,7 @@ function create(file: string, text: string): void {
     writeFileSync(file, text, { flag: "wx" });
   } catch (error) {
     const exists = (error as NodeJS.ErrnoException).code === "EEXIST";
-    const why = exists ? "it exists already. Move it away, or name another with --config." : messageOf(error);
+    const why = exists ? "it exists already. Move it away, or name another with --config." : reasonOf(error);
     throw new Fault("invalid_config", `Can't write ${file}: ${why}`);
   }
 }

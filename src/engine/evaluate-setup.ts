@@ -4,6 +4,7 @@ import type { Arm } from "../evaluate/results.ts";
 import type { Task } from "../evaluate/task.ts";
 import { faultAt, type TaskFile } from "../evaluate/task-file.ts";
 import { isPriced } from "../models/prices.ts";
+import type { Target } from "../providers/provider.ts";
 import type { Engine } from "./engine.ts";
 import type { Route } from "./routes.ts";
 
@@ -25,12 +26,15 @@ export type Setup = {
   settingsOf(task: Task, arm: Arm): unknown;
 };
 
+/** Every model that a name can lead to: a route's executors, advisors and fallbacks. */
+function targetsOf(engine: Engine, name: string): Target[] {
+  const advisors = engine.routes.get(name)?.advisors ?? [];
+  const names = [name, ...advisors.flatMap(({ model, fallbacks }) => [model ?? name, ...(fallbacks ?? [])])];
+  return names.flatMap((each) => engine.executorsOf(each));
+}
+
 function checkPrices(engine: Engine, names: readonly string[]): void {
-  const advisorsOf = (name: string) =>
-    (engine.routes.get(name)?.advisors ?? []).flatMap(({ model, fallbacks }) => [model ?? name, ...(fallbacks ?? [])]);
-  const unpriced = [...names, ...names.flatMap(advisorsOf)]
-    .flatMap((name) => engine.executorsOf(name))
-    .find((target) => !isPriced(target));
+  const unpriced = names.flatMap((name) => targetsOf(engine, name)).find((target) => !isPriced(target));
   if (unpriced)
     throw new Fault(
       "invalid_request",
@@ -58,7 +62,11 @@ export function setUp(engine: Engine, { path, tasks }: TaskFile, choices: Choice
   if (choices.maxCost !== undefined) checkPrices(engine, [route.name, judge ?? route.name]);
 
   const { routes, agents } = engine.config;
-  const described = (model: string) => [model, routes[model]];
+  const described = (model: string) => [
+    model,
+    routes[model],
+    targetsOf(engine, model).map(({ provider, profile }) => [provider.baseUrl, provider.dialect, profile]),
+  ];
   return {
     route: route.name,
     models,

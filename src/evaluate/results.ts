@@ -1,7 +1,8 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import * as z from "zod";
-import { Fault, messageOf } from "../core/fault.ts";
+import { Fault } from "../core/fault.ts";
 import { parseJson } from "../core/json.ts";
+import { reasonOf } from "../core/system-error.ts";
 
 export const ARMS = ["executor", "pair", "advisor"] as const;
 export type Arm = (typeof ARMS)[number];
@@ -70,7 +71,10 @@ export class ResultsFile {
     try {
       appendFileSync(this.#path, text, { mode: 0o600 });
     } catch (error) {
-      throw new Fault("invalid_request", `Can't write the results (${messageOf(error)}). Name a file with --results.`);
+      throw new Fault(
+        "invalid_request",
+        `Can't write the results to ${this.#path}: ${reasonOf(error)}. Name another file with --results.`,
+      );
     }
   }
 }

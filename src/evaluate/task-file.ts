@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
-import { extname } from "node:path";
-import { Fault, messageOf } from "../core/fault.ts";
+import { extname, resolve } from "node:path";
+import { Fault } from "../core/fault.ts";
+import { reasonOf } from "../core/system-error.ts";
 import { readDocuments, readJsonLines } from "./read-documents.ts";
 import { readTable } from "./read-table.ts";
 import { contentOf, otherFields, type Row, type Task, TaskFault, taskOf } from "./task.ts";
@@ -41,7 +42,8 @@ function textOf(path: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
   } catch (error) {
-    throw refusal(`Can't read ${path} as UTF-8 text: ${messageOf(error)}`);
+    const why = error instanceof TypeError ? "it is not UTF-8 text" : reasonOf(error);
+    throw refusal(`Can't read the task file ${resolve(path)}: ${why}.`);
   }
 }
 
