@@ -7,7 +7,11 @@ const variable = (name) => `\${${name}}`;
 
 /** Nothing that this config needs for serving is set. */
 const CONFIG = {
-  providers: { own: { dialect: "chat", base_url: "http://127.0.0.1:1/v1", api_key: variable("OWN_KEY") } },
+  providers: {
+    own: { dialect: "chat", base_url: variable("OWN_URL"), api_key: variable("OWN_KEY") },
+    bedrock: {},
+    vertex: { project: variable("PROJECT") },
+  },
   models: { "own/small": { context_window: 64_000 } },
   routes: {
     coder: {

@@ -1,28 +1,38 @@
-import type { Config } from "../engine/config.ts";
+import { type Config, schemaAt } from "../engine/config.ts";
 import type { Skip } from "../engine/config-values.ts";
-import { Gateway } from "../engine/gateway.ts";
-import type { Route } from "../engine/routes.ts";
-import { type Environment, presetNamed } from "../models/presets.ts";
-import { providerWantedBy } from "../providers/catalog.ts";
+import { type Route, settleRoutes } from "../engine/routes.ts";
+import { PRESETS, presetNamed } from "../models/presets.ts";
+import { Catalog, providerWantedBy } from "../providers/catalog.ts";
+import { demoProvider } from "../providers/demo.ts";
 import { type ConfigOption, fromConfig } from "./open-engine.ts";
 
-const UNREAD =
-  /^(database_url|agents|mcp_servers|approvals|providers \S+ (api_key|headers)|routes \S+ (advisors|checkpoints))$/;
-const skip: Skip = (path) => UNREAD.test(path.join(" "));
+const READ =
+  /^(default_provider|models( .*)?|routes( \S+( executor| fallbacks)?)?|providers( \S+( preset| profile.*)?)?)$/;
+/** An unknown field is read, so that it is refused. */
+const skip: Skip = (path) => schemaAt(path) !== undefined && !READ.test(path.join(" "));
 
-/** The routes' executors, to be described and never called. A client's shell seldom has the gateway's keys. */
-export async function routesWithoutKeys(options: ConfigOption): Promise<ReadonlyMap<string, Route>> {
-  const gateway = await fromConfig(options, (config) => new Gateway(config, { env: standIns(config) }), skip);
-  await gateway.close();
-  return gateway.routes;
-}
+/** The routes' executors, to be described and never called. A client's shell seldom has the gateway's variables. */
+export const routesWithoutKeys = (options: ConfigOption): Promise<ReadonlyMap<string, Route>> =>
+  fromConfig(options, (config) => settleRoutes(config, catalogOf(config)), skip);
 
-/** This shell's variables, and a stand-in for each missing one that would switch an executor's provider on. */
-function standIns({ routes, default_provider }: Config): Environment {
-  const variables = Object.values(routes)
+/** The providers that the gateway may have, with what each says of its models and no way to reach them. */
+function catalogOf({ providers, models, routes, default_provider }: Config): Catalog {
+  const wanted = Object.values(routes)
     .flatMap(({ executor, fallbacks }) => [executor, ...fallbacks])
     .filter((model) => model.includes("/") || !default_provider)
-    .map((model) => presetNamed(providerWantedBy(model) ?? ""))
-    .flatMap((preset) => [preset?.variables[0] ?? [], preset?.needs ?? []].flat());
-  return { ...process.env, ...Object.fromEntries(variables.map((name) => [name, process.env[name] || "unused"])) };
+    .map(providerWantedBy);
+  const builtIn = Object.entries(PRESETS)
+    .filter(([name, { variables }]) => wanted.includes(name) || variables.some((variable) => process.env[variable]))
+    .map(([name]) => name);
+  const described = [...builtIn, ...Object.keys(providers)].map((name) => {
+    const preset = presetNamed(providers[name]?.preset ?? name);
+    const profile = { ...preset?.profile, ...providers[name]?.profile };
+    return { ...demoProvider, name, prices: preset?.prices, profile };
+  });
+  return new Catalog({
+    providers: [demoProvider, ...described],
+    models,
+    defaultProvider: default_provider,
+    routes: [],
+  });
 }

@@ -6,7 +6,7 @@ import { routesWithoutKeys } from "./routes-without-keys.ts";
 export type SetupOptions = ConfigOption & { readonly route?: string; readonly url?: string };
 
 /** What a client must know. The sizes are in tokens, and undefined where no executor's is known. */
-type Gateway = { readonly url: string; readonly route: string; readonly context?: number; readonly output?: number };
+type Settings = { readonly url: string; readonly route: string; readonly context?: number; readonly output?: number };
 
 const KEY_VARIABLE = "CONFEREE_API_KEY";
 /** An open gateway ignores the key, but clients refuse to start without one. */
@@ -24,7 +24,7 @@ const command = (...words: (string | 0 | undefined)[]) => words.filter(Boolean).
 /** Clients keep this much of the context free for the reply, so it must leave room for a prompt. */
 const replyRoom = (context: number, output = USUAL_OUTPUT) => Math.min(output, USUAL_OUTPUT, Math.ceil(context / 4));
 
-function claude({ url, route, context, output }: Gateway): string {
+function claude({ url, route, context, output }: Settings): string {
   const reply = context ? replyRoom(context, output) : output;
   return command(
     `ANTHROPIC_BASE_URL=${quoted(url)}`,
@@ -41,7 +41,7 @@ function claude({ url, route, context, output }: Gateway): string {
   );
 }
 
-function codex({ url, route, context }: Gateway): string {
+function codex({ url, route, context }: Settings): string {
   const set = (name: string, value: string | number) => `-c ${quoted(`${name}=${json(value)}`)}`;
   const provider = { name: "Conferee", base_url: `${url}/v1`, env_key: KEY_VARIABLE, wire_api: "responses" };
   return command(
@@ -53,7 +53,7 @@ function codex({ url, route, context }: Gateway): string {
   );
 }
 
-function opencode({ url, route, context, output }: Gateway): string {
+function opencode({ url, route, context, output }: Settings): string {
   const conferee = {
     npm: "@ai-sdk/openai-compatible",
     name: "Conferee",
@@ -64,7 +64,7 @@ function opencode({ url, route, context, output }: Gateway): string {
   return command(`${KEY_VARIABLE}=${KEY}`, `OPENCODE_CONFIG_CONTENT=${quoted(json(config, null, 2))}`, "opencode");
 }
 
-const sdk = ({ url, route, context }: Gateway) => `export const model = ${json(route)};
+const sdk = ({ url, route, context }: Settings) => `export const model = ${json(route)};
 export const contextWindow = ${context};
 
 const apiKey = process.env.${KEY_VARIABLE} ?? "unused";
