@@ -124,9 +124,35 @@ test.each([
   [{ tools: { drop: { ...TOOL, input: z.string() } } }, /z\.object/],
   [{ onApprove: () => true }, /onApprove/],
   [{ mcp_servers: ["db"] }, /db/],
+  [{ mcp_servers: "db" }, /mcp_servers/],
+  [{ tools: [TOOL] }, /tools by name/],
+  [{ onApproval: true }, /onApproval: expected a function/],
 ])("bad options are refused at once, by name (%#)", async (options, expected) => {
   const { open } = await setUp();
   expect(() => open(options)).toThrow(expected);
+});
+
+test.each(["get", "cancel", "resume", "answer", "decide"])("%s without an id touches no run", async (method) => {
+  const agent = (await setUp({ asks: true })).open();
+  const { id } = await agent.run("Delete it.");
+  await expect(agent[method](undefined, ANSWER)).rejects.toThrow("id: expected string");
+  expect((await agent.get(id)).status).toBe("needs_input");
+});
+
+test("an agent without a name doesn't take up the runs of one with other tools", async () => {
+  const { open } = await setUp();
+  const { id } = await open().run("Delete it.");
+  const other = open({ tools: { drop: TOOL, copy: TOOL } });
+  expect(await other.unfinished()).toEqual([]);
+  await expect(other.resume(id)).rejects.toThrow("defined elsewhere");
+});
+
+test("a closed agent starts no run", async () => {
+  const { open } = await setUp();
+  const agent = open();
+  await agent.close();
+  await expect(agent.run("Delete it.")).rejects.toThrow("closed");
+  expect(await open().unfinished()).toEqual([]);
 });
 
 /** Runs a module that imports the built package, as a user's program would. */
@@ -150,14 +176,14 @@ test("the first agent in the docs runs, and its process exits by itself", async 
   expect(out).toContain("task_success: true");
 });
 
-test.each(["", "await agent.close();"])("a program with an MCP server exits after %j", async (ending) => {
+test("a program with an MCP server exits once it closes its agent", async () => {
   const upstream = await startUpstream({ job: jobScript({ planned: [DROP] }) });
   const config = { providers: { up: upstream.config("chat") }, mcp_servers: { db: toolServerConfig("effects") } };
   const { running } = runProgram(`
     import { createAgent } from "conferee";
     const agent = createAgent({ model: "up/job", mcp_servers: ["db"], onApproval: () => true, config: ${JSON.stringify(config)} });
     const { status } = await agent.run("Delete it.");
-    ${ending}
+    await agent.close();
     console.log(status);`);
   expect(await running.exited).toEqual({ code: 0, out: "completed\n", err: "" });
 });

@@ -1,3 +1,5 @@
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until } from "./support/cli.js";
 import { ANSWER, DROP, jobWorkspace, QUESTION } from "./support/planned-job.js";
@@ -7,14 +9,14 @@ const offered = (out) => out.match(/(?<=^ {2}conferee ).*/gm).map((line) => line
 
 test("without a terminal a run pauses with code 3, and the commands that it prints finish it", async () => {
   const { run, effects } = await jobWorkspace();
-  const paused = await run("run", "Drop it.");
+  const paused = await run("run", "Drop", "it.");
   expect([paused.code, effects()]).toEqual([3, []]);
   expect(paused.out).toMatch(/Call db__drop.*│ high/);
   const [approve, resume] = offered(paused.out);
   expect((await run(...approve)).code).toBe(0);
   const done = await run(...resume);
   expect([done.code, effects()]).toEqual([0, ["drop old"]]);
-  expect(done.out).toMatch(/ok: dropped old.*Review: succeeded, 9\/10.*completed\. Cost: \$0\.00/s);
+  expect(done.out).toMatch(/_1: approved.*ok: dropped old.*Review: succeeded, 9\/10.*completed\. Cost: \$0\.00/s);
 
   const [again, shown, listed] = await Promise.all([
     run(...approve),
@@ -37,6 +39,7 @@ test("--json gives one value for each command, through a question and a denial",
     status: "denied",
     note: "No.",
   });
+  expect(await json("runs", "show", id)).toMatchObject({ status: "cancelled" });
   expect(await json("runs", "resume", id)).toMatchObject({ code: 4, status: "cancelled" });
   expect(effects()).toEqual([]);
 });
@@ -46,12 +49,35 @@ test("approve refuses arguments that don't fit, and a paused run can be cancelle
   const [approve, [, , id]] = offered((await run("run", "Drop it.")).out);
   const refused = await run(...approve, "--arguments", '{"table":1}');
   expect(refused).toMatchObject({ code: 1, err: expect.stringContaining("don't fit db__drop") });
+  expect((await run(...approve, "--arguments", "{table:1}")).err).toContain("Expected JSON");
   expect(await run("runs", "cancel", id)).toMatchObject({ code: 0, out: expect.stringContaining("cancelled") });
   expect(effects()).toEqual([]);
 });
 
+test("another config in the same folder doesn't carry out an approved plan", async () => {
+  const { folder, run, effects } = await jobWorkspace();
+  copyFileSync(join(folder, "conferee.yaml"), join(folder, "production.yaml"));
+  const [approve, resume] = offered((await run("run", "Drop it.")).out);
+  await run(...approve);
+  const other = await run(...resume, "--config", "production.yaml");
+  expect([other.err, effects()]).toEqual([expect.stringContaining("defined elsewhere"), []]);
+  expect((await run(...resume, "--config", join(folder, "conferee.yaml"))).code).toBe(0);
+});
+
+test("a risk glob that misses its tool stops the run, and doctor finds it", async () => {
+  const risk = { drop: "critical", "*purge*": "critical" };
+  const { run, effects } = await jobWorkspace({}, { risk, approve_from: "critical" });
+  const [refused, doctor] = [await run("run", "Drop it."), await run("doctor")];
+  expect(refused).toMatchObject({ code: 1, err: expect.stringMatching(/to drop, which matches none.*db__drop/) });
+  expect(doctor).toMatchObject({ code: 1, out: expect.stringContaining("agents.ops.risk") });
+  expect(effects()).toEqual([]);
+});
+
 test("an interrupt cancels the run, and says which call had begun", async () => {
-  const { start, effects } = await jobWorkspace({ planned: [["db__hang", DROP[1]]] }, { risk: { "*": "low" } });
+  const { start, effects } = await jobWorkspace(
+    { planned: [["db__hang", DROP[1]]] },
+    { risk: { "*": "low", "*purge*": "critical" } },
+  );
   const running = start("run", "Go.");
   await until(() => effects().length);
   running.child.kill("SIGINT");

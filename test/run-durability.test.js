@@ -4,10 +4,11 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { runsOf } from "../src/engine/agents.ts";
-import { on, planOf, skip, soon, startAgent, step } from "./support/runs.js";
+import { on, planOf, replan, skip, soon, startAgent, step } from "./support/runs.js";
 import { eventsIn } from "./support/scripts.js";
 
 const DAY_MS = 86_400_000;
+const PRICED = { models: { doer: { price: { input: 1, output: 5 } }, planner: { price: { input: 1, output: 5 } } } };
 const never = () => new Promise(() => {});
 
 /** Another run engine on the same store, with workers of its own. */
@@ -18,7 +19,7 @@ function rivalOf({ gateway }) {
 }
 
 /** Lets the lease lapse, as if its worker had stalled. */
-const lapse = ({ gateway }) => gateway.engine.store.use((db) => db.updateTable("runs").set({ wake_at: 0 }).execute());
+const lapse = ({ gateway }) => gateway.engine.store.use((db) => db.updateTable("runs").set({ wake_at: 1 }).execute());
 
 describe("workers", () => {
   test("run each call of a reply once, across a pause and a restart (F25)", async () => {
@@ -44,7 +45,7 @@ describe("workers", () => {
     const gates = [];
     const held = (parts) => ({ parts, wait: new Promise((resolve) => gates.push(resolve)) });
     const doer = () => held(gates.length ? ["Nothing to do."] : [on("peek", "stale")]);
-    const dba = await startAgent({ models: { doer } });
+    const dba = await startAgent({ models: { doer }, config: PRICED });
     const { id } = await dba.begin();
     await soon(() => gates.length === 1);
     const stale = dba.gateway.engine.runs.workers.stop();
@@ -54,7 +55,7 @@ describe("workers", () => {
     gates[0]();
     await stale;
     gates[1]();
-    expect(await taking).toMatchObject({ status: "completed", output: "Nothing to do." });
+    expect(await taking).toMatchObject({ status: "completed", output: "Nothing to do.", cost_complete: false });
     expect(dba.effects).toEqual([]);
   });
 
@@ -93,9 +94,13 @@ describe("workers", () => {
 
 describe("cancelling", () => {
   test("a waiting run ends its approval", async () => {
-    const dba = await startAgent({ replies: [on("drop", "a")] });
+    const dba = await startAgent({ replies: [on("drop", "a")], config: PRICED });
     const run = await dba.run();
-    expect((await dba.cancel(run)).body).toMatchObject({ status: "cancelled", approvals: [{ status: "expired" }] });
+    expect((await dba.cancel(run)).body).toMatchObject({
+      status: "cancelled",
+      cost_complete: true,
+      approvals: [{ status: "expired" }],
+    });
     expect([(await dba.rule(run, "approve")).status, (await dba.cancel(run)).status]).toEqual([409, 409]);
   });
 
@@ -116,6 +121,22 @@ describe("cancelling", () => {
     const seen = await soon(() => dba.asked("doer")[0]);
     await dba.cancel(run);
     expect(await seen.finished).toBe(false);
+  });
+
+  test("mid-turn keeps what the work had cost so far, and calls the cost incomplete", async () => {
+    const planner = ({ results }) => (results.length ? { wait: never() } : [replan({})]);
+    const dba = await startAgent({ plan: {}, models: { planner }, config: PRICED });
+    const run = await dba.begin();
+    await soon(() => dba.asked("planner")[1]);
+    expect((await dba.cancel(run)).body.cost_complete).toBe(false);
+    await dba.restart();
+    const billed = (await dba.gateway.turns()).reduce((sum, turn) => sum + turn.cost_usd, 0);
+    expect(billed).toBeGreaterThan(0);
+    expect(await dba.get(run)).toMatchObject({
+      status: "cancelled",
+      cost_usd: expect.closeTo(billed, 9),
+      cost_complete: false,
+    });
   });
 });
 

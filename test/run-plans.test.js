@@ -103,6 +103,7 @@ describe("execution", () => {
     ["limits.steps", { agent: { limits: { steps: 1 } }, replies: [on("peek", "a"), on("peek", "b")] }, ["peek a"]],
     ["limits.usd", { config: dear, replies: [on("peek", "a")] }, []],
     ["limits.usd", { config: dear, plan: planOf([step("drop", "a")]) }, []],
+    ["a model has no price", { replies: [{ parts: [on("peek", "a")], usage: { input: 2e6, output: 0 } }] }, []],
     ["limits.minutes", { agent: brief, replies: [{ wait: never() }] }, []],
     [
       "limits.minutes",
@@ -113,7 +114,7 @@ describe("execution", () => {
     ["executor refused", { replies: [{ parts: ["No."], stop: "refusal" }] }, []],
     ["planner refused", { plan: look, models: { planner: () => ({ parts: ["No."], stop: "refusal" }) } }, []],
     ["without saying", { replies: [[]] }, []],
-    ["no credit", { replies: [{ status: 402, message: "no credit" }] }, []],
+    ["messages/doer failed: no credit", { replies: [{ status: 402, message: "no credit" }] }, []],
     ["still invalid", { plan: look, replies: Array(3).fill(replan({})) }, []],
   ])("fails with the cause: %s (%#)", async (cause, options, effects) => {
     const dba = await startAgent(options);

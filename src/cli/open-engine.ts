@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { type Config, parseConfig } from "../engine/config.ts";
 import type { Skip } from "../engine/config-values.ts";
 import { Engine } from "../engine/engine.ts";
@@ -24,5 +24,7 @@ export async function fromConfig<T>(given: ConfigOption, make: (config: Config) 
   return withConfigFile(file, process.env, make, skip);
 }
 
-export const openEngine = (given: ConfigOption, options?: EngineOptions, skip?: Skip): Promise<Engine> =>
-  fromConfig(given, (config) => new Engine(config, options), skip);
+export function openEngine(given: ConfigOption, options?: EngineOptions, skip?: Skip): Promise<Engine> {
+  const file = configFile(given);
+  return fromConfig(given, (config) => new Engine(config, options, { file: file && realpathSync(file) }), skip);
+}

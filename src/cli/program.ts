@@ -8,6 +8,19 @@ const wholeNumber = (least: number, most: number) => (text: string) => {
   return Number(text);
 };
 
+function dollars(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError("Expected a number, such as 2.50.");
+  return Number(text);
+}
+
+function json(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError(`Expected JSON, in single quotes for the shell: '{"table": "old"}'`);
+  }
+}
+
 const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
 export const program = new Command("conferee")
@@ -116,9 +129,9 @@ const keys = program.command("keys").description("create, list or revoke client 
 const keyCommand = (name: string, about: string) => command(name, about, keys).option("--json", "print JSON");
 keyCommand("create <name>", "make a key; from then on every request needs one")
   .option("--models <globs...>", "the routes and models that it may name (default: all)")
-  .option("--budget <usd>", "its budget in US dollars", Number)
+  .option("--budget <usd>", "its budget in US dollars", dollars)
   .addOption(new Option("--period <period>", "what the budget covers").choices(["total", "daily", "monthly"]))
-  .option("--rpm <count>", "its requests a minute", Number)
+  .option("--rpm <count>", "its requests a minute", wholeNumber(1, 1_000_000_000))
   .action(async (name, options) => (await import("./keys.ts")).create(name, options));
 keyCommand("list", "list keys and their spend").action(async (options) => (await import("./keys.ts")).list(options));
 keyCommand("revoke <id>", "revoke a key").action(async (id, options) =>
@@ -132,15 +145,15 @@ const runCommand = (...named: Parameters<typeof command>) =>
   command(...named).option("--json", "print JSON, and never ask");
 const EXIT_CODES = "\nExit codes: 0 completed, 1 failed, 3 waiting for a person, 4 rejected or cancelled.";
 
-runCommand("run <task>", "have an agent plan a task, get approval, act, and be reviewed")
+runCommand("run <task...>", "have an agent plan a task, get approval, act, and be reviewed")
   .option("-a, --agent <name>", "the agent (default: the only one)")
   .addHelpText("after", EXIT_CODES)
-  .action(async (task, options) => (await runCommands()).run(task, options));
+  .action(async (words, options) => (await runCommands()).run(words.join(" "), options));
 
 const runs = program.command("runs").description("list, show, resume or cancel runs");
 runCommand("list", "list the latest runs", runs)
   .option("--status <status>", "only runs with this status, or unfinished")
-  .option("--limit <count>", "how many (default: 20)")
+  .option("--limit <count>", "how many (default: 20)", wholeNumber(1, 1000))
   .action(async (options) => (await runCommands()).list(options));
 runCommand("show <run>", "show a run's plan, calls and standing", runs).action(async (id, options) =>
   (await runCommands()).show(id, options),
@@ -152,7 +165,7 @@ runCommand("resume <run>", "carry on with a run", runs)
 runCommand("cancel <run>", "end a run", runs).action(async (id, options) => (await runCommands()).cancel(id, options));
 
 runCommand("approve <approval>", "approve a waiting plan or call")
-  .option("--arguments <json>", "arguments to use in place of the call's")
+  .option("--arguments <json>", "arguments to use in place of the call's", json)
   .option("--note <text>", "a note for the record")
   .action(async (id, options) => (await runCommands()).decide("approve", id, options));
 runCommand("deny <approval>", "deny a waiting plan or call")

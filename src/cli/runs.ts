@@ -1,5 +1,4 @@
 import { messageOf } from "../core/fault.ts";
-import { parseJson } from "../core/json.ts";
 import type { Runs } from "../runs/runs.ts";
 import type { Status } from "../runs/state.ts";
 import { isPaused, type Run } from "../runs/view.ts";
@@ -70,7 +69,7 @@ export const resume = (id: string, options: Options & { readonly answer?: string
     await carryOn(runs, id, options);
   });
 
-export const list = (options: Options & { readonly status?: string; readonly limit?: string }) =>
+export const list = (options: Options & { readonly status?: string; readonly limit?: number }) =>
   withStore(options, async ({ runs }) => {
     const data = await runs.list({ status: options.status, limit: options.limit });
     printResult(options, { data }, showRuns(data));
@@ -92,12 +91,14 @@ export const cancel = (id: string, options: Options) =>
 export const decide = (
   decision: string,
   id: string,
-  options: Options & { readonly arguments?: string; readonly note?: string },
+  options: Options & { readonly arguments?: unknown; readonly note?: string },
 ) =>
   // Edited arguments are checked against the agent's tool.
   (options.arguments === undefined ? withStore : withEngine)(options, async ({ runs }) => {
-    const edited = options.arguments === undefined ? undefined : (parseJson(options.arguments) ?? options.arguments);
-    const approval = await runs.decide(id, { decision, arguments: edited, note: options.note });
-    const next = `A gateway that is serving will carry on with the run. Otherwise:\n  conferee runs resume ${approval.run}${configFlag(options)}`;
+    const approval = await runs.decide(id, { decision, arguments: options.arguments, note: options.note });
+    const next =
+      approval.kind === "plan" && approval.status === "denied"
+        ? "The run is cancelled."
+        : `A gateway that is serving will carry on with the run. Otherwise:\n  conferee runs resume ${approval.run}${configFlag(options)}`;
     printResult(options, approval, `${id} is ${approval.status}.\n${next}`);
   });

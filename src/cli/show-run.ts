@@ -23,7 +23,7 @@ const quoted = (text: string) =>
 const BESIDE_ACTION = 42;
 const PROGRESS_LINES = 2;
 
-export function showPlan({ task_description, proposed_steps: steps, potential_issues }: Plan): string {
+function showPlan({ task_description, proposed_steps: steps, potential_issues }: Plan): string {
   const rows = steps.map((step) => [
     String(step.step_number),
     wrapped(oneLine(step.action), columns() - BESIDE_ACTION).join("\n"),
@@ -54,6 +54,9 @@ export function showApproval({ kind, risk, revision, tool = "", arguments: input
 /** A line of progress, for the entries that are worth one. */
 export function showEntry(entry: Entry): string {
   if (entry.type === "planned") return showPlan(entry.plan);
+  if (entry.type === "answered") return hanging("Answered: ", entry.text);
+  if (entry.type === "approval_decided")
+    return hanging(`${entry.id}: `, [entry.status, entry.note].filter(Boolean).join(". "));
   if (entry.type === "replied") return entry.calls.length && entry.text.trim() ? hanging("» ", entry.text, 1) : "";
   if (entry.type === "call_started") return hanging("> ", `${entry.tool} ${exactly(entry.arguments)}`, PROGRESS_LINES);
   return entry.type === "call_finished"

@@ -25,6 +25,8 @@ export const tool = <Schema extends z.ZodType>(
   definition: AgentTool<z.output<Schema>> & { readonly input: Schema },
 ): AgentTool => definition;
 
+export const aFunction = z.custom((value) => typeof value === "function", "expected a function");
+
 /** Strict, since a misspelt `risk` must not pass for none. */
 const toolSchema = z.strictObject({
   description: z.string(),
@@ -33,7 +35,7 @@ const toolSchema = z.strictObject({
   readOnly: z.boolean().default(false),
   idempotent: z.boolean().default(false),
   timeoutS: timeoutSchema,
-  run: z.custom((run) => typeof run === "function", "expected a function"),
+  run: aFunction,
 });
 
 /** Throws a Fault for a tool that no model could be offered. */

@@ -1,7 +1,6 @@
 import { Fault } from "../core/fault.ts";
 import { digest, newId } from "../core/ids.ts";
 import type { ModelRequest } from "../core/request.ts";
-import { toUsd } from "../models/prices.ts";
 import { canForce } from "../providers/ready.ts";
 import type { Agent } from "../runs/agent.ts";
 import { Runs } from "../runs/runs.ts";
@@ -22,14 +21,12 @@ export function runsOf(
   return new Runs(gateway.store, agents, { ...workplaceOf(gateway), ...overrides });
 }
 
-function configuredAgents({ config, tools }: Gateway): Agent[] {
+/** `file` is the config's real path, if it has one. */
+export function configuredAgents({ config, tools }: Gateway, file?: string): Agent[] {
+  // Configs share the default data folder, and one must never run another's approved calls on its own tools.
+  const home = config.data_dir || config.database_url || !file ? "" : `@${digest(file, 12)}`;
   return Object.entries(config.agents).map(([name, { mcp_servers, ...settings }]) => {
     checkServers(mcp_servers, config, ["agents", name]);
-    // Projects share the default data folder, and one must never run another's approved calls on its own tools.
-    const home =
-      config.data_dir || config.database_url
-        ? ""
-        : `@${digest(mcp_servers.map((server) => config.mcp_servers[server]?.cwd).join(), 12)}`;
     return { ...settings, name, id: name + home, tools: () => tools.toolsOf(mcp_servers) };
   });
 }
@@ -55,7 +52,7 @@ function workplaceOf(gateway: Gateway): Workplace {
           gateway.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
         return delivered;
       }),
-    async ask({ insist, ...question }, { run, owner, signal, onCost }) {
+    async ask({ insist, ...question }, { run, owner, signal, onTurn }) {
       const free: ModelRequest = { ...question, stream: false, cachePrompt: insist === undefined };
       const forces = insist !== undefined && gateway.executorsOf(free.model).every((target) => canForce(free, target));
       const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: insist } } : free;
@@ -68,7 +65,7 @@ function workplaceOf(gateway: Gateway): Workplace {
       try {
         return await turn.run(() => undefined);
       } finally {
-        onCost(toUsd(turn.tally.cost), turn.tally.costIsComplete);
+        onTurn(turn.tally);
       }
     },
   };

@@ -1,5 +1,6 @@
-import type * as z from "zod";
-import { check } from "../core/check.ts";
+import * as z from "zod";
+import { anObject, check } from "../core/check.ts";
+import { Fault } from "../core/fault.ts";
 import { digest } from "../core/ids.ts";
 import { agentSettings, type Agent as Definition } from "../runs/agent.ts";
 import type { Chooser } from "../runs/modes.ts";
@@ -7,14 +8,14 @@ import { highest, type Risk } from "../runs/risk.ts";
 import type { Decision } from "../runs/runs.ts";
 import type { Approval } from "../runs/state.ts";
 import type { Run } from "../runs/view.ts";
-import { type AgentTool, serverToolOf } from "./agent-tool.ts";
+import { type AgentTool, aFunction, serverToolOf } from "./agent-tool.ts";
 import { type ConfereeConfig, parseConfig } from "./config.ts";
 import { Engine } from "./engine.ts";
 import type { EngineOptions } from "./gateway.ts";
 import { checkServers } from "./routes.ts";
 
 export type AgentOptions = Omit<z.input<typeof agentSettings>, "mode"> & {
-  /** Runs and lessons are stored under it. Default: `agent`. */
+  /** Runs and lessons are stored under it. Without one, an agent is known by its tools' names. */
   readonly name?: string;
   readonly tools?: Readonly<Record<string, AgentTool>>;
   /** Servers in `config` whose tools it gets too. */
@@ -43,34 +44,41 @@ export type Agent = {
   close(): Promise<void>;
 };
 
+const callback = aFunction.optional();
+const optionsSchema = agentSettings.extend({
+  name: z.string().min(1).optional(),
+  tools: z.record(z.string(), anObject, "expected tools by name, as { remove: tool(…) }").optional(),
+  mcp_servers: z.array(z.string()).optional(),
+  onApproval: callback,
+  onQuestions: callback,
+  config: anObject.optional(),
+});
+
 const asDecision = (given: boolean | Decision): Decision =>
   typeof given === "object" && given ? given : { decision: given === true ? "approve" : "deny" };
 
 /** An agent that plans, waits for approval of what is risky, acts, and is reviewed. Throws a `Fault` for bad options. */
 export function createAgent(options: AgentOptions, engineOptions?: EngineOptions): Agent {
-  const {
-    name = "agent",
-    tools = {},
-    mcp_servers = [],
-    mode,
-    onApproval,
-    onQuestions,
-    config: given = {},
-    ...rest
-  } = options;
-  const config = parseConfig(given);
+  const choose = typeof options?.mode === "function" ? options.mode : undefined;
+  const settings = check(optionsSchema, choose ? { ...options, mode: "auto" } : options, "options");
+  const { name, tools = {}, mcp_servers = [], onApproval, onQuestions } = options;
+  const config = parseConfig(options.config ?? {});
   checkServers(mcp_servers, config, []);
   const own = Object.entries(tools).map(([toolName, definition]) => serverToolOf(toolName, definition));
-  const settings = check(agentSettings, { ...rest, mode: typeof mode === "function" ? "auto" : mode }, "options");
+  // One agent must never run another's approved calls on its own tools, nor learn its lessons.
+  const identity = [
+    name === undefined && [Object.keys(tools).sort(), mcp_servers.toSorted()],
+    !config.data_dir && !config.database_url && process.cwd(),
+  ];
   const definition: Definition = {
     ...settings,
     risk: withDeclaredRisks(settings.risk, tools),
-    name,
-    id: `${name}@library${config.data_dir ? "" : digest(process.cwd(), 12)}`,
-    choose: typeof mode === "function" ? mode : undefined,
+    name: name ?? "agent",
+    id: `${name ?? "agent"}@${digest(JSON.stringify(identity), 12)}`,
+    choose,
     tools: async () => [...own, ...(await engine.tools.toolsOf(mcp_servers))],
   };
-  const engine: Engine = new Engine(config, engineOptions, [definition]);
+  const engine: Engine = new Engine(config, engineOptions, { agents: [definition] });
   const { runs } = engine;
 
   async function resume(id: string): Promise<Run> {
@@ -87,7 +95,10 @@ export function createAgent(options: AgentOptions, engineOptions?: EngineOptions
 
   return {
     resume,
-    run: async (task) => resume((await runs.start(definition, task)).id),
+    async run(task) {
+      if (runs.workers.stopping.aborted) throw new Fault("conflict", "The agent has been closed.");
+      return resume((await runs.start(definition, task)).id);
+    },
     decide: async (approvalId, decision) => resume((await runs.decide(approvalId, asDecision(decision))).run),
     answer: async (id, text) => resume((await runs.answer(id, text)).id),
     cancel: (id) => runs.cancel(id),

@@ -4,6 +4,9 @@ import { said } from "../core/transcript.ts";
 import { presetNamed } from "../models/presets.ts";
 import { isPriced } from "../models/prices.ts";
 import type { Target } from "../providers/provider.ts";
+import type { Agent } from "../runs/agent.ts";
+import { checkRisks, toolsOf } from "../runs/toolset.ts";
+import type { Engine } from "./engine.ts";
 import type { Gateway } from "./gateway.ts";
 
 export type Finding = {
@@ -28,13 +31,15 @@ const IDLE_TOOL: FunctionTool = {
 };
 
 /** Tries the store, every model that a route or an agent names, and every MCP server, all at once. */
-export function diagnose(gateway: Gateway): Promise<Finding[]> {
-  return Promise.all([
+export async function diagnose(gateway: Engine): Promise<Finding[]> {
+  const findings = await Promise.all([
     ...routeWarnings(gateway),
     tryStore(gateway),
     ...usesOf(gateway).map((use) => tryModel(gateway, use)),
     ...Object.keys(gateway.config.mcp_servers).map((name) => tryServer(gateway, name)),
+    ...Object.keys(gateway.config.agents).map((name) => riskProblems(gateway.runs.agent(name))),
   ]);
+  return findings.flat();
 }
 
 function routeWarnings({ routes }: Gateway): Finding[] {
@@ -70,6 +75,18 @@ async function tryServer({ tools }: Gateway, name: string): Promise<Finding> {
     return { subject, status: length ? "ok" : "warning", detail: `${length} tool${length === 1 ? "" : "s"}` };
   } catch (error) {
     return { subject, status: "problem", detail: messageOf(error), fix: `Its settings are under mcp_servers.${name}.` };
+  }
+}
+
+/** A server that can't be used has a finding of its own. */
+async function riskProblems(agent: Agent): Promise<Finding[]> {
+  try {
+    checkRisks(agent, await toolsOf(agent));
+    return [];
+  } catch (error) {
+    if (asFault(error).code !== "invalid_config") return [];
+    const fix = `Correct agents.${agent.name}.risk.`;
+    return [{ subject: `agent ${agent.name}`, status: "problem", detail: messageOf(error), fix }];
   }
 }
 

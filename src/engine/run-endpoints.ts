@@ -1,14 +1,13 @@
 import * as z from "zod";
 import { check } from "../core/check.ts";
 import { typedEvent } from "../dialects/sse.ts";
-import { checkBudget } from "../keys/allowances.ts";
+import { checkBudget } from "../keys/reservations.ts";
 import { plannerOf, reviewerOf } from "../runs/agent.ts";
+import { startSchema } from "../runs/runs.ts";
 import { allows, forbidden } from "./admission.ts";
 import { type Endpoint, json } from "./endpoints.ts";
 import type { Engine } from "./engine.ts";
 import { type Incoming, type Outlet, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
-
-const starting = z.strictObject({ agent: z.string(), task: z.string() });
 
 /** The runs API. Only a server has it, since only a server keeps workers going. */
 export const RUN_ENDPOINTS: readonly Endpoint[] = [
@@ -41,7 +40,7 @@ export const RUN_ENDPOINTS: readonly Endpoint[] = [
 async function startRun(engine: Engine, incoming: Incoming, outlet: Outlet): Promise<void> {
   const { runs } = engine;
   const { caller, id } = incoming;
-  const { agent: name, task } = check(starting, readBody(incoming));
+  const { agent: name, task } = check(startSchema, readBody(incoming));
   const agent = runs.agent(name);
   const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !allows(engine, caller, model));
   if (barred) throw forbidden(engine, caller, barred);

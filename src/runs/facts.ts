@@ -41,7 +41,13 @@ export type ModelCall = { readonly id: string; readonly name: string; readonly a
 export type Ending = { readonly status: "completed" | "rejected" | "cancelled" | "failed"; readonly reason?: string };
 
 /** What the work behind a fact took. */
-export type Spending = { readonly ms?: number; readonly cost_usd?: number; readonly cost_complete?: boolean };
+export type Spending = {
+  readonly ms?: number;
+  readonly cost_usd?: number;
+  readonly cost_complete?: boolean;
+  /** What models without a price are taken to have cost. It counts toward the limit, and is no part of the cost. */
+  readonly assumed_usd?: number;
+};
 
 export type Fact = Spending &
   (
@@ -73,6 +79,8 @@ export type Fact = Spending &
     /** What the executor is told of a call, whether it ran or not. */
     | { readonly type: "call_finished"; readonly call_id: string; readonly text: string; readonly is_error: boolean }
     | { readonly type: "reviewed"; readonly review: Review }
+    /** Work whose result a crash or a cancellation took away. It is the only fact that can follow the end. */
+    | { readonly type: "interrupted" }
     | ({ readonly type: "ended" } & Ending)
   );
 

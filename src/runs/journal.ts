@@ -1,10 +1,11 @@
 import { sql } from "kysely";
 import * as z from "zod";
+import { check } from "../core/check.ts";
 import { Fault } from "../core/fault.ts";
 import type { Db, Store } from "../store/store.ts";
 import { ENDED, type Tables } from "../store/tables.ts";
-import type { Entry } from "./facts.ts";
-import type { Status } from "./state.ts";
+import type { Entry, Fact } from "./facts.ts";
+import { RunState, type Status } from "./state.ts";
 
 export type RunRow = Tables["runs"];
 
@@ -93,13 +94,29 @@ export class Journal {
     );
   }
 
+  /**
+   * Appends a fact without a lease, which takes the run from any worker. If the run moves on meanwhile, `factFor` is
+   * asked again. It may have nothing to add.
+   */
+  async amend(id: string, factFor: (run: RunState) => Fact | undefined | Promise<Fact>): Promise<RunState> {
+    for (;;) {
+      const run = await this.read(id);
+      const fact = await factFor(run);
+      if (!fact) return run;
+      const entry = run.add(fact);
+      if (await this.append(id, entry, { status: run.status, wakeAt: run.ending ? null : 0, sync: true })) return run;
+    }
+  }
+
   /** Throws `not_found` for a run that doesn't exist, or that isn't `owner`'s. */
   async find(id: string, owner?: string): Promise<RunRow> {
+    check(z.string(), id, "id");
     const row = await this.#store.use((db) =>
       db
         .selectFrom("runs")
         .selectAll()
-        .where((eb) => eb.and({ id, owner }))
+        .where("id", "=", id)
+        .where((eb) => eb.and({ owner }))
         .executeTakeFirst(),
     );
     if (!row)
@@ -122,6 +139,10 @@ export class Journal {
         .limit(limit)
         .execute(),
     );
+  }
+
+  async read(id: string): Promise<RunState> {
+    return new RunState(id, await this.entries(id));
   }
 
   async entries(id: string, after = 0): Promise<Entry[]> {

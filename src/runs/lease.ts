@@ -1,17 +1,11 @@
 import { Fault } from "../core/fault.ts";
-import type { Entry, Fact } from "./facts.ts";
+import type { Fact } from "./facts.ts";
 import type { Journal } from "./journal.ts";
-import { RunState } from "./state.ts";
+import type { RunState } from "./state.ts";
 
 /** A run whose worker has died is taken over after this long. */
-export const LEASE_MS = 9000;
+const LEASE_MS = 9000;
 const RENEW_MS = 2000;
-
-export const entryFor = (run: RunState, fact: Fact): Entry => ({
-  seq: run.seq + 1,
-  at: new Date().toISOString(),
-  ...fact,
-});
 
 /** The sole right to move one run on. `signal` is aborted when the right is lost, as when the run is cancelled. */
 export class Lease {
@@ -32,7 +26,7 @@ export class Lease {
   /** Undefined if the run is not due, or another worker has it. */
   static async claim(journal: Journal, id: string): Promise<Lease | undefined> {
     const epoch = await journal.claim(id, Date.now() + LEASE_MS);
-    return epoch === undefined ? undefined : new Lease(journal, new RunState(id, await journal.entries(id)), epoch);
+    return epoch === undefined ? undefined : new Lease(journal, await journal.read(id), epoch);
   }
 
   get signal(): AbortSignal {
@@ -42,8 +36,7 @@ export class Lease {
   /** Throws an `aborted` Fault if the lease is lost. After any failure `run` is ahead of the journal, and of no use. */
   append(fact: Fact, sync: boolean): Promise<void> {
     return this.#inTurn(async () => {
-      const entry = entryFor(this.run, fact);
-      this.run.apply(entry);
+      const entry = this.run.add(fact);
       const lessons = fact.type === "reviewed" ? fact.review.lessons_learned : undefined;
       const wakeAt = this.run.ending ? null : Date.now() + LEASE_MS;
       const standing = { status: this.run.status, wakeAt, lessons, sync };

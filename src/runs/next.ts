@@ -3,10 +3,10 @@ import { toNanos } from "../models/prices.ts";
 import type { Agent } from "./agent.ts";
 import type { Asked, Ending, Fact } from "./facts.ts";
 import { gate, riskOf } from "./gate.ts";
-import { isReviewed } from "./modes.ts";
-import { readPlan, type Tools } from "./plan.ts";
+import { readPlan } from "./plan.ts";
 import { deniedNote, EXPIRED, PLAN_TOOL, repairNote, unknownOutcomeNote } from "./prompts.ts";
-import { highest, reaches } from "./risk.ts";
+import { highest, reaches, type Tools } from "./risk.ts";
+import { ASSUMED_PRICE } from "./spending.ts";
 import type { CallRecord, Proposal, RunState } from "./state.ts";
 
 export const MAX_REPAIRS = 2;
@@ -27,6 +27,8 @@ export type Move = Fact | { readonly type: "plan" | "execute" | "review" | "anno
 
 const end = (status: Ending["status"], reason?: string): Fact => ({ type: "ended", status, reason });
 
+export const PLAN_DENIED = end("cancelled", "A person denied the plan.");
+
 /** An approval's id names its run, so that it can be found without an index. */
 export const runOfApproval = (id: string): string => id.replace(/^apr/, "run").replace(/_\d+$/, "");
 
@@ -38,8 +40,7 @@ export function next(run: RunState, rules: Rules): Move {
     return { type: "approval_decided", id: pending.id, status: "expired" };
   if (pending) return { type: rules.announces && !run.announced ? "announce" : "wait" };
   if (proposal) return settle(proposal, run, rules);
-  if (run.output !== undefined)
-    return isReviewed(run.start.mode) && !run.review ? { type: "review" } : end("completed");
+  if (run.output !== undefined) return run.awaitsModel ? { type: "review" } : end("completed");
   if (current?.started) return recover(current, current.started, run, rules);
   const limit = limitReached(run, rules.agent);
   if (limit) return end("failed", limit);
@@ -55,6 +56,8 @@ function limitReached(run: RunState, agent: Agent): string | undefined {
   if (run.badPlans > MAX_REPAIRS) return `The executor's new plan was still invalid after ${MAX_REPAIRS} repairs.`;
   if (run.current && run.handled >= steps) return `The run reached its limit of ${steps} calls (limits.steps).`;
   if (run.cost >= toNanos(usd)) return `The run reached its limit of $${usd} (limits.usd).`;
+  if (run.cost + run.assumedCost >= toNanos(usd))
+    return `The run may have reached its limit of $${usd} (limits.usd): a model has no price, so it was counted at $${ASSUMED_PRICE.input} in and $${ASSUMED_PRICE.output} out per million tokens. Set its price under models.`;
   return run.ms >= minutes * 60_000 ? timeLimit(agent) : undefined;
 }
 
@@ -68,7 +71,7 @@ function settle({ plan, approval }: Proposal, run: RunState, rules: Rules): Move
   if (plan.recommendation === "clarify") return { type: "wait" };
   if (plan.recommendation === "reject")
     return end("rejected", plan.rejection_reason || "The plan recommends against the task.");
-  if (approval?.status === "denied") return end("cancelled", "A person denied the plan.");
+  if (approval?.status === "denied") return PLAN_DENIED;
   if (approval?.status === "expired") return end("cancelled", "Nobody approved the plan in time.");
   const risk = highest(plan.proposed_steps.map((step) => step.risk));
   if (approval || !reaches(risk, rules.agent.approve_from)) return { type: "adopted" };

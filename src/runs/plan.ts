@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { describeIssue } from "../core/check.ts";
 import { parseJson } from "../core/json.ts";
-import { highest, type RatedTool, RISKS, type Risk } from "./risk.ts";
+import { highest, RISKS, type Risk, type Tools } from "./risk.ts";
 
 const MAX_STEPS = 1000;
 const MAX_PROBLEMS = 20;
@@ -30,8 +30,6 @@ type Proposed = z.infer<typeof planSchema>;
 /** `risk` is ours: the tool's risk, raised by what the step says of itself. */
 export type Step = z.infer<typeof step> & { readonly risk: Risk };
 export type Plan = Omit<Proposed, "proposed_steps"> & { readonly proposed_steps: readonly Step[] };
-
-export type Tools = ReadonlyMap<string, RatedTool>;
 
 export type Read<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: string };
 

@@ -1,6 +1,7 @@
 // Everything that a run says to a model.
 import type { JsonObject } from "../core/json.ts";
-import type { Plan, Tools } from "./plan.ts";
+import type { Plan } from "./plan.ts";
+import type { Tools } from "./risk.ts";
 
 export const PLAN_TOOL = "advisor";
 export const REVIEW_TOOL = "post_execution_review";

@@ -10,6 +10,7 @@ export const highest = (risks: readonly Risk[]): Risk =>
   risks.reduce((top, risk) => (reaches(risk, top) ? risk : top), "low");
 
 export type RatedTool = ServerTool & { readonly risk: Risk };
+export type Tools = ReadonlyMap<string, RatedTool>;
 
 /** The highest of the operator's globs that match; else low for a read-only tool; else high. */
 export function rate(tool: ServerTool, globs: Readonly<Record<string, Risk>>): RatedTool {

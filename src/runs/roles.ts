@@ -5,8 +5,9 @@ import { isCall, type Message, replyText, said } from "../core/transcript.ts";
 import { type Agent, plannerOf } from "./agent.ts";
 import { type Ask, askFor, toolFrom, whole } from "./asking.ts";
 import type { Fact } from "./facts.ts";
-import { planSchema, readPlan, type Tools } from "./plan.ts";
+import { planSchema, readPlan } from "./plan.ts";
 import { executorPrompt, PLAN_TOOL, PLAN_TOOL_ABOUT, plannerPrompt, planRequest, taskWithPlan } from "./prompts.ts";
+import type { Tools } from "./risk.ts";
 import type { RunState } from "./state.ts";
 
 let planTool: FunctionTool | undefined;

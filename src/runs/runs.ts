@@ -4,19 +4,21 @@ import { Fault, invalid } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { Store } from "../store/store.ts";
 import type { Agent } from "./agent.ts";
-import type { Entry, Fact } from "./facts.ts";
+import type { Entry } from "./facts.ts";
 import { Journal, type RunRow, runFilter, type Scope } from "./journal.ts";
-import { entryFor } from "./lease.ts";
 import { chooseMode, MODES } from "./modes.ts";
-import { runOfApproval } from "./next.ts";
+import { PLAN_DENIED, runOfApproval } from "./next.ts";
 import { reaches } from "./risk.ts";
 import { type Approval, RunState } from "./state.ts";
+import { checkRisks, toolsOf } from "./toolset.ts";
 import { isPaused, isWorking, type Run, viewOf } from "./view.ts";
-import { toolsOf, type Workplace } from "./worker.ts";
+import type { Workplace } from "./worker.ts";
 import { Workers } from "./workers.ts";
 
 const MAX_TEXT = 200_000;
 const words = z.string().trim().min(1, "expected some text").max(MAX_TEXT);
+
+export const startSchema = z.strictObject({ agent: z.string(), task: z.string() });
 
 const decisionSchema = z.strictObject({
   decision: z.enum(["approve", "deny"]),
@@ -57,9 +59,9 @@ export class Runs {
   /** Writes the run down. A watching process, or `attend`, then works on it. */
   async start(agent: Agent, given: unknown, owner = ""): Promise<Run> {
     const task = check(words, given, "task");
-    const risky = [...(await toolsOf(agent)).values()]
-      .filter(({ risk }) => reaches(risk, agent.approve_from))
-      .map(({ name }) => name);
+    const tools = await toolsOf(agent);
+    checkRisks(agent, tools);
+    const risky = [...tools.values()].filter(({ risk }) => reaches(risk, agent.approve_from)).map(({ name }) => name);
     const mode = check(
       z.enum(MODES),
       agent.mode === "auto" ? await (agent.choose ?? chooseMode)(task, risky) : agent.mode,
@@ -82,12 +84,13 @@ export class Runs {
   }
 
   async get(id: string, owner?: string): Promise<Run> {
-    return viewOf(await this.#read(await this.#journal.find(id, owner)));
+    await this.#journal.find(id, owner);
+    return viewOf(await this.#journal.read(id));
   }
 
   async list(filter: unknown, scope: Scope = {}): Promise<Run[]> {
     const rows = await this.#journal.list(check(runFilter, filter), scope);
-    return Promise.all(rows.map(async (row) => viewOf(await this.#read(row))));
+    return Promise.all(rows.map(({ id }) => this.#journal.read(id).then(viewOf)));
   }
 
   async answer(id: string, given: unknown, owner?: string): Promise<Run> {
@@ -99,15 +102,17 @@ export class Runs {
   }
 
   async cancel(id: string, owner?: string): Promise<Run> {
-    return this.#intervene(await this.#journal.find(id, owner), ({ ending, current }) => {
+    return this.#intervene(await this.#journal.find(id, owner), ({ ending, current, awaitsModel }) => {
       if (ending) throw conflict(`The run is ${ending.status} already.`);
       const midCall = current?.started ? ` A call to ${current.name} had begun, and may have had its effect.` : "";
-      return { type: "ended", status: "cancelled", reason: `A person cancelled the run.${midCall}` };
+      const reason = `A person cancelled the run.${midCall}`;
+      return { type: "ended", status: "cancelled", reason, cost_complete: awaitsModel ? false : undefined };
     });
   }
 
   /** Only the operator may call this: no client key and no tool reaches it. */
   async decide(id: string, given: unknown): Promise<Approval & { readonly run: string }> {
+    check(z.string(), id, "id");
     const { decision, arguments: edited, note } = check(decisionSchema, given);
     const missing = new Fault(
       "not_found",
@@ -135,7 +140,11 @@ export class Runs {
         note,
       };
     });
-    return { ...(run.approvals.find((approval) => approval.id === id) as Approval), run: run.id };
+    const decided = run.approvals.find((approval) => approval.id === id) as Approval;
+    // This needs no worker, and there may be none.
+    if (decided.kind === "plan" && decision === "deny")
+      await this.#intervene(row, ({ ending }) => (ending ? undefined : PLAN_DENIED));
+    return { ...decided, run: run.id };
   }
 
   /** Resolves once the run has ended or waits for a person, working on it here unless another process is. */
@@ -174,20 +183,10 @@ export class Runs {
     return agent;
   }
 
-  async #read({ id }: RunRow): Promise<RunState> {
-    return new RunState(id, await this.#journal.entries(id));
-  }
-
-  /** Appends a person's word. If the run moves on meanwhile, `factFor` is asked again. */
-  async #intervene(row: RunRow, factFor: (run: RunState) => Fact | Promise<Fact>): Promise<Run> {
-    for (;;) {
-      const run = await this.#read(row);
-      const entry = entryFor(run, await factFor(run));
-      run.apply(entry);
-      const standing = { status: run.status, wakeAt: run.ending ? null : 0, sync: true };
-      if (!(await this.#journal.append(run.id, entry, standing))) continue;
-      this.workers.changed(run.id);
-      return viewOf(run);
-    }
+  /** Appends a person's word. */
+  async #intervene({ id }: RunRow, factFor: Parameters<Journal["amend"]>[1]): Promise<Run> {
+    const run = await this.#journal.amend(id, factFor);
+    this.workers.changed(id);
+    return viewOf(run);
   }
 }

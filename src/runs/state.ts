@@ -3,6 +3,7 @@ import { type Message, type Part, resultOf, text } from "../core/transcript.ts";
 import { toNanos } from "../models/prices.ts";
 import { callKey } from "./call-key.ts";
 import type { Asked, Decided, Ending, Entry, Fact, ModelCall, Review } from "./facts.ts";
+import { isReviewed } from "./modes.ts";
 import type { Plan } from "./plan.ts";
 import { Progress } from "./progress.ts";
 import { ADOPTED, answerNote, PLAN_TOOL } from "./prompts.ts";
@@ -32,11 +33,11 @@ export type Proposal = {
   approval?: Approval;
 };
 
-export type Exchange = { readonly questions: readonly string[]; readonly answer: string };
+export type Clarification = { readonly questions: readonly string[]; readonly answer: string };
 
 export type Status = "planning" | "running" | "needs_input" | "needs_approval" | Ending["status"];
 
-/** A run, as the fold of its journal. Nothing changes it but `apply`. */
+/** A run, as the fold of its journal. Nothing changes it but `add`. */
 export class RunState {
   readonly id: string;
   readonly start: Entry & Of<"started">;
@@ -48,8 +49,8 @@ export class RunState {
   firstPlan?: Plan;
   progress?: Progress;
   /** What the planner asked and was answered, and what the executor did. */
-  readonly dialogue: Exchange[] = [];
-  readonly laterDialogue: Exchange[] = [];
+  readonly dialogue: Clarification[] = [];
+  readonly laterDialogue: Clarification[] = [];
   readonly approvals = new Map<string, Approval>();
   pending?: Approval;
   announced = false;
@@ -68,12 +69,13 @@ export class RunState {
   ms = 0;
   /** In nanodollars. */
   cost = 0;
+  assumedCost = 0;
   costIsComplete = true;
 
   constructor(id: string, entries: readonly Entry[]) {
     this.id = id;
     this.start = entries[0] as RunState["start"];
-    for (const entry of entries) this.apply(entry);
+    for (const entry of entries) this.#apply(entry);
   }
 
   get current(): CallRecord | undefined {
@@ -84,13 +86,28 @@ export class RunState {
     if (this.ending) return this.ending.status;
     if (this.pending) return "needs_approval";
     if (this.proposal?.plan.recommendation === "clarify") return "needs_input";
-    return this.progress || this.start.mode === "direct" ? "running" : "planning";
+    const planned = this.progress || this.proposal?.approval?.status === "approved";
+    return planned || this.start.mode === "direct" ? "running" : "planning";
   }
 
-  apply(entry: Entry): void {
+  /** Its next fact comes from a model, so a turn may be under way whose cost the journal doesn't have. */
+  get awaitsModel(): boolean {
+    if (this.ending || this.proposal || this.current) return false;
+    return this.output === undefined || (isReviewed(this.start.mode) && !this.review);
+  }
+
+  /** Takes in a new fact, and returns its entry for the journal. */
+  add(fact: Fact): Entry {
+    const entry = { seq: this.seq + 1, at: new Date().toISOString(), ...fact };
+    this.#apply(entry);
+    return entry;
+  }
+
+  #apply(entry: Entry): void {
     this.seq = entry.seq;
     this.ms += entry.ms ?? 0;
     this.cost += toNanos(entry.cost_usd ?? 0);
+    this.assumedCost += toNanos(entry.assumed_usd ?? 0);
     this.costIsComplete &&= entry.cost_complete ?? true;
     this.#fold(entry);
   }
@@ -137,29 +154,10 @@ export class RunState {
     this.proposal = undefined;
   }
 
-  #request({
-    id,
-    kind,
-    revision,
-    risk,
-    expires_at,
-    call_id,
-    tool,
-    arguments: input,
-    differences,
-  }: Of<"approval_requested">): void {
-    this.pending = {
-      id,
-      kind,
-      status: "pending",
-      revision,
-      risk,
-      expires_at,
-      call_id,
-      tool,
-      arguments: input,
-      differences,
-    };
+  #request(asked: Of<"approval_requested">): void {
+    const { id, kind, revision, risk, expires_at, call_id, tool, arguments: input, differences } = asked;
+    const subject = { call_id, tool, arguments: input, differences };
+    this.pending = { id, kind, status: "pending", revision, risk, expires_at, ...subject };
     this.approvals.set(id, this.pending);
     this.announced = false;
   }

@@ -1,23 +1,25 @@
 import type { Reply } from "../core/events.ts";
 import { asFault, Fault, faultUnder } from "../core/fault.ts";
+import type { Tally } from "../ledger/tally.ts";
 import type { Agent } from "./agent.ts";
 import type { Ask, Question } from "./asking.ts";
 import type { Fact, Spending } from "./facts.ts";
 import type { Lease } from "./lease.ts";
 import { type Move, next, timeLimit } from "./next.ts";
-import type { Tools } from "./plan.ts";
-import { editedNote, PLAN_TOOL } from "./prompts.ts";
+import { editedNote } from "./prompts.ts";
 import { review } from "./review.ts";
-import { type RatedTool, rate } from "./risk.ts";
+import type { RatedTool, Tools } from "./risk.ts";
 import { execute, plan } from "./roles.ts";
+import { spendingOf } from "./spending.ts";
 import type { Approval, RunState } from "./state.ts";
+import { toolsOf } from "./toolset.ts";
 
-export type OnBehalf = {
+type OnBehalf = {
   readonly run: string;
   readonly owner: string;
   readonly signal: AbortSignal;
   /** Called for every turn, failed ones too. */
-  onCost(usd: number, complete: boolean): void;
+  onTurn(tally: Tally): void;
 };
 
 /** What workers need from the rest of the gateway. */
@@ -35,15 +37,12 @@ export type Job = {
   readonly owner: string;
   /** Aborted when the process is shutting down: the step in hand is finished, and no other begun. */
   readonly stopping: AbortSignal;
+  /** The worker before this one died, or stalled. */
+  readonly inherited: boolean;
   onEntry(): void;
+  /** Called with what work cost whose fact could not be appended. */
+  onLost(spending: Spending): Promise<unknown>;
 };
-
-export async function toolsOf(agent: Agent): Promise<Tools> {
-  const tools = new Map((await agent.tools()).map((tool) => [tool.name, rate(tool, agent.risk)]));
-  if (tools.has(PLAN_TOOL))
-    throw new Fault("invalid_config", `No tool can be named ${PLAN_TOOL}, which is how a plan is submitted.`);
-  return tools;
-}
 
 /**
  * Moves a run on until it ends or waits for a person. It throws if the lease is lost or the store fails; the run is
@@ -55,6 +54,7 @@ export async function work(job: Job, workplace: Workplace): Promise<void> {
   if (run.ending) return;
   const append = (fact: Fact, sync = false) => lease.append(fact, sync).then(onEntry);
   try {
+    if (job.inherited && run.awaitsModel) await append({ type: "interrupted", cost_complete: false });
     const tools = await toolsOf(agent);
     const rules = { agent, tools, approvalMs: workplace.approvalMs, announces: workplace.announce !== undefined };
     while (!stopping.aborted) {
@@ -63,7 +63,7 @@ export async function work(job: Job, workplace: Workplace): Promise<void> {
       if (isFact(move)) await append(move, mustSurvivePowerCut(move, tools));
       lease.signal.throwIfAborted();
       if (move.type === "announce") await append(await announced(lease, workplace));
-      else if (!isFact(move) || move.type === "call_started") await append(await metered(move, job, tools, workplace));
+      else if (!isFact(move) || move.type === "call_started") await metered(move, job, tools, workplace);
     }
     await lease.release(0);
   } catch (error) {
@@ -81,8 +81,9 @@ async function announced({ run, signal }: Lease, { announce }: Workplace): Promi
   return { type: "approval_announced", id: approval.id, delivered: (await announce?.(run, approval, signal)) === true };
 }
 
-/** Does a piece of work within the run's time limit, and adds what it took to its fact. */
-async function metered(move: Move, { lease, agent, owner }: Job, tools: Tools, workplace: Workplace): Promise<Fact> {
+/** Does a piece of work within the run's time limit, and appends its fact with what it took. */
+async function metered(move: Move, job: Job, tools: Tools, workplace: Workplace): Promise<void> {
+  const { lease, agent, owner } = job;
   const { run } = lease;
   const began = Date.now();
   const limit = new AbortController();
@@ -91,18 +92,13 @@ async function metered(move: Move, { lease, agent, owner }: Job, tools: Tools, w
   const left = Math.max(0, agent.limits.minutes * 60_000 - run.ms);
   const timer = setTimeout(() => limit.abort(new Fault("timeout", timeLimit(agent))), left);
   lease.signal.addEventListener("abort", leave);
-  let spending: Spending = {};
-  const onCost = (usd: number, complete: boolean) => {
-    spending = {
-      cost_usd: (spending.cost_usd ?? 0) + usd,
-      cost_complete: complete && spending.cost_complete !== false,
-    };
-  };
-  // A turn that is stopped knows only that its caller left, and not why.
+  const turns: Tally[] = [];
   const ask: Ask = (question) =>
-    workplace
-      .ask(question, { run: run.id, owner, signal, onCost })
-      .catch((error) => Promise.reject(faultUnder(signal, error)));
+    workplace.ask(question, { run: run.id, owner, signal, onTurn: (tally) => turns.push(tally) }).catch((error) => {
+      // A turn that is stopped knows only that its caller left, and not why.
+      const { code, message, cause } = faultUnder(signal, error);
+      throw new Fault(code, signal.aborted ? message : `${question.model} failed: ${message}`, { cause });
+    });
 
   function perform(): Promise<Fact> {
     if (move.type === "call_started") return call(move, run, tools.get(move.tool) as RatedTool, signal);
@@ -112,7 +108,11 @@ async function metered(move: Move, { lease, agent, owner }: Job, tools: Tools, w
 
   try {
     const fact = await perform().catch((error) => failure(error, workplace));
-    return { ...fact, ...spending, ms: Date.now() - began };
+    await lease.append({ ...fact, ...spendingOf(turns), ms: Date.now() - began }, false);
+    job.onEntry();
+  } catch (error) {
+    if (turns.length && lease.signal.aborted) await job.onLost(spendingOf(turns));
+    throw error;
   } finally {
     clearTimeout(timer);
     lease.signal.removeEventListener("abort", leave);

@@ -2,7 +2,7 @@ import { EventEmitter, once } from "node:events";
 import type { Agent } from "./agent.ts";
 import type { Journal, RunRow } from "./journal.ts";
 import { Lease } from "./lease.ts";
-import { type Workplace, work } from "./worker.ts";
+import { type Job, type Workplace, work } from "./worker.ts";
 
 /** How often the store is checked for what other processes have done. */
 const POLL_MS = 500;
@@ -90,11 +90,20 @@ export class Workers {
     for (const row of due ?? []) if (this.#working.size < MAX_WORKING) void this.take(row);
   }
 
-  async #work({ id, owner }: RunRow, agent: Agent): Promise<void> {
+  async #work({ id, owner, wake_at }: RunRow, agent: Agent): Promise<void> {
     const lease = await Lease.claim(this.#journal, id);
     if (!lease) return;
     Object.assign(this.#working.get(id) as Working, { lease });
-    const onEntry = () => this.#changes.emit(id);
-    await work({ lease, agent, owner, stopping: this.stopping, onEntry }, this.#workplace).finally(() => lease.drop());
+    const job: Job = {
+      lease,
+      agent,
+      owner,
+      stopping: this.stopping,
+      inherited: Boolean(wake_at),
+      onEntry: () => this.#changes.emit(id),
+      // Before the end, this would take the run from the worker that has it now.
+      onLost: (spending) => this.#journal.amend(id, ({ ending }) => ending && { type: "interrupted", ...spending }),
+    };
+    await work(job, this.#workplace).finally(() => lease.drop());
   }
 }

@@ -4,6 +4,7 @@ import { check } from "../core/check.ts";
 import { ENDPOINTS, type Endpoint } from "../engine/endpoints.ts";
 import { readBody } from "../engine/exchange.ts";
 import { ANYONE } from "../keys/caller.ts";
+import { startSchema } from "../runs/runs.ts";
 import { bearerIn } from "./access.ts";
 import { adminOnly } from "./admin.ts";
 import { checkAdmin } from "./admin-token.ts";
@@ -18,7 +19,6 @@ type WithId = { Params: { id: string }; Body?: Buffer };
 
 const CHAT = ENDPOINTS.find(({ path }) => path === "/v1/chat/completions") as Endpoint;
 const signingIn = z.strictObject({ code: z.string().optional(), remember: z.boolean().optional() });
-const starting = z.strictObject({ agent: z.string(), task: z.string() });
 
 /** The web console: its files, its sign-in, and the part of the admin API that exists for it. */
 export const webConsole = (service: Service, token: string, outletOf: OutletOf) => async (app: FastifyInstance) => {
@@ -46,7 +46,7 @@ const consoleApi = (service: Service, token: string, outletOf: OutletOf) => asyn
   );
   admin.post<WithId>("/admin/runs", async (request, reply) => {
     const { runs } = service.engine;
-    const { agent, task } = check(starting, readBody(request));
+    const { agent, task } = check(startSchema, readBody(request));
     return reply.code(202).send(await runs.start(runs.agent(agent), task));
   });
   admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {

@@ -1,5 +1,3 @@
-import type { ChildProcess } from "node:child_process";
-import type { Socket } from "node:net";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
@@ -37,19 +35,12 @@ function transportFor({ command, args, env, cwd, url, headers }: McpServerConfig
   });
 }
 
-/** Whether a server's process keeps ours alive. The SDK has no public way to reach it. */
-function holdOpen(transport: object, how: "ref" | "unref"): void {
-  const child = (transport as { _process?: ChildProcess })._process;
-  for (const handle of [child, child?.stdin as Socket, child?.stdout as Socket]) handle?.[how]();
-}
-
 /** `onClose` is called when the server goes away. */
 export async function connect(config: McpServerConfig, onClose: () => void): Promise<Connection> {
   const client = new Client({ name: "conferee", version: "1" });
-  const transport = transportFor(config);
   const tools: Tool[] = [];
   try {
-    await client.connect(transport, { timeout: CONNECT_MS });
+    await client.connect(transportFor(config), { timeout: CONNECT_MS });
     let cursor: string | undefined;
     for (let page = 0; page === 0 || (cursor && page < MAX_PAGES); page += 1) {
       const listed = await client.listTools({ cursor }, { timeout: CONNECT_MS });
@@ -61,14 +52,9 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
     throw error;
   }
   client.onclose = onClose;
-  // An idle server must not stop a program from exiting. During a call, its deadline keeps the program alive.
-  holdOpen(transport, "unref");
   return {
     tools,
-    close() {
-      holdOpen(transport, "ref");
-      return client.close();
-    },
+    close: () => client.close(),
     async call(name, input, signal) {
       try {
         return outputOf(
