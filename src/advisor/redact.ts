@@ -10,8 +10,8 @@ type Locate = (match: RegExpExecArray) => Span | undefined;
 /** How much a name says: its value is a secret if it is any literal, if it looks generated, or if it looks random. */
 type Suspicion = "password" | "token" | "key";
 
-/** `hints` are strings of which a match needs one. Looking for them is much cheaper than running the pattern. */
-type Pass = { readonly pattern: RegExp; readonly locate: Locate; readonly hints?: readonly string[] };
+/** `hint` finds something that every match holds. Looking for it is much cheaper than running the pattern. */
+type Pass = { readonly pattern: RegExp; readonly locate: Locate; readonly hint?: RegExp };
 
 /** Shapes go first, so that a looser rule can't mask the start of a token and leave the rest. */
 const PASSES: readonly Pass[] = [
@@ -19,11 +19,15 @@ const PASSES: readonly Pass[] = [
   { pattern: rules.PREFIXED_TOKEN, locate: prefixedToken },
   { pattern: rules.UNMARKED_TOKEN, locate: unmarkedToken },
   { pattern: rules.URL_PASSWORD, locate: lastGroup },
-  { pattern: rules.WEBHOOK, locate: lastGroup, hints: ["/servi", "/webho"] },
+  { pattern: rules.WEBHOOK, locate: lastGroup, hint: /\/(?:servi|webho)/ },
   { pattern: rules.ASSIGNMENT, locate: namedValue },
   { pattern: rules.NAMED_VALUE, locate: namedValue },
-  { pattern: rules.LONG_FLAG, locate: namedValue, hints: ["--"] },
-  { pattern: rules.SHORT_FLAG, locate: (match) => secretAfter(match, "password", "shell"), hints: ["-p", "-a ", "-u"] },
+  { pattern: rules.LONG_FLAG, locate: namedValue, hint: /--/ },
+  {
+    pattern: rules.SHORT_FLAG,
+    locate: (match) => secretAfter(match, "password", "shell"),
+    hint: /-(?<= -)(?:[pau]|-user)/,
+  },
   { pattern: rules.PHRASE, locate: phrase },
 ];
 
@@ -37,8 +41,8 @@ export function redact(text: string): string {
   return PASSES.reduce(mask, text);
 }
 
-function mask(text: string, { pattern, locate, hints }: Pass): string {
-  if (hints && !hints.some((hint) => text.includes(hint))) return text;
+function mask(text: string, { pattern, locate, hint }: Pass): string {
+  if (hint && !hint.test(text)) return text;
   let masked = "";
   let copied = 0;
   pattern.lastIndex = 0;
