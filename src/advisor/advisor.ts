@@ -11,6 +11,7 @@ import {
 } from "../core/request.ts";
 import type { CacheMark } from "../core/transcript.ts";
 import { toolDescription } from "./prompts.ts";
+import { redact } from "./redact.ts";
 
 /** A route's advisor can also be given tools. */
 export type RouteAdvisor = AdvisorParameters & {
@@ -35,7 +36,8 @@ export type Advisor = {
   readonly thinking?: Thinking;
   readonly temperature?: number;
   readonly cache?: CacheMark;
-  readonly redacts: boolean;
+  /** Readies any text that it is sent: masks credentials, unless redaction is off. */
+  readonly clean: (text: string) => string;
   readonly streams: boolean;
   readonly toolServers: readonly string[];
   readonly maxToolCalls: number;
@@ -134,7 +136,7 @@ function settle({ type, parameters, cache }: Declared, toolName: string, hasClie
         : undefined,
     temperature: parameters.temperature ?? undefined,
     cache: caching ? { ttl: caching.ttl } : undefined,
-    redacts: parameters.redact ?? true,
+    clean: parameters.redact === false ? (text) => text : redact,
     streams: parameters.stream ?? false,
     toolServers: parameters.mcp_servers ?? [],
     maxToolCalls: parameters.max_tool_calls ?? DEFAULT_TOOL_CALLS,

@@ -5,7 +5,6 @@ import type { Advisor } from "./advisor.ts";
 import { clipText, fit } from "./fit.ts";
 import { advisorPrompt, askText } from "./prompts.ts";
 import { type Quote, quotesOf, renderQuote } from "./quotes.ts";
-import { redact } from "./redact.ts";
 
 /** What a consultation is about. */
 export type Matter = {
@@ -29,7 +28,7 @@ export function briefFor(
   room: number,
   maxTokens: number | undefined,
 ): Brief | undefined {
-  const clean = advisor.redacts ? redact : (text: string) => text;
+  const { clean } = advisor;
   const system = clean(advisorPrompt(advisor.instructions, advisor.toolServers.length > 0));
   const free = room - estimateText(system) - ASK_TOKENS;
   if (free < SMALLEST_ROOM) return undefined;

@@ -17,6 +17,9 @@ export type CheckpointSettings = {
   readonly done?: boolean;
 };
 
+export const hasCheckpoints = (settings?: CheckpointSettings): settings is CheckpointSettings =>
+  Boolean(settings?.before_tools?.length || settings?.stuck || settings?.done);
+
 const fired = (task: readonly Message[], trigger: Trigger) => task.some((message) => message.trigger === trigger);
 
 /** Chat and Responses have no error flag, so there a failure is known by how agents word it. */

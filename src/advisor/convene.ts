@@ -4,16 +4,16 @@ import type { Message } from "../core/transcript.ts";
 import type { Target } from "../providers/provider.ts";
 import { canForce } from "../providers/ready.ts";
 import { type Advisor, declaredAdvisors, type RouteAdvisor, routeAdvisors } from "./advisor.ts";
-import type { CheckpointSettings } from "./checkpoints.ts";
+import { type CheckpointSettings, hasCheckpoints } from "./checkpoints.ts";
 import type { Consulting } from "./consult.ts";
 import { delegating, forcedAdvisor, withFunctions, withGuidance } from "./offer.ts";
-import { isNativePair } from "./pairs.ts";
 import { Panel } from "./panel.ts";
+import { isNativePair } from "./ranks.ts";
 import { replay, usesSoFar } from "./replay.ts";
 import { type Vetting, vet } from "./vet.ts";
 
 /** The advice that a route adds. */
-export type RouteAdvice = {
+type RouteAdvice = {
   readonly advisors: readonly RouteAdvisor[];
   readonly guidance: boolean | string;
   readonly checkpoints?: CheckpointSettings;
@@ -102,7 +102,5 @@ function isPaused(messages: readonly Message[]): boolean {
 /** Checkpoints show the transcript, so they go to the first of the candidates that is meant to see it. */
 function checksOf(settings: CheckpointSettings | undefined, candidates: readonly (Advisor | undefined)[]) {
   const advisor = candidates.find((candidate) => candidate?.forwards);
-  return advisor && settings && (settings.before_tools?.length || settings.stuck || settings.done)
-    ? { advisor, settings }
-    : undefined;
+  return advisor && hasCheckpoints(settings) ? { advisor, settings } : undefined;
 }

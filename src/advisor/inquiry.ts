@@ -5,7 +5,7 @@ import type { Advisor } from "./advisor.ts";
 import { failure } from "./failures.ts";
 import { latestRequest } from "./task.ts";
 
-/** One consultation to be held. `refusal` is set when it won't be. */
+/** One consultation that is asked for. `refusal` is set when it will not take place. */
 export type Inquiry = {
   readonly id: string;
   readonly advisor: Advisor;

@@ -6,7 +6,6 @@ import { argumentsObject } from "../dialects/content.ts";
 import type { Host } from "../loop/loop.ts";
 import type { Advisor } from "./advisor.ts";
 import { clipText } from "./fit.ts";
-import { redact } from "./redact.ts";
 
 /** The advisor's side of the loop: tools that only look, and the tokens to keep free for them and their results. */
 export type Lookout = Host & { readonly tools: readonly FunctionTool[]; readonly room: number };
@@ -20,7 +19,7 @@ export async function lookoutFor(
   if (!advisor.toolServers.length) return undefined;
   const offered = (await source.toolsOf(advisor.toolServers)).filter((tool) => tool.readOnly);
   if (!offered.length) return undefined;
-  const clean = advisor.redacts ? redact : (text: string) => text;
+  const { clean } = advisor;
   const tools = offered.map(({ name, description, schema }): FunctionTool => {
     const shown = JSON.parse(JSON.stringify({ description, schema }), (_, value) =>
       typeof value === "string" ? clean(value) : value,

@@ -15,11 +15,11 @@ import type { Advisor } from "./advisor.ts";
 import { approves, type CheckpointSettings, Checkpoints } from "./checkpoints.ts";
 import type { TextSink } from "./consult.ts";
 import { failure } from "./failures.ts";
-import { type Holding, hold } from "./hold.ts";
+import { type Inquiring, inquire } from "./inquire.ts";
 import { type Inquiry, readCall, unprompted } from "./inquiry.ts";
 import { adviceNote } from "./prompts.ts";
 
-export type PanelSetup = Holding & {
+export type PanelSetup = Inquiring & {
   readonly advisors: readonly Advisor[];
   /** The advisor that checkpoints ask, and when they fire. */
   readonly checks?: { readonly advisor: Advisor; readonly settings: CheckpointSettings };
@@ -39,7 +39,7 @@ export type PanelSetup = Holding & {
 /** The most consultations in one round of an advisor that has no `max_uses`. They all read the same brief. */
 const MOST_AT_ONCE = 4;
 
-type Held = Inquiry & { readonly outcome: Outcome };
+type Finished = Inquiry & { readonly outcome: Outcome };
 
 /** A turn's advisors, as the loop sees them. Once the client has left, its methods throw the signal's reason. */
 export class Panel implements Host {
@@ -109,28 +109,28 @@ export class Panel implements Host {
   async #force(advisor: Advisor, transcript: readonly Message[], show: Sink): Promise<Message> {
     const inquiry = unprompted(mintCallId(), advisor, "forced", transcript);
     await show(starting(inquiry));
-    const [held] = await this.#finish([inquiry], transcript, show);
-    return note("forced", held?.outcome.status === "ok" ? held.outcome.advice : undefined);
+    const [finished] = await this.#finish([inquiry], transcript, show);
+    return note("forced", finished?.outcome.status === "ok" ? finished.outcome.advice : undefined);
   }
 
   async #check(advisor: Advisor, trigger: Trigger, transcript: readonly Message[]): Promise<Review> {
-    const outcome = await hold({ id: "", advisor, trigger }, transcript, this.#setup);
+    const outcome = await inquire({ id: "", advisor, trigger }, transcript, this.#setup);
     this.#setup.shared.signal.throwIfAborted();
     const again = outcome.status === "ok" && (trigger === "stuck" || !approves(outcome.advice));
     return { message: note(trigger, again ? outcome.advice : undefined), again };
   }
 
-  /** Holds together consultations whose start the client has seen, and shows their results in the same order. */
-  async #finish(inquiries: readonly Inquiry[], transcript: readonly Message[], show: Sink): Promise<Held[]> {
-    const held = await Promise.all(
+  /** Runs together the consultations whose start the client has seen, and shows their results in the same order. */
+  async #finish(inquiries: readonly Inquiry[], transcript: readonly Message[], show: Sink): Promise<Finished[]> {
+    const finished = await Promise.all(
       withoutExcess(inquiries).map(async (inquiry) => ({
         ...inquiry,
-        outcome: await hold(this.#admit(inquiry), transcript, this.#setup, this.#relay(inquiry, show)),
+        outcome: await inquire(this.#admit(inquiry), transcript, this.#setup, this.#relay(inquiry, show)),
       })),
     );
     this.#setup.shared.signal.throwIfAborted();
-    await show(held.flatMap(ending));
-    return held;
+    await show(finished.flatMap(ending));
+    return finished;
   }
 
   /** Counts a use. A call that is refused for another reason isn't one. */
@@ -162,10 +162,10 @@ function withoutExcess(inquiries: readonly Inquiry[]): Inquiry[] {
 const starting = ({ id, advisor: { type, name } }: Inquiry) =>
   type ? eventsOf({ kind: "consult", id, type, name }) : [];
 
-const ending = ({ id, advisor: { type, name }, outcome }: Held) =>
+const ending = ({ id, advisor: { type, name }, outcome }: Finished) =>
   type ? eventsOf({ kind: "advice", id, type, name, outcome }) : [];
 
-function toolResult({ id, advisor: { type, name }, outcome }: Held): Result {
+function toolResult({ id, advisor: { type, name }, outcome }: Finished): Result {
   const said = type === NATIVE_ADVISOR ? outcomeText(outcome) : JSON.stringify(advisorResult(outcome, name));
   return resultOf(id, said, outcome.status === "error" || undefined);
 }

@@ -2,6 +2,7 @@ import { outcomeText } from "../core/advisors.ts";
 import {
   type Advice,
   type Consult,
+  isAdvisorBlock,
   isCall,
   isResult,
   type Message,
@@ -11,9 +12,6 @@ import {
 } from "../core/transcript.ts";
 import { adviceNote } from "./prompts.ts";
 import { currentTask } from "./task.ts";
-
-export const isAdvisorBlock = (part: Part): part is Consult | Advice =>
-  part.kind === "consult" || part.kind === "advice";
 
 export type Replaying = {
   /** The function that stands for the advisor, if we run one that the client sees as blocks. */

@@ -1,12 +1,12 @@
 import { NATIVE_ADVISOR } from "../core/advisors.ts";
 import { Fault, invalid } from "../core/fault.ts";
 import { isAdvisor, type ModelRequest } from "../core/request.ts";
+import { isAdvisorBlock } from "../core/transcript.ts";
 import { ADVISOR_BETA } from "../dialects/messages/advisor.ts";
 import { howToTurnOn } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import type { Advisor } from "./advisor.ts";
-import { outranks } from "./pairs.ts";
-import { isAdvisorBlock } from "./replay.ts";
+import { outranks } from "./ranks.ts";
 
 export type Vetting = {
   /** The request as the client sent it. */

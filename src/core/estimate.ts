@@ -14,7 +14,7 @@ const MESSAGE_TOKENS = 4;
 export const estimateText = (text: string): number =>
   Math.ceil(text.length / CHARACTERS_PER_TOKEN + (Buffer.byteLength(text) - text.length) * TOKENS_PER_EXTRA_BYTE);
 
-export function estimatePart(part: Part): number {
+function estimatePart(part: Part): number {
   if (part.kind === "result") return estimateParts(part.content);
   if (part.kind === "image") return IMAGE_TOKENS;
   if (part.kind === "file") {

@@ -4,7 +4,7 @@ import { EFFORTS } from "./advisors.ts";
 const rate = z.number().nonnegative();
 
 /** USD per million tokens. A cache rate that is left out is the input rate. */
-export const priceSchema = z.strictObject({
+const priceSchema = z.strictObject({
   input: rate,
   output: rate,
   cache_read: rate.optional(),

@@ -19,7 +19,7 @@ export type FunctionTool = Wired &
   };
 
 /** A tool that the provider defines, such as web search. */
-export type HostedTool = Wired & { readonly kind: "hosted"; readonly name: string };
+type HostedTool = Wired & { readonly kind: "hosted"; readonly name: string };
 
 export type AdvisorTool = Wired & {
   readonly kind: "advisor";

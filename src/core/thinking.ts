@@ -16,7 +16,7 @@ export const isEffort = (value: unknown): value is Effort => EFFORTS.includes(va
 
 export const budgetOf = ({ budget, effort = "medium" }: Thinking): number => budget ?? BUDGETS[effort];
 
-export function effortOf({ effort, budget }: Thinking): Effort {
+function effortOf({ effort, budget }: Thinking): Effort {
   if (effort) return effort;
   if (budget === undefined) return "medium";
   return budget <= BUDGETS.low ? "low" : budget <= BUDGETS.medium ? "medium" : "high";

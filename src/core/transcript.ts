@@ -57,7 +57,7 @@ export type Consult = Consultation & { readonly kind: "consult" };
 export type Advice = Consultation & { readonly kind: "advice"; readonly outcome: Outcome };
 
 /** Something that only its own dialect can carry. Elsewhere it becomes `text`, a 400 if `essential`, or nothing. */
-export type Opaque = Base & {
+type Opaque = Base & {
   readonly kind: "opaque";
   readonly label: string;
   readonly text?: string;
@@ -98,6 +98,8 @@ export const resultOf = (callId: string, value: string, isError?: boolean): Resu
 export const isCall = (part: Part): part is Call => part.kind === "call";
 export const isResult = (part: Part): part is Result => part.kind === "result";
 export const isText = (part: Part): part is Text => part.kind === "text";
+export const isAdvisorBlock = (part: Part): part is Consult | Advice =>
+  part.kind === "consult" || part.kind === "advice";
 export const isMedia = (part: Part): part is Media => part.kind === "image" || part.kind === "file";
 
 export function textOf(parts: readonly Part[], separator = ""): string {

@@ -1,8 +1,13 @@
 // What the dialects share in reading and writing content.
+import * as z from "zod";
 import { anObject, check } from "../core/check.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { type CacheMark, type Media, type Message, type Part, text } from "../core/transcript.ts";
 import { type DialectName, wireIn } from "../core/wire.ts";
+
+const typed = z.object({ type: z.string() });
+
+export const readType = (json: JsonObject, at: string): string => check(typed, json, at).type;
 
 export const readEach = <T>(list: readonly unknown[], at: string, read: (item: JsonObject, at: string) => T): T[] =>
   list.map((item, index) => read(isObject(item) ? item : check(anObject, item, `${at}.${index}`), `${at}.${index}`));

@@ -1,4 +1,5 @@
 // What Chat and Responses have in common.
+import * as z from "zod";
 import type { Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
@@ -116,3 +117,9 @@ export function readFile(data: string, filename: string | null | undefined): Par
 }
 
 export const NO_PARAMETERS = { type: "object", properties: {} };
+
+export const choiceMode = z.enum(["auto", "none", "required"]);
+
+/** Some servers send no arguments at all for a function that takes none. */
+export const withArguments = (part: Part): Part =>
+  part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part;

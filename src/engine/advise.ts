@@ -1,5 +1,5 @@
 import type { Advisor } from "../advisor/advisor.ts";
-import { hold } from "../advisor/hold.ts";
+import { inquire } from "../advisor/inquire.ts";
 import type { Outcome } from "../core/advisors.ts";
 import { faultUnder } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
@@ -30,7 +30,7 @@ export async function advise(gateway: Gateway, advising: Advising): Promise<Outc
   const tally = newTally(gateway);
   // With no transcript to show, the question gets all of the advisor's context.
   const inquiry = { id: "", advisor: { ...advisor, forwards: false }, trigger: "executor", question } as const;
-  const outcome = await hold(inquiry, [], {
+  const outcome = await inquire(inquiry, [], {
     tools: [],
     defaultModel: route.executor,
     find: (model) => gateway.targetOf(model),

@@ -1,4 +1,5 @@
 import { routeAdvisors } from "../advisor/advisor.ts";
+import { hasCheckpoints } from "../advisor/checkpoints.ts";
 import { Fault } from "../core/fault.ts";
 import { isPriced } from "../models/prices.ts";
 import type { Catalog } from "../providers/catalog.ts";
@@ -47,8 +48,7 @@ function settle(name: string, route: RouteConfig, config: Config, catalog: Catal
     if (unpriced)
       throw new ConfigFault([...path, "budget", "usd"], `the price of ${unpriced.id} is unknown; set it under models`);
   });
-  const { before_tools, stuck, done } = route.checkpoints ?? {};
-  if ((before_tools?.length || stuck || done) && !advisors[0]?.forwards) {
+  if (hasCheckpoints(route.checkpoints) && !advisors[0]?.forwards) {
     throw new ConfigFault([...path, "checkpoints"], "checkpoints need a first advisor with forward_transcript on");
   }
   return { ...route, name, executors };

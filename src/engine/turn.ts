@@ -6,8 +6,8 @@ import { asFault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
 import { type Call, isCall, type Part } from "../core/transcript.ts";
-import type { Hold } from "../keys/allowances.ts";
 import type { Caller } from "../keys/caller.ts";
+import type { Reservation } from "../keys/reservations.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import type { Tally } from "../ledger/tally.ts";
 import { runLoop } from "../loop/loop.ts";
@@ -40,7 +40,7 @@ export class Turn {
   readonly #options: TurnOptions;
   readonly #route?: Route;
   readonly #executors: Targets;
-  #hold?: Hold;
+  #reservation?: Reservation;
 
   constructor(gateway: Gateway, request: ModelRequest, options: TurnOptions) {
     checkRequest(gateway, options.caller, request);
@@ -60,7 +60,7 @@ export class Turn {
     const { signal, caller } = this.#options;
     await this.#gateway.books.catchUp();
     const { convened, recalled, tracked } = await this.#prepare();
-    this.#hold = await admit(this.#gateway, caller, this.#executors, convened);
+    this.#reservation = await admit(this.#gateway, caller, this.#executors, convened);
     const { tally } = this;
     const request = this.#request;
     const known = { restored: recalled.restored || undefined, restore_misses: recalled.misses || undefined };
@@ -106,8 +106,8 @@ export class Turn {
     const [executor] = this.#executors;
     const { convened } = await this.#prepare();
     const { request, dialect } = ready({ ...convened.request, stream: false }, executor);
-    const exchange = { request, dialect, profile: executor.profile, signal: this.#options.signal };
-    return (await executor.provider.countTokens?.(exchange).catch(() => undefined)) ?? estimatePrompt(request);
+    const sending = { request, dialect, profile: executor.profile, signal: this.#options.signal };
+    return (await executor.provider.countTokens?.(sending).catch(() => undefined)) ?? estimatePrompt(request);
   }
 
   async #prepare() {
@@ -172,7 +172,7 @@ export class Turn {
       ...known,
     };
     this.#gateway.publish(turn);
-    return this.#gateway.books.book(turn, this.#hold);
+    return this.#gateway.books.book(turn, this.#reservation);
   }
 }
 

@@ -1,6 +1,6 @@
 import { type JsonObject, objectOf } from "../core/json.ts";
 import type { Environment } from "../models/presets.ts";
-import { type Call, type Carrier, COUNT_PATH, type Endpoint, urlUnder } from "./carrier.ts";
+import { type ApiRequest, type Carrier, COUNT_PATH, type Endpoint, urlUnder } from "./carrier.ts";
 import { cloudVersion, modelSegment } from "./cloud.ts";
 import { jsonBytes } from "./json-bytes.ts";
 import { sigV4 } from "./sigv4.ts";
@@ -23,7 +23,7 @@ export function bedrockCarrier({ baseUrl, headers }: Endpoint, region: string, e
   };
 }
 
-function invocation({ body, headers, profile }: Call): JsonObject {
+function invocation({ body, headers, profile }: ApiRequest): JsonObject {
   const { model: _model, stream: _stream, cache_control, ...fields } = body;
   // Newer versions are offered only for Claude 4.7 and later, which are the models without thinking budgets.
   const version = profile.thinking === "adaptive" ? headers["anthropic-version"] : undefined;

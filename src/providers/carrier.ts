@@ -6,7 +6,7 @@ import { jsonBytes } from "./json-bytes.ts";
 export const COUNT_PATH = "/messages/count_tokens";
 
 /** A dialect's request, and where in its API it goes. */
-export type Call = Outgoing & {
+export type ApiRequest = Outgoing & {
   readonly path: string;
   readonly model: string;
   readonly profile: Profile;
@@ -23,7 +23,7 @@ export type HttpRequest = {
 };
 
 /** How a dialect's requests reach one provider: addressing and authentication. */
-export type Carrier = (call: Call) => Promise<HttpRequest> | HttpRequest;
+export type Carrier = (call: ApiRequest) => Promise<HttpRequest> | HttpRequest;
 
 /** Where a provider is, and the headers that go with every request, a configured key among them. */
 export type Endpoint = { readonly baseUrl: string; readonly headers: Readonly<Record<string, string>> };

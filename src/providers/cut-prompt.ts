@@ -18,11 +18,11 @@ const wordsIn = (parts: readonly Part[]): number =>
  */
 export const noticingCuts =
   (send: Provider["send"]): Provider["send"] =>
-  async (exchange, sink) => {
-    const ending = await send(exchange, sink);
+  async (sending, sink) => {
+    const ending = await send(sending, sink);
     const read = ending.usage ? promptTokens(ending.usage) : 0;
     if (read < ALWAYS_FITS) return ending;
-    const words = wordsIn(exchange.request.messages.flatMap(({ parts }) => parts));
+    const words = wordsIn(sending.request.messages.flatMap(({ parts }) => parts));
     if (read >= words) return ending;
     const cut = `Ollama read only ${read} tokens of a prompt of ${words} words.`;
     throw new Fault("context_overflow", `${cut} Shorten it, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH.`);

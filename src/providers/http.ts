@@ -7,7 +7,7 @@ import { countOf } from "../dialects/usage.ts";
 import { type Carrier, COUNT_PATH } from "./carrier.ts";
 import type { Network } from "./network.ts";
 import { LimitPassed, post, type Response, readText } from "./post.ts";
-import type { Exchange, Provider } from "./provider.ts";
+import type { Provider, Sending } from "./provider.ts";
 import { receiveStream, receiveWhole } from "./receive.ts";
 import { masked } from "./secrets.ts";
 import { type Strictness, withhold } from "./withhold.ts";
@@ -38,11 +38,11 @@ const COUNTED = new Set([
 
 /** The part of a provider that speaks its dialect over HTTP. */
 export function overHttp(connection: Connection, network: Network): Pick<Provider, "send" | "countTokens"> {
-  const write = ({ dialect, request, profile }: Exchange) =>
+  const write = ({ dialect, request, profile }: Sending) =>
     withhold(dialects[dialect].writeRequest(request, profile), connection.strictness);
 
   async function call<T>(
-    { dialect, request: { model, stream }, profile, signal }: Exchange,
+    { dialect, request: { model, stream }, profile, signal }: Sending,
     outgoing: Outgoing & { readonly path: string },
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
@@ -59,18 +59,18 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
   }
 
   return {
-    async send(exchange, sink) {
-      const dialect = dialects[exchange.dialect];
-      return call(exchange, { path: dialect.path, ...write(exchange) }, (response) => {
-        const streams = exchange.request.stream && !response.contentType.startsWith("application/json");
+    async send(sending, sink) {
+      const dialect = dialects[sending.dialect];
+      return call(sending, { path: dialect.path, ...write(sending) }, (response) => {
+        const streams = sending.request.stream && !response.contentType.startsWith("application/json");
         return (streams ? receiveStream : receiveWhole)(response, dialect, sink);
       });
     },
-    async countTokens(exchange) {
-      if (exchange.dialect !== "messages") return undefined;
-      const { body: whole, headers } = write(exchange);
+    async countTokens(sending) {
+      if (sending.dialect !== "messages") return undefined;
+      const { body: whole, headers } = write(sending);
       const body = Object.fromEntries(Object.entries(whole).filter(([field]) => COUNTED.has(field)));
-      return call(exchange, { body, headers, path: COUNT_PATH }, async (response) => {
+      return call(sending, { body, headers, path: COUNT_PATH }, async (response) => {
         const counted = objectOf(parseJson(await readText(response)));
         // The second spelling is Bedrock's.
         return countOf(counted.input_tokens ?? counted.inputTokens);

@@ -6,7 +6,7 @@ import type { Listing } from "../models/prices.ts";
 import type { Strictness } from "./withhold.ts";
 
 /** One try at one model, with a request that has been readied for it. */
-export type Exchange = {
+export type Sending = {
   readonly request: ModelRequest;
   readonly dialect: DialectName;
   readonly profile: Profile;
@@ -25,9 +25,9 @@ export type Provider = {
   readonly profile?: Profile;
   readonly strictness?: Strictness;
   /** Sends the reply's events to `sink`, whether or not the request streams. Throws a Fault on any failure. */
-  send(exchange: Exchange, sink: Sink): Promise<Ending>;
+  send(sending: Sending, sink: Sink): Promise<Ending>;
   /** The provider's own count of the prompt, where it offers one. */
-  countTokens?(exchange: Exchange): Promise<number | undefined>;
+  countTokens?(sending: Sending): Promise<number | undefined>;
 };
 
 /** A model on a provider. */

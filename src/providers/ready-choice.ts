@@ -2,7 +2,7 @@ import { invalid } from "../core/fault.ts";
 import { isForced, isFunction, type ModelRequest, type Tool, type ToolChoice } from "../core/request.ts";
 import { canStopThinking, takesBudget, thinks } from "../core/thinking.ts";
 import type { Target } from "./provider.ts";
-import type { Reader } from "./ready-parts.ts";
+import type { Recipient } from "./ready-parts.ts";
 
 /** Whether the model can be made to call a tool while it thinks as the request says. */
 export function canForce(request: ModelRequest, target: Target): boolean {
@@ -14,10 +14,10 @@ export function canForce(request: ModelRequest, target: Target): boolean {
 }
 
 /** Offers the model its tools, with a `tool_choice` that it takes. */
-export function readyChoice(request: ModelRequest, target: Target, reader: Reader): ModelRequest {
-  const { profile, drop } = reader;
-  const offer = request.toolChoice && offerFor(request.toolChoice, request.tools, reader);
-  const chosen = { ...request, tools: reader.tools.tools, ...offer };
+export function readyChoice(request: ModelRequest, target: Target, recipient: Recipient): ModelRequest {
+  const { profile, drop } = recipient;
+  const offer = request.toolChoice && offerFor(request.toolChoice, request.tools, recipient);
+  const chosen = { ...request, tools: recipient.tools.tools, ...offer };
   if (!isForced(chosen.toolChoice) || (offer && canForce(request, target))) return chosen;
   if (offer && profile.forced_tools !== false && canStopThinking(profile)) {
     // A call that the client insists on matters more than thinking does.
@@ -31,8 +31,8 @@ export function readyChoice(request: ModelRequest, target: Target, reader: Reade
 type Offer = { readonly toolChoice: ToolChoice; readonly tools: readonly Tool[] };
 
 /** The choice under the model's names for the tools. Undefined if it forces a call to a tool that the model lacks. */
-function offerFor(choice: ToolChoice, declared: readonly Tool[], reader: Reader): Offer | undefined {
-  const { tools: view, translated, profile } = reader;
+function offerFor(choice: ToolChoice, declared: readonly Tool[], recipient: Recipient): Offer | undefined {
+  const { tools: view, translated, profile } = recipient;
   const functions = declared.filter(isFunction);
   if (choice.mode === "tool") {
     const named = functions.filter((tool) => tool.name === choice.name);

@@ -15,7 +15,7 @@ import { type DialectName, wireIn } from "../core/wire.ts";
 import type { ToolView } from "./ready-tools.ts";
 
 /** The model that a history is being readied for. */
-export type Reader = {
+export type Recipient = {
   readonly issuer: string;
   readonly dialect: DialectName;
   /** Whether that is not the client's dialect. */
@@ -30,22 +30,22 @@ export type Reader = {
 };
 
 /** Leaves only what this model can take: another provider's private data is removed, and the rest is reworded. */
-export function readyParts(messages: readonly Message[], reader: Reader): Message[] {
+export function readyParts(messages: readonly Message[], recipient: Recipient): Message[] {
   const preamble = preambleLength(messages);
-  if (reader.translated && isPrefill(messages.at(-1))) reader.drop("prefill");
+  if (recipient.translated && isPrefill(messages.at(-1))) recipient.drop("prefill");
   const afresh = messages.findLastIndex((message) => message.afresh);
   return messages.flatMap((original, index) => {
-    const foreign = original.issuer !== undefined && original.issuer !== reader.issuer;
+    const foreign = original.issuer !== undefined && original.issuer !== recipient.issuer;
     const message =
       foreign || (index < afresh && original.role === "assistant") ? unsealed(original, foreign) : original;
-    const parts = readyEach(message.parts, message.role, reader);
-    if (reader.translated && message.wire?.json.name) reader.drop("name");
-    if (message.role === "system" && !reader.takesSystem) {
+    const parts = readyEach(message.parts, message.role, recipient);
+    if (recipient.translated && message.wire?.json.name) recipient.drop("name");
+    if (message.role === "system" && !recipient.takesSystem) {
       if (index >= preamble) return demoted(parts);
       // Without their wire form, the opening system messages merge into one.
       if (preamble > 1) return parts.length ? { role: "system", parts } : [];
     }
-    return parts.length || (message.unread && wireIn(reader.dialect, message)) ? { ...message, parts } : [];
+    return parts.length || (message.unread && wireIn(recipient.dialect, message)) ? { ...message, parts } : [];
   });
 }
 
@@ -68,44 +68,44 @@ function demoted(parts: readonly Part[]): Message[] {
 
 type Holder = Message["role"] | "result";
 
-function readyEach(parts: readonly Part[], holder: Holder, reader: Reader): Part[] {
+function readyEach(parts: readonly Part[], holder: Holder, recipient: Recipient): Part[] {
   const ready: Part[] = [];
   for (const part of parts) {
-    const kept = readyPart(part, holder, reader);
+    const kept = readyPart(part, holder, recipient);
     // Anthropic rejects a text block that is blank.
-    if (kept && !(kept.kind === "text" && reader.dialect === "messages" && !/\S/.test(kept.text))) ready.push(kept);
+    if (kept && !(kept.kind === "text" && recipient.dialect === "messages" && !/\S/.test(kept.text))) ready.push(kept);
   }
   return ready;
 }
 
-function readyPart(part: Part, holder: Holder, reader: Reader): Part | undefined {
-  if (part.wire && part.wire.dialect !== reader.dialect) reportFields(part.wire.json, reader);
+function readyPart(part: Part, holder: Holder, recipient: Recipient): Part | undefined {
+  if (part.wire && part.wire.dialect !== recipient.dialect) reportFields(part.wire.json, recipient);
   if (part.kind === "text") return part;
-  if (part.kind === "call") return reader.tools.toModel(part);
+  if (part.kind === "call") return recipient.tools.toModel(part);
   if (part.kind === "result") {
-    const content = readyEach(part.content, "result", reader);
+    const content = readyEach(part.content, "result", recipient);
     // Only Messages has a flag for an error, and a client's words may not say that it was one.
-    const flagless = part.isError && part.wire && reader.dialect !== "messages";
+    const flagless = part.isError && part.wire && recipient.dialect !== "messages";
     return { ...part, content: flagless ? [text("[The call failed.]"), ...content] : content };
   }
-  if (part.kind === "reference") return readyReference(part, holder, reader);
-  if (isMedia(part)) return readyMedia(part, holder, reader);
-  if (wireIn(reader.dialect, part)) return part;
+  if (part.kind === "reference") return readyReference(part, holder, recipient);
+  if (isMedia(part)) return readyMedia(part, holder, recipient);
+  if (wireIn(recipient.dialect, part)) return part;
   if (part.kind === "opaque" && part.text !== undefined)
     return part.text ? { ...text(part.text), cache: part.cache } : undefined;
-  if (part.kind === "opaque" && part.essential) throw untranslatable(part.label, reader);
-  reader.drop(part.kind === "opaque" ? part.label : part.kind);
+  if (part.kind === "opaque" && part.essential) throw untranslatable(part.label, recipient);
+  recipient.drop(part.kind === "opaque" ? part.label : part.kind);
   return undefined;
 }
 
 /** Fields of a part that no other dialect is sent. */
-function reportFields({ citations, annotations, detail, image_url }: JsonObject, { drop }: Reader): void {
+function reportFields({ citations, annotations, detail, image_url }: JsonObject, { drop }: Recipient): void {
   const cites = citations ?? annotations;
   if (Array.isArray(cites) ? cites.length : objectOf(cites).enabled) drop("citations");
   if ((detail ?? objectOf(image_url).detail ?? "auto") !== "auto") drop("detail");
 }
 
-function readyReference(part: Reference, holder: Holder, { tools, defersTools }: Reader): Part | undefined {
+function readyReference(part: Reference, holder: Holder, { tools, defersTools }: Recipient): Part | undefined {
   const tool = tools.find(part);
   const { name } = tools.nameOf(part);
   const native = tools.tools.some((each) => each.kind === "advisor") && part.name === "advisor";
@@ -113,18 +113,18 @@ function readyReference(part: Reference, holder: Holder, { tools, defersTools }:
   return holder === "result" ? text(`The tool ${name} is now available.`) : undefined;
 }
 
-function readyMedia(part: Media, holder: Holder, reader: Reader): Part {
-  const { profile, dialect } = reader;
+function readyMedia(part: Media, holder: Holder, recipient: Recipient): Part {
+  const { profile, dialect } = recipient;
   const misplaced = (holder === "assistant" || holder === "system") && !wireIn(dialect, part);
   if (misplaced || (part.kind === "image" ? profile.images : profile.files) === false) {
-    reader.drop(part.kind);
+    recipient.drop(part.kind);
     return text(`[${part.kind === "image" ? "An image" : "A file"} was here, which this model can't read.]`);
   }
   if (part.kind === "file" && "url" in part.source && dialect === "chat" && !wireIn(dialect, part)) {
-    throw untranslatable("a file given by URL", reader);
+    throw untranslatable("a file given by URL", recipient);
   }
   return part;
 }
 
-export const untranslatable = (what: string, { issuer, dialect }: Pick<Reader, "issuer" | "dialect">): Fault =>
+export const untranslatable = (what: string, { issuer, dialect }: Pick<Recipient, "issuer" | "dialect">): Fault =>
   new Fault("invalid_request", `${what} can't be sent to ${issuer}, whose ${dialect} API has no form for it.`);

@@ -3,24 +3,27 @@ import { isFunction, type ModelRequest, type Thinking } from "../core/request.ts
 import { takesBudget, takesEffort, thinks } from "../core/thinking.ts";
 import { versionTakesSampling } from "../dialects/messages/write-request.ts";
 import { MINIMUM_BUDGET } from "../dialects/messages/write-thinking.ts";
-import type { Reader } from "./ready-parts.ts";
+import type { Recipient } from "./ready-parts.ts";
 
 /** Leaves the settings that the model takes, and reports the rest. */
-export function readySettings(request: ModelRequest, reader: Reader): ModelRequest {
-  const { profile } = reader;
+export function readySettings(request: ModelRequest, recipient: Recipient): ModelRequest {
+  const { profile } = recipient;
   const maxTokens = request.maxTokens && Math.min(request.maxTokens, profile.max_output ?? Infinity);
-  const thinking = readyThinking(request, reader);
+  const thinking = readyThinking(request, recipient);
   return extend(request, {
     thinking,
     maxTokens,
-    ...readySampling(request, thinking, reader),
-    tools: readyStrictness(request, reader),
+    ...readySampling(request, thinking, recipient),
+    tools: readyStrictness(request, recipient),
     cacheKey: profile.cache_key === false ? undefined : request.cacheKey,
   });
 }
 
-function readyThinking({ thinking, tools, maxTokens = Infinity }: ModelRequest, reader: Reader): Thinking | undefined {
-  const { dialect, translated, profile, drop } = reader;
+function readyThinking(
+  { thinking, tools, maxTokens = Infinity }: ModelRequest,
+  recipient: Recipient,
+): Thinking | undefined {
+  const { dialect, translated, profile, drop } = recipient;
   const active = thinks(thinking, profile);
   if (dialect === "chat" && profile.thinks_with_tools === false && tools.length && active) {
     drop("reasoning effort");
@@ -33,8 +36,8 @@ function readyThinking({ thinking, tools, maxTokens = Infinity }: ModelRequest, 
   return undefined;
 }
 
-function readySampling(request: ModelRequest, thinking: Thinking | undefined, reader: Reader) {
-  const { dialect, translated, profile, drop } = reader;
+function readySampling(request: ModelRequest, thinking: Thinking | undefined, recipient: Recipient) {
+  const { dialect, translated, profile, drop } = recipient;
   const intoMessages = translated && dialect === "messages";
   const sampling = profile.sampling ?? (intoMessages ? "without_thinking" : true);
   const modelSamples = sampling === "without_thinking" ? !thinks(thinking, profile) : sampling;
@@ -54,7 +57,7 @@ function readySampling(request: ModelRequest, thinking: Thinking | undefined, re
 }
 
 /** Anthropic and OpenAI enforce different subsets of JSON Schema, so `strict` doesn't pass between them. */
-function readyStrictness({ tools, wire }: ModelRequest, { dialect, drop }: Reader) {
+function readyStrictness({ tools, wire }: ModelRequest, { dialect, drop }: Recipient) {
   const crosses = (wire?.dialect === "messages") !== (dialect === "messages");
   if (!crosses || !tools.some((tool) => isFunction(tool) && tool.strict)) return tools;
   drop("strict");

@@ -44,14 +44,14 @@ export function ready(original: ModelRequest, target: Target): Readied {
   const defersTools = !translated && (takesSystem || !loadsToolsInPlace(original));
   const declared = defersTools || translated ? original.tools : original.tools.map(undeferred);
   const tools = new ToolView(declared, translated, profile, drop);
-  const reader = { issuer: provider.name, dialect, translated, profile, tools, takesSystem, defersTools, drop };
-  const readable = readyParts(original.messages, reader);
+  const recipient = { issuer: provider.name, dialect, translated, profile, tools, takesSystem, defersTools, drop };
+  const readable = readyParts(original.messages, recipient);
   const history = original.continues ? readable : readyCalls(readable, dialect, profile);
   const marks = original.cachePrompt && (dialect === "messages" || profile.cache_marks === "cache_control");
   const messages = marks ? withCacheMarks(original, history) : history;
   const stops = translated && original.stop ? shareStops(original.stop, dialect) : undefined;
   const named = { ...original, model: target.model, messages, ...(stops && { stop: stops.sent }) };
-  const request = readySettings(readyChoice(named, target, reader), reader);
+  const request = readySettings(readyChoice(named, target, recipient), recipient);
   return { request, dialect, tools, stops: stops?.watched, dropped: [...dropped] };
 }
 

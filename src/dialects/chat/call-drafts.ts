@@ -4,7 +4,8 @@ import { readCall } from "./read-message.ts";
 
 type Draft = { readonly key: number; json: JsonObject; name: string; early: string; opened: boolean; closed: boolean };
 
-const FRAGMENT_FIELDS = new Set(["index", "id", "type", "function", "custom"]);
+/** What we read of a streamed call. Its other fields are carried. */
+export const CALL_FIELDS = new Set(["index", "id", "type", "function", "custom"]);
 
 /**
  * Assembles streamed tool calls. Servers vary: fragments of several calls may interleave, `index` may be missing or
@@ -24,7 +25,7 @@ export class CallDrafts {
     const name = typeof called.name === "string" ? called.name : "";
     const piece = called.arguments ?? called.input ?? "";
     const draft = this.#draftFor(fragment, name);
-    const others = otherFields(fragment, FRAGMENT_FIELDS);
+    const others = otherFields(fragment, CALL_FIELDS);
     if (others || (fragment.id && !draft.json.id))
       draft.json = { ...draft.json, id: draft.json.id || fragment.id, ...others };
     draft.name ||= name;

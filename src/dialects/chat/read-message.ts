@@ -3,7 +3,7 @@ import { anObject, check, textOrList } from "../../core/check.ts";
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import type { Call, Message, Part } from "../../core/transcript.ts";
 import { readAdvisorResult } from "../advisor-tool.ts";
-import { readCacheMark, readContent, readEach, readSource } from "../content.ts";
+import { readCacheMark, readContent, readEach, readSource, readType } from "../content.ts";
 import { readFile } from "../openai.ts";
 
 /** Servers use either name for the model's thinking. */
@@ -24,7 +24,6 @@ const functionCall = z.object({
   function: z.object({ name: z.string(), arguments: z.union([z.string(), anObject], "expected a string").nullish() }),
 });
 const customCall = z.object({ id: z.string(), custom: z.object({ name: z.string(), input: z.string().nullish() }) });
-const typed = z.object({ type: z.string() });
 const textPart = z.object({ text: z.string() });
 const refusalPart = z.object({ refusal: z.string() });
 const imagePart = z.object({ image_url: z.union([z.object({ url: z.string() }), z.string()], "expected {url}") });
@@ -91,7 +90,7 @@ function readFields(json: JsonObject, at: string): Part {
     case "thinking":
       return { kind: "reasoning", text: deltaText(json.thinking) };
     default:
-      return { kind: "opaque", label: check(typed, json, at).type, essential: true };
+      return { kind: "opaque", label: readType(json, at), essential: true };
   }
 }
 

@@ -5,6 +5,7 @@ import { extend } from "../../core/extend.ts";
 import { isObject, type JsonObject, objectOf, otherFields } from "../../core/json.ts";
 import type { Reasoning, Text } from "../../core/transcript.ts";
 import type { StreamReader } from "../dialect.ts";
+import { withArguments } from "../openai.ts";
 import type { PartStream } from "../part-stream.ts";
 import { eventData } from "../sse.ts";
 import { upstreamFault } from "../upstream-fault.ts";
@@ -40,7 +41,7 @@ export function readReply(body: JsonObject): Reply {
   const message = check(anObject, cut ? (choice.message ?? {}) : choice.message, "choices.0.message");
   const parts = readAssistant(message, "choices.0.message")
     .filter((part) => part.kind !== "advice")
-    .map((part) => (part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part));
+    .map(withArguments);
   return extend(endingOf(body, choice, message, Boolean(message.refusal)), { parts });
 }
 

@@ -4,8 +4,8 @@ import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { ModelRequest, Tool, ToolChoice } from "../../core/request.ts";
 import { isEffort } from "../../core/thinking.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
-import { readCacheMark, readEach, unreadFields } from "../content.ts";
-import { isOwnFormat, readFormat, readThinking } from "../openai.ts";
+import { readCacheMark, readEach, readType, unreadFields } from "../content.ts";
+import { choiceMode, isOwnFormat, readFormat, readThinking } from "../openai.ts";
 import { readMessage, wired } from "./read-message.ts";
 
 const request = z.object({
@@ -40,9 +40,7 @@ const functionTool = z.object({
   function: named.extend({ parameters: anObject.nullish(), strict: z.boolean().nullish() }),
 });
 const customTool = z.object({ custom: named.extend({ format: anObject.nullish() }) });
-const typed = z.object({ type: z.string() });
-const mode = z.enum(["auto", "none", "required"]);
-const allowedTools = z.object({ mode, tools: z.array(anObject) });
+const allowedTools = z.object({ mode: choiceMode, tools: z.array(anObject) });
 
 export function readRequest(body: JsonObject): ModelRequest {
   const fields = check(request, body);
@@ -94,7 +92,7 @@ function readTool(json: JsonObject, at: string): Tool {
     const grammar = typeof definition === "string" ? definition : undefined;
     return { kind: "function", form: "custom", name, description: description ?? undefined, grammar, wire };
   }
-  return readGatewayAdvisor(json, at) ?? { kind: "hosted", name: check(typed, json, at).type, wire };
+  return readGatewayAdvisor(json, at) ?? { kind: "hosted", name: readType(json, at), wire };
 }
 
 const nameIn = (json: JsonObject, at: string): string => {
@@ -105,7 +103,7 @@ const nameIn = (json: JsonObject, at: string): string => {
 function readChoice(json: string | JsonObject): ToolChoice {
   const advisor = gatewayAdvisorType(typeof json === "string" ? json : json.type);
   if (advisor) return { mode: "tool", name: advisor };
-  if (typeof json === "string") return { mode: check(mode, json, "tool_choice") };
+  if (typeof json === "string") return { mode: check(choiceMode, json, "tool_choice") };
   if (json.type !== "allowed_tools") {
     const form = json.type === "custom" ? "custom" : undefined;
     return { mode: "tool", name: nameIn(json, "tool_choice"), form, wire: wired(json) };

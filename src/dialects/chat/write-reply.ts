@@ -6,6 +6,7 @@ import { overlay, type Wired, wireIn } from "../../core/wire.ts";
 import type { Answering, StreamWriter } from "../dialect.ts";
 import { writeFault } from "../openai.ts";
 import { dataEvent } from "../sse.ts";
+import { CALL_FIELDS } from "./call-drafts.ts";
 import { writeStop, writeUsage } from "./ending.ts";
 import { reasoningField, writeCall, writeReasoning } from "./write-message.ts";
 
@@ -60,7 +61,6 @@ export function writeReply(reply: Reply, answering: Answering): JsonObject {
   };
 }
 
-const CALL_FIELDS = new Set(["index", "id", "type", "function", "custom"]);
 const CHUNK_TAIL = ',"finish_reason":null}]}\n\n';
 
 export function writeStream(answering: Answering): StreamWriter {

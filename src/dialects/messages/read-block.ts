@@ -2,13 +2,12 @@ import * as z from "zod";
 import { anObject, check, textOrList } from "../../core/check.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { type Part, textOf } from "../../core/transcript.ts";
-import { readCacheMark, readContent } from "../content.ts";
+import { readCacheMark, readContent, readType } from "../content.ts";
 import { readAdvice, readConsult } from "./advisor.ts";
 
 /** Signs thinking that we show a client but that came from another dialect. It never goes upstream. */
 export const DISPLAY_ONLY = "conferee-display-only";
 
-const typed = z.object({ type: z.string() });
 const textBlock = z.object({ text: z.string() });
 const thinkingBlock = z.object({ thinking: z.string() });
 /** A client replays whatever JSON a model streamed as `input`, so that need not be an object. */
@@ -24,11 +23,13 @@ const base64Source = z.object({ media_type: z.string(), data: z.string() });
 const urlSource = z.object({ url: z.string() });
 const quotable = z.object({ content: textOrList.nullish(), data: z.string().optional() });
 
+export const wired = (json: JsonObject) => ({ dialect: "messages", json }) as const;
+
 export function readBlock(block: JsonObject, at: string): Part {
   if (block.signature === DISPLAY_ONLY) return readFields(block, at);
   return Object.assign(readFields(block, at), {
     cache: readCacheMark(block),
-    wire: { dialect: "messages", json: block },
+    wire: wired(block),
   });
 }
 
@@ -69,7 +70,7 @@ function readFields(block: JsonObject, at: string): Part {
     case "compaction":
       return { kind: "opaque", label: block.type, text: quotedText(block, block, at) };
     default: {
-      const { type } = check(typed, block, at);
+      const type = readType(block, at);
       return { kind: "opaque", label: type, essential: type === "container_upload" || type.includes("audio") };
     }
   }

@@ -10,7 +10,7 @@ import type { StreamReader } from "../dialect.ts";
 import type { PartStream } from "../part-stream.ts";
 import { eventData, hasPlainType } from "../sse.ts";
 import { upstreamFault } from "../upstream-fault.ts";
-import { readBlock } from "./read-block.ts";
+import { readBlock, wired } from "./read-block.ts";
 import { readStop } from "./stop.ts";
 import { readUsage } from "./usage.ts";
 
@@ -18,8 +18,6 @@ const reply = z.object({ content: z.array(z.unknown()) });
 const indexed = z.object({ index: z.int() });
 const blockStart = indexed.extend({ content_block: anObject });
 const piece = z.string();
-
-const wired = (json: JsonObject) => ({ dialect: "messages", json }) as const;
 
 const endingOf = (message: JsonObject): Ending => ({
   stop: readStop(message.stop_reason),

@@ -6,9 +6,9 @@ import type { Headers, ModelRequest, Thinking, Tool, ToolChoice } from "../../co
 import { isEffort } from "../../core/thinking.ts";
 import type { Message } from "../../core/transcript.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
-import { readCacheMark, readContent, readEach, unreadFields } from "../content.ts";
+import { readCacheMark, readContent, readEach, readType, unreadFields } from "../content.ts";
 import { readNativeAdvisor } from "./advisor.ts";
-import { readBlock } from "./read-block.ts";
+import { readBlock, wired } from "./read-block.ts";
 
 const format = z.object({ schema: anObject }).nullish();
 
@@ -44,13 +44,10 @@ const functionTool = z.object({
   input_schema: anObject,
   defer_loading: z.boolean().nullish(),
 });
-const hostedTool = z.object({ type: z.string() });
 const choice = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["auto", "any", "none"]) }),
   z.object({ type: z.literal("tool"), name: z.string() }),
 ]);
-
-const wired = (json: JsonObject) => ({ dialect: "messages", json }) as const;
 
 export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
   const fields = check(request, body);
@@ -96,9 +93,7 @@ function readMessage(json: JsonObject, at: string): Message {
 function readTool(json: JsonObject, at: string): Tool {
   if (json.type === NATIVE_ADVISOR) return readNativeAdvisor(json, at);
   if (json.type != null && json.type !== "custom") {
-    return (
-      readGatewayAdvisor(json, at) ?? { kind: "hosted", name: check(hostedTool, json, at).type, wire: wired(json) }
-    );
+    return readGatewayAdvisor(json, at) ?? { kind: "hosted", name: readType(json, at), wire: wired(json) };
   }
   const { name, description, input_schema, defer_loading } = check(functionTool, json, at);
   return {

@@ -1,7 +1,7 @@
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { ModelRequest, Tool } from "../../core/request.ts";
-import { type Message, type Part, preambleLength, said, text } from "../../core/transcript.ts";
+import { isAdvisorBlock, type Message, preambleLength, said, text } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { cacheControl, mergeNeighbours } from "../content.ts";
 import type { Outgoing } from "../dialect.ts";
@@ -44,11 +44,10 @@ export function writeRequest(request: ModelRequest, profile: Profile): Outgoing 
   return { body, headers: writeHeaders(request) };
 }
 
-const isNative = (part: Part) => part.kind === "consult" || part.kind === "advice";
-
 function writeHeaders({ headers, tools, messages }: ModelRequest): Record<string, string> {
   const { "anthropic-beta": sent = "", "anthropic-version": version = DEFAULT_VERSION } = headers ?? {};
-  const native = tools.some((tool) => tool.kind === "advisor") || messages.some(({ parts }) => parts.some(isNative));
+  const native =
+    tools.some((tool) => tool.kind === "advisor") || messages.some(({ parts }) => parts.some(isAdvisorBlock));
   // A provider without the advisor tool may reject its beta.
   const betas = sent.split(",").map((beta) => beta.trim());
   const kept = betas.filter((beta) => beta && beta !== ADVISOR_BETA).concat(native ? ADVISOR_BETA : []);

@@ -4,12 +4,11 @@ import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf, parseJson, stringOf } from "../../core/json.ts";
 import { type Message, type Part, type Role, text } from "../../core/transcript.ts";
 import { gatewayAdvisorType, readAdvisorResult } from "../advisor-tool.ts";
-import { readContent, readSource } from "../content.ts";
+import { readContent, readSource, readType } from "../content.ts";
 import { readFile } from "../openai.ts";
 import { BLANK_TEXT, isOwnItemId, SEARCH_TOOL, wired } from "./spelling.ts";
 
 const optionalText = z.string().nullish();
-const typed = z.object({ type: z.string() });
 const message = z.object({ role: z.enum(["user", "assistant", "system", "developer"]), content: textOrList });
 const identified = z.object({ call_id: z.string() });
 const call = identified.extend({
@@ -76,7 +75,7 @@ export function readItem(item: JsonObject, at: string): Message {
     case "additional_tools":
       return one("system", { kind: "opaque", label: "additional_tools", text: "", wire });
     default: {
-      const { type } = check(typed, item, at);
+      const type = readType(item, at);
       const advisor = gatewayAdvisorType(type);
       if (advisor) return one("assistant", { kind: "advice", type: advisor, id: "", outcome: readAdvisorResult(item) });
       const role = /_(output|response)$/.test(type) && item.execution !== "server" ? "user" : "assistant";
@@ -115,7 +114,7 @@ export const readPart = (json: JsonObject, item: JsonObject, at: string): Part =
   Object.assign(readFields(json, at), { wire: wired(json, item) });
 
 function readFields(json: JsonObject, at: string): Part {
-  const { type } = check(typed, json, at);
+  const type = readType(json, at);
   const stored = { kind: "opaque", label: `${type} stored with the provider`, essential: true } as const;
   switch (type) {
     case "input_text":

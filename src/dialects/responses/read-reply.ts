@@ -6,6 +6,7 @@ import { type JsonObject, objectOf } from "../../core/json.ts";
 import { isText, type Part } from "../../core/transcript.ts";
 import { readEach } from "../content.ts";
 import type { StreamReader } from "../dialect.ts";
+import { withArguments } from "../openai.ts";
 import type { PartStream } from "../part-stream.ts";
 import { eventData, hasPlainType } from "../sse.ts";
 import { upstreamFault } from "../upstream-fault.ts";
@@ -16,10 +17,7 @@ import { BLANK_TEXT, readUsage, wired } from "./spelling.ts";
 const reply = z.object({ output: z.array(z.unknown()) });
 const piece = z.string();
 
-const partsOf = (item: JsonObject, at: string): Part[] =>
-  readItem(item, at).parts.map((part) =>
-    part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part,
-  );
+const partsOf = (item: JsonObject, at: string): Part[] => readItem(item, at).parts.map(withArguments);
 
 function endingOf(response: JsonObject, parts: readonly Part[]): Ending {
   const { status = "completed", error, incomplete_details } = response;

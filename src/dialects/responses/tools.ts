@@ -4,11 +4,10 @@ import type { JsonObject } from "../../core/json.ts";
 import type { Tool, ToolChoice } from "../../core/request.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
-import { readEach } from "../content.ts";
-import { NO_PARAMETERS } from "../openai.ts";
+import { readEach, readType } from "../content.ts";
+import { choiceMode, NO_PARAMETERS } from "../openai.ts";
 import { SEARCH_TOOL, wired } from "./spelling.ts";
 
-const typed = z.object({ type: z.string() });
 const described = z.object({
   description: z.string().nullish(),
   parameters: anObject.nullish(),
@@ -17,14 +16,16 @@ const described = z.object({
 });
 const named = z.object({ name: z.string().min(1) });
 const group = named.extend({ tools: z.array(z.unknown()) });
-const mode = z.enum(["auto", "none", "required"]);
-const allowedTools = z.object({ mode, tools: z.array(typed.extend({ name: z.string().nullish() })) });
+const allowedTools = z.object({
+  mode: choiceMode,
+  tools: z.array(z.object({ type: z.string(), name: z.string().nullish() })),
+});
 
 export const readTools = (list: readonly unknown[], at: string, namespace?: JsonObject): Tool[] =>
   readEach(list, at, (json, at) => readTool(json, at, namespace)).flat();
 
 function readTool(json: JsonObject, at: string, namespace: JsonObject | undefined): Tool | Tool[] {
-  const { type } = check(typed, json, at);
+  const type = readType(json, at);
   if (type === "namespace") return readTools(check(group, json, at).tools, `${at}.tools`, json);
   const wire = wired(json, namespace);
   const searches = type === "tool_search" && json.execution === "client";
@@ -72,14 +73,14 @@ function writeTool(tool: Tool): JsonObject | undefined {
 export function readChoice(json: string | JsonObject): ToolChoice {
   const advisor = gatewayAdvisorType(typeof json === "string" ? json : json.type);
   if (advisor) return { mode: "tool", name: advisor };
-  if (typeof json === "string") return { mode: check(mode, json, "tool_choice") };
+  if (typeof json === "string") return { mode: check(choiceMode, json, "tool_choice") };
   const wire = wired(json);
   if (json.type === "allowed_tools") {
     const allowed = check(allowedTools, json, "tool_choice");
     return { mode: allowed.mode, allowed: allowed.tools.map((tool) => tool.name ?? tool.type), wire };
   }
   if (json.type !== "function" && json.type !== "custom") {
-    return { mode: "required", allowed: [check(typed, json, "tool_choice").type], wire };
+    return { mode: "required", allowed: [readType(json, "tool_choice")], wire };
   }
   const form = json.type === "custom" ? "custom" : undefined;
   return { mode: "tool", name: check(named, json, "tool_choice").name, form, wire };

@@ -9,7 +9,7 @@ import { type Consulted, type Consulting, consult, type TextSink } from "./consu
 import { failure } from "./failures.ts";
 import type { Inquiry } from "./inquiry.ts";
 
-export type Holding = {
+export type Inquiring = {
   /** The executor's tools, ours included. */
   readonly tools: readonly Tool[];
   /** The model that an advisor is when neither it nor the call names one. */
@@ -22,10 +22,10 @@ export type Holding = {
 const LONGEST_NAME = 256;
 
 /** Finds an inquiry's models, consults them unless it is refused, and enters the outcome in the turn's tally. */
-export async function hold(
+export async function inquire(
   inquiry: Inquiry,
   transcript: readonly Message[],
-  { tools, defaultModel, shared, find }: Holding,
+  { tools, defaultModel, shared, find }: Inquiring,
   onText?: TextSink,
 ): Promise<Outcome> {
   const { advisor, trigger, question, refusal } = inquiry;
