@@ -3,19 +3,11 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
-/** The dependencies that every start needs. The rest load on first use, or have native code. */
-const BUNDLED = [
-  "@fastify/static",
-  "commander",
-  "fastify",
-  "kysely",
-  "picomatch",
-  "pino",
-  "prom-client",
-  "undici",
-  "yaml",
-  "zod",
-];
+/**
+ * What only the command uses is a dev dependency, and always bundled. These are the library's too, and every start
+ * needs them. Its other dependencies load on first use, or have native code.
+ */
+const BUNDLED = ["kysely", "picomatch", "undici", "yaml", "zod"];
 /** Parts of Fastify that it loads only for features that we don't use. */
 const UNUSED = ["@fastify/ajv-compiler", "@fastify/fast-json-stringify-compiler", "light-my-request"];
 
