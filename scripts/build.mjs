@@ -2,8 +2,8 @@ import { execSync } from "node:child_process";
 import { rmSync } from "node:fs";
 
 rmSync("dist", { recursive: true, force: true });
-execSync("npm exec --no -- tsc --noCheck", { stdio: "inherit" });
-execSync("npm exec --no -- vite build console --logLevel warn", { stdio: "inherit" });
+execSync("tsc --noCheck", { stdio: "inherit" });
+execSync("vite build console --logLevel warn", { stdio: "inherit" });
 // Only the command uses these, and its bundle holds them.
 for (const folder of ["cli", "server", "mcp"]) rmSync(`dist/${folder}`, { recursive: true });
 await import("./bundle-cli.mjs");
