@@ -41,6 +41,16 @@ test("JSON may nest 256 deep, and no deeper", async () => {
   });
 });
 
+test("JSON may have a million values, and commas in text are not values", async () => {
+  const { json } = await startGateway();
+  const sending = (extra) => json(PATHS.chat, body({ model: "demo/executor", extra }));
+  expect((await sending(Array(999_000).fill("a,b"))).status).toBe(200);
+  expect(await sending(Array(1_000_000).fill(0))).toMatchObject({
+    status: 400,
+    body: { error: { message: expect.stringContaining("more than 1000000 values") } },
+  });
+});
+
 test("brackets inside strings are not nesting, and brackets after an escaped backslash are", async () => {
   const { json } = await startGateway();
   expect((await json(PATHS.chat, body({ extra: `say "${"[".repeat(1000)}` }))).status).toBe(200);

@@ -1,12 +1,18 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { test } from "node:test";
 import { createConferee } from "conferee";
 import { startScriptedProvider } from "conferee/testing";
 
-test("conferee serve answers on the demo models, and serves the console", async (t) => {
+test("conferee serve answers on the demo models, serves the console, and sends spans", async (t) => {
+  const collector = createServer().listen(0, "127.0.0.1").unref();
+  await once(collector, "listening");
+  const spans = once(collector, "request").then(([request, response]) => text(request).finally(() => response.end()));
   const server = spawn("node_modules/.bin/conferee", ["serve", "--port", "0"], {
+    env: { ...process.env, OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collector.address().port}` },
     stdio: ["ignore", "pipe", "inherit"],
   });
   t.after(() => server.kill());
@@ -20,6 +26,8 @@ test("conferee serve answers on the demo models, and serves the console", async 
   assert.match(output[1].advice, /demo\/advisor is a script/);
   const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(url)).text());
   assert.equal((await fetch(new URL(script, url))).status, 200);
+  server.kill();
+  assert.match(await spans, /gen_ai\.request\.model/);
 });
 
 test("the library consults through the scripted provider", async (t) => {
