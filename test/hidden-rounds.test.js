@@ -110,7 +110,8 @@ describe("replies that read the same", () => {
     const { memory } = (await start()).engine;
     const call = { kind: "call", id: `call_cf${"0".repeat(20)}`, name: "read", arguments: "{}" };
     const reply = { role: "assistant", parts: [call] };
-    await (await memory.recall("mine", [])).remember({ added: [reply], shown: [call] });
+    const { remember, idFor } = await memory.recall("mine", []);
+    await remember(idFor([call]), [reply]);
     expect(await memory.recall("mine", [reply])).toMatchObject({ restored: 1, misses: 0 });
     expect(await memory.recall("theirs", [reply])).toMatchObject({ restored: 0, misses: 1 });
   });
@@ -136,6 +137,29 @@ describe("a client that rewrites its history", () => {
     const { parts, results } = upstream.requests.at(-1);
     expect(parts.filter(({ name }) => name === "read").map(({ text }) => JSON.parse(text).path)).toEqual(paths);
     expect(results).toEqual([expect.stringContaining(ADVICE), ...paths.map(() => "the file")]);
+  });
+
+  test.each([
+    ["edits the text", "Key: [gone].", ["Key: [gone]."]],
+    ["respaces the text", "Key: 123. Reading.\n", ["Key: 123.", "Reading."]],
+    ["leaves the text out", null, ["Key: 123.", "Reading."]],
+  ])("keeps its advice when it %s beside a call", async (_how, content, texts) => {
+    const steps = (seen) => [
+      ["Key: 123.", ask(seen)],
+      [{ thought: "Hm." }, "Reading.", read("a")],
+    ];
+    const small = (seen) => steps(seen)[seen.results.length] ?? "Done.";
+    const { talk, upstream } = await startGateway({ models: { small }, config: routeOn("messages") });
+    const chat = talk("chat", { model: "coder", tools: ["read"] });
+    await chat.say("Go.");
+    const { tool_calls } = chat.history.pop();
+    chat.history.push({ role: "assistant", content, tool_calls }, result(tool_calls[0]));
+    await chat.say("Go on.");
+    const { parts, results } = upstream.requests.at(-1);
+    expect(parts.filter(({ role, kind }) => role === "assistant" && kind === "text").map(({ text }) => text)).toEqual(
+      texts,
+    );
+    expect(results).toEqual([expect.stringContaining(ADVICE), "the file"]);
   });
 
   test("keeps a text reply's advice when it trims a tool result and forks the session", async () => {

@@ -84,6 +84,17 @@ test.each([
   await expect(create(referencesTo(first))).rejects.toMatchObject(notFound(first.output[0].id));
 });
 
+test("deleting a response deletes its hidden rounds, and no other's", async () => {
+  const { create, responses, gateway } = await start();
+  const [kept, deleted] = [await create("One."), await create("Two.")];
+  await responses.delete(deleted.id);
+  const replay = (content, { output }) =>
+    create([{ role: "user", content }, ...output, { role: "user", content: "More." }]);
+  await replay("One.", kept);
+  await replay("Two.", deleted);
+  expect((await gateway.turns()).slice(2).map(({ restored }) => restored)).toEqual([1, undefined]);
+});
+
 test("a chain with a deleted link names that link", async () => {
   const { create, responses } = await start();
   const first = await create("One.");

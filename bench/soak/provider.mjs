@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import { dialectOf } from "../../dist/engine/endpoints.js";
 import { piecemeal, render } from "../../dist/testing/reply.js";
 
-export const ADVICE = "Add the index first.";
+const ADVICE = "Add the index first.";
 /** Only a whole reply to the right request ends like this. */
 export const answerTo = (tag) => `Done ${tag}.`;
 

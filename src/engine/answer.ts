@@ -6,9 +6,7 @@ import { type Resolved, resolveReferences } from "../dialects/responses/referenc
 import { conversationOf, isSideRequest } from "./clients.ts";
 import type { Engine } from "./engine.ts";
 import { type Incoming, type Outlet, type ResponseHeaders, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
-import { Turn } from "./turn.ts";
-
-type Alongside = (reply: Reply) => Promise<void> | undefined;
+import { type Alongside, Turn } from "./turn.ts";
 
 async function begin(engine: Engine, dialect: Dialect, incoming: Incoming) {
   const { id, caller, headers, signal } = incoming;
@@ -46,8 +44,8 @@ export async function answer(engine: Engine, dialect: Dialect, incoming: Incomin
     whole ??= dialect.writeReply(reply, answering);
     return whole;
   };
-  const keep: Alongside = (reply) =>
-    stored && engine.responses.save(incoming.caller.owner, { ...stored, response: written(reply) });
+  const keep: Alongside = (reply, memory) =>
+    stored && engine.responses.save(incoming.caller.owner, { memory, ...stored, response: written(reply) });
   if (request.stream) return stream(engine, turn, dialect.writeStream(answering), keep, incoming.id, outlet);
   const reply = await turn.run(() => undefined, keep);
   sendJson(outlet, incoming.id, written(reply), 200, headersOf(turn));

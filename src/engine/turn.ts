@@ -30,6 +30,9 @@ export type TurnOptions = {
   readonly traceparent?: string;
 };
 
+/** Stores something more with a turn. `memory` is the id of its hidden rounds. */
+export type Alongside = (reply: Reply, memory: string) => Promise<void> | undefined;
+
 /** One answer to one client request. The constructor throws a Fault for a model that is unknown or not allowed. */
 export class Turn {
   readonly at = Date.now();
@@ -56,7 +59,7 @@ export class Turn {
    * Sends the reply's events to `sink`, and resolves with the whole reply once it is in the ledger and whatever
    * `alongside` stores is committed. Throws a Fault, after recording that too.
    */
-  async run(sink: Sink, alongside?: (reply: Reply) => Promise<void> | undefined): Promise<Reply> {
+  async run(sink: Sink, alongside?: Alongside): Promise<Reply> {
     const { signal, caller } = this.#options;
     await this.#gateway.books.catchUp();
     const { convened, recalled, tracked } = await this.#prepare();
@@ -92,10 +95,10 @@ export class Turn {
       wire: last.wire,
       usage: clientUsage(last.usage, tally, convened, request.wire?.dialect),
     };
-    const conversation = tracked ? this.conversation : undefined;
+    const memory = recalled.idFor(shown);
     await Promise.all([
-      recalled.remember({ added, shown, conversation }),
-      alongside?.(reply),
+      recalled.remember(memory, added, tracked ? this.conversation : undefined),
+      alongside?.(reply, memory),
       this.#record(convened, known),
     ]);
     return reply;

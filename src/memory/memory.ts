@@ -15,8 +15,10 @@ export type Recalled = {
   readonly restored: number;
   /** Replies of ours whose record is gone. */
   readonly misses: number;
-  /** Stores what the turn added, to be found again by what the client was shown. Resolves once committed. */
-  remember(turn: { added: readonly Message[]; shown: readonly Part[]; conversation?: string }): Promise<void>;
+  /** The id of the record for a reply that showed the client these parts. */
+  idFor(shown: readonly Part[]): string;
+  /** Stores what the turn added. Resolves once committed. */
+  remember(id: string, added: readonly Message[], conversation?: string): Promise<void>;
 };
 
 /** Keeps what clients don't send back: hidden rounds, private reasoning, and which checkpoints have fired. */
@@ -71,8 +73,7 @@ export class Memory {
     }
     copy(visible.slice(next));
 
-    const remember: Recalled["remember"] = ({ added, shown, conversation }) => {
-      const id = `${owner}:${keys.next(shown).key}`;
+    const remember: Recalled["remember"] = (id, added, conversation) => {
       const whole = tail.concat(added);
       // An earlier reply that read the same may have left hidden rounds, and they are not this one's.
       if (!conversation && !whole.some(holdsPrivateData)) return this.#forget(id);
@@ -81,7 +82,7 @@ export class Memory {
         : { conversation, triggers: whole.flatMap((message) => message.trigger ?? []) };
       return this.#save({ id, at: Date.now(), record: JSON.stringify(record) });
     };
-    return { messages, conversation, restored, misses, remember };
+    return { messages, conversation, restored, misses, remember, idFor: (shown) => `${owner}:${keys.next(shown).key}` };
   }
 
   async #find(ids: readonly string[]): Promise<Map<string, Recorded>> {

@@ -64,7 +64,7 @@ export class ReplyKeys {
   }
 }
 
-const unspaced = (text: string) => text.replace(/\s+/g, "");
+export const unspaced = (text: string): string => text.replace(/\s+/g, "");
 
 function contentOf(part: Part): string {
   if (part.kind === "text") return part.text.replace(VOLATILE, "").trim();

@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { Fault } from "../core/fault.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import type { Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
 import type { Retention } from "./memory.ts";
 
 /** A response, with the input that it added to the chain before it. */
@@ -9,6 +10,8 @@ export type StoredResponse = {
   readonly previous?: string;
   readonly input: readonly unknown[];
   readonly response: JsonObject;
+  /** The id of its hidden rounds, which are deleted with it. */
+  readonly memory: string;
 };
 
 const WHY_MISSING = {
@@ -28,22 +31,19 @@ export class StoredResponses {
   constructor(store: Store, retention: Retention) {
     this.#store = store;
     this.#retention = retention;
-    type Row = { id: string; at: number; response: string };
-    const insert = store.statement<Row & { owner: string; previous: string | null; items: string }>((db, row) =>
-      db.insertInto("responses").values(row),
-    );
+    const insert = store.statement<Tables["responses"]>((db, row) => db.insertInto("responses").values(row));
     // An id that a provider has used twice leads nowhere, since it could lead into another conversation.
-    const index = store.statement<Row>((db, row) =>
+    const index = store.statement<Tables["response_items"]>((db, row) =>
       db
         .insertInto("response_items")
         .values(row)
         .onConflict((conflict) => conflict.column("id").doUpdateSet({ at: row.at, response: sql.lit("") })),
     );
     this.#save = store.grouped(async (db, entries) => {
-      for (const { owner, previous = null, input, response } of entries) {
+      for (const { owner, previous = null, input, response, memory } of entries) {
         const [id, at] = [String(response.id), Date.now()];
         const items = JSON.stringify(input.concat(outputOf(response)));
-        await insert(db, { id, owner, at, previous, items, response: JSON.stringify(response) });
+        await insert(db, { id, owner, at, previous, items, memory, response: JSON.stringify(response) });
         for (const item of outputOf(response)) await index(db, { id: `${owner}:${item.id}`, at, response: id });
       }
     });
@@ -68,7 +68,11 @@ export class StoredResponses {
 
   async delete(owner: string, id: string): Promise<void> {
     await this.read(owner, id);
-    await this.#store.use((db) => db.deleteFrom("responses").where("owner", "=", owner).where("id", "=", id).execute());
+    await this.#store.transaction(async (db) => {
+      const deleting = db.deleteFrom("responses").where("owner", "=", owner).where("id", "=", id);
+      for (const { memory } of await deleting.returning("memory").execute())
+        await db.deleteFrom("memories").where("id", "=", memory).execute();
+    });
   }
 
   /** Every input and output item of the chain that ends with `id`, in order. */

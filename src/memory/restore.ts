@@ -1,6 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../core/json.ts";
-import { type Call, isCall, isResult, type Message, type Part, type Trigger } from "../core/transcript.ts";
+import {
+  type Call,
+  isCall,
+  isResult,
+  isText,
+  type Message,
+  type Part,
+  type Trigger,
+  textOf,
+} from "../core/transcript.ts";
+import { unspaced } from "./replies.ts";
 
 /** What a reply really was. With content storage off, only `conversation` and `triggers` are kept. */
 export type Recorded = {
@@ -9,18 +19,39 @@ export type Recorded = {
   readonly triggers?: readonly Trigger[];
 };
 
-/** The recorded messages in place of the visible ones, keeping the client's cache mark and its changes to calls. */
+/** The recorded messages in place of the visible ones, keeping the client's cache mark and its edits. */
 export function restore(visible: readonly Message[], { messages, triggers = [] }: Recorded): readonly Message[] {
   if (!messages) return [...visible, ...triggers.map((trigger) => ({ role: "user", parts: [], trigger }) as const)];
   const replayed = visible.flatMap(({ parts }) => parts);
   const cache = replayed.findLast((part) => part.cache)?.cache;
   const last = messages.findLastIndex(({ role }) => role === "assistant");
+  const reworded = isReworded(replayed, messages);
   return messages.map((message, index) => {
-    if (index !== last) return message;
-    const parts = withCalls(message.parts, replayed.filter(isCall), messages);
+    if (message.role !== "assistant") return message;
+    const said = reworded ? withText(message.parts, index === last ? replayed : []) : message.parts;
+    if (index !== last) return reworded ? { ...message, parts: said } : message;
+    const parts = withCalls(said, replayed.filter(isCall), messages);
     const end = parts.findLastIndex((part) => part.kind !== "reasoning");
     return { ...message, parts: parts.map((part, at) => (cache && at === end ? { ...part, cache } : part)) };
   });
+}
+
+/**
+ * Only a reply with calls can be found after its text has changed. The client was shown the text of every round, or
+ * of the last. Many clients replay calls without any text, which is no edit.
+ */
+function isReworded(replayed: readonly Part[], record: readonly Message[]): boolean {
+  const theirs = textOf(replayed);
+  if (!theirs.trim() || !replayed.some(isCall)) return false;
+  const rounds = record.filter(({ role }) => role === "assistant").map(({ parts }) => textOf(parts));
+  return ![rounds.join(""), rounds.at(-1) ?? ""].some((ours) => ours === theirs || unspaced(ours) === unspaced(theirs));
+}
+
+/** Puts the replayed text in place of the recorded text, after any thinking. */
+function withText(parts: readonly Part[], replayed: readonly Part[]): Part[] {
+  const others: Part[] = parts.filter((part) => !isText(part));
+  const at = others.findIndex((part) => part.kind !== "reasoning");
+  return others.toSpliced(at < 0 ? others.length : at, 0, ...replayed.filter(isText));
 }
 
 /** The client's calls are the ones that it replays: it may have edited some, left some out, or added its own. */

@@ -21,7 +21,7 @@ async function firstFormat(db: Kysely<unknown>) {
     conversation_usage: { key: "conversation owner", text: "conversation owner route", bigint: `at ${measures}` },
     budgets: { key: "conversation owner", text: "conversation owner", bigint: "at consultations spent" },
     memories: { key: "id", text: "id record", bigint: "at" },
-    responses: { key: "owner id", text: "id owner previous? items response", bigint: "at" },
+    responses: { key: "owner id", text: "id owner previous? items response memory", bigint: "at" },
     response_items: { key: "id", text: "id response", bigint: "at" },
     runs: { key: "id", text: "id owner agent status lessons?", bigint: "seq epoch at wake_at?" },
     journal: { key: "run seq", text: "run entry", bigint: "seq" },

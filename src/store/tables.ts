@@ -42,7 +42,15 @@ export type Tables = {
   budgets: { conversation: string; owner: string; at: number; consultations: number; spent: number };
   memories: { id: string; at: number; record: string };
   /** `items` is what a response adds to its chain, input then output, without the tools that `response` repeats. */
-  responses: { id: string; owner: string; at: number; previous: string | null; items: string; response: string };
+  responses: {
+    id: string;
+    owner: string;
+    at: number;
+    previous: string | null;
+    items: string;
+    response: string;
+    memory: string;
+  };
   runs: {
     id: string;
     owner: string;
