@@ -233,6 +233,11 @@ describe("budgets", () => {
     expect(await key.spent()).toBeCloseTo(0.5 + (await gateway.turns())[0].cost_usd, 9);
   });
 
+  test("a period without a budget is refused, since the key would have no limit", async () => {
+    const { status, body } = await (await start()).admin("/keys", { name: "test", budget_period: "daily" });
+    expect([status, body.error.message]).toEqual([400, "budget_period: a period limits nothing without a budget"]);
+  });
+
   test("no unpriced model can be reached under a budget, and a budget of nothing buys nothing", async () => {
     const routes = {
       falling: { executor: "small", fallbacks: ["unpriced"] },

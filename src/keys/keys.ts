@@ -9,16 +9,21 @@ import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { ANYONE, type Caller, PERIODS, periodNow } from "./caller.ts";
 
-const keySettings = z.strictObject({
-  name: z
-    .string()
-    .trim()
-    .regex(/^\P{C}{1,100}$/u, "a name is 1 to 100 printable characters"),
-  models: z.array(z.string().trim().min(1).max(256)).max(200).nullish(),
-  budget_usd: z.number().nonnegative().max(1e6).nullish(),
-  budget_period: z.enum(PERIODS).default("total"),
-  rpm: z.int().positive().max(1e9).nullish(),
-});
+const keySettings = z
+  .strictObject({
+    name: z
+      .string()
+      .trim()
+      .regex(/^\P{C}{1,100}$/u, "a name is 1 to 100 printable characters"),
+    models: z.array(z.string().trim().min(1).max(256)).max(200).nullish(),
+    budget_usd: z.number().nonnegative().max(1e6).nullish(),
+    budget_period: z.enum(PERIODS).default("total"),
+    rpm: z.int().positive().max(1e9).nullish(),
+  })
+  .refine(({ budget_usd, budget_period }) => budget_usd != null || budget_period === "total", {
+    path: ["budget_period"],
+    error: "a period limits nothing without a budget",
+  });
 type Settings = z.infer<typeof keySettings>;
 
 export type Key = Settings & {
