@@ -58,6 +58,20 @@ describe.each(Object.keys(OUTAGES))("when the store says %j", (words) => {
   });
 });
 
+test("a caller who can't be checked is refused, and only the operator hears the database's reason", async () => {
+  const gateway = await startGateway();
+  await withKey(gateway);
+  for (const [path, table] of [
+    ["/v1/models", "keys"],
+    ["/admin/keys", "sessions"],
+  ]) {
+    await gateway.engine.store.use((db) => db.schema.dropTable(table).execute());
+    const { status, body } = await gateway.json(path, undefined, { headers: { authorization: "Bearer cfs_guess" } });
+    expect([status, body.error.message]).toEqual([503, expect.not.stringContaining(table)]);
+    expect(gateway.errors.splice(0).join()).toContain(table);
+  }
+});
+
 test("a row that is refused takes down only what was queued together with it", async (context) => {
   const store = await openStore(context);
   const save = store.grouped((db, rows) => db.insertInto("memories").values(rows).execute());

@@ -18,6 +18,13 @@ export async function callerOf(headers: Headers, keys: Keys, onLoopback: boolean
   return keys.authenticate([bearerIn(headers), headers["x-api-key"]].filter((key) => typeof key === "string"));
 }
 
+/** A database's error can name its address and user, which are not for a caller who has yet to be checked. */
+export function refuseStranger(error: unknown): never {
+  if (!(error instanceof Fault && error.code === "store_unavailable")) throw error;
+  const message = "The store failed, so the caller can't be checked. The gateway's log says why.";
+  throw new Fault("store_unavailable", message, { cause: error.cause });
+}
+
 /**
  * Lets in only a request that is plainly from this machine. A web page can reach a loopback port, directly (it has an
  * `Origin`) or by rebinding its own name (it has a foreign `Host`), and a proxy makes any caller look local.

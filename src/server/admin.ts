@@ -3,7 +3,7 @@ import { check } from "../core/check.ts";
 import { readBody } from "../engine/exchange.ts";
 import { summarise, summaryQuery } from "../ledger/summary.ts";
 import { turnFilter } from "../ledger/turns.ts";
-import { bearerIn } from "./access.ts";
+import { bearerIn, refuseStranger } from "./access.ts";
 import { checkAdmin } from "./admin-token.ts";
 import { checkSession, isSession } from "./console-sessions.ts";
 import type { Metrics } from "./metrics.ts";
@@ -15,7 +15,8 @@ type WithId = { Params: { id: string }; Body?: Buffer };
 export const adminOnly = (service: Service, token: string) => async (request: FastifyRequest, reply: FastifyReply) => {
   reply.header("cache-control", "no-store").header("x-request-id", request.id);
   const bearer = bearerIn(request.headers) ?? "";
-  if (isSession(bearer) && bearer !== token) await checkSession(service.engine.store, token, bearer);
+  if (isSession(bearer) && bearer !== token)
+    await checkSession(service.engine.store, token, bearer).catch(refuseStranger);
   else checkAdmin(request.headers, token);
 };
 

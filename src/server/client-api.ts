@@ -4,7 +4,7 @@ import { clientLeft, type Incoming, type Outlet } from "../engine/exchange.ts";
 import { RUN_ENDPOINTS } from "../engine/run-endpoints.ts";
 import type { Caller } from "../keys/caller.ts";
 import { countRequest } from "../keys/rates.ts";
-import { callerOf } from "./access.ts";
+import { callerOf, refuseStranger } from "./access.ts";
 import type { Service } from "./service.ts";
 
 export type OutletOf = (reply: FastifyReply) => Outlet;
@@ -33,7 +33,7 @@ export function clientApi(app: FastifyInstance, service: Service, onLoopback: bo
       method: endpoint.method,
       url: endpoint.path,
       async onRequest(request) {
-        const caller = await callerOf(request.headers, service.engine.keys, onLoopback);
+        const caller = await callerOf(request.headers, service.engine.keys, onLoopback).catch(refuseStranger);
         request.setDecorator("caller", caller);
         service.checkRoom();
         if (endpoint.rated) await countRequest(service.engine.store, caller);
