@@ -238,6 +238,17 @@ describe("budgets", () => {
     expect([status, body.error.message]).toEqual([400, "budget_period: a period limits nothing without a budget"]);
   });
 
+  test.each([
+    ["chat", "service_tier", "priority"],
+    ["responses", "service_tier", "priority"],
+    ["messages", "speed", "fast"],
+  ])("on %s, a budget can't be stretched by %s: %s, which the ledger can't price", async (api, field, tier) => {
+    const gateway = await start();
+    const { status, body } = await (await keyOn(gateway, { budget_usd: 1 })).say({ [field]: tier }, api);
+    expect([status, body.error.message]).toEqual([403, expect.stringMatching(new RegExp(`^${field}: .*price`))]);
+    expect(await (await keyOn(gateway)).status({ [field]: tier }, api)).toBe(200);
+  });
+
   test("no unpriced model can be reached under a budget, and a budget of nothing buys nothing", async () => {
     const routes = {
       falling: { executor: "small", fallbacks: ["unpriced"] },

@@ -17,6 +17,9 @@ const USUAL_OUTPUT = 4096;
 const USUAL_USES = 3;
 /** With these fields, in a request or in one of its hosted tools, a provider uses other models by itself. */
 const NAME_MODELS = ["model", "models", "fallbacks"];
+/** With these fields a request chooses a tier. The dearer tiers have no price in the ledger. */
+const NAME_TIERS = ["service_tier", "speed"];
+const DEARER_TIERS: readonly unknown[] = ["priority", "fast", "ultrafast"];
 
 /** Whether a key may name a model: it is on the key's list and, under a budget, has a price. */
 export function allows(gateway: Gateway, { lists, budget }: Caller, model: string): boolean {
@@ -46,6 +49,9 @@ export function checkRequest(gateway: Gateway, caller: Caller, request: ModelReq
       "forbidden",
       `${field}: a key with a model list or a budget can't have the provider use further models.`,
     );
+  const tier = caller.budget && NAME_TIERS.find((name) => DEARER_TIERS.includes(request.wire?.json[name]));
+  if (tier)
+    throw new Fault("forbidden", `${tier}: a key with a budget can't use this tier, because its price is unknown.`);
 }
 
 function fieldNamingModels({ hints = [], tools }: ModelRequest): string | undefined {
