@@ -1,1 +1,0 @@
-export { checkBudget, type Reservation as Hold } from "./reservations.ts";
