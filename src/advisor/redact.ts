@@ -11,7 +11,7 @@ type Locate = (match: RegExpExecArray) => Span | undefined;
 type Suspicion = "password" | "token" | "key";
 
 /** `hint` finds something that every match holds. Looking for it is much cheaper than running the pattern. */
-type Pass = { readonly pattern: RegExp; readonly locate: Locate; readonly hint?: RegExp };
+type Pass = { readonly pattern: RegExp; readonly locate: Locate; readonly hint?: (text: string) => boolean };
 
 /** Shapes go first, so that a looser rule can't mask the start of a token and leave the rest. */
 const PASSES: readonly Pass[] = [
@@ -19,14 +19,14 @@ const PASSES: readonly Pass[] = [
   { pattern: rules.PREFIXED_TOKEN, locate: prefixedToken },
   { pattern: rules.UNMARKED_TOKEN, locate: unmarkedToken },
   { pattern: rules.URL_PASSWORD, locate: lastGroup },
-  { pattern: rules.WEBHOOK, locate: lastGroup, hint: /\/(?:servi|webho)/ },
+  { pattern: rules.WEBHOOK, locate: lastGroup, hint: (text) => text.includes("/servi") || text.includes("/webho") },
   { pattern: rules.ASSIGNMENT, locate: namedValue },
   { pattern: rules.NAMED_VALUE, locate: namedValue },
-  { pattern: rules.LONG_FLAG, locate: namedValue, hint: /--/ },
+  { pattern: rules.LONG_FLAG, locate: namedValue, hint: (text) => text.includes("--") },
   {
     pattern: rules.SHORT_FLAG,
     locate: (match) => secretAfter(match, "password", "shell"),
-    hint: /-(?<= -)(?:[pau]|-user)/,
+    hint: (text) => /-(?<= -)(?:[pau]|-user)/.test(text),
   },
   { pattern: rules.PHRASE, locate: phrase },
 ];
@@ -42,7 +42,7 @@ export function redact(text: string): string {
 }
 
 function mask(text: string, { pattern, locate, hint }: Pass): string {
-  if (hint && !hint.test(text)) return text;
+  if (hint && !hint(text)) return text;
   let masked = "";
   let copied = 0;
   pattern.lastIndex = 0;

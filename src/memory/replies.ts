@@ -51,7 +51,7 @@ export class ReplyKeys {
     const minted = calls.find(({ id }) => isMinted(id));
     if (minted) return { key: minted.id, minted: true };
     const said = `\0${unspaced(textOf(reply))}\0${calls.map(({ id, name }) => id + name)}`;
-    return { key: hash("sha256", this.#since + said, "base64url").slice(0, 32), minted: false };
+    return { key: keyOf(this.#since + said), minted: false };
   }
 
   #closeReply(start: number, end: number): void {
@@ -64,11 +64,14 @@ export class ReplyKeys {
   }
 }
 
+const keyOf = (text: string) => hash("sha256", text, "base64url").slice(0, 32);
+
 export const unspaced = (text: string): string => text.replace(/\s+/g, "");
 
 function contentOf(part: Part): string {
   if (part.kind === "text") return part.text.replace(VOLATILE, "").trim();
-  if (part.kind === "result") return isMinted(part.callId) ? "" : part.content.map(contentOf).join("");
+  // Results are the bulk of a history, and joining them to other text would copy them.
+  if (part.kind === "result") return isMinted(part.callId) ? "" : keyOf(part.content.map(contentOf).join(""));
   if (part.kind === "image" || part.kind === "file") return "url" in part.source ? part.source.url : part.source.base64;
   // Audio and uploaded files differ only in fields that we don't read. Cache marks move from request to request.
   if (part.kind === "opaque") return JSON.stringify({ ...part.wire?.json, cache_control: undefined });

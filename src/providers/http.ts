@@ -41,12 +41,16 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
   const write = ({ dialect, request, profile }: Sending) =>
     withhold(dialects[dialect].writeRequest(request, profile), connection.strictness);
 
+  /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
+  const carry = ({ request: { model, stream }, profile, signal }: Sending, path: string, outgoing: Outgoing) =>
+    connection.carrier({ model, stream, profile, signal, path, ...outgoing });
+
   async function call<T>(
-    { dialect, request: { model, stream }, profile, signal }: Sending,
-    outgoing: Outgoing & { readonly path: string },
+    { dialect, signal }: Sending,
+    carrying: ReturnType<Carrier>,
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
-    const request = await connection.carrier({ model, stream, profile, signal, ...outgoing });
+    const request = await carrying;
     const mask: Mask = (value) => masked(value, [...connection.secrets, ...(request.secrets ?? [])]);
     try {
       const response = await post(network, request, signal);
@@ -61,7 +65,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
   return {
     async send(sending, sink) {
       const dialect = dialects[sending.dialect];
-      return call(sending, { path: dialect.path, ...write(sending) }, (response) => {
+      return call(sending, carry(sending, dialect.path, write(sending)), (response) => {
         const streams = sending.request.stream && !response.contentType.startsWith("application/json");
         return (streams ? receiveStream : receiveWhole)(response, dialect, sink);
       });
@@ -70,7 +74,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
       if (sending.dialect !== "messages") return undefined;
       const { body: whole, headers } = write(sending);
       const body = Object.fromEntries(Object.entries(whole).filter(([field]) => COUNTED.has(field)));
-      return call(sending, { body, headers, path: COUNT_PATH }, async (response) => {
+      return call(sending, carry(sending, COUNT_PATH, { body, headers }), async (response) => {
         const counted = objectOf(parseJson(await readText(response)));
         // The second spelling is Bedrock's.
         return countOf(counted.input_tokens ?? counted.inputTokens);
