@@ -51,6 +51,21 @@ test("JSON may have a million values, and commas in text are not values", async 
   });
 });
 
+test("the arguments of a request's calls may have a million values between them", async () => {
+  const { json } = await startGateway();
+  const rows = JSON.stringify({ rows: Array(400_000).fill(0) });
+  const step = (id) => [
+    { role: "assistant", tool_calls: [{ id, type: "function", function: { name: "put", arguments: rows } }] },
+    { role: "tool", tool_call_id: id, content: "ok" },
+  ];
+  const sending = (...ids) => json(PATHS.chat, body({ model: "demo/executor", messages: ids.flatMap(step) }));
+  expect((await sending("a", "b")).status).toBe(200);
+  expect(await sending("a", "b", "c")).toMatchObject({
+    status: 400,
+    body: { error: { message: expect.stringContaining("more than 1000000 JSON values") } },
+  });
+});
+
 test("brackets inside strings are not nesting, and brackets after an escaped backslash are", async () => {
   const { json } = await startGateway();
   expect((await json(PATHS.chat, body({ extra: `say "${"[".repeat(1000)}` }))).status).toBe(200);

@@ -30,23 +30,31 @@ export function otherFields(object: JsonObject, known: ReadonlySet<string>): Jso
 
 /** Deeper values would overflow the stack of whatever serialises or compares them. */
 const MAX_NESTING = 256;
+/** For a request. Parsing holds up every other one, for about half a second at this many. */
+export const MAX_VALUES = 1_000_000;
 
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA] = Buffer.from('"\\[]{},');
 
-/** Which limit the JSON is over, if any. Reads the text, because parsing megabytes of brackets takes seconds. */
+/** Which limit the JSON is over, if any. */
 export function excessIn(json: string, maxValues = Infinity): string | undefined {
   if (json.length <= 2 * MAX_NESTING) return undefined;
-  let depth = 0;
-  let values = 0;
+  const { nesting, values } = sizeOf(json);
+  if (nesting > MAX_NESTING) return `nests more than ${MAX_NESTING} deep`;
+  return values > maxValues ? `has more than ${maxValues} values` : undefined;
+}
+
+/** Reads the text, because parsing megabytes of brackets takes seconds. */
+export function sizeOf(json: string): { readonly nesting: number; readonly values: number } {
+  let [depth, nesting, values] = [0, 0, 0];
   for (let at = 0; at < json.length; at += 1) {
     const code = json.charCodeAt(at);
     const opens = code === OPEN_LIST || code === OPEN_OBJECT;
     if (code === QUOTE) at = endOfString(json, at);
     else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth -= 1;
-    else if (opens && ++depth > MAX_NESTING) return `nests more than ${MAX_NESTING} deep`;
-    else if ((opens || code === COMMA) && ++values > maxValues) return `has more than ${maxValues} values`;
+    else if (opens) nesting = Math.max(nesting, ++depth);
+    if (opens || code === COMMA) values += 1;
   }
-  return undefined;
+  return { nesting, values };
 }
 
 function endOfString(json: string, start: number): number {

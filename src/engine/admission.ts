@@ -2,8 +2,9 @@
 import type { Convened } from "../advisor/convene.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import { Fault, invalid } from "../core/fault.ts";
-import { objectOf } from "../core/json.ts";
+import { MAX_VALUES, objectOf, sizeOf } from "../core/json.ts";
 import type { ModelRequest } from "../core/request.ts";
+import { isCall } from "../core/transcript.ts";
 import { NO_TOKENS } from "../core/usage.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { Reservation } from "../keys/reservations.ts";
@@ -43,6 +44,11 @@ export function checkRequest(gateway: Gateway, caller: Caller, request: ModelReq
   const { model, tools } = request;
   if (!allows(gateway, caller, model)) throw forbidden(gateway, caller, model);
   if (tools.length > limits.tools) throw invalid("tools", `at most ${limits.tools} tools are allowed (limits.tools)`);
+  if (valuesInArguments(request) > MAX_VALUES)
+    throw new Fault(
+      "invalid_request",
+      `The arguments of the request's tool calls have more than ${MAX_VALUES} JSON values in all.`,
+    );
   const field = (caller.lists || caller.budget) && fieldNamingModels(request);
   if (field)
     throw new Fault(
@@ -52,6 +58,13 @@ export function checkRequest(gateway: Gateway, caller: Caller, request: ModelReq
   const tier = caller.budget && NAME_TIERS.find((name) => DEARER_TIERS.includes(request.wire?.json[name]));
   if (tier)
     throw new Fault("forbidden", `${tier}: a key with a budget can't use this tier, because its price is unknown.`);
+}
+
+/** Arguments can come as JSON inside strings, which the limit on the body doesn't see. */
+function valuesInArguments({ messages }: ModelRequest): number {
+  let values = 0;
+  for (const { parts } of messages) for (const part of parts) if (isCall(part)) values += sizeOf(part.arguments).values;
+  return values;
 }
 
 function fieldNamingModels({ hints = [], tools }: ModelRequest): string | undefined {

@@ -1,6 +1,6 @@
 // One HTTP exchange of the client API, apart from any server.
 import { asFault, Fault } from "../core/fault.ts";
-import { excessIn, isObject, type JsonObject } from "../core/json.ts";
+import { excessIn, isObject, type JsonObject, MAX_VALUES } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
 import type { Dialect } from "../dialects/dialect.ts";
 import type { Caller } from "../keys/caller.ts";
@@ -39,9 +39,6 @@ export const clientLeft = (): Fault => new Fault("aborted", "The client closed t
 
 export const tooLarge = (megabytes: number): Fault =>
   new Fault("too_large", `The request body is larger than ${megabytes} MB (limits.body_mb).`);
-
-/** Parsing holds up every other request, for about half a second at this many. */
-const MAX_VALUES = 1_000_000;
 
 const decoder = new TextDecoder();
 
