@@ -25,7 +25,10 @@ export function runWide(cases, { upstream, effort, profile }) {
       for (const { load } of own) await load(Math.max(effort.warmMs / own.length, effort.sampleMs / 2));
       loads.push(...own);
     }
-    const samples = await interleave(loads, effort.repeats, (load) => sample(load, effort));
+    // A host that has stood idle has shrunk its heap, and its first case would pay for growing it again.
+    const samples = await interleave(loads, effort.repeats, (each) =>
+      each.load(effort.sampleMs).then(() => sample(each, effort)),
+    );
     printCases(cases, (name) => SCALES.map((scale) => samples[`${name} ${scale}`]));
   });
 }

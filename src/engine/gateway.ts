@@ -1,6 +1,7 @@
 import envPaths from "env-paths";
 import { asFault } from "../core/fault.ts";
 import { Keys } from "../keys/keys.ts";
+import { Rates } from "../keys/rates.ts";
 import { Reservations } from "../keys/reservations.ts";
 import { Budgets } from "../ledger/budgets.ts";
 import type { TurnRecord } from "../ledger/records.ts";
@@ -48,6 +49,7 @@ export class Gateway {
   readonly budgets: Budgets;
   readonly turns: Turns;
   readonly keys: Keys;
+  readonly rates: Rates;
   readonly reservations: Reservations;
   readonly books: Books;
   readonly network: Network;
@@ -72,6 +74,7 @@ export class Gateway {
     this.budgets = new Budgets(this.store);
     this.turns = new Turns(this.store, retention.ms);
     this.keys = new Keys(this.store);
+    this.rates = new Rates(this.store);
     this.reservations = new Reservations(this.store);
     this.books = new Books(this.store, this.reservations, retention.content);
     if (options.onTurn) this.observe(options.onTurn);

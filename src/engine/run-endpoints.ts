@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { check } from "../core/check.ts";
 import { typedEvent } from "../dialects/sse.ts";
-import { checkBudget } from "../keys/reservations.ts";
 import { plannerOf, reviewerOf } from "../runs/agent.ts";
 import { startSchema } from "../runs/runs.ts";
 import { allows, forbidden } from "./admission.ts";
@@ -44,7 +43,7 @@ async function startRun(engine: Engine, incoming: Incoming, outlet: Outlet): Pro
   const agent = runs.agent(name);
   const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !allows(engine, caller, model));
   if (barred) throw forbidden(engine, caller, barred);
-  await checkBudget(engine.store, caller);
+  await engine.reservations.check(caller);
   sendJson(outlet, id, await runs.start(agent, task, caller.owner), 202);
 }
 

@@ -18,14 +18,16 @@ export type Reservation = Readonly<Omit<Tables["reservations"], "at">>;
  */
 export class Reservations {
   readonly #store: Store;
+  readonly #sql: ReturnType<typeof statementsFor>;
   readonly #open = new Set<string>();
   readonly #settle: (entry: { reservation: Reservation; cost: number }) => Promise<void>;
   readonly #renew: (ids: readonly string[]) => Promise<void>;
 
   constructor(store: Store) {
     this.#store = store;
+    this.#sql = statementsFor(store);
     this.#settle = store.grouped(async (db, entries) => {
-      for (const { reservation, cost } of entries) await settle(db, reservation, cost);
+      for (const { reservation, cost } of entries) await this.#replace(db, reservation, cost);
     });
     // As a group commit, it can't deadlock with another replica's settling.
     this.#renew = store.grouped(async (db, lists) => {
@@ -36,7 +38,7 @@ export class Reservations {
         .selectAll()
         .where("at", "<", now - LAPSE_MS)
         .execute();
-      for (const reservation of lapsed) await settle(db, reservation, 0);
+      for (const reservation of lapsed) await this.#replace(db, reservation, 0);
     });
   }
 
@@ -44,11 +46,8 @@ export class Reservations {
   async reserve(owner: string, budget: KeyBudget, estimate: number): Promise<Reservation> {
     const reservation = { id: newId("reservation"), owner, period: periodNow(budget.period), estimate };
     await this.#store.transaction(async (db) => {
-      await db
-        .insertInto("reservations")
-        .values({ ...reservation, at: Date.now() })
-        .execute();
-      await spend(db, reservation, budget);
+      await this.#sql.insert(db, { at: Date.now(), ...reservation });
+      await this.#spend(db, reservation, budget);
     });
     this.#open.add(reservation.id);
     return reservation;
@@ -64,36 +63,53 @@ export class Reservations {
   renew(): Promise<void> {
     return this.#renew([...this.#open]);
   }
-}
 
-/** Throws `budget_exceeded` if a turn would be refused now. For work whose turns come later, such as a run. */
-export async function checkBudget(store: Store, { owner, budget }: Caller): Promise<void> {
-  if (budget) await store.use((db) => spend(db, { owner, period: periodNow(budget.period), estimate: 0 }, budget));
-}
+  /** Throws `budget_exceeded` if a turn would be refused now. For work whose turns come later, such as a run. */
+  async check({ owner, budget }: Caller): Promise<void> {
+    if (budget)
+      await this.#store.use((db) => this.#spend(db, { owner, period: periodNow(budget.period), estimate: 0 }, budget));
+  }
 
-async function spend(db: Db, { owner, period, estimate }: Omit<Reservation, "id">, budget: KeyBudget): Promise<void> {
-  const add = db
-    .insertInto("key_spend")
-    .values({ owner, period, spent: estimate })
-    .onConflict((conflict) =>
-      conflict
-        .columns(["owner", "period"])
-        .doUpdateSet({ spent: sql`key_spend.spent + ${estimate}` })
-        .where("key_spend.spent", "<", budget.nanos),
+  async #spend(db: Db, { owner, period, estimate }: Omit<Reservation, "id">, budget: KeyBudget): Promise<void> {
+    const { nanos } = budget;
+    if (nanos > 0 && (await this.#sql.spendIfUnder(db, { owner, period, estimate, nanos })).length) return;
+    throw new Fault(
+      "budget_exceeded",
+      `This key's ${budget.period} budget of $${toUsd(nanos)} is spent, or reserved by requests in flight.`,
     );
-  if (budget.nanos > 0 && (await add.executeTakeFirst()).numInsertedOrUpdatedRows) return;
-  throw new Fault(
-    "budget_exceeded",
-    `This key's ${budget.period} budget of $${toUsd(budget.nanos)} is spent, or reserved by requests in flight.`,
-  );
+  }
+
+  /** The estimate is taken out once, even if a turn ends after its reservation has lapsed. */
+  async #replace(db: Db, { id, owner, period, estimate }: Reservation, cost: number): Promise<void> {
+    const wasOpen = (await this.#sql.remove(db, { id })).length > 0;
+    await this.#sql.adjust(db, { owner, period, by: wasOpen ? cost - estimate : cost });
+  }
 }
 
-/** The estimate is taken out once, even if a turn ends after its reservation has lapsed. */
-async function settle(db: Db, { id, owner, period, estimate }: Reservation, cost: number): Promise<void> {
-  const { numDeletedRows } = await db.deleteFrom("reservations").where("id", "=", id).executeTakeFirst();
-  await db
-    .updateTable("key_spend")
-    .set({ spent: sql`spent + ${numDeletedRows ? cost - estimate : cost}` })
-    .where((eb) => eb.and({ owner, period }))
-    .execute();
-}
+type Account = { owner: string; period: string };
+
+const statementsFor = (store: Store) => ({
+  insert: store.statement<Tables["reservations"]>((db, row) => db.insertInto("reservations").values(row)),
+  remove: store.statement<{ id: string }>((db, { id }) =>
+    db.deleteFrom("reservations").where("id", "=", id).returning("id"),
+  ),
+  spendIfUnder: store.statement<Account & { estimate: number; nanos: number }>(
+    (db, { owner, period, estimate, nanos }) =>
+      db
+        .insertInto("key_spend")
+        .values({ owner, period, spent: estimate })
+        .onConflict((conflict) =>
+          conflict
+            .columns(["owner", "period"])
+            .doUpdateSet({ spent: sql`key_spend.spent + ${estimate}` })
+            .where("key_spend.spent", "<", nanos),
+        )
+        .returning("owner"),
+  ),
+  adjust: store.statement<Account & { by: number }>((db, { owner, period, by }) =>
+    db
+      .updateTable("key_spend")
+      .set({ spent: sql`spent + ${by}` })
+      .where((eb) => eb.and({ owner, period })),
+  ),
+});

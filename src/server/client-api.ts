@@ -3,7 +3,6 @@ import { ENDPOINTS, type Endpoint, serve } from "../engine/endpoints.ts";
 import { clientLeft, type Incoming, type Outlet } from "../engine/exchange.ts";
 import { RUN_ENDPOINTS } from "../engine/run-endpoints.ts";
 import type { Caller } from "../keys/caller.ts";
-import { countRequest } from "../keys/rates.ts";
 import { callerOf, refuseStranger } from "./access.ts";
 import type { Service } from "./service.ts";
 
@@ -36,7 +35,7 @@ export function clientApi(app: FastifyInstance, service: Service, onLoopback: bo
         const caller = await callerOf(request.headers, service.engine.keys, onLoopback).catch(refuseStranger);
         request.setDecorator("caller", caller);
         service.checkRoom();
-        if (endpoint.rated) await countRequest(service.engine.store, caller);
+        if (endpoint.rated) await service.engine.rates.count(caller);
       },
       handler(request, reply) {
         const { id, headers, body, query, params } = request;
