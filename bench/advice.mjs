@@ -7,7 +7,7 @@ import { routeAdvisors } from "../dist/advisor/advisor.js";
 import { briefFor } from "../dist/advisor/brief.js";
 import { redact } from "../dist/advisor/redact.js";
 import { resultOf, said } from "../dist/core/transcript.js";
-import { GROUPINGS, summarise, summaryQuery } from "../dist/ledger/summary.js";
+import { summarise, summaryQuery } from "../dist/ledger/summary.js";
 import { Turns, turnFilter } from "../dist/ledger/turns.js";
 import { Store } from "../dist/store/store.js";
 import { MEASURES } from "../dist/store/tables.js";
@@ -94,6 +94,7 @@ async function fill(db) {
   );
 }
 
+const GROUPINGS = summaryQuery.shape.by.unwrap().options;
 const SUMMARIES = [...GROUPINGS.map((by) => `by=${by}`), "by=day&key=key_3", "by=conversation&route=none"];
 /** A filter that matches nothing is the worst case, since it can't stop early. */
 const FILTERS = [

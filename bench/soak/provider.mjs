@@ -53,7 +53,8 @@ export async function startProvider() {
     const asks = request.tools.length && request.messages.at(-1).parts.every(({ kind }) => kind === "text");
     const answer = advises ? [ADVICE] : [...(fate === "slow-reader" ? [LONG] : []), answerTo(tag)];
     const body = bodyOf(dialect, request, asks ? [{ call: request.tools[0].name, input: { prompt } }] : answer);
-    const fault = FAULTS[advises ? /^advisor-(.*)/.exec(fate)?.[1] : fate];
+    // A client that means to leave must not be answered first.
+    const fault = fate === "disconnect" ? FAULTS.stall : FAULTS[advises ? /^advisor-(.*)/.exec(fate)?.[1] : fate];
     response.setHeader("content-type", request.stream ? "text/event-stream" : "application/json");
     if (fault) fault(response, body);
     else response.end(body);
