@@ -82,7 +82,7 @@ test.each([
   ["t.yaml", "- prompt: Q\n  equals: 1\n- prompt: R\n  regex: [a-z]", /line 3: regex must be text/],
   ["t.yaml", "- prompt: Q\n  equals: 1\n  equals: 2", /line 3: Map keys must be unique/],
   ["t.yaml", "- prompt: Q\n  command: ! grep x", /line 2: .*quotes/],
-  ["t.yaml", "- prompt: Close issue #5\n  equals: 1", /line 1: text with # needs quotes/],
+  ["t.yaml", "- prompt: Apply rule #5\n  equals: 1", /line 1: text with # needs quotes/],
   ["t.yaml", "- prompt: Q\n  regex: a\n  contains: #fff", /line 3: text with # needs quotes/],
   ["t.yaml", "- prompt: Q\n\tequals: 1", /line 2: .*not tabs/],
   ["t.yaml", "- prompt: Q\n  equals: *gone", /line 1: .*gone/],

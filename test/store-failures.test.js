@@ -93,11 +93,17 @@ test("other work goes on between the batches of a pruning", async (context) => {
       .values([...rows, memory("new", 2)])
       .execute(),
   );
-  const counts = new Set();
-  const pruning = prune(store, 1);
-  while (!counts.has(1)) counts.add((await new Promise(setImmediate).then(() => memoriesIn(store))).length);
-  await pruning;
-  expect(counts.size).toBeGreaterThan(2);
+  let otherWork = 0;
+  const batches = [];
+  async function use(work) {
+    const result = await store.use(work);
+    if (result.numAffectedRows) batches.push(otherWork);
+    setImmediate(() => otherWork++);
+    return result;
+  }
+  await prune({ use, transaction: (work) => store.transaction(work) }, 1);
+  expect(batches.length).toBeGreaterThan(2);
+  expect(new Set(batches).size).toBe(batches.length);
   expect(await memoriesIn(store)).toEqual(["new"]);
 });
 

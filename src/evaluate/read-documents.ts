@@ -2,7 +2,7 @@ import { type Document, isMap, isSeq, LineCounter, type Node, parseAllDocuments,
 import { messageOf } from "../core/fault.ts";
 import { fieldName, type Row, TaskFault } from "./task.ts";
 
-/** YAML drops part of `! grep x` and of `issue #5` without a warning. */
+/** YAML drops part of `! grep x` and of `rule #5` without a warning. */
 function lossIn({ tag, type, range }: Scalar, text: string): string | undefined {
   if (tag === "!") return "text that begins with ! needs quotes";
   const cut = type === "PLAIN" && /^ *#[^\s#]/.test(text.slice(range?.[1]));
