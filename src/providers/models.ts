@@ -6,7 +6,7 @@ import type { ModelRequest } from "../core/request.ts";
 import type { Usage } from "../core/usage.ts";
 import { type Attempt, attempt } from "./attempt.ts";
 import { CoolDown } from "./cool-down.ts";
-import { Lessons } from "./lessons.ts";
+import { Corrections } from "./corrections.ts";
 import type { Target, Targets } from "./provider.ts";
 import { type Readied, ready } from "./ready.ts";
 import { type Plan, recover } from "./recover.ts";
@@ -37,7 +37,7 @@ export type Answered = Reply & { readonly usage: Usage; readonly target: Target;
 /** Asks models, with retry and fallback. */
 export class Models {
   readonly #coolDown = new CoolDown();
-  readonly #lessons = new Lessons();
+  readonly #corrections = new Corrections();
 
   /** Throws the first model's Fault if none answers, or the signal's reason once that is aborted. */
   async ask(targets: Targets, request: ModelRequest, asking: Asking): Promise<Answered> {
@@ -45,7 +45,7 @@ export class Models {
     let first: Fault | undefined;
     for (const target of this.healthyFirst(targets, onAttempt)) {
       try {
-        const answered = await askOne({ request, target }, asking, this.#lessons);
+        const answered = await askOne({ request, target }, asking, this.#corrections);
         this.#coolDown.end(target);
         return answered;
       } catch (error) {
@@ -78,9 +78,9 @@ export class Models {
 
 const unsent = (target: Target, fault: Fault): Attempt => ({ target, at: Date.now(), ms: 0, fault });
 
-async function askOne(first: Plan, asking: Asking, lessons: Lessons): Promise<Answered> {
+async function askOne(first: Plan, asking: Asking, corrections: Corrections): Promise<Answered> {
   const { signal, listener, onAttempt, judge } = asking;
-  let plan = lessons.plan(first.request, first.target);
+  let plan = corrections.plan(first.request, first.target);
   for (let tries = 1; ; tries += 1) {
     signal.throwIfAborted();
     const readied = prepare(plan, asking);
@@ -88,7 +88,7 @@ async function askOne(first: Plan, asking: Asking, lessons: Lessons): Promise<An
     const fault = tried.fault ?? judge?.(tried.reply);
     onAttempt(fault ? { ...tried, fault } : tried);
     if (!tried.fault && !fault) {
-      lessons.keep(plan, first.target);
+      corrections.keep(plan, first.target);
       return extend(tried.reply, { usage: tried.usage, target: first.target, afresh: plan.afresh });
     }
     if (!fault || tries === MAX_TRIES || listener.committed || signal.aborted) throw fault;

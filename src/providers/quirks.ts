@@ -6,7 +6,7 @@ import { SKIP_SIGNATURE } from "../models/profiles.ts";
 /** A rejection that shows what a model's profile should have said. */
 export type Quirk = {
   readonly rejection: RegExp;
-  lesson(message: string): Profile;
+  correction(message: string): Profile;
   /**
    * What was rejected, if that is a setting; undefined in a request without it. A quirk that has none is a need of
    * the history, which an ordinary client can't put right in any dialect.
@@ -17,38 +17,42 @@ export type Quirk = {
 };
 
 export const QUIRKS: readonly Quirk[] = [
-  { rejection: /system message must be at the beginning/i, lesson: () => ({ system_messages: false }) },
+  { rejection: /system message must be at the beginning/i, correction: () => ({ system_messages: false }) },
   {
     rejection: /system message must be|role .?system|mid-conversation/i,
-    lesson: () => ({ system_messages: false }),
+    correction: () => ({ system_messages: false }),
     passing: true,
   },
-  { rejection: /role 'user' after role 'tool'/, lesson: () => ({ user_after_result: false }) },
-  { rejection: /missing a thought_signature/i, lesson: () => ({ call_signature: SKIP_SIGNATURE }) },
+  { rejection: /role 'user' after role 'tool'/, correction: () => ({ user_after_result: false }) },
+  { rejection: /missing a thought_signature/i, correction: () => ({ call_signature: SKIP_SIGNATURE }) },
   {
     rejection: /reasoning_content.{0,80}(must be passed back|is missing)/i,
-    lesson: () => ({ replay_reasoning: true }),
+    correction: () => ({ replay_reasoning: true }),
   },
   {
     rejection: /max_completion_tokens.{0,4} instead/,
     setting: ({ maxTokens }) => maxTokens && true,
-    lesson: () => ({ max_tokens_field: "max_completion_tokens" }),
+    correction: () => ({ max_tokens_field: "max_completion_tokens" }),
   },
   {
     rejection: /tool.?choice/i,
     setting: ({ toolChoice }) => (isForced(toolChoice) ? toolChoice?.mode : undefined),
-    lesson: () => ({ forced_tools: false }),
+    correction: () => ({ forced_tools: false }),
   },
-  { rejection: /prompt_cache_key/, setting: ({ cacheKey }) => cacheKey?.length, lesson: () => ({ cache_key: false }) },
+  {
+    rejection: /prompt_cache_key/,
+    setting: ({ cacheKey }) => cacheKey?.length,
+    correction: () => ({ cache_key: false }),
+  },
   {
     rejection: /reasoning[_.]?(effort|summary)|support (thinking|reasoning)|encrypted content is not supported/i,
     setting: () => true,
-    lesson: (message) => ({ efforts: effortsListedIn(message) }),
+    correction: (message) => ({ efforts: effortsListedIn(message) }),
   },
   {
     rejection: /temperature|top_p/,
     setting: ({ temperature, topP }) => ((temperature ?? topP) === undefined ? undefined : [temperature, topP]),
-    lesson: () => ({ sampling: false }),
+    correction: () => ({ sampling: false }),
   },
 ];
 

@@ -34,10 +34,14 @@ export function recover(plan: Plan, fault: Fault, translated: boolean): Plan | u
   const quirks = QUIRKS.filter(({ rejection }) => rejection.test(said));
   const learning = (from: typeof quirks) => {
     for (const quirk of from) {
-      const lesson = quirk.lesson(said);
-      const profile = { ...target.profile, ...lesson };
+      const correction = quirk.correction(said);
+      const profile = { ...target.profile, ...correction };
       if (isDeepStrictEqual(profile, target.profile)) continue;
-      return { ...plan, target: { ...target, profile }, learned: [...(plan.learned ?? []), [quirk, lesson] as const] };
+      return {
+        ...plan,
+        target: { ...target, profile },
+        learned: [...(plan.learned ?? []), [quirk, correction] as const],
+      };
     }
     return undefined;
   };

@@ -6,18 +6,18 @@ import { dialectFor } from "./ready.ts";
 import type { Plan } from "./recover.ts";
 
 /**
- * Remembers the recoveries that worked, to spare later requests the rejected try. A lesson about a setting holds only
+ * Remembers the recoveries that worked, to spare later requests the rejected try. A correction about a setting holds only
  * for requests like the one that was rejected, so one client's bad value takes nothing from another's good one.
  */
-export class Lessons {
-  readonly #known = new WeakMap<Target, Map<Quirk, { readonly when: string; readonly lesson: Profile }>>();
+export class Corrections {
+  readonly #known = new WeakMap<Target, Map<Quirk, { readonly when: string; readonly correction: Profile }>>();
 
   plan(request: ModelRequest, target: Target): Plan {
     const known = this.#known.get(target);
     if (!known) return { request, target };
     const profile = { ...target.profile };
-    for (const [quirk, { when, lesson }] of known) {
-      if (when === circumstances(quirk, request, target)) Object.assign(profile, lesson);
+    for (const [quirk, { when, correction }] of known) {
+      if (when === circumstances(quirk, request, target)) Object.assign(profile, correction);
     }
     return { request, target: { ...target, profile } };
   }
@@ -26,8 +26,8 @@ export class Lessons {
   keep({ request, learned }: Plan, target: Target): void {
     if (!learned) return;
     const known = this.#known.get(target) ?? new Map();
-    for (const [quirk, lesson] of learned) {
-      if (!quirk.passing) known.set(quirk, { when: circumstances(quirk, request, target), lesson });
+    for (const [quirk, correction] of learned) {
+      if (!quirk.passing) known.set(quirk, { when: circumstances(quirk, request, target), correction });
     }
     this.#known.set(target, known);
   }
