@@ -24,8 +24,9 @@ export function readCost({ cost, is_byok, cost_details, cost_in_usd_ticks }: Jso
   return upstream === undefined ? undefined : upstream + (charged ?? 0);
 }
 
+export const DEARER_TIERS: readonly unknown[] = ["priority", "fast", "ultrafast"];
 /** Fast and flexible processing have prices of their own, which no list that we read holds. */
-const REPRICED = new Set<unknown>(["fast", "ultrafast", "priority", "flex"]);
+const REPRICED = new Set([...DEARER_TIERS, "flex"]);
 
 /** A cost at the standard price is only an estimate for a reply that was served at this speed or tier. */
 export const servedAt = <T extends Usage | undefined>(tier: unknown, usage: T): T =>

@@ -6,6 +6,7 @@ import { MAX_VALUES, objectOf, sizeOf } from "../core/json.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall } from "../core/transcript.ts";
 import { NO_TOKENS } from "../core/usage.ts";
+import { DEARER_TIERS } from "../dialects/usage.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { Reservation } from "../keys/reservations.ts";
 import { isPriced, toNanos } from "../models/prices.ts";
@@ -20,7 +21,6 @@ const USUAL_USES = 3;
 const NAME_MODELS = ["model", "models", "fallbacks"];
 /** With these fields a request chooses a tier. The dearer tiers have no price in the ledger. */
 const NAME_TIERS = ["service_tier", "speed"];
-const DEARER_TIERS: readonly unknown[] = ["priority", "fast", "ultrafast"];
 
 /** Whether a key may name a model: it is on the key's list and, under a budget, has a price. */
 export function allows(gateway: Gateway, { lists, budget }: Caller, model: string): boolean {

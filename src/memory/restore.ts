@@ -25,12 +25,14 @@ export function restore(visible: readonly Message[], { messages, triggers = [] }
   const replayed = visible.flatMap(({ parts }) => parts);
   const cache = replayed.findLast((part) => part.cache)?.cache;
   const last = messages.findLastIndex(({ role }) => role === "assistant");
-  const reworded = isReworded(replayed, messages);
-  return messages.map((message, index) => {
-    if (message.role !== "assistant") return message;
-    const said = reworded ? withText(message.parts, index === last ? replayed : []) : message.parts;
-    if (index !== last) return reworded ? { ...message, parts: said } : message;
-    const parts = withCalls(said, replayed.filter(isCall), messages);
+  const reword = (message: Message, index: number) =>
+    message.role === "assistant"
+      ? { ...message, parts: withText(message.parts, index === last ? replayed : []) }
+      : message;
+  const worded = isReworded(replayed, messages) ? messages.map(reword) : messages;
+  return worded.map((message, index) => {
+    if (index !== last) return message;
+    const parts = withCalls(message.parts, replayed.filter(isCall), messages);
     const end = parts.findLastIndex((part) => part.kind !== "reasoning");
     return { ...message, parts: parts.map((part, at) => (cache && at === end ? { ...part, cache } : part)) };
   });

@@ -19,8 +19,7 @@ export async function toolsOf(agent: Agent): Promise<Tools> {
 export function checkRisks({ name, risk, approve_from }: Agent, tools: Tools): void {
   const names = [...tools.keys()];
   for (const [glob, level] of Object.entries(risk)) {
-    if (glob.startsWith("*") || !reaches(level, approve_from) || names.some((tool) => globMatcher([glob])(tool)))
-      continue;
+    if (glob.startsWith("*") || !reaches(level, approve_from) || names.some(globMatcher([glob]))) continue;
     throw new Fault(
       "invalid_config",
       `The agent ${name} gives a risk to ${glob}, which matches none of its tools: ${names.join(", ") || "it has none"}.`,
