@@ -1,13 +1,17 @@
 // A folder may import only from the layers below its own.
 const layers = [
   ["cli"],
-  ["server", "mcp", "testing"],
+  ["evaluate"],
+  ["server", "mcp", "testing", "library"],
+  ["api"],
   ["engine"],
-  ["runs", "evaluate"],
+  ["config"],
+  ["runs"],
   ["advisor"],
   ["loop"],
   ["providers", "ledger", "memory", "keys", "tools"],
-  ["dialects", "models", "store"],
+  ["clients"],
+  ["dialects", "models", "store", "redact"],
   ["core"],
 ];
 
@@ -29,7 +33,13 @@ module.exports = {
       from: { path: "^src/dialects/([^/]+)/" },
       to: { path: "^src/dialects/[^/]+/", pathNot: "^src/dialects/$1/" },
     },
-    { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
+    // The engine's parts name its type, which loads nothing.
+    {
+      name: "no-cycles",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
+    },
   ],
   options: { doNotFollow: { path: "node_modules" }, tsPreCompilationDeps: true },
 };

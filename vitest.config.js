@@ -1,4 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-// Suites in folders of their own need more than Node, and have their own scripts.
-export default defineConfig({ test: { include: ["test/*.test.js"], testTimeout: 20_000, isolate: false } });
+/** These need more than Node, and have scripts of their own. */
+const SUITES_APART = ["agents", "browser", "model", "package", "postgres", "python", "terminal"];
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.js"],
+    exclude: SUITES_APART.map((suite) => `test/${suite}/**`),
+    testTimeout: 20_000,
+    isolate: false,
+  },
+});

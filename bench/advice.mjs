@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { routeAdvisors } from "../dist/advisor/advisor.js";
-import { briefFor } from "../dist/advisor/brief.js";
-import { redact } from "../dist/advisor/redact.js";
+import { buildBrief } from "../dist/advisor/brief/build-brief.js";
 import { resultOf, said } from "../dist/core/transcript.js";
-import { summarise, summaryQuery } from "../dist/ledger/summary.js";
+import { summariseUsage, summaryQuery } from "../dist/ledger/summary.js";
 import { Turns, turnFilter } from "../dist/ledger/turns.js";
+import { redact } from "../dist/redact/redact.js";
 import { Store } from "../dist/store/store.js";
 import { MEASURES } from "../dist/store/tables.js";
 import { seededProse } from "./prose.mjs";
@@ -47,7 +47,7 @@ async function brief() {
   for (const kilobytes of [400, 4000]) {
     const matter = { trigger: "executor", tools: [], transcript: transcriptOf(kilobytes * 1000) };
     for (const room of [32_000, 200_000]) {
-      await time(`brief: ${kilobytes} KB into ${room} tokens`, 41, () => briefFor(advisor, matter, room, 2048));
+      await time(`brief: ${kilobytes} KB into ${room} tokens`, 41, () => buildBrief(advisor, matter, room, 2048));
     }
   }
 }
@@ -109,7 +109,8 @@ async function ledger() {
   try {
     await store.use(fill);
     const turns = new Turns(store, YEAR_MS);
-    for (const query of SUMMARIES) await time(`usage?${query}`, 3, () => summarise(store, parse(summaryQuery, query)));
+    for (const query of SUMMARIES)
+      await time(`usage?${query}`, 3, () => summariseUsage(store, parse(summaryQuery, query)));
     for (const query of FILTERS) await time(`turns?${query}`, 3, () => turns.list(parse(turnFilter, query)));
   } finally {
     await store.close();

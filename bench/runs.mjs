@@ -8,8 +8,8 @@ import { createServer } from "node:http";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { createAgent, tool } from "../dist/engine/index.js";
 import { Turn } from "../dist/engine/turn.js";
+import { createAgent, tool } from "../dist/library/index.js";
 import { median } from "./samples.mjs";
 
 const STEPS = 1000;

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { createConferee } from "../../dist/engine/index.js";
+import { createConferee } from "../../dist/library/index.js";
 
 const conferee = createConferee(JSON.parse(readFileSync(process.argv[2], "utf8")));
 

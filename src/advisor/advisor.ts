@@ -10,8 +10,8 @@ import {
   type Tool,
 } from "../core/request.ts";
 import type { CacheMark } from "../core/transcript.ts";
+import { redact } from "../redact/redact.ts";
 import { toolDescription } from "./prompts.ts";
-import { redact } from "./redact.ts";
 
 /** A route's advisor can also be given tools. */
 export type RouteAdvisor = AdvisorParameters & {
@@ -53,17 +53,17 @@ const DEFAULT_TOOL_CALLS = 8;
 type Declared = Pick<AdvisorTool, "cache"> & { readonly type?: AdvisorType; readonly parameters: RouteAdvisor };
 
 export const declaredAdvisors = (tools: readonly Tool[]): Advisor[] =>
-  settleAll(tools.filter(isAdvisor), tools, "tools");
+  nameAdvisors(tools.filter(isAdvisor), tools, "tools");
 
 export const routeAdvisors = (advisors: readonly RouteAdvisor[], tools: readonly Tool[], at = "advisors"): Advisor[] =>
-  settleAll(
+  nameAdvisors(
     advisors.map((parameters) => ({ parameters })),
     tools,
     at,
   );
 
 /** Throws an `invalid_request` Fault if two advisors would be the same function. */
-function settleAll(declared: readonly Declared[], tools: readonly Tool[], at: string): Advisor[] {
+function nameAdvisors(declared: readonly Declared[], tools: readonly Tool[], at: string): Advisor[] {
   if (!declared.length) return [];
   const clients = new Set(tools.filter(isFunction).map((tool) => tool.name));
   const seen = new Set<string>();
@@ -85,11 +85,11 @@ function settleAll(declared: readonly Declared[], tools: readonly Tool[], at: st
     seen.add(slug);
     let toolName = [each.type === "phaseo:advisor" && "phaseo", "advisor", slug].filter(Boolean).join("_");
     while (clients.has(toolName)) toolName = `conferee_${toolName}`;
-    return settle(each, toolName, clients.size > 0);
+    return withDefaults(each, toolName, clients.size > 0);
   });
 }
 
-function settle({ type, parameters, cache }: Declared, toolName: string, hasClientTools: boolean): Advisor {
+function withDefaults({ type, parameters, cache }: Declared, toolName: string, hasClientTools: boolean): Advisor {
   const native = type === NATIVE_ADVISOR;
   const defaults = DEFAULTS[native ? "native" : type ? "declared" : "route"];
   const { name, model, reasoning } = parameters;

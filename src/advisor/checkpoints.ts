@@ -1,3 +1,4 @@
+import { currentTask, wasCompacted } from "../clients/task.ts";
 import { globMatcher } from "../core/globs.ts";
 import {
   type Call,
@@ -9,7 +10,6 @@ import {
   type Trigger,
   textOf,
 } from "../core/transcript.ts";
-import { currentTask, wasCompacted } from "./task.ts";
 
 export type CheckpointSettings = {
   readonly before_tools?: readonly string[];

@@ -1,224 +1,71 @@
-import type { Outcome } from "../core/advisors.ts";
-import { estimatePrompt } from "../core/estimate.ts";
-import type { Reply, Sink } from "../core/events.ts";
-import { asFault, Fault, faultUnder } from "../core/fault.ts";
-import type { ModelRequest } from "../core/request.ts";
-import type { ToolSource } from "../core/server-tool.ts";
-import { isCall, replyText } from "../core/transcript.ts";
-import { NO_TOKENS } from "../core/usage.ts";
-import type { Reservation } from "../ledger/budgets.ts";
-import type { Tally } from "../ledger/tally.ts";
-import { runLoop } from "../loop/loop.ts";
-import { toNanos } from "../models/prices.ts";
-import type { Models } from "../providers/models.ts";
-import type { Target, Targets } from "../providers/provider.ts";
+import { NATIVE_ADVISOR, type Outcome } from "../core/advisors.ts";
+import type { Tool } from "../core/request.ts";
+import { isCall, type Message } from "../core/transcript.ts";
+import type { ConsultationRecord } from "../ledger/records.ts";
+import type { Target } from "../providers/provider.ts";
 import type { Advisor } from "./advisor.ts";
-import { briefFor, type Matter } from "./brief.ts";
-import { failure, failureOf } from "./failures.ts";
-import { type Lookout, lookoutFor } from "./lookout.ts";
-import { truncationMark } from "./prompts.ts";
+import { type AskAdvisorResult, askAdvisor, type ConsultationDeps, type TextSink } from "./ask-advisor.ts";
+import { approves } from "./checkpoints.ts";
+import type { ConsultationRequest } from "./consultation-request.ts";
+import { failure } from "./failures.ts";
 
-/** What a turn's consultations share. */
-export type Consulting = {
-  readonly models: Models;
-  readonly tools: ToolSource;
-  readonly tally: Tally;
-  readonly signal: AbortSignal;
-  readonly timeoutMs: number;
-  readonly feeUsd: number;
-  /** Tells this conversation's cached prompts from another's. */
-  cacheKey(): string;
-  /** Hears of every failure, since none is thrown. */
-  report(error: unknown): void;
-  /** Admits a consultation whose cost is estimated in nanodollars, where that is known. Undefined: no budget. */
-  readonly reserve?: (estimate: number | undefined) => Promise<Reservation | undefined>;
+export type ConsultOptions = {
+  /** The executor's tools, ours included. */
+  readonly tools: readonly Tool[];
+  /** The model that an advisor is when neither it nor the call names one. */
+  readonly defaultModel: string;
+  readonly deps: ConsultationDeps;
+  find(model: string): Target | undefined;
 };
 
-export type Consulted = {
-  readonly outcome: Outcome;
-  readonly model: string;
-  readonly dispatched: boolean;
-  readonly shortened?: boolean;
-  readonly cause?: string;
-};
+/** An executor can make up a model's name, of any length. */
+const LONGEST_NAME = 256;
 
-/** Assumed for a model whose context window nobody has stated. */
-const DEFAULT_WINDOW = 128_000;
-/** After a provider says that the brief is too long, it is cut to this share. */
-const SHRINK = 0.5;
-
-/** Gets advice as it is written. A returned promise holds the advisor back. */
-export type TextSink = (text: string) => Promise<void> | undefined;
-
-/** One consultation. Every failure is an outcome, the client's leaving included. */
+/** Finds a request's models, consults them unless it is refused, and enters the outcome in the turn's tally. */
 export async function consult(
-  advisor: Advisor,
-  targets: Targets,
-  matter: Matter,
-  shared: Consulting,
+  request: ConsultationRequest,
+  transcript: readonly Message[],
+  { tools, defaultModel, deps, find }: ConsultOptions,
   onText?: TextSink,
-): Promise<Consulted> {
-  const deadline = new AbortController();
-  const timer = setTimeout(
-    () => deadline.abort(new Fault("timeout", "no advice came within timeouts.advisor_s")),
-    shared.timeoutMs,
-  );
-  const signal = AbortSignal.any([shared.signal, deadline.signal]);
-  try {
-    return await new Consultation(advisor, matter, { ...shared, signal }, onText).run(targets);
-  } finally {
-    clearTimeout(timer);
-  }
+): Promise<Outcome> {
+  const { advisor, trigger, question, refusal } = request;
+  const began = Date.now();
+  const model = advisor.model ?? request.model ?? defaultModel;
+  const [first, ...others] = [model, ...advisor.fallbacks].flatMap((name) => find(name) ?? []);
+  const input = { trigger, question, tools, transcript: shownTo(advisor, transcript) };
+  const result: AskAdvisorResult =
+    first && !refusal
+      ? await askAdvisor(advisor, [first, ...others], input, deps, onText)
+      : {
+          outcome: refusal ?? failure("model_not_found"),
+          model: first?.id ?? model.slice(0, LONGEST_NAME),
+          dispatched: false,
+        };
+  deps.tally.consultations.push({ ...recordOf(request, result, deps.feeUsd), latency_ms: Date.now() - began });
+  return result.outcome;
 }
 
-class Consultation {
-  readonly #advisor: Advisor;
-  readonly #matter: Matter;
-  readonly #shared: Consulting;
-  readonly #onText?: TextSink;
-  #reservation?: Reservation;
-  #dispatched = false;
-  #billed = false;
-  #shortened = false;
-  #streamed = false;
-  #cost = 0;
-
-  constructor(advisor: Advisor, matter: Matter, shared: Consulting, onText?: TextSink) {
-    this.#advisor = advisor;
-    this.#matter = matter;
-    this.#shared = shared;
-    this.#onText = onText;
-  }
-
-  /** Each model gets a brief that fits it, so fallbacks are tried here and not by `Models`. */
-  async run(targets: Targets): Promise<Consulted> {
-    const { signal, models, tally, feeUsd, report } = this.#shared;
-    let result: Pick<Consulted, "outcome" | "model" | "cause"> | undefined;
-    for (const target of models.healthyFirst(targets, (skipped) => tally.add("advisor_message", skipped))) {
-      try {
-        result = { outcome: await this.#ask(target), model: target.id };
-        break;
-      } catch (error) {
-        const fault = faultUnder(signal, error);
-        report(fault);
-        const failed = { outcome: failure(failureOf(fault)), model: target.id, cause: fault.message };
-        if (!result || target === targets[0] || signal.aborted) result = failed;
-        if (signal.aborted || this.#streamed) break;
-      }
-    }
-    const fee = result?.outcome.status === "ok" ? toNanos(feeUsd) : 0;
-    // If the store fails here, the estimate stays on the books, which errs on the side of the budget.
-    await this.#reservation?.settle(this.#cost + fee, this.#billed).catch(report);
-    return { ...(result as Consulted), dispatched: this.#dispatched, shortened: this.#shortened || undefined };
-  }
-
-  async #ask(target: Target): Promise<Outcome> {
-    const advisor = this.#advisor;
-    const window = target.profile.context_window ?? target.listing.contextWindow() ?? DEFAULT_WINDOW;
-    const cap = advisor.maxTokens ?? Math.min(target.profile.max_output ?? 8192, Math.floor(window / 4));
-    const lookout = await lookoutFor(advisor, this.#shared.tools, (window - cap) / 4, this.#shared.signal);
-    const fitting = (room: number) => this.#requestFor(target, room, cap, lookout);
-    const request = fitting(window - cap - (lookout?.room ?? 0));
-    if (!request) throw new Fault("context_overflow", `nothing useful fits in the context window of ${target.id}`);
-    if (!(await this.#admitted(target, request))) return failure("budget_exceeded");
-    try {
-      return await this.#converse(target, request, lookout);
-    } catch (error) {
-      const tooLong = failureOf(asFault(error)) === "prompt_too_long";
-      const shorter = tooLong && advisor.forwards && fitting(estimatePrompt(request) * SHRINK);
-      if (!shorter) throw error;
-      return this.#converse(target, shorter, lookout);
-    }
-  }
-
-  #requestFor(target: Target, room: number, maxTokens: number, lookout?: Lookout): ModelRequest | undefined {
-    const { thinking, temperature, cache, tool } = this.#advisor;
-    const brief = briefFor(this.#advisor, this.#matter, room, this.#advisor.maxTokens);
-    if (!brief) return undefined;
-    this.#shortened = brief.shortened;
-    return {
-      model: target.id,
-      messages: brief.messages,
-      tools: lookout?.tools ?? [],
-      stream: this.#onText !== undefined,
-      maxTokens,
-      thinking,
-      temperature,
-      cacheKey: cache && `${this.#shared.cacheKey()}-${tool.name}`.slice(0, 64),
-    };
-  }
-
-  async #admitted(target: Target, request: ModelRequest): Promise<boolean> {
-    const { reserve, feeUsd } = this.#shared;
-    if (!reserve || this.#reservation) return true;
-    const estimate = target.listing.costOf({
-      ...NO_TOKENS,
-      input: estimatePrompt(request),
-      output: request.maxTokens ?? 0,
-    });
-    this.#reservation = await reserve(estimate === undefined ? undefined : estimate + toNanos(feeUsd));
-    return this.#reservation !== undefined;
-  }
-
-  async #converse(target: Target, request: ModelRequest, lookout: Lookout | undefined): Promise<Outcome> {
-    const { models, tally, signal } = this.#shared;
-    const streamed = () => this.#streamed;
-    const { last, stop } = await runLoop({
-      request,
-      host: lookout,
-      maxRounds: this.#advisor.maxToolCalls + 1,
-      lastTextOnly: true,
-      sink: this.#textSink(),
-      ask: (round, listener) =>
-        models.ask([target], round, {
-          signal,
-          listener: {
-            listen: () => listener.listen(),
-            // Of all that the advisor writes, only streamed advice reaches the client.
-            get committed() {
-              return streamed();
-            },
-          },
-          judge: (reply) => judge(reply, lookout !== undefined && round.toolChoice?.mode !== "none"),
-          onAttempt: (attempt) => {
-            this.#dispatched = true;
-            this.#cost += tally.add("advisor_message", attempt);
-            this.#billed ||= attempt.usage !== undefined;
-          },
-        }),
-    });
-    const cut = stop === "length";
-    const advice = replyText(last.parts).trim() + (cut ? truncationMark(request.maxTokens) : "");
-    return {
-      status: "ok",
-      model: target.name,
-      advice,
-      stop: this.#advisor.maxTokens ? (cut ? "length" : "end") : undefined,
-    };
-  }
-
-  /** Passes on the text, and never the thinking. */
-  #textSink(): Sink {
-    let inText = false;
-    return (events) => {
-      let text = "";
-      for (const event of events) {
-        if (event.type === "open") inText = event.part.kind === "text" && !event.part.refusal;
-        if (event.type === "delta" && inText) text += event.text;
-      }
-      if (!text || !this.#onText) return undefined;
-      this.#streamed = true;
-      return this.#onText(text);
-    };
-  }
+/** Anthropic's tool has no input, so none that an executor makes up reaches the advisor. */
+function shownTo({ type, tool }: Advisor, transcript: readonly Message[]): readonly Message[] {
+  if (type !== NATIVE_ADVISOR) return transcript;
+  return transcript.map((message) => ({
+    ...message,
+    parts: message.parts.map((part) => (isCall(part) && part.name === tool.name ? { ...part, arguments: "{}" } : part)),
+  }));
 }
 
-function judge({ stop, parts }: Reply, mayCall: boolean): Fault | undefined {
-  if (stop === "refusal") return new Fault("refused", "the advisor refused");
-  if (replyText(parts).trim() || (mayCall && stop === "tools" && parts.some(isCall))) return undefined;
-  const why =
-    stop === "length"
-      ? "spent its whole output cap on thinking; raise max_completion_tokens or lower reasoning.effort"
-      : "gave an empty reply";
-  return new Fault("empty_reply", `the advisor ${why}`);
+function recordOf(
+  { advisor, trigger, question }: ConsultationRequest,
+  { outcome, ...facts }: AskAdvisorResult,
+  feeUsd: number,
+): ConsultationRecord {
+  const record = { name: advisor.name, trigger, question, ...facts };
+  if (outcome.status !== "ok") {
+    const failed = outcome.status === "error" ? outcome : undefined;
+    return { ...record, status: "error", error: failed?.failure, cause: facts.cause ?? failed?.message };
+  }
+  const { advice } = outcome;
+  const verdict = approves(advice) ? "approve" : "revise";
+  const isCheckpoint = trigger !== "executor" && trigger !== "forced";
+  return { ...record, status: "ok", advice, verdict: isCheckpoint ? verdict : undefined, fee_usd: feeUsd || undefined };
 }

@@ -52,9 +52,13 @@ const ASKS: Record<Trigger | "executor", string> = {
 const WORDS_PER_TOKEN = 0.6;
 const USUAL_WORDS = 400;
 
-export type Ask = { readonly trigger: Trigger | "executor"; readonly shortened: boolean; readonly maxTokens?: number };
+export type AskTextOptions = {
+  readonly trigger: Trigger | "executor";
+  readonly shortened: boolean;
+  readonly maxTokens?: number;
+};
 
-export function askText({ trigger, shortened, maxTokens }: Ask): string {
+export function askText({ trigger, shortened, maxTokens }: AskTextOptions): string {
   const words = Math.ceil(Math.min(USUAL_WORDS, (maxTokens ?? Infinity) * WORDS_PER_TOKEN * 0.8));
   const lines = [
     ASKS[trigger],

@@ -1,3 +1,4 @@
+import { currentTask } from "../clients/task.ts";
 import { outcomeText } from "../core/advisors.ts";
 import {
   type Advice,
@@ -11,9 +12,8 @@ import {
   text,
 } from "../core/transcript.ts";
 import { adviceNote } from "./prompts.ts";
-import { currentTask } from "./task.ts";
 
-export type Replaying = {
+export type ReplayOptions = {
   /** The function that stands for the advisor, if we run one that the client sees as blocks. */
   readonly tool?: string;
   /** The executor's provider can read its own advisor blocks. */
@@ -22,7 +22,7 @@ export type Replaying = {
   readonly delegated: boolean;
 };
 
-export type Replayed = {
+export type ReplayResult = {
   readonly messages: readonly Message[];
   /** Calls at the end of the history that have yet to be run. */
   readonly pending: readonly string[];
@@ -45,7 +45,10 @@ const ANTHROPICS_ID = /^srvtoolu_(?!cf[0-9a-f]{20}$)\w+$/;
  * Turns the advisor blocks that a client replays, and that no record has replaced, into what the executor can read:
  * a call with its result where they pair by id, and otherwise a note. A call that never got advice is dropped.
  */
-export function replay(messages: readonly Message[], { tool, native, delegated }: Replaying): Replayed {
+export function replayAdvisorBlocks(
+  messages: readonly Message[],
+  { tool, native, delegated }: ReplayOptions,
+): ReplayResult {
   if (!messages.some(({ parts }) => parts.some(isAdvisorBlock))) return { messages, pending: [] };
   const pairs = pairsIn(messages);
   const lastReply = messages.findLastIndex(({ role }) => role === "assistant");

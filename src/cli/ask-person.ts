@@ -4,8 +4,8 @@ import { parseJson } from "../core/json.ts";
 import type { Runs } from "../runs/runs.ts";
 import type { Approval } from "../runs/state.ts";
 import type { Run } from "../runs/view.ts";
-import { showApproval, showQuestions } from "./show-run.ts";
-import { exactly, printable } from "./terminal.ts";
+import { showApproval, showQuestions } from "./output/show-run.ts";
+import { exactly, printable } from "./output/terminal.ts";
 
 /** Asks at the terminal for what a paused run needs. False if the person leaves it for later. */
 export async function askPerson(runs: Runs, run: Run): Promise<boolean> {

@@ -1,5 +1,5 @@
+import type { Route } from "../config/routes.ts";
 import { Fault } from "../core/fault.ts";
-import type { Route } from "../engine/routes.ts";
 
 /** The route of that name, or else the only one. Throws a Fault that says what to choose from. */
 export function chooseRoute(routes: ReadonlyMap<string, Route>, name: string | undefined): Route {

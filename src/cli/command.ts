@@ -1,7 +1,7 @@
-import type { Skip } from "../engine/config-values.ts";
+import type { Skip } from "../config/values.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type ConfigOption, openEngine } from "./open-engine.ts";
-import { exactly } from "./terminal.ts";
+import { exactly } from "./output/terminal.ts";
 
 export type Options = ConfigOption & { readonly json?: boolean };
 

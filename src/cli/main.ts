@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import type { Fault } from "../core/fault.ts";
-import { program } from "./program.ts";
-import { printable } from "./terminal.ts";
+import { printable } from "./output/terminal.ts";
+import { program } from "./program/index.ts";
 
 try {
   await program.parseAsync();

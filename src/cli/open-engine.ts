@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { type Config, parseConfig } from "../engine/config.ts";
-import type { Skip } from "../engine/config-values.ts";
+import { type Config, parseConfig } from "../config/config.ts";
+import type { Skip } from "../config/values.ts";
+import type { EngineOptions } from "../engine/engine.ts";
 import { Engine } from "../engine/engine.ts";
-import type { EngineOptions } from "../engine/gateway.ts";
 
 export const USUAL_FILE = "conferee.yaml";
 
@@ -20,7 +20,7 @@ export const configFile = ({ config }: ConfigOption): string | undefined =>
 export async function fromConfig<T>(given: ConfigOption, make: (config: Config) => T, skip?: Skip): Promise<T> {
   const file = configFile(given);
   if (!file) return make(parseConfig({}));
-  const { withConfigFile } = await import("../engine/config-file.ts");
+  const { withConfigFile } = await import("../config/file.ts");
   return withConfigFile(file, process.env, make, skip);
 }
 

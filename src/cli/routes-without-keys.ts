@@ -1,6 +1,6 @@
-import { type Config, schemaAt } from "../engine/config.ts";
-import type { Skip } from "../engine/config-values.ts";
-import { type Route, settleRoutes } from "../engine/routes.ts";
+import { type Config, schemaAt } from "../config/config.ts";
+import { type Route, resolveRoutes } from "../config/routes.ts";
+import type { Skip } from "../config/values.ts";
 import { PRESETS, presetNamed } from "../models/presets.ts";
 import { Catalog, providerWantedBy } from "../providers/catalog.ts";
 import { demoProvider } from "../providers/demo.ts";
@@ -13,7 +13,7 @@ const skip: Skip = (path) => schemaAt(path) !== undefined && !READ.test(path.joi
 
 /** The routes' executors, to be described and never called. A client's shell seldom has the gateway's variables. */
 export const routesWithoutKeys = (options: ConfigOption): Promise<ReadonlyMap<string, Route>> =>
-  fromConfig(options, (config) => settleRoutes(config, catalogOf(config)), skip);
+  fromConfig(options, (config) => resolveRoutes(config, catalogOf(config)), skip);
 
 /** The providers that the gateway may have, with what each says of its models and no way to reach them. */
 function catalogOf({ providers, models, routes, default_provider }: Config): Catalog {

@@ -81,9 +81,9 @@ export type ModelRequest = Wired & {
   /** The client's headers that belong to its dialect. */
   readonly headers?: Readonly<Record<string, string>>;
   /** Fields in `wire` that another dialect can do without. */
-  readonly hints?: readonly string[];
+  readonly droppableFields?: readonly string[];
   /** Fields in `wire` that change the answer's meaning, and that no other dialect can honour. */
-  readonly demands?: readonly string[];
+  readonly requiredFields?: readonly string[];
 };
 
 export const isFunction = (tool: Tool): tool is FunctionTool => tool.kind === "function";

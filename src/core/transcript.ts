@@ -76,7 +76,10 @@ export type Message = Wired & {
   readonly parts: readonly Part[];
   /** The provider that wrote it. Its private data goes to no other. */
   readonly issuer?: string;
-  /** It was written without the reasoning before it, which the provider had rejected. That stays left out. */
+  /**
+   * It was written without the reasoning before it, which the provider had rejected. That stays left out.
+   * The name is part of the stored format.
+   */
   readonly afresh?: boolean;
   /** It says something in fields that we don't read, so its own dialect needs it even without parts. */
   readonly unread?: boolean;

@@ -68,5 +68,5 @@ export function unreadFields(
 ) {
   const unread = Object.keys(body).filter((field) => !read.has(field) && body[field] != null);
   const isDemand = (field: string) => Object.hasOwn(demanding, field) && demanding[field]?.(body[field]);
-  return { hints: unread.filter((field) => !isDemand(field)), demands: unread.filter(isDemand) };
+  return { droppableFields: unread.filter((field) => !isDemand(field)), requiredFields: unread.filter(isDemand) };
 }

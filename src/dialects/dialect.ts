@@ -7,7 +7,7 @@ import type { DialectName } from "../core/wire.ts";
 import type { PartStream } from "./part-stream.ts";
 
 /** The turn that a reply answers. */
-export type Answering = {
+export type ReplyContext = {
   readonly id: string;
   readonly request: ModelRequest;
   /** When it began, in milliseconds since the epoch. */
@@ -30,7 +30,7 @@ export type StreamReader = {
   end(): Ending | undefined;
 };
 
-export type Outgoing = { readonly body: JsonObject; readonly headers: Readonly<Record<string, string>> };
+export type UpstreamRequest = { readonly body: JsonObject; readonly headers: Readonly<Record<string, string>> };
 
 /** One wire format, in both directions. Readers throw a Fault on what they can't read. */
 export type Dialect = {
@@ -38,12 +38,12 @@ export type Dialect = {
   readonly path: string;
 
   readRequest(body: JsonObject, headers: Headers): ModelRequest;
-  writeReply(reply: Reply, answering: Answering): JsonObject;
-  writeStream(answering: Answering): StreamWriter;
+  writeReply(reply: Reply, context: ReplyContext): JsonObject;
+  writeStream(context: ReplyContext): StreamWriter;
   writeFault(fault: Fault): JsonObject;
 
-  /** Takes a request that has been readied for the model. */
-  writeRequest(request: ModelRequest, profile: Profile): Outgoing;
+  /** Takes a request that has been prepared for the model. */
+  writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest;
   readReply(body: JsonObject): Reply;
   readStream(parts: PartStream): StreamReader;
 };

@@ -1,28 +1,28 @@
+import { atPath, checkServers } from "../config/routes.ts";
 import { Fault } from "../core/fault.ts";
 import { digest, newId } from "../core/ids.ts";
 import type { ModelRequest } from "../core/request.ts";
-import { canForce } from "../providers/ready.ts";
-import type { Agent } from "../runs/agent.ts";
+import { canForce } from "../providers/prepare/prepare-request.ts";
+import type { AgentDefinition } from "../runs/agent.ts";
 import { Runs } from "../runs/runs.ts";
 import { announce } from "../runs/webhook.ts";
-import type { Workplace } from "../runs/worker.ts";
-import type { Gateway } from "./gateway.ts";
-import { atPath, checkServers } from "./routes.ts";
+import type { WorkerDeps } from "../runs/worker.ts";
+import type { Engine } from "./engine.ts";
 import { Turn } from "./turn.ts";
 
 const HOUR_MS = 3_600_000;
 
 export function runsOf(
-  gateway: Gateway,
-  agents: readonly Agent[] = configuredAgents(gateway),
-  overrides?: Partial<Workplace>,
+  engine: Engine,
+  agents: readonly AgentDefinition[] = configuredAgents(engine),
+  overrides?: Partial<WorkerDeps>,
 ): Runs {
-  for (const agent of agents) checkModels(gateway, agent);
-  return new Runs(gateway.store, agents, { ...workplaceOf(gateway), ...overrides });
+  for (const agent of agents) checkModels(engine, agent);
+  return new Runs(engine.store, agents, { ...workerDepsOf(engine), ...overrides });
 }
 
 /** `file` is the config's real path, if it has one. */
-export function configuredAgents({ config, tools }: Gateway, file?: string): Agent[] {
+export function configuredAgents({ config, tools }: Engine, file?: string): AgentDefinition[] {
   // Configs share the default data folder, and one must never run another's approved calls on its own tools.
   const home = config.data_dir || config.database_url || !file ? "" : `@${digest(file, 12)}`;
   return Object.entries(config.agents).map(([name, { mcp_servers, ...settings }]) => {
@@ -31,34 +31,34 @@ export function configuredAgents({ config, tools }: Gateway, file?: string): Age
   });
 }
 
-function checkModels(gateway: Gateway, agent: Agent): void {
+function checkModels(engine: Engine, agent: AgentDefinition): void {
   for (const role of ["model", "planner", "reviewer"] as const) {
     const model = agent[role];
-    if (model) atPath(["agents", agent.name, role], () => gateway.executorsOf(model));
+    if (model) atPath(["agents", agent.name, role], () => engine.executorsOf(model));
   }
 }
 
 /** A run's model calls are ordinary turns, so they get routes, hidden rounds, retries and the ledger. */
-function workplaceOf(gateway: Gateway): Workplace {
-  const { expire_hours, webhook } = gateway.config.approvals;
+function workerDepsOf(engine: Engine): WorkerDeps {
+  const { expire_hours, webhook } = engine.config.approvals;
   return {
     approvalMs: expire_hours * HOUR_MS,
-    report: (error) => gateway.report(error),
+    report: (error) => engine.report(error),
     announce:
       webhook &&
       (async (run, approval, signal) => {
-        const delivered = await announce(webhook, gateway.network.dispatcher, run, approval, signal);
+        const delivered = await announce(webhook, engine.network.dispatcher, run, approval, signal);
         if (!delivered)
-          gateway.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
+          engine.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
         return delivered;
       }),
     async ask({ insist, ...question }, { run, owner, signal, onTurn }) {
       const free: ModelRequest = { ...question, stream: false, cachePrompt: insist === undefined };
-      const forces = insist !== undefined && gateway.executorsOf(free.model).every((target) => canForce(free, target));
+      const forces = insist !== undefined && engine.executorsOf(free.model).every((target) => canForce(free, target));
       const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: insist } } : free;
-      const turn = new Turn(gateway, request, {
+      const turn = new Turn(engine, request, {
         id: newId("turn"),
-        caller: await gateway.keys.callerOf(owner),
+        caller: await engine.keys.callerOf(owner),
         signal,
         conversation: run,
       });

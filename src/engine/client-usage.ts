@@ -1,4 +1,4 @@
-import type { Convened } from "../advisor/convene.ts";
+import type { ResolvedAdvisors } from "../advisor/resolve-advisors.ts";
 import { NATIVE_ADVISOR } from "../core/advisors.ts";
 import { extend } from "../core/extend.ts";
 import { isConsultation, sumTokens, type Usage } from "../core/usage.ts";
@@ -10,7 +10,7 @@ import { toUsd } from "../models/prices.ts";
 export function clientUsage(
   last: Usage,
   tally: Tally,
-  { advisors, lead, panel }: Convened,
+  { advisors, lead, hooks }: ResolvedAdvisors,
   dialect: DialectName | undefined,
 ): Usage {
   const costUsd = tally.costIsComplete ? toUsd(tally.cost) : undefined;
@@ -22,7 +22,7 @@ export function clientUsage(
   const passes = tally.passes.filter(({ attempt }) => !(attempt.fault && attempt.usage?.estimated));
   // A provider that ran the advisor itself names it without our prefix.
   const iterations = passes.map(({ iteration }) =>
-    !panel && isConsultation(iteration) ? { ...iteration, model: lead?.name } : iteration,
+    !hooks && isConsultation(iteration) ? { ...iteration, model: lead?.name } : iteration,
   );
   const rounds = [
     ...new Set(

@@ -1,4 +1,5 @@
-import { type Convened, convene } from "../advisor/convene.ts";
+import { type ResolvedAdvisors, resolveAdvisors } from "../advisor/resolve-advisors.ts";
+import type { Route } from "../config/routes.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
 import { extend } from "../core/extend.ts";
@@ -7,17 +8,16 @@ import { newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
 import { type Call, isCall, type Part } from "../core/transcript.ts";
 import type { Caller } from "../keys/caller.ts";
-import type { Reservation } from "../keys/reservations.ts";
+import type { KeyReservation } from "../keys/reservations.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import type { Tally } from "../ledger/tally.ts";
 import { runLoop } from "../loop/loop.ts";
+import { prepareRequest } from "../providers/prepare/prepare-request.ts";
 import type { Targets } from "../providers/provider.ts";
-import { ready } from "../providers/ready.ts";
 import { admit, allows, checkRequest } from "./admission.ts";
 import { clientUsage } from "./client-usage.ts";
-import { consultingFor, newTally } from "./consulting.ts";
-import type { Gateway } from "./gateway.ts";
-import type { Route } from "./routes.ts";
+import { consultationDeps, newTally } from "./consultation-deps.ts";
+import type { Engine } from "./engine.ts";
 
 export type TurnOptions = {
   readonly id: string;
@@ -31,51 +31,51 @@ export type TurnOptions = {
 };
 
 /** Stores something more with a turn. `memory` is the id of its hidden rounds. */
-export type Alongside = (reply: Reply, memory: string) => Promise<void> | undefined;
+export type StoreWithTurn = (reply: Reply, memory: string) => Promise<void> | undefined;
 
 /** One answer to one client request. The constructor throws a Fault for a model that is unknown or not allowed. */
 export class Turn {
   readonly at = Date.now();
   readonly tally: Tally;
   conversation?: string;
-  readonly #gateway: Gateway;
+  readonly #engine: Engine;
   readonly #request: ModelRequest;
   readonly #options: TurnOptions;
   readonly #route?: Route;
   readonly #executors: Targets;
-  #reservation?: Reservation;
+  #reservation?: KeyReservation;
 
-  constructor(gateway: Gateway, request: ModelRequest, options: TurnOptions) {
-    checkRequest(gateway, options.caller, request);
-    this.#gateway = gateway;
+  constructor(engine: Engine, request: ModelRequest, options: TurnOptions) {
+    checkRequest(engine, options.caller, request);
+    this.#engine = engine;
     this.#request = request;
     this.#options = options;
-    this.#route = gateway.routes.get(request.model);
-    this.#executors = gateway.executorsOf(request.model);
-    this.tally = newTally(gateway);
+    this.#route = engine.routes.get(request.model);
+    this.#executors = engine.executorsOf(request.model);
+    this.tally = newTally(engine);
   }
 
   /**
    * Sends the reply's events to `sink`, and resolves with the whole reply once it is in the ledger and whatever
    * `alongside` stores is committed. Throws a Fault, after recording that too.
    */
-  async run(sink: Sink, alongside?: Alongside): Promise<Reply> {
+  async run(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
     const { signal, caller } = this.#options;
-    await this.#gateway.books.catchUp();
-    const { convened, recalled, tracked } = await this.#prepare();
-    this.#reservation = await admit(this.#gateway, caller, this.#executors, convened);
+    await this.#engine.ledger.catchUp();
+    const { resolved, recalled, tracked } = await this.#prepare();
+    this.#reservation = await admit(this.#engine, caller, this.#executors, resolved);
     const { tally } = this;
     const request = this.#request;
     const known = { restored: recalled.restored || undefined, restore_misses: recalled.misses || undefined };
     const { added, shown, last, stop } = await runLoop({
-      request: convened.request,
-      host: convened.panel,
-      maxRounds: this.#gateway.config.limits.rounds,
+      request: resolved.request,
+      hooks: resolved.hooks,
+      maxRounds: this.#engine.config.limits.rounds,
       lastTextOnly: request.format !== undefined,
       sink,
-      keepsId: convened.panel || this.#route ? undefined : idKeeper(request),
+      keepsId: resolved.hooks || this.#route ? undefined : idKeeper(request),
       ask: (round, listener) =>
-        this.#gateway.models.ask(this.#executors, round, {
+        this.#engine.models.ask(this.#executors, round, {
           signal,
           listener,
           onDropped: (dropped) => {
@@ -84,22 +84,22 @@ export class Turn {
           onAttempt: (attempt) => tally.add("message", attempt),
         }),
     }).catch(async (error) => {
-      await this.#record(convened, known, error).catch((failure) => this.#gateway.report(failure));
+      await this.#record(resolved, known, error).catch((failure) => this.#engine.report(failure));
       throw asFault(error);
     });
-    if (!convened.panel) this.#noteDelegated(shown, convened);
+    if (!resolved.hooks) this.#noteDelegated(shown, resolved);
     const reply = {
       parts: shown,
       stop,
       stopSequence: last.stopSequence,
       wire: last.wire,
-      usage: clientUsage(last.usage, tally, convened, request.wire?.dialect),
+      usage: clientUsage(last.usage, tally, resolved, request.wire?.dialect),
     };
     const memory = recalled.idFor(shown);
     await Promise.all([
       recalled.remember(memory, added, tracked ? this.conversation : undefined),
-      alongside?.(reply, memory),
-      this.#record(convened, known),
+      storeWithTurn?.(reply, memory),
+      this.#record(resolved, known),
     ]);
     return reply;
   }
@@ -107,15 +107,15 @@ export class Turn {
   /** The size of the first round's prompt: the provider's count where it gives one, else an estimate. */
   async countTokens(): Promise<number> {
     const [executor] = this.#executors;
-    const { convened } = await this.#prepare();
-    const { request, dialect } = ready({ ...convened.request, stream: false }, executor);
+    const { resolved } = await this.#prepare();
+    const { request, dialect } = prepareRequest({ ...resolved.request, stream: false }, executor);
     const sending = { request, dialect, profile: executor.profile, signal: this.#options.signal };
     return (await executor.provider.countTokens?.(sending).catch(() => undefined)) ?? estimatePrompt(request);
   }
 
   async #prepare() {
-    const gateway = this.#gateway;
-    const { config, memory } = gateway;
+    const engine = this.#engine;
+    const { config, memory } = engine;
     const { caller, signal, side = false } = this.#options;
     const route = this.#route;
     const sent = this.#request;
@@ -125,7 +125,7 @@ export class Turn {
     const { conversation = "" } = this;
     // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
     const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
-    const convened = convene({
+    const resolved = resolveAdvisors({
       request: extend(sent, { cachePrompt }),
       history: recalled.messages,
       executors: this.#executors,
@@ -134,15 +134,15 @@ export class Turn {
       strict: config.advisor.strict,
       maxAdvisors: config.limits.advisors,
       maxRounds: config.limits.rounds,
-      find: (model) => gateway.targetOf(model),
-      allows: (model) => allows(gateway, caller, model),
-      shared: consultingFor(gateway, { owner: caller.owner, conversation, route, signal, tally: this.tally }),
+      find: (model) => engine.targetOf(model),
+      allows: (model) => allows(engine, caller, model),
+      deps: consultationDeps(engine, { owner: caller.owner, conversation, route, signal, tally: this.tally }),
     });
-    return { convened, recalled, tracked };
+    return { resolved, recalled, tracked };
   }
 
   /** Consultations that the provider ran are known only by their blocks. */
-  #noteDelegated(shown: readonly Part[], { lead }: Convened): void {
+  #noteDelegated(shown: readonly Part[], { lead }: ResolvedAdvisors): void {
     for (const { outcome } of shown.filter((part) => part.kind === "advice")) {
       const error = outcome.status === "error" ? outcome.failure : undefined;
       this.tally.consultations.push({
@@ -151,13 +151,13 @@ export class Turn {
         status: error ? "error" : "ok",
         error,
         dispatched: error !== "max_uses_exceeded",
-        fee_usd: (!error && this.#gateway.config.advisor.fee_usd) || undefined,
+        fee_usd: (!error && this.#engine.config.advisor.fee_usd) || undefined,
         advice: outcome.status === "ok" ? outcome.advice : undefined,
       });
     }
   }
 
-  #record({ lead }: Convened, known: Partial<TurnRecord>, error?: unknown): Promise<void> {
+  #record({ lead }: ResolvedAdvisors, known: Partial<TurnRecord>, error?: unknown): Promise<void> {
     const { id, caller, traceparent } = this.#options;
     const tallied = this.tally.close(error, lead);
     const turn: TurnRecord = {
@@ -174,8 +174,8 @@ export class Turn {
       executor: tallied.executor || this.#executors[0].id,
       ...known,
     };
-    this.#gateway.publish(turn);
-    return this.#gateway.books.book(turn, this.#reservation);
+    this.#engine.publish(turn);
+    return this.#engine.ledger.book(turn, this.#reservation);
   }
 }
 

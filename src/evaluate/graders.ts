@@ -1,8 +1,8 @@
 import { Fault } from "../core/fault.ts";
 import { type CommandOptions, runCommand } from "./run-command.ts";
-import { type Content, patternOf } from "./task.ts";
+import { patternOf, type TaskContent } from "./task.ts";
 
-export type Means = CommandOptions & { askJudge(system: string, prompt: string): Promise<string> };
+export type GradeOptions = CommandOptions & { askJudge(system: string, prompt: string): Promise<string> };
 
 const JUDGE_PROMPT = `You grade one answer. You are given JSON with a task, the criteria, and the answer.
 Decide whether the answer meets all of the criteria. Length and style count only if the criteria say so.
@@ -15,7 +15,7 @@ const plain = (text: string) => text.normalize().replaceAll("\r\n", "\n");
  * Resolves with why the answer fails, or undefined if it passes every grader of the task. The free ones go first.
  * Throws a Fault if a grader gives no verdict. Nothing here knows which arm answered.
  */
-export async function grade(task: Content, answer: string, means: Means): Promise<string | undefined> {
+export async function grade(task: TaskContent, answer: string, means: GradeOptions): Promise<string | undefined> {
   const { equals, contains, regex, command, judge } = task;
   const text = plain(answer).trim();
   if (equals && text !== plain(equals).trim()) return `It is not ${JSON.stringify(equals.trim())}.`;
@@ -25,7 +25,11 @@ export async function grade(task: Content, answer: string, means: Means): Promis
   return failure || (judge && judged(task, answer, means));
 }
 
-async function judged({ system, prompt, judge }: Content, answer: string, means: Means): Promise<string | undefined> {
+async function judged(
+  { system, prompt, judge }: TaskContent,
+  answer: string,
+  means: GradeOptions,
+): Promise<string | undefined> {
   const question = JSON.stringify({ instructions: system, task: prompt, criteria: judge, answer }, null, 2);
   const reply = (await means.askJudge(JUDGE_PROMPT, question)).trim();
   const verdict = /(?:^|[\n:.])\W*(PASS|FAIL)\W*$/i.exec(reply.slice(-200))?.[1]?.toUpperCase();

@@ -1,6 +1,6 @@
 import { html, type Markup } from "./markup.ts";
 import { ARMS, type Arm } from "./results.ts";
-import type { Summary } from "./summary.ts";
+import type { EvalSummary } from "./summary.ts";
 import { ARM_NAMES, dollars, percent } from "./wording.ts";
 
 const [WIDTH, HEIGHT] = [560, 330];
@@ -24,7 +24,7 @@ function roundStep(least: number): number {
 }
 
 /** Cost against pass rate. An arm without both is left out, and the caption says so. */
-export function plotOf({ arms }: Summary): Markup {
+export function plotOf({ arms }: EvalSummary): Markup {
   const points = ARMS.flatMap((arm) => {
     const { pass_rate: rate, interval, cost_per_task_usd: cost, cost_complete } = arms[arm];
     return rate === null || interval === null || cost === null || !(cost_complete || cost)

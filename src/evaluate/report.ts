@@ -1,7 +1,7 @@
 import { html, type Markup } from "./markup.ts";
 import { markerOf, plotOf } from "./plot.ts";
-import { ARMS, type Arm, type Result } from "./results.ts";
-import { type Evaluation, summarise, type TaskResults } from "./summary.ts";
+import { ARMS, type Arm, type TrialResult } from "./results.ts";
+import { type Evaluation, summariseEval, type TaskResults } from "./summary.ts";
 import { ARM_NAMES, counted, figureRows, notesOn, subjectOf, verdictsOn } from "./wording.ts";
 
 const SHOWN_CHARACTERS = 4000;
@@ -35,8 +35,8 @@ const ARM_HEADS = ARMS.map((arm) => html`<th scope="col">${markerOf(arm)}${ARM_N
 
 const clipped = (text: string) => (text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text);
 
-function scoreCell(results: readonly Result[], arm: Arm): Markup {
-  const count = (outcome: Result["outcome"]) =>
+function scoreCell(results: readonly TrialResult[], arm: Arm): Markup {
+  const count = (outcome: TrialResult["outcome"]) =>
     results.filter((result) => result.arm === arm && result.outcome === outcome).length;
   const [passed, failed, errors] = [count("pass"), count("fail"), count("error")];
   const tone = passed && failed ? "mixed" : passed ? "pass" : "fail";
@@ -44,7 +44,7 @@ function scoreCell(results: readonly Result[], arm: Arm): Markup {
   return html`<td>${score}${errors ? html`<div class="error">${counted(errors, "error")}</div>` : ""}</td>`;
 }
 
-const trialOf = ({ arm, repeat, outcome, reason, answer }: Result) =>
+const trialOf = ({ arm, repeat, outcome, reason, answer }: TrialResult) =>
   html`<h3>${ARM_NAMES[arm]}, repeat ${repeat}: <span class="${outcome}">${outcome}</span></h3>
 ${reason ? html`<p class="muted">${clipped(reason)}</p>` : ""}${answer ? html`<pre>${clipped(answer)}</pre>` : ""}`;
 
@@ -54,7 +54,7 @@ const taskRow = ({ task, results }: TaskResults) =>
 
 /** One file, which runs no script and loads nothing. */
 export function reportOf(evaluation: Evaluation): string {
-  const summary = summarise(evaluation);
+  const summary = summariseEval(evaluation);
   const title = `Evaluation of the route ${summary.route}`;
   const verdicts = verdictsOn(summary).map(
     ({ finding, evidence }) => html`<div class="verdict"><strong>${finding}</strong><p>${evidence}</p></div>`,

@@ -35,12 +35,12 @@ const resultSchema = z.object({
 });
 
 /** How one trial went. A trial is one arm's go at one task. */
-export type Result = Readonly<z.infer<typeof resultSchema>>;
+export type TrialResult = Readonly<z.infer<typeof resultSchema>>;
 
 /** Results as JSON lines. The file is only ever added to, so nothing that was paid for is overwritten. */
 export class ResultsFile {
   readonly #path: string;
-  readonly #latest = new Map<string, Result>();
+  readonly #latest = new Map<string, TrialResult>();
 
   /** Throws a Fault, before anything is spent, if the file can't be written or holds something else. */
   constructor(path: string) {
@@ -58,12 +58,12 @@ export class ResultsFile {
   }
 
   /** An earlier result that need not be tried again. */
-  graded(key: string): Result | undefined {
+  graded(key: string): TrialResult | undefined {
     const result = this.#latest.get(key);
     return result?.outcome === "error" ? undefined : result;
   }
 
-  add({ key, ...rest }: Result): void {
+  add({ key, ...rest }: TrialResult): void {
     this.#append(`${JSON.stringify({ key, ...rest })}\n`);
   }
 

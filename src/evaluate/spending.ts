@@ -1,9 +1,9 @@
 import type { TurnRecord } from "../ledger/records.ts";
 import { toNanos, toUsd } from "../models/prices.ts";
-import type { Stop } from "./summary.ts";
+import type { EvalStop } from "./summary.ts";
 
 /** Adds up the ledger's records of one evaluation, by conversation and against its cap. */
-export class Spending {
+export class EvalSpending {
   readonly #cap?: number;
   readonly #turns = new Map<string | undefined, TurnRecord[]>();
   readonly #capped = new AbortController();
@@ -27,8 +27,8 @@ export class Spending {
     this.#nanos += toNanos(turn.cost_usd);
     if (this.#cap === undefined) return;
     // An executor may be free to name its advisor's model, so not every price can be checked beforehand.
-    if (turn.iterations.some(({ cost_usd }) => cost_usd === null)) this.#capped.abort("unpriced" satisfies Stop);
-    if (this.usd >= this.#cap) this.#capped.abort("cap" satisfies Stop);
+    if (turn.iterations.some(({ cost_usd }) => cost_usd === null)) this.#capped.abort("unpriced" satisfies EvalStop);
+    if (this.usd >= this.#cap) this.#capped.abort("cap" satisfies EvalStop);
   }
 
   /** The last turn of a conversation so far. */

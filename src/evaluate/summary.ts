@@ -1,12 +1,12 @@
 import { toNanos, toUsd } from "../models/prices.ts";
-import { type Arm, byArm, type Result } from "./results.ts";
+import { type Arm, byArm, type TrialResult } from "./results.ts";
 import { mean, median, pairedDifference, passInterval, sum } from "./statistics.ts";
 import type { Task } from "./task.ts";
 
 /** Why trials were left undone. */
-export type Stop = "cap" | "unpriced" | "interrupted";
+export type EvalStop = "cap" | "unpriced" | "interrupted";
 
-export type TaskResults = { readonly task: Task; readonly results: readonly Result[] };
+export type TaskResults = { readonly task: Task; readonly results: readonly TrialResult[] };
 
 export type Evaluation = {
   readonly route: string;
@@ -19,27 +19,27 @@ export type Evaluation = {
   readonly reused: number;
   /** By this evaluation alone, with the judge and unfinished trials. */
   readonly spentUsd: number;
-  readonly stopped?: Stop;
+  readonly stopped?: EvalStop;
 };
 
-export type Summary = ReturnType<typeof summarise>;
+export type EvalSummary = ReturnType<typeof summariseEval>;
 export type ArmSummary = ReturnType<typeof summariseArm>;
 
-const isGraded = ({ outcome }: Result) => outcome !== "error";
+const isGraded = ({ outcome }: TrialResult) => outcome !== "error";
 const totalUsd = (amounts: readonly number[]) => toUsd(sum(amounts.map(toNanos)));
 const known = (values: readonly (number | null)[]) => values.filter((value) => value !== null);
 
 /** The mean of a measure over an arm's graded repeats of a task. */
-const over = (results: readonly Result[], arm: Arm, measure: (result: Result) => number) =>
+const over = (results: readonly TrialResult[], arm: Arm, measure: (result: TrialResult) => number) =>
   mean(results.filter((result) => result.arm === arm && isGraded(result)).map(measure));
 
-const scoreOf = (results: readonly Result[], arm: Arm) =>
+const scoreOf = (results: readonly TrialResult[], arm: Arm) =>
   over(results, arm, ({ outcome }) => Number(outcome === "pass"));
 
 function summariseArm({ tasks, models }: Evaluation, arm: Arm) {
   const own = tasks.flatMap(({ results }) => results.filter((result) => result.arm === arm));
-  const count = (outcome: Result["outcome"]) => own.filter((result) => result.outcome === outcome).length;
-  const perTask = (measure: (result: Result) => number) =>
+  const count = (outcome: TrialResult["outcome"]) => own.filter((result) => result.outcome === outcome).length;
+  const perTask = (measure: (result: TrialResult) => number) =>
     mean(known(tasks.map(({ results }) => over(results, arm, measure))));
   const scores = known(tasks.map(({ results }) => scoreOf(results, arm)));
   return {
@@ -70,7 +70,7 @@ function pairAgainst({ tasks }: Evaluation, other: Arm) {
 }
 
 /** The figures, spelled as `--json` gives them. One that can't be worked out is null. */
-export function summarise(evaluation: Evaluation) {
+export function summariseEval(evaluation: Evaluation) {
   const { route, judge, repeats, tasks, reused, spentUsd, stopped } = evaluation;
   const results = tasks.flatMap((each) => each.results);
   return {

@@ -4,7 +4,7 @@ import { Fault } from "../core/fault.ts";
 import { reasonOf } from "../core/system-error.ts";
 import { readDocuments, readJsonLines } from "./read-documents.ts";
 import { readTable } from "./read-table.ts";
-import { contentOf, otherFields, type Row, type Task, TaskFault, taskOf } from "./task.ts";
+import { contentOf, extraFields, type Row, type Task, TaskFault, taskOf } from "./task.ts";
 
 const READERS: Record<string, (text: string) => Row[]> = {
   ".jsonl": readJsonLines,
@@ -48,7 +48,7 @@ function textOf(path: string): string {
 }
 
 function* warningsOn(rows: readonly Row[], tasks: readonly Task[]) {
-  const ignored = new Set(rows.flatMap(otherFields));
+  const ignored = new Set(rows.flatMap(extraFields));
   if (ignored.size) yield `These fields are ignored: ${[...ignored].join(", ")}.`;
   const lines = new Map<string, number>();
   for (const task of tasks) {

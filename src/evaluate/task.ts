@@ -6,9 +6,9 @@ const FIELDS = ["id", "prompt", "system", "agent", ...GRADERS] as const;
 type Field = (typeof FIELDS)[number];
 
 /** All that decides how a task is answered and graded. */
-export type Content = { readonly prompt: string } & { readonly [field in Exclude<Field, "id">]?: string };
+export type TaskContent = { readonly prompt: string } & { readonly [field in Exclude<Field, "id">]?: string };
 
-export type Task = Content & { readonly id: string; readonly line: number };
+export type Task = TaskContent & { readonly id: string; readonly line: number };
 
 /** A task as its file's format gives it. */
 export type Row = { readonly line: number; readonly value: unknown };
@@ -26,9 +26,9 @@ export const fieldName = (written: string): string => written.trim().toLowerCase
 
 const isField = (name: string): name is Field => FIELDS.includes(name as Field);
 
-export const contentOf = ({ id: _id, line: _line, ...content }: Task): Content => content;
+export const contentOf = ({ id: _id, line: _line, ...content }: Task): TaskContent => content;
 
-export const otherFields = ({ value }: Row): string[] =>
+export const extraFields = ({ value }: Row): string[] =>
   Object.keys(isObject(value) ? value : {}).filter((name) => !isField(fieldName(name)));
 
 /** JavaScript has no `(?i)`, though nearly every other dialect does. */
@@ -55,7 +55,7 @@ function fieldsOf({ line, value }: Row): { [field in Field]?: string } {
 export function taskOf(row: Row, index: number): Task {
   const { line } = row;
   const { id = String(index + 1), prompt, ...rest } = fieldsOf(row);
-  const others = otherFields(row);
+  const others = extraFields(row);
   const unknown = others.length ? ` (unknown fields: ${others.join(", ")})` : "";
   if (!prompt) throw new TaskFault(line, `the task has no prompt${unknown}`);
   if (!GRADERS.some((grader) => rest[grader]))

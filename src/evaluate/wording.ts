@@ -1,7 +1,7 @@
 // What the terminal and the HTML report both say.
 import { ARMS, type Arm } from "./results.ts";
 import { type Difference, sum } from "./statistics.ts";
-import type { ArmSummary, Stop, Summary } from "./summary.ts";
+import type { ArmSummary, EvalStop, EvalSummary } from "./summary.ts";
 
 export const ARM_NAMES: Record<Arm, string> = { executor: "Executor alone", pair: "Pair", advisor: "Advisor alone" };
 
@@ -36,16 +36,16 @@ const FIGURES: Record<string, (arm: ArmSummary) => string> = {
 };
 
 /** A row for each figure: its name, then its value for each arm. */
-export const figureRows = ({ arms }: Summary): string[][] =>
+export const figureRows = ({ arms }: EvalSummary): string[][] =>
   Object.entries(FIGURES).map(([name, figure]) => [name, ...ARMS.map((arm) => figure(arms[arm]))]);
 
-export const subjectOf = ({ arms, tasks, repeats }: Summary): string =>
+export const subjectOf = ({ arms, tasks, repeats }: EvalSummary): string =>
   `${arms.executor.model} advised by ${arms.advisor.model}, on ${counted(tasks, "task")}` +
   (repeats > 1 ? `, ${repeats} times each.` : ".");
 
-export type Verdict = { readonly finding: string; readonly evidence: string };
+export type EvalVerdict = { readonly finding: string; readonly evidence: string };
 
-function verdictOn(other: string, paired: Difference | null): Verdict {
+function verdictOn(other: string, paired: Difference | null): EvalVerdict {
   if (!paired)
     return { finding: `The pair can't be compared with ${other}.`, evidence: "No task has a grade for both." };
   const { tasks, difference, interval, better, worse, noise } = paired;
@@ -56,17 +56,17 @@ function verdictOn(other: string, paired: Difference | null): Verdict {
   return { finding, evidence: `${size}; tasks won ${better}, lost ${worse}, tied ${tasks - better - worse}.` };
 }
 
-export const verdictsOn = ({ pair_against }: Summary): Verdict[] =>
+export const verdictsOn = ({ pair_against }: EvalSummary): EvalVerdict[] =>
   Object.entries(pair_against).map(([arm, paired]) => verdictOn(`the ${arm} alone`, paired));
 
-const STOPS: Record<Stop, string> = {
+const STOPS: Record<EvalStop, string> = {
   cap: "Stopped at the spending cap",
   unpriced: "Stopped because a model without a price was called, which the cap can't count",
   interrupted: "Interrupted",
 };
 
 /** Whatever a reader must know before trusting the figures. */
-export function* notesOn(summary: Summary): Generator<string> {
+export function* notesOn(summary: EvalSummary): Generator<string> {
   const { arms, tasks, repeats, stopped, errors, judge, reused } = summary;
   const total = (figure: (arm: ArmSummary) => number) => sum(Object.values(arms).map(figure));
   const done = total((arm) => arm.passed + arm.failed + arm.errors);

@@ -10,7 +10,7 @@ import { type Caller, type KeyBudget, periodNow } from "./caller.ts";
 const LAPSE_MS = 30 * 60_000;
 
 /** What a turn has set aside of its key's budget, in nanodollars. */
-export type Reservation = Readonly<Omit<Tables["reservations"], "at">>;
+export type KeyReservation = Readonly<Omit<Tables["reservations"], "at">>;
 
 /**
  * Keys' budgets. A key's spend includes its reservations, so that one statement can test it and add to it. Each
@@ -20,7 +20,7 @@ export class Reservations {
   readonly #store: Store;
   readonly #sql: ReturnType<typeof statementsFor>;
   readonly #open = new Set<string>();
-  readonly #settle: (entry: { reservation: Reservation; cost: number }) => Promise<void>;
+  readonly #settle: (entry: { reservation: KeyReservation; cost: number }) => Promise<void>;
   readonly #renew: (ids: readonly string[]) => Promise<void>;
 
   constructor(store: Store) {
@@ -43,7 +43,7 @@ export class Reservations {
   }
 
   /** Admits a turn while what is spent and reserved is under the budget. Throws `budget_exceeded` otherwise. */
-  async reserve(owner: string, budget: KeyBudget, estimate: number): Promise<Reservation> {
+  async reserve(owner: string, budget: KeyBudget, estimate: number): Promise<KeyReservation> {
     const reservation = { id: newId("reservation"), owner, period: periodNow(budget.period), estimate };
     await this.#store.transaction(async (db) => {
       await this.#sql.insert(db, { at: Date.now(), ...reservation });
@@ -54,7 +54,7 @@ export class Reservations {
   }
 
   /** Puts a turn's real cost in place of its estimate, in a group commit. */
-  settle(reservation: Reservation, cost: number): Promise<void> {
+  settle(reservation: KeyReservation, cost: number): Promise<void> {
     this.#open.delete(reservation.id);
     return this.#settle({ reservation, cost });
   }
@@ -70,7 +70,7 @@ export class Reservations {
       await this.#store.use((db) => this.#spend(db, { owner, period: periodNow(budget.period), estimate: 0 }, budget));
   }
 
-  async #spend(db: Db, { owner, period, estimate }: Omit<Reservation, "id">, budget: KeyBudget): Promise<void> {
+  async #spend(db: Db, { owner, period, estimate }: Omit<KeyReservation, "id">, budget: KeyBudget): Promise<void> {
     const { nanos } = budget;
     if (nanos > 0 && (await this.#sql.spendIfUnder(db, { owner, period, estimate, nanos })).length) return;
     throw new Fault(
@@ -80,7 +80,7 @@ export class Reservations {
   }
 
   /** The estimate is taken out once, even if a turn ends after its reservation has lapsed. */
-  async #replace(db: Db, { id, owner, period, estimate }: Reservation, cost: number): Promise<void> {
+  async #replace(db: Db, { id, owner, period, estimate }: KeyReservation, cost: number): Promise<void> {
     const wasOpen = (await this.#sql.remove(db, { id })).length > 0;
     await this.#sql.adjust(db, { owner, period, by: wasOpen ? cost - estimate : cost });
   }

@@ -5,7 +5,7 @@ import type { Store } from "../store/store.ts";
 export type Budget = { readonly consultations?: number; readonly usd?: number };
 
 /** A consultation that has been admitted. It counts at its estimate until it is settled, even after a crash. */
-export type Reservation = { settle(cost: number, billed: boolean): Promise<void> };
+export type ConsultationReservation = { settle(cost: number, billed: boolean): Promise<void> };
 
 /** Each conversation's spending on advice. Amounts are in nanodollars. */
 export class Budgets {
@@ -21,7 +21,7 @@ export class Budgets {
     conversation: string,
     budget: Budget,
     estimate: number,
-  ): Promise<Reservation | undefined> {
+  ): Promise<ConsultationReservation | undefined> {
     const { consultations = Number.MAX_SAFE_INTEGER, usd } = budget;
     if (consultations === 0 || usd === 0) return undefined;
     const change = (count: number, spent: number) => ({

@@ -1,14 +1,14 @@
 // The parts of a turn's record that can quote a prompt or a reply. They are stored apart from it, because they expire.
 import type { ConsultationRecord, TurnRecord } from "./records.ts";
 
-export type Content = {
+export type TurnContent = {
   readonly error?: string;
   readonly failed_attempts: readonly (string | undefined)[];
   readonly consultations: readonly Partial<ConsultationRecord>[];
 };
 
 /** `content` is undefined for a turn that has none. */
-export function splitContent(turn: TurnRecord): { record: TurnRecord; content?: Content } {
+export function splitContent(turn: TurnRecord): { record: TurnRecord; content?: TurnContent } {
   const { error, failed_attempts, consultations } = turn;
   if (!error && !failed_attempts.length && !consultations.length) return { record: turn };
   const split = consultations.map(({ question, advice, cause, ...kept }) =>
@@ -32,7 +32,7 @@ export function splitContent(turn: TurnRecord): { record: TurnRecord; content?: 
   };
 }
 
-export const withContent = (record: TurnRecord, content: Content): TurnRecord => ({
+export const withContent = (record: TurnRecord, content: TurnContent): TurnRecord => ({
   ...record,
   error: record.error && { ...record.error, message: content.error },
   failed_attempts: record.failed_attempts.map((each, index) => ({ ...each, message: content.failed_attempts[index] })),

@@ -50,7 +50,7 @@ function figures(sums: Measures) {
 }
 
 export type Figures = ReturnType<typeof figures>;
-export type Summary = {
+export type UsageSummary = {
   readonly by: SummaryQuery["by"];
   readonly data: readonly (Figures & { readonly group: string })[];
   readonly total: Figures;
@@ -59,7 +59,7 @@ export type Summary = {
 type Row = Measures & { group: string };
 
 /** Reads only the running sums, so its time doesn't depend on the number of turns. `total` adds up the rows listed. */
-export async function summarise(store: Store, query: SummaryQuery): Promise<Summary> {
+export async function summariseUsage(store: Store, query: SummaryQuery): Promise<UsageSummary> {
   const rows = await (query.by === "conversation" ? byConversation(store, query) : byDaily(store, query, query.by));
   const total = noMeasures();
   for (const row of rows) for (const name of MEASURES) total[name] += row[name];

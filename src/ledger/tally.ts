@@ -8,7 +8,7 @@ import type { Cause, ConsultationRecord, FailureRecord, TurnRecord } from "./rec
 type Model = { readonly name: string; readonly id: string; readonly listing: Listing };
 
 /** What the tally needs of an attempt. */
-export type Spent = {
+export type TalliedAttempt = {
   readonly target: Model;
   readonly at: number;
   readonly ms: number;
@@ -22,10 +22,10 @@ export type Pass = {
   readonly usage: Usage;
   readonly model: string;
   readonly cost?: number;
-  readonly attempt: Spent;
+  readonly attempt: TalliedAttempt;
 };
 
-const timesOf = ({ at, ms }: Spent) => ({ started_at: new Date(at).toISOString(), latency_ms: ms });
+const timesOf = ({ at, ms }: TalliedAttempt) => ({ started_at: new Date(at).toISOString(), latency_ms: ms });
 
 const causeOf = ({ code, status, message }: Fault): Cause => ({ code, status, message });
 
@@ -45,7 +45,7 @@ export class Tally {
   }
 
   /** Returns what the attempt cost, as far as is known. */
-  add(type: "message" | "advisor_message", attempt: Spent): number {
+  add(type: "message" | "advisor_message", attempt: TalliedAttempt): number {
     const { target, usage, fault } = attempt;
     if (fault) this.#failures.push({ type, model: target.id, ...causeOf(fault), ...timesOf(attempt) });
     if (type === "message") this.#executor = target.id;

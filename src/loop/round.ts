@@ -1,7 +1,7 @@
 import { eventsOf, type ReplyEvent, type Sink } from "../core/events.ts";
 import { mintCallId } from "../core/ids.ts";
 import { type Call, isText, type Part } from "../core/transcript.ts";
-import type { Listener } from "../providers/models.ts";
+import type { ReplyListener } from "../providers/model-client.ts";
 
 /** What happens to a part as it is written: the client sees it now, may see it once the round is over, or never. */
 export type Handling = "show" | "hold" | "hide";
@@ -15,7 +15,7 @@ export type RoundRules = {
 };
 
 /** Stands between one executor call and the client. */
-export class Round implements Listener {
+export class Round implements ReplyListener {
   committed = false;
   /** The reply's parts, with our call ids. */
   parts: Part[] = [];

@@ -2,15 +2,15 @@ import { Fault } from "../core/fault.ts";
 import { isFunction, type ModelRequest, type ToolChoice } from "../core/request.ts";
 import type { ToolName } from "../core/transcript.ts";
 
-/** A round's `tool_choice`. The host's tools stay declared to the end, since caches and signed thinking need that. */
+/** A round's `tool_choice`. The server's tools stay declared to the end, since caches and signed thinking need that. */
 export function choiceFor(
   { toolChoice, tools }: ModelRequest,
-  isHosts: (tool: ToolName) => boolean,
+  isServerTool: (tool: ToolName) => boolean,
   round: { readonly isFirst: boolean; readonly isLast: boolean },
 ): ToolChoice | undefined {
   const required = toolChoice?.mode === "required";
   // A client that requires a call to a tool of its own still needs one after ours have run.
-  if (toolChoice?.mode === "tool" || (required && !tools.filter(isFunction).every(isHosts))) return toolChoice;
+  if (toolChoice?.mode === "tool" || (required && !tools.filter(isFunction).every(isServerTool))) return toolChoice;
   if (round.isLast) return { mode: "none" };
   return required && !round.isFirst ? { mode: "auto" } : toolChoice;
 }

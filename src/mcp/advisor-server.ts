@@ -4,12 +4,12 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { routeAdvisors } from "../advisor/advisor.ts";
 import { guidance, toolDescription } from "../advisor/prompts.ts";
+import type { Route } from "../config/routes.ts";
 import { advisorResult } from "../core/advisors.ts";
 import { asFault, Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
-import { advise } from "../engine/advise.ts";
-import type { Gateway } from "../engine/gateway.ts";
-import type { Route } from "../engine/routes.ts";
+import { runConsultationTurn } from "../engine/consultation-turn.ts";
+import type { Engine } from "../engine/engine.ts";
 
 const required = (about: string) => z.string().trim().min(1).describe(about);
 const context = z
@@ -50,7 +50,7 @@ export type AdvisorServer = {
 
 /** Offers a route's first advisor as MCP tools. All their calls are one conversation, and so share one budget. */
 export async function serveAdvisor(
-  gateway: Gateway,
+  engine: Engine,
   route: Route,
   transport: Transport,
   version: string,
@@ -62,13 +62,13 @@ export async function serveAdvisor(
   const inFlight = new Set<Promise<unknown>>();
 
   async function ask(question: string, signal: AbortSignal): Promise<CallToolResult> {
-    const advising = advise(gateway, { ...standing, question, signal });
+    const advising = runConsultationTurn(engine, { ...standing, question, signal });
     inFlight.add(advising);
     try {
       const result = advisorResult(await advising, undefined);
       return result.status === "ok" ? reply(result.advice) : reply(`${result.error}: ${result.message}`, true);
     } catch (error) {
-      gateway.report(error);
+      engine.report(error);
       return reply(asFault(error).message, true);
     } finally {
       inFlight.delete(advising);

@@ -2,12 +2,12 @@ import type { Message, Part } from "../core/transcript.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { ReplyKeys } from "./replies.ts";
-import { type Recorded, restore } from "./restore.ts";
+import { type ReplyRecord, restore } from "./restore.ts";
 
 /** Whether content is stored, and for how long. */
 export type Retention = { readonly content: boolean; readonly ms: number };
 
-export type Recalled = {
+export type RecallResult = {
   /** The history with its hidden rounds back in place. */
   readonly messages: readonly Message[];
   /** The conversation of the latest reply that was found. */
@@ -50,7 +50,7 @@ export class Memory {
    * One query, however long the history. `owner` is the client key that the records belong to, and `named` the client's
    * name for the conversation.
    */
-  async recall(owner: string, visible: readonly Message[], named?: string): Promise<Recalled> {
+  async recall(owner: string, visible: readonly Message[], named?: string): Promise<RecallResult> {
     const keys = new ReplyKeys(visible, named);
     const records = await this.#find(keys.spans.map(({ key }) => `${owner}:${key}`));
     const messages: Message[] = [];
@@ -73,11 +73,11 @@ export class Memory {
     }
     copy(visible.slice(next));
 
-    const remember: Recalled["remember"] = (id, added, conversation) => {
+    const remember: RecallResult["remember"] = (id, added, conversation) => {
       const whole = tail.concat(added);
       // An earlier reply that read the same may have left hidden rounds, and they are not this one's.
       if (!conversation && !whole.some(holdsPrivateData)) return this.#forget(id);
-      const record: Recorded = this.#retention.content
+      const record: ReplyRecord = this.#retention.content
         ? { conversation, messages: whole }
         : { conversation, triggers: whole.flatMap((message) => message.trigger ?? []) };
       return this.#save({ id, at: Date.now(), record: JSON.stringify(record) });
@@ -85,7 +85,7 @@ export class Memory {
     return { messages, conversation, restored, misses, remember, idFor: (shown) => `${owner}:${keys.next(shown).key}` };
   }
 
-  async #find(ids: readonly string[]): Promise<Map<string, Recorded>> {
+  async #find(ids: readonly string[]): Promise<Map<string, ReplyRecord>> {
     if (!ids.length) return new Map();
     const rows = await this.#store.use((db) =>
       db

@@ -13,14 +13,14 @@ import {
 import { unspaced } from "./replies.ts";
 
 /** What a reply really was. With content storage off, only `conversation` and `triggers` are kept. */
-export type Recorded = {
+export type ReplyRecord = {
   readonly conversation?: string;
   readonly messages?: readonly Message[];
   readonly triggers?: readonly Trigger[];
 };
 
 /** The recorded messages in place of the visible ones, keeping the client's cache mark and its edits. */
-export function restore(visible: readonly Message[], { messages, triggers = [] }: Recorded): readonly Message[] {
+export function restore(visible: readonly Message[], { messages, triggers = [] }: ReplyRecord): readonly Message[] {
   if (!messages) return [...visible, ...triggers.map((trigger) => ({ role: "user", parts: [], trigger }) as const)];
   const replayed = visible.flatMap(({ parts }) => parts);
   const cache = replayed.findLast((part) => part.cache)?.cache;

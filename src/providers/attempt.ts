@@ -5,9 +5,9 @@ import { type Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall, type Part } from "../core/transcript.ts";
 import { NO_TOKENS, type Usage } from "../core/usage.ts";
+import type { PreparedRequest } from "./prepare/prepare-request.ts";
+import { StopWatcher } from "./prepare/stop-sequences.ts";
 import type { Target } from "./provider.ts";
-import type { Readied } from "./ready.ts";
-import { StopWatcher } from "./stop-sequences.ts";
 
 /** One try, however it went. It has `usage` if the provider bills for it. */
 export type Attempt = {
@@ -18,12 +18,17 @@ export type Attempt = {
   readonly fault?: Fault;
 };
 
-export type Tried = Attempt &
+export type AttemptResult = Attempt &
   ({ readonly reply: Reply; readonly usage: Usage; readonly fault?: undefined } | { readonly fault: Fault });
 
-/** Sends a readied request once. It doesn't throw: a failure comes back with whatever it is likely to have cost. */
-export async function attempt(readied: Readied, target: Target, signal: AbortSignal, sink: Sink): Promise<Tried> {
-  const { request, dialect, tools, stops } = readied;
+/** Sends a prepared request once. It doesn't throw: a failure comes back with whatever it is likely to have cost. */
+export async function attempt(
+  prepared: PreparedRequest,
+  target: Target,
+  signal: AbortSignal,
+  sink: Sink,
+): Promise<AttemptResult> {
+  const { request, dialect, tools, stops } = prepared;
   const watcher = stops?.length ? new StopWatcher(stops) : undefined;
   const at = Date.now();
   const parts: Part[] = [];

@@ -3,14 +3,14 @@ import { invalid } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { DIALECTS, type DialectName } from "../core/wire.ts";
 import { type Environment, PRESETS, type Preset, presetNamed } from "../models/presets.ts";
-import { bedrockCarrier } from "./bedrock.ts";
-import { type Carrier, type Endpoint, plainCarrier } from "./carrier.ts";
-import { noticingCuts } from "./cut-prompt.ts";
+import { detectCutPrompts } from "./cut-prompt.ts";
 import { demoProvider } from "./demo.ts";
-import { overHttp } from "./http.ts";
-import type { Network } from "./network.ts";
 import type { Provider } from "./provider.ts";
-import { vertexCarrier } from "./vertex.ts";
+import { bedrockTransport } from "./transport/bedrock.ts";
+import { overHttp } from "./transport/http.ts";
+import type { Network } from "./transport/network.ts";
+import { type ProviderAddress, plainTransport, type Transport } from "./transport/transport.ts";
+import { vertexTransport } from "./transport/vertex.ts";
 
 const headerValue = z
   .string()
@@ -71,9 +71,9 @@ function configure(sources: Sources, network: Network): Provider {
     throw invalid(`providers.${name}.base_url`, "required: an http or https URL");
   }
   const headers = headersOf(sources, dialect);
-  const carrier = carrierOf(sources, { baseUrl, headers }, region);
+  const transport = transportOf(sources, { baseUrl, headers }, region);
   const strictness = { omit: config.omit ?? preset?.omit, betas: config.betas ?? preset?.betas };
-  const { send, countTokens } = overHttp({ name, carrier, strictness, secrets: Object.values(headers) }, network);
+  const { send, countTokens } = overHttp({ name, transport, strictness, secrets: Object.values(headers) }, network);
   return {
     name,
     dialect,
@@ -83,7 +83,7 @@ function configure(sources: Sources, network: Network): Provider {
     prices: preset?.prices,
     profile: { ...preset?.profile, ...config.profile },
     strictness,
-    send: preset?.cutsPrompts ? noticingCuts(send) : send,
+    send: preset?.cutsPrompts ? detectCutPrompts(send) : send,
     countTokens,
   };
 }
@@ -98,19 +98,19 @@ function headersOf({ config, preset, env }: Sources, dialect: DialectName): Reco
   };
 }
 
-function carrierOf({ name, config, preset, env }: Sources, endpoint: Endpoint, region = ""): Carrier {
+function transportOf({ name, config, preset, env }: Sources, endpoint: ProviderAddress, region = ""): Transport {
   const refuse = (field: keyof ProviderConfig, why: string) => {
     if (config[field]) throw invalid(`providers.${name}.${field}`, why);
   };
   if (preset?.cloud !== "vertex") refuse("project", "only vertex takes a project");
   if (!preset?.cloud) {
     refuse("region", "only bedrock and vertex take a region");
-    return plainCarrier(endpoint);
+    return plainTransport(endpoint);
   }
   if (config.dialect !== "messages") refuse("dialect", `${preset.cloud} serves Claude, on messages only`);
   if (!region) throw invalid(`providers.${name}.region`, "required, unless AWS_REGION is set");
-  if (preset.cloud === "bedrock") return bedrockCarrier(endpoint, region, env);
+  if (preset.cloud === "bedrock") return bedrockTransport(endpoint, region, env);
   const project = config.project ?? (env.ANTHROPIC_VERTEX_PROJECT_ID || env.GOOGLE_CLOUD_PROJECT);
   if (!project) throw invalid(`providers.${name}.project`, "required, unless ANTHROPIC_VERTEX_PROJECT_ID is set");
-  return vertexCarrier(endpoint, region, project, env);
+  return vertexTransport(endpoint, region, project, env);
 }

@@ -16,13 +16,13 @@ const wordsIn = (parts: readonly Part[]): number =>
  * Ollama cuts a prompt that doesn't fit and answers what is left, and only its count of tokens gives that away. Every
  * word takes at least one token, so fewer tokens than words is an overflow. A smaller cut goes unnoticed.
  */
-export const noticingCuts =
+export const detectCutPrompts =
   (send: Provider["send"]): Provider["send"] =>
-  async (sending, sink) => {
-    const ending = await send(sending, sink);
+  async (options, sink) => {
+    const ending = await send(options, sink);
     const read = ending.usage ? promptTokens(ending.usage) : 0;
     if (read < ALWAYS_FITS) return ending;
-    const words = wordsIn(sending.request.messages.flatMap(({ parts }) => parts));
+    const words = wordsIn(options.request.messages.flatMap(({ parts }) => parts));
     if (read >= words) return ending;
     const cut = `Ollama read only ${read} tokens of a prompt of ${words} words.`;
     throw new Fault("context_overflow", `${cut} Shorten it, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH.`);

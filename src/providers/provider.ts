@@ -3,10 +3,10 @@ import type { Profile } from "../core/profile.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { Listing } from "../models/prices.ts";
-import type { Strictness } from "./withhold.ts";
+import type { Strictness } from "./prepare/strip-unsupported.ts";
 
-/** One try at one model, with a request that has been readied for it. */
-export type Sending = {
+/** One try at one model, with a request that has been prepared for it. */
+export type SendOptions = {
   readonly request: ModelRequest;
   readonly dialect: DialectName;
   readonly profile: Profile;
@@ -25,9 +25,9 @@ export type Provider = {
   readonly profile?: Profile;
   readonly strictness?: Strictness;
   /** Sends the reply's events to `sink`, whether or not the request streams. Throws a Fault on any failure. */
-  send(sending: Sending, sink: Sink): Promise<Ending>;
+  send(options: SendOptions, sink: Sink): Promise<Ending>;
   /** The provider's own count of the prompt, where it offers one. */
-  countTokens?(sending: Sending): Promise<number | undefined>;
+  countTokens?(options: SendOptions): Promise<number | undefined>;
 };
 
 /** A model on a provider. */

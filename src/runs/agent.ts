@@ -30,7 +30,7 @@ export const agentSettings = z.strictObject({
     .prefault({}),
 });
 
-export type Agent = z.output<typeof agentSettings> & {
+export type AgentDefinition = z.output<typeof agentSettings> & {
   readonly name: string;
   /** Tells this agent from another of the same name that shares the store. Only its own runs are ever worked on. */
   readonly id: string;
@@ -38,6 +38,6 @@ export type Agent = z.output<typeof agentSettings> & {
   tools(): Promise<readonly ServerTool[]>;
 };
 
-export const plannerOf = (agent: Pick<Agent, "model" | "planner">): string => agent.planner ?? agent.model;
-export const reviewerOf = (agent: Pick<Agent, "model" | "planner" | "reviewer">): string =>
+export const plannerOf = (agent: Pick<AgentDefinition, "model" | "planner">): string => agent.planner ?? agent.model;
+export const reviewerOf = (agent: Pick<AgentDefinition, "model" | "planner" | "reviewer">): string =>
   agent.reviewer ?? plannerOf(agent);

@@ -7,13 +7,13 @@ import { MAX_REPAIRS } from "./next.ts";
 import type { Read } from "./plan.ts";
 import { repairNote } from "./prompts.ts";
 
-export type Question = Pick<ModelRequest, "model" | "messages" | "tools" | "thinking"> & {
+export type ModelQuestion = Pick<ModelRequest, "model" | "messages" | "tools" | "thinking"> & {
   /** A tool to force, where the model can be forced. */
   readonly insist?: string;
 };
 
 /** One turn of the gateway, on behalf of a run. Throws a Fault. */
-export type Ask = (question: Question) => Promise<Reply>;
+export type AskModel = (question: ModelQuestion) => Promise<Reply>;
 
 export function toolFrom(name: string, description: string, schema: z.ZodType): FunctionTool {
   const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
@@ -30,9 +30,9 @@ export function whole(reply: Reply, role: string): Reply {
 
 /** Gets a valid call to `tool`, sending the problems back for repair. Throws a Fault if none comes. */
 export async function askFor<T>(
-  ask: Ask,
+  ask: AskModel,
   role: string,
-  question: Omit<Question, "tools">,
+  question: Omit<ModelQuestion, "tools">,
   tool: FunctionTool,
   read: (raw: string) => Read<T>,
 ): Promise<T> {

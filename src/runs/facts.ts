@@ -38,10 +38,13 @@ export type Review = {
 
 export type ModelCall = { readonly id: string; readonly name: string; readonly arguments: string };
 
-export type Ending = { readonly status: "completed" | "rejected" | "cancelled" | "failed"; readonly reason?: string };
+export type RunEnding = {
+  readonly status: "completed" | "rejected" | "cancelled" | "failed";
+  readonly reason?: string;
+};
 
 /** What the work behind a fact took. */
-export type Spending = {
+export type RunSpending = {
   readonly ms?: number;
   readonly cost_usd?: number;
   readonly cost_complete?: boolean;
@@ -49,7 +52,7 @@ export type Spending = {
   readonly assumed_usd?: number;
 };
 
-export type Fact = Spending &
+export type Fact = RunSpending &
   (
     | {
         readonly type: "started";
@@ -81,7 +84,7 @@ export type Fact = Spending &
     | { readonly type: "reviewed"; readonly review: Review }
     /** Work whose result a crash or a cancellation took away. It is the only fact that can follow the end. */
     | { readonly type: "interrupted" }
-    | ({ readonly type: "ended" } & Ending)
+    | ({ readonly type: "ended" } & RunEnding)
   );
 
 export type Entry = Fact & { readonly seq: number; readonly at: string };

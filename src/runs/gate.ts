@@ -2,18 +2,18 @@ import { isDeepStrictEqual } from "node:util";
 import type { JsonObject } from "../core/json.ts";
 import { callKey } from "./call-key.ts";
 import type { Step } from "./plan.ts";
-import type { Progress } from "./progress.ts";
+import type { PlanProgress } from "./progress.ts";
 import { highest, type RatedTool, type Risk, reaches } from "./risk.ts";
 import type { RunState } from "./state.ts";
 
-export type Verdict =
+export type GateVerdict =
   | { readonly kind: "allow" }
   /** A person has denied this very call before. */
   | { readonly kind: "refuse" }
   | { readonly kind: "ask"; readonly risk: Risk; readonly differences: readonly string[] };
 
 /** Judges a real call. A risky one passes only as an untried step of an approved plan, with its dependencies done. */
-export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshold: Risk): Verdict {
+export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshold: Risk): GateVerdict {
   if (run.deniedCalls.has(callKey(tool.name, input))) return { kind: "refuse" };
   const risk = riskOf(tool, input, run);
   if (!reaches(risk, threshold)) return { kind: "allow" };
@@ -26,7 +26,7 @@ export function riskOf(tool: RatedTool, input: JsonObject, run: RunState): Risk 
   return highest([tool.risk, ...run.revisions.map((revision) => revision.riskOf(tool.name, input))]);
 }
 
-function differencesFrom(progress: Progress | undefined, tool: string, input: JsonObject): string[] {
+function differencesFrom(progress: PlanProgress | undefined, tool: string, input: JsonObject): string[] {
   if (!progress) return ["This run has no plan."];
   const step = progress.match(tool, input);
   if (!step) {

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { toNanos } from "../models/prices.ts";
-import type { Agent } from "./agent.ts";
-import type { Asked, Ending, Fact } from "./facts.ts";
+import type { AgentDefinition } from "./agent.ts";
+import type { Asked, Fact, RunEnding } from "./facts.ts";
 import { gate, riskOf } from "./gate.ts";
 import { readPlan } from "./plan.ts";
 import { deniedNote, EXPIRED, PLAN_TOOL, repairNote, unknownOutcomeNote } from "./prompts.ts";
@@ -14,7 +14,7 @@ export const MAX_REPAIRS = 2;
 const MAX_UNASKED_STARTS = 3;
 
 export type Rules = {
-  readonly agent: Agent;
+  readonly agent: AgentDefinition;
   readonly tools: Tools;
   readonly now: number;
   readonly approvalMs: number;
@@ -25,7 +25,7 @@ export type Rules = {
 /** A fact to write down, or work whose result will be one. A `call_started` fact is followed by its call. */
 export type Move = Fact | { readonly type: "plan" | "execute" | "review" | "announce" | "wait" };
 
-const end = (status: Ending["status"], reason?: string): Fact => ({ type: "ended", status, reason });
+const end = (status: RunEnding["status"], reason?: string): Fact => ({ type: "ended", status, reason });
 
 export const PLAN_DENIED = end("cancelled", "A person denied the plan.");
 
@@ -48,10 +48,10 @@ export function next(run: RunState, rules: Rules): Move {
   return { type: run.status === "planning" ? "plan" : "execute" };
 }
 
-export const timeLimit = ({ limits }: Agent): string =>
+export const timeLimit = ({ limits }: AgentDefinition): string =>
   `The run reached its limit of ${limits.minutes} minutes (limits.minutes).`;
 
-function limitReached(run: RunState, agent: Agent): string | undefined {
+function limitReached(run: RunState, agent: AgentDefinition): string | undefined {
   const { steps, minutes, usd } = agent.limits;
   if (run.badPlans > MAX_REPAIRS) return `The executor's new plan was still invalid after ${MAX_REPAIRS} repairs.`;
   if (run.current && run.handled >= steps) return `The run reached its limit of ${steps} calls (limits.steps).`;

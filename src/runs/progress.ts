@@ -7,7 +7,7 @@ import { highest, type Risk } from "./risk.ts";
 type Group = { readonly unfinished: Set<Step>; risk: Risk };
 
 /** One revision of the plan, and how far each of its steps has got. A look-up costs the same however long it is. */
-export class Progress {
+export class PlanProgress {
   readonly plan: Plan;
   readonly revision: number;
   /** A person's approval of this very revision stands. */

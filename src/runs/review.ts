@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { clipText } from "../advisor/fit.ts";
+import { clipText } from "../advisor/brief/fit.ts";
 import { asFault } from "../core/fault.ts";
 import { said } from "../core/transcript.ts";
-import { type Agent, reviewerOf } from "./agent.ts";
-import { type Ask, askFor, toolFrom } from "./asking.ts";
+import { type AgentDefinition, reviewerOf } from "./agent.ts";
+import { type AskModel, askFor, toolFrom } from "./asking.ts";
 import type { Fact, Review } from "./facts.ts";
 import { readArguments } from "./plan.ts";
 import { PLAN_TOOL, REVIEW_TOOL, REVIEW_TOOL_ABOUT, REVIEWER_PROMPT } from "./prompts.ts";
@@ -61,7 +61,7 @@ function recordOf({ start, dialogue, laterDialogue, revisions, calls, approvals,
 }
 
 /** A reviewer that fails leaves the journal's facts alone. */
-export async function review(run: RunState, agent: Agent, ask: Ask): Promise<Fact> {
+export async function review(run: RunState, agent: AgentDefinition, ask: AskModel): Promise<Fact> {
   const facts = factsOf(run);
   const question = {
     model: reviewerOf(agent),

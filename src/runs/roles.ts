@@ -2,8 +2,8 @@
 import { Fault } from "../core/fault.ts";
 import type { FunctionTool } from "../core/request.ts";
 import { isCall, type Message, replyText, said } from "../core/transcript.ts";
-import { type Agent, plannerOf } from "./agent.ts";
-import { type Ask, askFor, toolFrom, whole } from "./asking.ts";
+import { type AgentDefinition, plannerOf } from "./agent.ts";
+import { type AskModel, askFor, toolFrom, whole } from "./asking.ts";
 import type { Fact } from "./facts.ts";
 import { planSchema, readPlan } from "./plan.ts";
 import { executorPrompt, PLAN_TOOL, PLAN_TOOL_ABOUT, plannerPrompt, planRequest, taskWithPlan } from "./prompts.ts";
@@ -16,7 +16,12 @@ function thePlanTool(): FunctionTool {
   return planTool;
 }
 
-export async function plan({ start, dialogue }: RunState, agent: Agent, tools: Tools, ask: Ask): Promise<Fact> {
+export async function plan(
+  { start, dialogue }: RunState,
+  agent: AgentDefinition,
+  tools: Tools,
+  ask: AskModel,
+): Promise<Fact> {
   const messages = [
     said("system", plannerPrompt(agent.instructions, tools)),
     said("user", planRequest(start.task, dialogue, start.lessons)),
@@ -31,7 +36,7 @@ export async function plan({ start, dialogue }: RunState, agent: Agent, tools: T
 
 /** The opening never changes, and a long plan is too dear to write out for every step. */
 const openings = new WeakMap<RunState, readonly Message[]>();
-function openingOf(run: RunState, { instructions }: Agent): readonly Message[] {
+function openingOf(run: RunState, { instructions }: AgentDefinition): readonly Message[] {
   const opening = openings.get(run) ?? [
     said("system", executorPrompt(instructions, run.firstPlan !== undefined)),
     said("user", taskWithPlan(run.start.task, run.dialogue, run.firstPlan)),
@@ -40,7 +45,7 @@ function openingOf(run: RunState, { instructions }: Agent): readonly Message[] {
   return opening;
 }
 
-export async function execute(run: RunState, agent: Agent, tools: Tools, ask: Ask): Promise<Fact> {
+export async function execute(run: RunState, agent: AgentDefinition, tools: Tools, ask: AskModel): Promise<Fact> {
   const offered = [...tools.values()].map(
     ({ name, description, schema }): FunctionTool => ({ kind: "function", name, description, schema }),
   );

@@ -3,7 +3,7 @@ import { anObject, check } from "../core/check.ts";
 import { Fault, invalid } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { Store } from "../store/store.ts";
-import type { Agent } from "./agent.ts";
+import type { AgentDefinition } from "./agent.ts";
 import type { Entry } from "./facts.ts";
 import { Journal, type RunRow, runFilter, type Scope } from "./journal.ts";
 import { chooseMode, MODES } from "./modes.ts";
@@ -12,7 +12,7 @@ import { reaches } from "./risk.ts";
 import { type Approval, RunState } from "./state.ts";
 import { checkRisks, toolsOf } from "./toolset.ts";
 import { isPaused, isWorking, type Run, viewOf } from "./view.ts";
-import type { Workplace } from "./worker.ts";
+import type { WorkerDeps } from "./worker.ts";
 import { Workers } from "./workers.ts";
 
 const MAX_TEXT = 200_000;
@@ -33,16 +33,16 @@ const conflict = (message: string) => new Fault("conflict", message);
 export class Runs {
   readonly workers: Workers;
   readonly #journal: Journal;
-  readonly #agents = new Map<string, Agent>();
+  readonly #agents = new Map<string, AgentDefinition>();
 
-  constructor(store: Store, agents: readonly Agent[], workplace: Workplace) {
+  constructor(store: Store, agents: readonly AgentDefinition[], deps: WorkerDeps) {
     this.#journal = new Journal(store);
     for (const agent of agents) this.#agents.set(agent.id, agent);
-    this.workers = new Workers(this.#journal, this.#agents, workplace);
+    this.workers = new Workers(this.#journal, this.#agents, deps);
   }
 
   /** The agent of this name, or the only one. */
-  agent(name: string | undefined): Agent {
+  agent(name: string | undefined): AgentDefinition {
     const all = [...this.#agents.values()];
     const agent = name === undefined && all.length === 1 ? all[0] : all.find((each) => each.name === name);
     if (agent) return agent;
@@ -57,7 +57,7 @@ export class Runs {
   }
 
   /** Writes the run down. A watching process, or `attend`, then works on it. */
-  async start(agent: Agent, given: unknown, owner = ""): Promise<Run> {
+  async start(agent: AgentDefinition, given: unknown, owner = ""): Promise<Run> {
     const task = check(words, given, "task");
     const tools = await toolsOf(agent);
     checkRisks(agent, tools);
@@ -173,7 +173,7 @@ export class Runs {
     }
   }
 
-  #agentOf({ agent: id }: RunRow): Agent {
+  #agentOf({ agent: id }: RunRow): AgentDefinition {
     const agent = this.#agents.get(id);
     if (!agent)
       throw new Fault(

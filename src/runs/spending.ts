@@ -1,13 +1,13 @@
 import type { Tally } from "../ledger/tally.ts";
 import { listingOf, toUsd } from "../models/prices.ts";
-import type { Spending } from "./facts.ts";
+import type { RunSpending } from "./facts.ts";
 
 /** A model without a price might be a dear one, and must not escape `limits.usd`. */
 export const ASSUMED_PRICE = { input: 5, output: 25, cache_read: 0.5 };
 const assumed = listingOf("", undefined, ASSUMED_PRICE);
 
 /** What these turns cost. */
-export function spendingOf(turns: readonly Tally[]): Spending {
+export function spendingOf(turns: readonly Tally[]): RunSpending {
   if (!turns.length) return {};
   const unpriced = turns.flatMap(({ passes }) => passes).filter(({ cost }) => cost === undefined);
   return {

@@ -2,10 +2,10 @@ import type { JsonObject } from "../core/json.ts";
 import { type Message, type Part, resultOf, text } from "../core/transcript.ts";
 import { toNanos } from "../models/prices.ts";
 import { callKey } from "./call-key.ts";
-import type { Asked, Decided, Ending, Entry, Fact, ModelCall, Review } from "./facts.ts";
+import type { Asked, Decided, Entry, Fact, ModelCall, Review, RunEnding } from "./facts.ts";
 import { isReviewed } from "./modes.ts";
 import type { Plan } from "./plan.ts";
-import { Progress } from "./progress.ts";
+import { PlanProgress } from "./progress.ts";
 import { ADOPTED, answerNote, PLAN_TOOL } from "./prompts.ts";
 
 export type Approval = Asked &
@@ -35,7 +35,7 @@ export type Proposal = {
 
 export type Clarification = { readonly questions: readonly string[]; readonly answer: string };
 
-export type Status = "planning" | "running" | "needs_input" | "needs_approval" | Ending["status"];
+export type Status = "planning" | "running" | "needs_input" | "needs_approval" | RunEnding["status"];
 
 /** A run, as the fold of its journal. Nothing changes it but `add`. */
 export class RunState {
@@ -43,11 +43,11 @@ export class RunState {
   readonly start: Entry & Of<"started">;
   seq = 0;
   /** Every plan that was proposed, oldest first. */
-  readonly revisions: Progress[] = [];
+  readonly revisions: PlanProgress[] = [];
   proposal?: Proposal;
   /** The first plan to take force, which the executor's prompt opens with, and the one in force now. */
   firstPlan?: Plan;
-  progress?: Progress;
+  progress?: PlanProgress;
   /** What the planner asked and was answered, and what the executor did. */
   readonly dialogue: Clarification[] = [];
   readonly laterDialogue: Clarification[] = [];
@@ -65,7 +65,7 @@ export class RunState {
   badPlans = 0;
   output?: string;
   review?: Review;
-  ending?: Ending;
+  ending?: RunEnding;
   ms = 0;
   /** In nanodollars. */
   cost = 0;
@@ -128,14 +128,14 @@ export class RunState {
 
   #propose({ plan, call_id }: Of<"planned">): void {
     const revision = this.revisions.length + 1;
-    this.revisions.push(new Progress(plan, revision));
+    this.revisions.push(new PlanProgress(plan, revision));
     this.proposal = { plan, revision, callId: call_id };
     this.badPlans = 0;
   }
 
   #adopt(): void {
     const { plan, approval } = this.proposal as Proposal;
-    this.progress = this.revisions.at(-1) as Progress;
+    this.progress = this.revisions.at(-1) as PlanProgress;
     this.progress.approved = approval?.status === "approved";
     this.firstPlan ??= plan;
     this.#settleProposal(ADOPTED);
@@ -207,7 +207,7 @@ export class RunState {
     this.handled += 1;
   }
 
-  #end({ status, reason }: Ending): void {
+  #end({ status, reason }: RunEnding): void {
     this.ending = { status, reason };
     if (this.pending) this.#decide({ status: "expired" });
   }

@@ -1,11 +1,11 @@
 import { Fault } from "../core/fault.ts";
 import { globMatcher } from "../core/globs.ts";
-import type { Agent } from "./agent.ts";
+import type { AgentDefinition } from "./agent.ts";
 import { PLAN_TOOL } from "./prompts.ts";
 import { rate, reaches, type Tools } from "./risk.ts";
 
 /** An agent's tools, each with its risk. Throws a Fault if they can't be had. */
-export async function toolsOf(agent: Agent): Promise<Tools> {
+export async function toolsOf(agent: AgentDefinition): Promise<Tools> {
   const tools = new Map((await agent.tools()).map((tool) => [tool.name, rate(tool, agent.risk)]));
   if (tools.has(PLAN_TOOL))
     throw new Fault("invalid_config", `No tool can be named ${PLAN_TOOL}, which is how a plan is submitted.`);
@@ -16,7 +16,7 @@ export async function toolsOf(agent: Agent): Promise<Tools> {
  * A mistyped glob would let the tool that it was meant to guard run unasked. One that begins with a star is a net for
  * whatever tools may come, and need catch nothing.
  */
-export function checkRisks({ name, risk, approve_from }: Agent, tools: Tools): void {
+export function checkRisks({ name, risk, approve_from }: AgentDefinition, tools: Tools): void {
   const names = [...tools.keys()];
   for (const [glob, level] of Object.entries(risk)) {
     if (glob.startsWith("*") || !reaches(level, approve_from) || names.some(globMatcher([glob]))) continue;

@@ -1,9 +1,9 @@
 import type { Reply } from "../core/events.ts";
 import { asFault, Fault, faultUnder } from "../core/fault.ts";
 import type { Tally } from "../ledger/tally.ts";
-import type { Agent } from "./agent.ts";
-import type { Ask, Question } from "./asking.ts";
-import type { Fact, Spending } from "./facts.ts";
+import type { AgentDefinition } from "./agent.ts";
+import type { AskModel, ModelQuestion } from "./asking.ts";
+import type { Fact, RunSpending } from "./facts.ts";
 import type { Lease } from "./lease.ts";
 import { type Move, next, timeLimit } from "./next.ts";
 import { editedNote } from "./prompts.ts";
@@ -23,8 +23,8 @@ type OnBehalf = {
 };
 
 /** What workers need from the rest of the gateway. */
-export type Workplace = {
-  ask(question: Question, onBehalf: OnBehalf): Promise<Reply>;
+export type WorkerDeps = {
+  ask(question: ModelQuestion, onBehalf: OnBehalf): Promise<Reply>;
   readonly approvalMs: number;
   /** Tells the operator's webhook of an approval. Resolves with whether it was delivered. */
   readonly announce?: (run: RunState, approval: Approval, signal: AbortSignal) => Promise<boolean>;
@@ -33,7 +33,7 @@ export type Workplace = {
 
 export type Job = {
   readonly lease: Lease;
-  readonly agent: Agent;
+  readonly agent: AgentDefinition;
   readonly owner: string;
   /** Aborted when the process is shutting down: the step in hand is finished, and no other begun. */
   readonly stopping: AbortSignal;
@@ -41,14 +41,14 @@ export type Job = {
   readonly inherited: boolean;
   onEntry(): void;
   /** Called with what work cost whose fact could not be appended. */
-  onLost(spending: Spending): Promise<unknown>;
+  onLost(spending: RunSpending): Promise<unknown>;
 };
 
 /**
  * Moves a run on until it ends or waits for a person. It throws if the lease is lost or the store fails; the run is
  * then as after a crash, and whoever claims it next carries on from the journal.
  */
-export async function work(job: Job, workplace: Workplace): Promise<void> {
+export async function work(job: Job, deps: WorkerDeps): Promise<void> {
   const { lease, agent, stopping, onEntry } = job;
   const { run } = lease;
   if (run.ending) return;
@@ -56,18 +56,18 @@ export async function work(job: Job, workplace: Workplace): Promise<void> {
   try {
     if (job.inherited && run.awaitsModel) await append({ type: "interrupted", cost_complete: false });
     const tools = await toolsOf(agent);
-    const rules = { agent, tools, approvalMs: workplace.approvalMs, announces: workplace.announce !== undefined };
+    const rules = { agent, tools, approvalMs: deps.approvalMs, announces: deps.announce !== undefined };
     while (!stopping.aborted) {
       const move = next(run, { ...rules, now: Date.now() });
       if (move.type === "wait") return await lease.release(run.pending ? Date.parse(run.pending.expires_at) : null);
       if (isFact(move)) await append(move, mustSurvivePowerCut(move, tools));
       lease.signal.throwIfAborted();
-      if (move.type === "announce") await append(await announced(lease, workplace));
-      else if (!isFact(move) || move.type === "call_started") await metered(move, job, tools, workplace);
+      if (move.type === "announce") await append(await announced(lease, deps));
+      else if (!isFact(move) || move.type === "call_started") await metered(move, job, tools, deps);
     }
     await lease.release(0);
   } catch (error) {
-    await append(failure(error, workplace));
+    await append(failure(error, deps));
   }
 }
 
@@ -76,13 +76,13 @@ const mustSurvivePowerCut = (fact: Fact, tools: Tools): boolean =>
   fact.type === "approval_requested" || (fact.type === "call_started" && !tools.get(fact.tool)?.readOnly);
 
 /** This is part of waiting for a person, so it takes none of the run's time, and their decision cuts it short. */
-async function announced({ run, signal }: Lease, { announce }: Workplace): Promise<Fact> {
+async function announced({ run, signal }: Lease, { announce }: WorkerDeps): Promise<Fact> {
   const approval = run.pending as Approval;
   return { type: "approval_announced", id: approval.id, delivered: (await announce?.(run, approval, signal)) === true };
 }
 
 /** Does a piece of work within the run's time limit, and appends its fact with what it took. */
-async function metered(move: Move, job: Job, tools: Tools, workplace: Workplace): Promise<void> {
+async function metered(move: Move, job: Job, tools: Tools, deps: WorkerDeps): Promise<void> {
   const { lease, agent, owner } = job;
   const { run } = lease;
   const began = Date.now();
@@ -93,8 +93,8 @@ async function metered(move: Move, job: Job, tools: Tools, workplace: Workplace)
   const timer = setTimeout(() => limit.abort(new Fault("timeout", timeLimit(agent))), left);
   lease.signal.addEventListener("abort", leave);
   const turns: Tally[] = [];
-  const ask: Ask = (question) =>
-    workplace.ask(question, { run: run.id, owner, signal, onTurn: (tally) => turns.push(tally) }).catch((error) => {
+  const ask: AskModel = (question) =>
+    deps.ask(question, { run: run.id, owner, signal, onTurn: (tally) => turns.push(tally) }).catch((error) => {
       // A turn that is stopped knows only that its caller left, and not why.
       const { code, message, cause } = faultUnder(signal, error);
       throw new Fault(code, signal.aborted ? message : `${question.model} failed: ${message}`, { cause });
@@ -107,7 +107,7 @@ async function metered(move: Move, job: Job, tools: Tools, workplace: Workplace)
   }
 
   try {
-    const fact = await perform().catch((error) => failure(error, workplace));
+    const fact = await perform().catch((error) => failure(error, deps));
     await lease.append({ ...fact, ...spendingOf(turns), ms: Date.now() - began }, false);
     job.onEntry();
   } catch (error) {
@@ -138,9 +138,9 @@ async function call(
 }
 
 /** A failure of a model, a tool server or a tool's own checks ends the run. Losing the lease or the store doesn't. */
-function failure(error: unknown, workplace: Workplace): Fact {
+function failure(error: unknown, deps: WorkerDeps): Fact {
   const fault = asFault(error);
   if (fault.code === "aborted" || fault.code === "store_unavailable") throw fault;
-  workplace.report(fault);
+  deps.report(fault);
   return { type: "ended", status: "failed", reason: fault.message };
 }

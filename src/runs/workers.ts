@@ -1,8 +1,8 @@
 import { EventEmitter, once } from "node:events";
-import type { Agent } from "./agent.ts";
+import type { AgentDefinition } from "./agent.ts";
 import type { Journal, RunRow } from "./journal.ts";
 import { Lease } from "./lease.ts";
-import { type Job, type Workplace, work } from "./worker.ts";
+import { type Job, type WorkerDeps, work } from "./worker.ts";
 
 /** How often the store is checked for what other processes have done. */
 const POLL_MS = 500;
@@ -14,18 +14,18 @@ type Working = { lease?: Lease; readonly done: Promise<void> };
 /** This process's workers. */
 export class Workers {
   readonly #journal: Journal;
-  readonly #agents: ReadonlyMap<string, Agent>;
-  readonly #workplace: Workplace;
+  readonly #agents: ReadonlyMap<string, AgentDefinition>;
+  readonly #deps: WorkerDeps;
   readonly #working = new Map<string, Working>();
   readonly #stopping = new AbortController();
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #poller?: NodeJS.Timeout;
 
   /** `agents` are by id. */
-  constructor(journal: Journal, agents: ReadonlyMap<string, Agent>, workplace: Workplace) {
+  constructor(journal: Journal, agents: ReadonlyMap<string, AgentDefinition>, deps: WorkerDeps) {
     this.#journal = journal;
     this.#agents = agents;
-    this.#workplace = workplace;
+    this.#deps = deps;
   }
 
   /** Aborted once the workers have been told to stop. */
@@ -44,7 +44,7 @@ export class Workers {
     const known = this.#working.get(row.id);
     if (known || !agent || this.stopping.aborted) return known?.done ?? Promise.resolve();
     const done = this.#work(row, agent)
-      .catch((error) => this.#workplace.report(error))
+      .catch((error) => this.#deps.report(error))
       .finally(() => this.#leave(row.id));
     this.#working.set(row.id, { done });
     return done;
@@ -86,11 +86,11 @@ export class Workers {
   async #poll(): Promise<void> {
     const due = await this.#journal
       .due([...this.#agents.keys()], MAX_WORKING)
-      .catch((error) => this.#workplace.report(error));
+      .catch((error) => this.#deps.report(error));
     for (const row of due ?? []) if (this.#working.size < MAX_WORKING) void this.take(row);
   }
 
-  async #work({ id, owner, wake_at }: RunRow, agent: Agent): Promise<void> {
+  async #work({ id, owner, wake_at }: RunRow, agent: AgentDefinition): Promise<void> {
     const lease = await Lease.claim(this.#journal, id);
     if (!lease) return;
     Object.assign(this.#working.get(id) as Working, { lease });
@@ -104,6 +104,6 @@ export class Workers {
       // Before the end, this would take the run from the worker that has it now.
       onLost: (spending) => this.#journal.amend(id, ({ ending }) => ending && { type: "interrupted", ...spending }),
     };
-    await work(job, this.#workplace).finally(() => lease.drop());
+    await work(job, this.#deps).finally(() => lease.drop());
   }
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import { readBody } from "../api/exchange.ts";
 import { check } from "../core/check.ts";
-import { readBody } from "../engine/exchange.ts";
-import { summarise, summaryQuery } from "../ledger/summary.ts";
+import { summariseUsage, summaryQuery } from "../ledger/summary.ts";
 import { turnFilter } from "../ledger/turns.ts";
 import { bearerIn, refuseStranger } from "./access.ts";
 import { checkAdmin } from "./admin-token.ts";
@@ -27,7 +27,7 @@ export const adminApi = (service: Service, token: string, metrics: Metrics) => a
 
   admin.get("/admin/turns", async ({ query }) => ({ data: await service.engine.turns.list(check(turnFilter, query)) }));
   admin.get<WithId>("/admin/turns/:id", ({ params }) => service.engine.turns.get(params.id));
-  admin.get("/admin/usage", ({ query }) => summarise(service.engine.store, check(summaryQuery, query)));
+  admin.get("/admin/usage", ({ query }) => summariseUsage(service.engine.store, check(summaryQuery, query)));
 
   admin.get("/admin/keys", async () => ({ data: await service.engine.keys.list() }));
   admin.post<WithId>("/admin/keys", (request) => service.engine.keys.create(readBody(request)));

@@ -1,31 +1,38 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
-import { ENDPOINTS, type Endpoint, serve } from "../engine/endpoints.ts";
-import { clientLeft, type Incoming, type Outlet } from "../engine/exchange.ts";
-import { RUN_ENDPOINTS } from "../engine/run-endpoints.ts";
+import { ENDPOINTS, type Endpoint, serveEndpoint } from "../api/endpoints.ts";
+import { type ClientRequest, clientLeft, type ResponseWriter } from "../api/exchange.ts";
+import { RUN_ENDPOINTS } from "../api/run-endpoints.ts";
 import type { Caller } from "../keys/caller.ts";
 import { callerOf, refuseStranger } from "./access.ts";
 import type { Service } from "./service.ts";
 
-export type OutletOf = (reply: FastifyReply) => Outlet;
+export type ResponseWriterOf = (reply: FastifyReply) => ResponseWriter;
 
 /** Starts to serve a request that has been read, until its client leaves. Throws an `overloaded` Fault. */
 export function begin(
   service: Service,
   endpoint: Endpoint,
-  incoming: Omit<Incoming, "signal">,
+  incoming: Omit<ClientRequest, "signal">,
   reply: FastifyReply,
-  outletOf: OutletOf,
+  responseWriterOf: ResponseWriterOf,
 ): void {
   // Others may have begun while this one was uploading.
   service.checkRoom();
   const leaving = new AbortController();
   const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
   if (reply.raw.on("close", leave).destroyed) leave();
-  service.track(serve(service.engine, endpoint, { signal: leaving.signal, ...incoming }, outletOf(reply)));
+  service.track(
+    serveEndpoint(service.engine, endpoint, { signal: leaving.signal, ...incoming }, responseWriterOf(reply)),
+  );
 }
 
 /** Routes `/v1`. A request is admitted or refused before its body is read. */
-export function clientApi(app: FastifyInstance, service: Service, onLoopback: boolean, outletOf: OutletOf): void {
+export function clientApi(
+  app: FastifyInstance,
+  service: Service,
+  onLoopback: boolean,
+  responseWriterOf: ResponseWriterOf,
+): void {
   app.decorateRequest("caller", null);
   for (const endpoint of [...ENDPOINTS, ...RUN_ENDPOINTS]) {
     app.route<{ Params: { param?: string }; Body?: Buffer }>({
@@ -40,7 +47,7 @@ export function clientApi(app: FastifyInstance, service: Service, onLoopback: bo
       handler(request, reply) {
         const { id, headers, body, query, params } = request;
         const caller = request.getDecorator<Caller>("caller");
-        begin(service, endpoint, { id, caller, headers, body, query, param: params.param }, reply, outletOf);
+        begin(service, endpoint, { id, caller, headers, body, query, param: params.param }, reply, responseWriterOf);
       },
     });
   }

@@ -1,6 +1,7 @@
 // What the console shows beyond the ledger. Fields are picked one by one, so that a new secret setting stays out.
+
+import type { Route } from "../config/routes.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Route } from "../engine/routes.ts";
 import { DEMO_MODELS } from "../providers/demo.ts";
 import type { Entry } from "../runs/facts.ts";
 import { RunState } from "../runs/state.ts";
@@ -34,7 +35,7 @@ export const setupOf = ({ catalog, routes, config }: Engine) => ({
     mcp_servers,
   })),
 });
-export type Setup = ReturnType<typeof setupOf>;
+export type GatewaySetup = ReturnType<typeof setupOf>;
 
 /** A run, its entries, and how far the steps of its latest plan have got, all as of one moment. */
 export async function journalOf({ runs }: Engine, id: string) {

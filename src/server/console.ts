@@ -1,14 +1,14 @@
 import type { FastifyInstance } from "fastify";
 import * as z from "zod";
+import { ENDPOINTS, type Endpoint } from "../api/endpoints.ts";
+import { readBody } from "../api/exchange.ts";
 import { check } from "../core/check.ts";
-import { ENDPOINTS, type Endpoint } from "../engine/endpoints.ts";
-import { readBody } from "../engine/exchange.ts";
 import { ANYONE } from "../keys/caller.ts";
 import { startSchema } from "../runs/runs.ts";
 import { bearerIn } from "./access.ts";
 import { adminOnly } from "./admin.ts";
 import { checkAdmin } from "./admin-token.ts";
-import { begin, type OutletOf } from "./client-api.ts";
+import { begin, type ResponseWriterOf } from "./client-api.ts";
 import { consoleFiles } from "./console-files.ts";
 import { checkCode } from "./console-link.ts";
 import { closeSession, openSession } from "./console-sessions.ts";
@@ -21,35 +21,37 @@ const CHAT = ENDPOINTS.find(({ path }) => path === "/v1/chat/completions") as En
 const signingIn = z.strictObject({ code: z.string().optional(), remember: z.boolean().optional() });
 
 /** The web console: its files, its sign-in, and the part of the admin API that exists for it. */
-export const webConsole = (service: Service, token: string, outletOf: OutletOf) => async (app: FastifyInstance) => {
-  app.register(consoleFiles);
-  app.post<WithId>("/console/sign-in", { bodyLimit: 1024 }, async (request, reply) => {
-    const { code, remember } = check(signingIn, readBody(request));
-    if (code === undefined) checkAdmin(request.headers, token);
-    const link = code === undefined ? undefined : checkCode(code, token);
-    const session = await openSession(service.engine.store, token, { link, remember });
-    return reply.header("cache-control", "no-store").header("x-request-id", request.id).send({ session });
-  });
-  app.register(consoleApi(service, token, outletOf));
-};
+export const webConsole =
+  (service: Service, token: string, responseWriterOf: ResponseWriterOf) => async (app: FastifyInstance) => {
+    app.register(consoleFiles);
+    app.post<WithId>("/console/sign-in", { bodyLimit: 1024 }, async (request, reply) => {
+      const { code, remember } = check(signingIn, readBody(request));
+      if (code === undefined) checkAdmin(request.headers, token);
+      const link = code === undefined ? undefined : checkCode(code, token);
+      const session = await openSession(service.engine.store, token, { link, remember });
+      return reply.header("cache-control", "no-store").header("x-request-id", request.id).send({ session });
+    });
+    app.register(consoleApi(service, token, responseWriterOf));
+  };
 
-const consoleApi = (service: Service, token: string, outletOf: OutletOf) => async (admin: FastifyInstance) => {
-  admin.addHook("onRequest", adminOnly(service, token));
-  admin.post("/console/sign-out", async ({ headers }, reply) => {
-    await closeSession(service.engine.store, token, bearerIn(headers) ?? "");
-    return reply.code(204).send();
-  });
-  admin.get("/admin/setup", async () => setupOf(service.engine));
-  admin.get<WithId>("/admin/runs/:id/journal", ({ params }) => journalOf(service.engine, params.id));
-  admin.post<WithId>("/admin/runs/:id/input", (request) =>
-    service.engine.runs.answer(request.params.id, readBody(request).text),
-  );
-  admin.post<WithId>("/admin/runs", async (request, reply) => {
-    const { runs } = service.engine;
-    const { agent, task } = check(startSchema, readBody(request));
-    return reply.code(202).send(await runs.start(runs.agent(agent), task));
-  });
-  admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
-    begin(service, CHAT, { id, caller: ANYONE, headers, body }, reply, outletOf);
-  });
-};
+const consoleApi =
+  (service: Service, token: string, responseWriterOf: ResponseWriterOf) => async (admin: FastifyInstance) => {
+    admin.addHook("onRequest", adminOnly(service, token));
+    admin.post("/console/sign-out", async ({ headers }, reply) => {
+      await closeSession(service.engine.store, token, bearerIn(headers) ?? "");
+      return reply.code(204).send();
+    });
+    admin.get("/admin/setup", async () => setupOf(service.engine));
+    admin.get<WithId>("/admin/runs/:id/journal", ({ params }) => journalOf(service.engine, params.id));
+    admin.post<WithId>("/admin/runs/:id/input", (request) =>
+      service.engine.runs.answer(request.params.id, readBody(request).text),
+    );
+    admin.post<WithId>("/admin/runs", async (request, reply) => {
+      const { runs } = service.engine;
+      const { agent, task } = check(startSchema, readBody(request));
+      return reply.code(202).send(await runs.start(runs.agent(agent), task));
+    });
+    admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
+      begin(service, CHAT, { id, caller: ANYONE, headers, body }, reply, responseWriterOf);
+    });
+  };

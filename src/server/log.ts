@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { messageOf } from "../core/fault.ts";
-import type { EngineOptions } from "../engine/gateway.ts";
+import type { EngineOptions } from "../engine/engine.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 
 /**

@@ -1,11 +1,11 @@
 import type { AddressInfo } from "node:net";
 import Fastify, { type FastifyError, type FastifyReply, type FastifyRequest } from "fastify";
+import { dialectOf, noSuchEndpoint } from "../api/endpoints.ts";
+import { sendFault, tooLarge } from "../api/exchange.ts";
 import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
-import { dialectOf, noSuchEndpoint } from "../engine/endpoints.ts";
 import type { Engine } from "../engine/engine.ts";
-import { sendFault, tooLarge } from "../engine/exchange.ts";
-import { MEGABYTE } from "../engine/gateway.ts";
+import { MEGABYTE } from "../engine/engine.ts";
 import type { Environment } from "../models/presets.ts";
 import { isLoopback } from "./access.ts";
 import { adminApi } from "./admin.ts";
@@ -15,7 +15,7 @@ import { webConsole } from "./console.ts";
 import { signInLink } from "./console-link.ts";
 import { drain } from "./drain.ts";
 import { createMetrics } from "./metrics.ts";
-import { outletFor } from "./outlet.ts";
+import { responseWriterFor } from "./response-writer.ts";
 import { Service } from "./service.ts";
 
 export type Server = {
@@ -52,15 +52,15 @@ export async function startServer(first: Engine, { host, port }: Address): Promi
     tracing?.trace(turn);
   });
   const metrics = createMetrics(service);
-  const outletOf = (reply: FastifyReply) =>
-    outletFor(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000, metrics.countResponse);
+  const responseWriterOf = (reply: FastifyReply) =>
+    responseWriterFor(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000, metrics.countResponse);
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply) {
     const fault = explained(error, body_mb);
     service.engine.report(fault);
     // Fastify would close the connection, and a client that is still uploading would see that in place of the answer.
     reply.raw.removeHeader("connection");
-    sendFault(outletOf(reply), request.id, dialectOf(request.url, request.headers), fault);
+    sendFault(responseWriterOf(reply), request.id, dialectOf(request.url, request.headers), fault);
   }
 
   const app = Fastify({
@@ -90,8 +90,8 @@ export async function startServer(first: Engine, { host, port }: Address): Promi
   });
   const token = adminToken(env, first.dataDir);
   app.register(adminApi(service, token, metrics));
-  app.register(webConsole(service, token, outletOf));
-  clientApi(app, service, isLoopback(host), outletOf);
+  app.register(webConsole(service, token, responseWriterOf));
+  clientApi(app, service, isLoopback(host), responseWriterOf);
 
   await app.listen({ host, port });
   first.runs.workers.watch();

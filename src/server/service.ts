@@ -46,7 +46,7 @@ export class Service {
     try {
       checkSuccessor(this.engine, next);
       // No turn may begin while another is unwritten, on either engine.
-      await this.engine.books.catchUp();
+      await this.engine.ledger.catchUp();
       await next.store.open();
       if (this.#draining) throw new Fault("conflict", "The gateway is stopping.");
     } catch (error) {
@@ -57,7 +57,7 @@ export class Service {
     this.engine = next.observe(this.#onTurn);
     next.runs.workers.watch();
     const retiring = Promise.all([old.runs.workers.stop(), ...this.#inFlight]).then(() => {
-      this.engine.books.takeOver(old.books);
+      this.engine.ledger.takeOver(old.ledger);
       return old.close();
     });
     this.#retiring.add(retiring);

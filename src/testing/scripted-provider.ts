@@ -4,13 +4,13 @@ import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { dialectOf } from "../api/endpoints.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply } from "../core/events.ts";
 import { Fault, messageOf } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { StreamWriter } from "../dialects/dialect.ts";
-import { dialectOf } from "../engine/endpoints.ts";
 import { asReply, piecemeal, render, type Scripted } from "./reply.ts";
 import { broken } from "./rules.ts";
 import { type Seen, see } from "./seen.ts";
@@ -61,16 +61,16 @@ export async function startScriptedProvider(models: Record<string, Script> = {})
       if (scripted.json !== undefined) return send(scripted.status ?? 200, scripted.json, scripted.headers);
       if (scripted.status) return fail(scripted.status, scripted.message ?? "scripted failure", scripted.headers);
       const reply = render(scripted, dialect.name, issuer, estimatePrompt(request));
-      const answering = { id: newId("turn"), request, at: Date.now() };
+      const context = { id: newId("turn"), request, at: Date.now() };
       if (!request.stream && !scripted.chunks) {
         return scripted.cutAfter === undefined
-          ? send(200, dialect.writeReply(reply, answering), scripted.headers)
+          ? send(200, dialect.writeReply(reply, context), scripted.headers)
           : void response.destroy();
       }
       response.writeHead(200, { "content-type": "text/event-stream", ...scripted.headers });
       // The pipeline fails when the caller leaves or the script cuts it, and neither is a rejection.
       await pipeline(
-        scripted.chunks ?? chunksOf(reply, dialect.writeStream(answering), scripted.cutAfter),
+        scripted.chunks ?? chunksOf(reply, dialect.writeStream(context), scripted.cutAfter),
         response,
       ).catch(() => {});
     } catch (error) {

@@ -46,6 +46,6 @@ test("importing the library loads no server, cloud SDK or console code", () => {
   const hook = "export const load = (url, context, next) => (process._rawDebug(url), next(url, context));";
   const program = `(await import("node:module")).register(${JSON.stringify(`data:text/javascript,${hook}`)}); await import("conferee");`;
   const loaded = execFileSync("sh", ["-c", 'node --input-type=module -e "$0" 2>&1', program], { encoding: "utf8" });
-  assert.match(loaded, /conferee\/dist\/engine\/index\.js/);
+  assert.match(loaded, /conferee\/dist\/library\/index\.js/);
   assert.doesNotMatch(loaded, /fastify|aws-sdk|smithy|google-auth|modelcontextprotocol|dist\/(server|console|cli)\//);
 });

@@ -4,7 +4,7 @@ const ON_BOTH = "budgets console hidden-rounds keys ledger retention run-durabil
 
 export default defineConfig({
   test: {
-    include: ["test/postgres/*.test.js", ...ON_BOTH.map((name) => `test/${name}.test.js`)],
+    include: ["test/postgres/*.test.js", ...ON_BOTH.map((name) => `test/*/${name}.test.js`)],
     testTimeout: 40_000,
     hookTimeout: 40_000,
     isolate: false,

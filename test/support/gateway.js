@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
-import { parseConfig } from "../../src/engine/config.ts";
+import { parseConfig } from "../../src/config/config.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import { startServer } from "../../src/server/server.ts";
 import { startScriptedProvider } from "../../src/testing/index.ts";

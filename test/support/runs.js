@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
 import * as z from "zod";
-import { serverToolOf } from "../../src/engine/agent-tool.ts";
+import { serverToolOf } from "../../src/library/agent-tool.ts";
 import { startGateway } from "./gateway.js";
 
 export const on = (tool, table) => ({ call: tool, input: { table } });

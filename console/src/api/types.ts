@@ -1,11 +1,11 @@
 // The admin API's shapes. Only types cross from the gateway's sources; no code does.
 export type { Key } from "../../../src/keys/keys.ts";
 export type { ConsultationRecord, FailureRecord, IterationRecord, TurnRecord } from "../../../src/ledger/records.ts";
-export type { Figures, Summary } from "../../../src/ledger/summary.ts";
+export type { Figures, UsageSummary as Summary } from "../../../src/ledger/summary.ts";
 export type { Entry, Review } from "../../../src/runs/facts.ts";
 export type { Plan, Step } from "../../../src/runs/plan.ts";
 export type { Approval } from "../../../src/runs/state.ts";
 export type { Run } from "../../../src/runs/view.ts";
-export type { RunJournal, Setup } from "../../../src/server/console-views.ts";
+export type { GatewaySetup as Setup, RunJournal } from "../../../src/server/console-views.ts";
 
 export type List<Item> = { readonly data: readonly Item[] };

@@ -47,9 +47,9 @@ export function readRequest(body: JsonObject): ModelRequest {
   // DeepSeek and Kimi turn thinking on and off with a field of their own.
   const { type, budget_tokens } = objectOf(fields.thinking);
   const effort = type === "disabled" ? "none" : (fields.reasoning_effort ?? fields.reasoning?.effort);
-  const { hints, demands } = unreadFields(body, READ, DEMANDING);
-  if (effort && !isEffort(effort)) hints.push("reasoning effort");
-  if (isOwnFormat(fields.response_format)) demands.push("response_format");
+  const { droppableFields, requiredFields } = unreadFields(body, READ, DEMANDING);
+  if (effort && !isEffort(effort)) droppableFields.push("reasoning effort");
+  if (isOwnFormat(fields.response_format)) requiredFields.push("response_format");
   return {
     model: fields.model,
     messages: readEach(fields.messages, "messages", readMessage),
@@ -65,8 +65,8 @@ export function readRequest(body: JsonObject): ModelRequest {
     thinking:
       readThinking(effort, fields.reasoning?.max_tokens ?? budget_tokens) ?? (type === "enabled" ? {} : undefined),
     cacheKey: fields.prompt_cache_key ?? undefined,
-    hints,
-    demands,
+    droppableFields,
+    requiredFields,
     wire: wired(body),
   };
 }

@@ -3,14 +3,14 @@ import type { Reply, ReplyEvent } from "../../core/events.ts";
 import { type JsonObject, objectOf, otherFields } from "../../core/json.ts";
 import { isCall, isText, type Part, replyText } from "../../core/transcript.ts";
 import { overlay, type Wired, wireIn } from "../../core/wire.ts";
-import type { Answering, StreamWriter } from "../dialect.ts";
+import type { ReplyContext, StreamWriter } from "../dialect.ts";
 import { writeFault } from "../openai.ts";
 import { dataEvent } from "../sse.ts";
 import { CALL_FIELDS } from "./call-drafts.ts";
 import { writeStop, writeUsage } from "./ending.ts";
 import { reasoningField, writeCall, writeReasoning } from "./write-message.ts";
 
-const envelope = ({ id, at, request }: Answering, object: string, source: Wired | undefined) => ({
+const envelope = ({ id, at, request }: ReplyContext, object: string, source: Wired | undefined) => ({
   id: id.replace(/^turn_/, "chatcmpl-"),
   created: Math.floor(at / 1000),
   ...wireIn("chat", source)?.json,
@@ -44,7 +44,7 @@ export function writeAssistantReply(reply: Reply): JsonObject {
   });
 }
 
-export function writeReply(reply: Reply, answering: Answering): JsonObject {
+export function writeReply(reply: Reply, context: ReplyContext): JsonObject {
   const wire = wireIn("chat", reply);
   const finish_reason = writeStop(reply, reply.parts.some(isRefusal));
   const choice = {
@@ -55,7 +55,7 @@ export function writeReply(reply: Reply, answering: Answering): JsonObject {
   };
   const others = Array.isArray(wire?.json.choices) ? wire.json.choices.slice(1) : [];
   return {
-    ...envelope(answering, "chat.completion", reply),
+    ...envelope(context, "chat.completion", reply),
     choices: [choice, ...others],
     usage: writeUsage(reply.usage),
   };
@@ -63,7 +63,7 @@ export function writeReply(reply: Reply, answering: Answering): JsonObject {
 
 const CHUNK_TAIL = ',"finish_reason":null}]}\n\n';
 
-export function writeStream(answering: Answering): StreamWriter {
+export function writeStream(context: ReplyContext): StreamWriter {
   let head: JsonObject | undefined;
   /** Every chunk's JSON, as far as its choices. */
   let chunkHead = "";
@@ -79,7 +79,7 @@ export function writeStream(answering: Answering): StreamWriter {
 
   function start(source?: Wired): string {
     if (head) return "";
-    head = envelope(answering, "chat.completion.chunk", source);
+    head = envelope(context, "chat.completion.chunk", source);
     chunkHead = `data: ${JSON.stringify(head).slice(0, -1)},"choices":[`;
     return deltaChunk('{"role":"assistant","content":""}');
   }
@@ -128,14 +128,14 @@ export function writeStream(answering: Answering): StreamWriter {
   function end(reply: Reply): string {
     const opening = start();
     const wire = wireIn("chat", reply);
-    const last = { ...envelope(answering, "chat.completion.chunk", reply), id: head?.id, created: head?.created };
+    const last = { ...envelope(context, "chat.completion.chunk", reply), id: head?.id, created: head?.created };
     const choice = {
       index: 0,
       delta: { consultations: writeConsultations(reply.parts) },
       finish_reason: writeStop(reply, reply.parts.some(isRefusal)),
       native_finish_reason: wire?.container?.native_finish_reason,
     };
-    const wantsUsage = objectOf(answering.request.wire?.json.stream_options).include_usage;
+    const wantsUsage = objectOf(context.request.wire?.json.stream_options).include_usage;
     const usage = wantsUsage ? dataEvent({ ...last, choices: [], usage: writeUsage(reply.usage) }) : "";
     return `${opening}${dataEvent({ ...last, choices: [choice] })}${usage}data: [DONE]\n\n`;
   }

@@ -4,11 +4,11 @@ import type { Format, ModelRequest, Tool, ToolChoice } from "../../core/request.
 import { effortFor, isEffort } from "../../core/thinking.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { mergeNeighbours } from "../content.ts";
-import type { Outgoing } from "../dialect.ts";
+import type { UpstreamRequest } from "../dialect.ts";
 import { writeSchemaFormat } from "../openai.ts";
 import { writeMessage } from "./write-message.ts";
 
-export function writeRequest(request: ModelRequest, profile: Profile): Outgoing {
+export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
   const carried = wireIn("chat", request)?.json;
   const hasTools = request.tools.length > 0;
   const spelled = carried?.max_completion_tokens ? "max_completion_tokens" : "max_tokens";

@@ -3,7 +3,7 @@ import type { Fault } from "../../core/fault.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { type Part, text } from "../../core/transcript.ts";
 import { type Wired, wireIn } from "../../core/wire.ts";
-import type { Answering, StreamWriter } from "../dialect.ts";
+import type { ReplyContext, StreamWriter } from "../dialect.ts";
 import { typedEvent } from "../sse.ts";
 import { writeStop } from "./stop.ts";
 import { writeUsage } from "./usage.ts";
@@ -28,7 +28,7 @@ export function writeFault(fault: Fault): JsonObject {
   return { type: "error", error: { type, ...wireIn("messages", fault)?.json, message } };
 }
 
-const envelope = ({ id, request }: Answering, source: Wired | undefined) => ({
+const envelope = ({ id, request }: ReplyContext, source: Wired | undefined) => ({
   id: id.replace(/^turn/, "msg"),
   type: "message",
   role: "assistant",
@@ -43,8 +43,8 @@ const closingParts = ({ parts, stop }: Reply): Part[] =>
 
 const sequenceOf = (ending: Ending) => ending.stopSequence ?? wireIn("messages", ending)?.json.stop_sequence ?? null;
 
-export const writeReply = (reply: Reply, answering: Answering): JsonObject => ({
-  ...envelope(answering, reply),
+export const writeReply = (reply: Reply, context: ReplyContext): JsonObject => ({
+  ...envelope(context, reply),
   content: writeBlocks([...reply.parts, ...closingParts(reply)]),
   stop_reason: writeStop(reply),
   stop_sequence: sequenceOf(reply),
@@ -58,7 +58,7 @@ const STREAMED: Readonly<Record<string, { blank: JsonObject; delta: string } | u
   tool_use: { blank: { input: {} }, delta: '{"type":"input_json_delta","partial_json":' },
 };
 
-export function writeStream(answering: Answering): StreamWriter {
+export function writeStream(context: ReplyContext): StreamWriter {
   let started = false;
   let index = -1;
   /** The open block; undefined between blocks, and inside a part that has no block. */
@@ -70,7 +70,7 @@ export function writeStream(answering: Answering): StreamWriter {
   function start(event?: ReplyEvent & { type: "start" }): string {
     if (started) return "";
     started = true;
-    const message = { ...envelope(answering, event), content: [], stop_reason: null, usage: writeUsage(event?.usage) };
+    const message = { ...envelope(context, event), content: [], stop_reason: null, usage: writeUsage(event?.usage) };
     return typedEvent({ type: "message_start", message });
   }
 

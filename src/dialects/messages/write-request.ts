@@ -4,7 +4,7 @@ import type { ModelRequest, Tool } from "../../core/request.ts";
 import { isAdvisorBlock, type Message, preambleLength, said, text } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { cacheControl, mergeNeighbours } from "../content.ts";
-import type { Outgoing } from "../dialect.ts";
+import type { UpstreamRequest } from "../dialect.ts";
 import { objectSchema } from "../schemas.ts";
 import { ADVISOR_BETA } from "./advisor.ts";
 import { writeContent } from "./write-block.ts";
@@ -19,7 +19,7 @@ const DEFAULT_MAX_TOKENS = 8192;
 export const versionTakesSampling = ({ headers }: ModelRequest): boolean =>
   (headers?.["anthropic-version"] ?? DEFAULT_VERSION) < NO_SAMPLING_VERSION;
 
-export function writeRequest(request: ModelRequest, profile: Profile): Outgoing {
+export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
   const carried = wireIn("messages", request)?.json;
   const preamble = preambleLength(request.messages);
   const system = request.messages.slice(0, preamble).flatMap((message) => message.parts);

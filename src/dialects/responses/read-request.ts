@@ -37,11 +37,11 @@ export function readRequest(body: JsonObject): ModelRequest {
   const { input, instructions } = fields;
   const items = typeof input === "string" ? [said("user", input)] : readEach(input, "input", readItem);
   const format = fields.text?.format ?? {};
-  const { hints, demands } = unreadFields(body, READ, DEMANDING);
+  const { droppableFields, requiredFields } = unreadFields(body, READ, DEMANDING);
   const effort = fields.reasoning?.effort;
-  if (effort && !isEffort(effort)) hints.push("reasoning effort");
-  if (fields.text?.verbosity) hints.push("text.verbosity");
-  if (isOwnFormat(fields.text?.format)) demands.push("text.format");
+  if (effort && !isEffort(effort)) droppableFields.push("reasoning effort");
+  if (fields.text?.verbosity) droppableFields.push("text.verbosity");
+  if (isOwnFormat(fields.text?.format)) requiredFields.push("text.format");
   return {
     model: fields.model,
     messages: (instructions ? [said("system", instructions)] : []).concat(joinReplies(items)),
@@ -56,8 +56,8 @@ export function readRequest(body: JsonObject): ModelRequest {
     thinking: readThinking(effort),
     cacheKey: fields.prompt_cache_key ?? undefined,
     continues: body.conversation != null,
-    hints,
-    demands,
+    droppableFields,
+    requiredFields,
     wire: wired(body),
   };
 }

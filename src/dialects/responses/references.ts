@@ -6,19 +6,19 @@ const referenceIn = (item: unknown): string | undefined => {
   return item.type === "item_reference" || (item.type == null && item.role === undefined) ? item.id : undefined;
 };
 
-export type Earlier = {
+export type StoredItemLookup = {
   history(responseId: string): Promise<unknown[]>;
   items(ids: readonly string[]): Promise<ReadonlyMap<unknown, JsonObject>>;
 };
 
-export type Resolved = {
+export type ResolvedReferences = {
   /** The request, with all of its history in `input`. */
   readonly body: JsonObject;
   /** What to store with the response, unless the client opted out. */
   readonly stored?: { readonly previous?: string; readonly input: readonly unknown[] };
 };
 
-export async function resolveReferences(body: JsonObject, earlier: Earlier): Promise<Resolved> {
+export async function resolveReferences(body: JsonObject, earlier: StoredItemLookup): Promise<ResolvedReferences> {
   const previous =
     typeof body.previous_response_id === "string" && body.previous_response_id ? body.previous_response_id : undefined;
   const sent =

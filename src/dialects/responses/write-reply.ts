@@ -3,14 +3,14 @@ import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { isText } from "../../core/transcript.ts";
 import { type Wired, wireIn } from "../../core/wire.ts";
-import type { Answering, StreamWriter } from "../dialect.ts";
+import type { ReplyContext, StreamWriter } from "../dialect.ts";
 import { writeFault } from "../openai.ts";
 import { typedEvent } from "../sse.ts";
 import { Output } from "./output.ts";
 import { responseId, writeUsage } from "./spelling.ts";
 
 /** A response repeats its request's settings: those that the client sent, not those that went upstream. */
-function envelope({ id, at, request }: Answering, source?: Wired): JsonObject {
+function envelope({ id, at, request }: ReplyContext, source?: Wired): JsonObject {
   const sent = request.wire?.json ?? {};
   return {
     object: "response",
@@ -35,13 +35,13 @@ function envelope({ id, at, request }: Answering, source?: Wired): JsonObject {
   };
 }
 
-function finish(reply: Reply, output: Output, answering: Answering): JsonObject {
+function finish(reply: Reply, output: Output, context: ReplyContext): JsonObject {
   const filtered = reply.stop === "refusal" && !reply.parts.some((part) => isText(part) && part.refusal);
   const cut = reply.stop === "length" || reply.stop === "pause";
   const status = filtered || cut ? "incomplete" : "completed";
   const reason = filtered ? "content_filter" : "max_output_tokens";
   output.settle(status);
-  return extend(envelope(answering, reply), {
+  return extend(envelope(context, reply), {
     status,
     incomplete_details:
       status === "completed" ? null : (wireIn("responses", reply)?.json.incomplete_details ?? { reason }),
@@ -50,25 +50,25 @@ function finish(reply: Reply, output: Output, answering: Answering): JsonObject 
   });
 }
 
-export function writeReply(reply: Reply, answering: Answering): JsonObject {
-  const output = new Output(answering.id, () => {});
+export function writeReply(reply: Reply, context: ReplyContext): JsonObject {
+  const output = new Output(context.id, () => {});
   for (const event of reply.parts.flatMap(eventsOf)) output.write(event);
-  return finish(reply, output, answering);
+  return finish(reply, output, context);
 }
 
-export function writeStream(answering: Answering): StreamWriter {
+export function writeStream(context: ReplyContext): StreamWriter {
   let sequence = 0;
   let written = "";
   const emit = (type: string, fields: JsonObject) => {
     written += typedEvent({ type, ...fields, sequence_number: sequence++ });
   };
-  const output = new Output(answering.id, emit);
+  const output = new Output(context.id, emit);
 
   /** The text of whatever `step` emits. Clients need `response.created` before any other event. */
   function during(step: () => void, source?: Wired): string {
     written = "";
     if (sequence === 0) {
-      const response = { ...envelope(answering, source), status: "in_progress", output: [], usage: null };
+      const response = { ...envelope(context, source), status: "in_progress", output: [], usage: null };
       emit("response.created", { response });
       emit("response.in_progress", { response });
     }
@@ -81,7 +81,7 @@ export function writeStream(answering: Answering): StreamWriter {
     heartbeat: () => during(() => emit("keepalive", {})),
     end: (reply) =>
       during(() => {
-        const response = finish(reply, output, answering);
+        const response = finish(reply, output, context);
         emit(`response.${response.status}`, { response });
       }),
     fail: (fault) =>
@@ -90,7 +90,7 @@ export function writeStream(answering: Answering): StreamWriter {
         // The SDKs raise on the first event, and Codex reads the second.
         emit("error", { code: error.code, message: error.message, param: error.param, error });
         emit("response.failed", {
-          response: { ...envelope(answering), status: "failed", error, output: output.items },
+          response: { ...envelope(context), status: "failed", error, output: output.items },
         });
       }),
   };

@@ -4,14 +4,14 @@ import type { Format, ModelRequest } from "../../core/request.ts";
 import { effortFor, takesEffort } from "../../core/thinking.ts";
 import { isText, type Message, textOf } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
-import type { Outgoing } from "../dialect.ts";
+import type { UpstreamRequest } from "../dialect.ts";
 import { writeSchemaFormat } from "../openai.ts";
 import { writeChoice, writeTools } from "./tools.ts";
 import { writeItems } from "./write-item.ts";
 
 const MINIMUM_OUTPUT_TOKENS = 16;
 
-export function writeRequest(request: ModelRequest, profile: Profile): Outgoing {
+export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
   const carried = wireIn("responses", request)?.json;
   const isInstruction = (message: Message) =>
     message.role === "system" && !wireIn("responses", message) && message.parts.every(isText);

@@ -1,0 +1,106 @@
+import { NATIVE_ADVISOR } from "../core/advisors.ts";
+import type { ModelRequest } from "../core/request.ts";
+import type { Message } from "../core/transcript.ts";
+import { canForce } from "../providers/prepare/prepare-request.ts";
+import type { Target } from "../providers/provider.ts";
+import { type Advisor, declaredAdvisors, type RouteAdvisor, routeAdvisors } from "./advisor.ts";
+import { AdvisorHooks } from "./advisor-hooks.ts";
+import type { ConsultationDeps } from "./ask-advisor.ts";
+import { type CheckpointSettings, hasCheckpoints } from "./checkpoints.ts";
+import { forcedAdvisor, withFunctions, withGuidance, withNativeAdvisor } from "./offer-advisors.ts";
+import { isNativePair } from "./ranks.ts";
+import { replayAdvisorBlocks, usesSoFar } from "./replay.ts";
+import { type ValidateAdvisorsOptions, validateAdvisors } from "./validate-advisors.ts";
+
+/** The advice that a route adds. */
+type RouteAdvice = {
+  readonly advisors: readonly RouteAdvisor[];
+  readonly guidance: boolean | string;
+  readonly checkpoints?: CheckpointSettings;
+};
+
+export type ResolveAdvisorsOptions = ValidateAdvisorsOptions & {
+  /** The request's history with hidden rounds restored. */
+  readonly history: readonly Message[];
+  readonly route?: RouteAdvice;
+  readonly side: boolean;
+  readonly maxRounds: number;
+  readonly deps: ConsultationDeps;
+};
+
+export type ResolvedAdvisors = {
+  /** What the executor is asked. */
+  readonly request: ModelRequest;
+  /** Empty when no advisor is in play. */
+  readonly advisors: readonly Advisor[];
+  /** The first advisor's model. */
+  readonly lead?: Target;
+  /** Undefined when there is no advisor, or the provider runs it. */
+  readonly hooks?: AdvisorHooks;
+};
+
+/** Decides who advises on a turn and who runs the consultations. Throws a Fault for a request that can't be served. */
+export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdvisors {
+  const { request, history, executors, route, side, deps, find, allows } = options;
+  const declared = declaredAdvisors(request.tools);
+  // An agent's tool-less side request, such as a title, is no task.
+  const standing = route && !(side && !request.tools.length) ? routeAdvisors(route.advisors, request.tools) : [];
+  const advisors = declared.length ? declared : standing;
+  deps.tally.warnings.push(...validateAdvisors(options, advisors));
+
+  const defaultModel = executors[0].name;
+  const lead = advisors[0] && find(advisors[0].model ?? defaultModel);
+  const checks = checksOf(route?.checkpoints, [advisors[0], standing[0]]);
+  const forced = forcedAdvisor(request, advisors);
+  const forcible = forced !== undefined && executors.every((executor) => canBeMadeToAsk(request, executor));
+  const needsUs = checks || deps.reserve || side || (forced && !forcible);
+  const delegated = !needsUs && isAnthropicsTool(advisors) && lead !== undefined && isNativePair(executors, lead);
+
+  const onMessages = request.wire?.dialect === "messages";
+  const inBlocks = onMessages && !delegated ? (declared.find(isNative) ?? declared[0]) : undefined;
+  const native = executors.every(({ provider }) => provider.nativeAdvisor);
+  const { messages, pending } = replayAdvisorBlocks(history, { tool: inBlocks?.tool.name, native, delegated });
+  const guided = { ...request, messages: withGuidance(messages, route?.guidance, advisors) };
+  if (!advisors.length) return { request: guided, advisors };
+  if (delegated) return { request: withNativeAdvisor(guided, lead.model), advisors, lead };
+
+  const tools = withFunctions(request.tools, advisors);
+  const resumes = pending.length > 0 || isPaused(request.messages);
+  const hooks = new AdvisorHooks({
+    advisors,
+    checks,
+    forced: forced && !resumes ? { advisor: forced, byExecutor: forcible && options.maxRounds > 1 } : undefined,
+    pending: inBlocks && pending.length ? { advisor: inBlocks, ids: pending } : undefined,
+    nativeUses: usesSoFar(request.messages),
+    closed: side,
+    streams: request.stream && !onMessages,
+    tools,
+    defaultModel,
+    deps,
+    find,
+    allows,
+  });
+  return { request: { ...guided, tools, toolChoice: forced ? undefined : request.toolChoice }, advisors, lead, hooks };
+}
+
+const isNative = ({ type }: Advisor) => type === NATIVE_ADVISOR;
+
+/** Where a tool can't be named, forcing it would mean hiding the others, and so changing the prompt. */
+const canBeMadeToAsk = (request: ModelRequest, executor: Target) =>
+  canForce(request, executor) && executor.profile.named_tools !== false;
+
+/** Anthropic runs one advisor, under one name. */
+const isAnthropicsTool = (advisors: readonly Advisor[]) =>
+  advisors.length === 1 && advisors.every((advisor) => isNative(advisor) && advisor.tool.name === "advisor");
+
+/** The provider stopped among its own tools, and takes nothing between that reply and its continuation. */
+function isPaused(messages: readonly Message[]): boolean {
+  const last = messages.at(-1);
+  return last?.role === "assistant" && last.parts.at(-1)?.kind === "opaque";
+}
+
+/** Checkpoints show the transcript, so they go to the first of the candidates that is meant to see it. */
+function checksOf(settings: CheckpointSettings | undefined, candidates: readonly (Advisor | undefined)[]) {
+  const advisor = candidates.find((candidate) => candidate?.forwards);
+  return advisor && hasCheckpoints(settings) ? { advisor, settings } : undefined;
+}

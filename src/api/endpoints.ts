@@ -1,0 +1,98 @@
+import { Fault } from "../core/fault.ts";
+import type { Headers } from "../core/request.ts";
+import type { Dialect } from "../dialects/dialect.ts";
+import { dialects } from "../dialects/index.ts";
+import { allows } from "../engine/admission.ts";
+import type { Engine } from "../engine/engine.ts";
+import { DEMO_MODELS } from "../providers/demo.ts";
+import { answer, countTokens } from "./answer.ts";
+import { type ClientRequest, type ResponseWriter, sendFault, sendJson } from "./exchange.ts";
+
+export type Endpoint = {
+  readonly method: "GET" | "POST" | "DELETE";
+  /** May hold one `:param`. */
+  readonly path: string;
+  /** It starts work for a model, and so counts toward a key's rate. */
+  readonly rated?: boolean;
+  handle(engine: Engine, incoming: ClientRequest, responseWriter: ResponseWriter): Promise<void>;
+};
+
+export const json =
+  (read: (engine: Engine, incoming: ClientRequest) => unknown): Endpoint["handle"] =>
+  async (engine, incoming, responseWriter) =>
+    sendJson(responseWriter, incoming.id, await read(engine, incoming));
+
+/** The client API, which the server and the library's `fetch` both serve. */
+export const ENDPOINTS: readonly Endpoint[] = [
+  ...Object.values(dialects).map(
+    (dialect): Endpoint => ({
+      method: "POST",
+      path: `/v1${dialect.path}`,
+      rated: true,
+      handle: (engine, incoming, responseWriter) => answer(engine, dialect, incoming, responseWriter),
+    }),
+  ),
+  {
+    method: "POST",
+    path: "/v1/messages/count_tokens",
+    handle: json((engine, incoming) => countTokens(engine, dialects.messages, incoming)),
+  },
+  { method: "GET", path: "/v1/models", handle: json(listModels) },
+  {
+    method: "GET",
+    path: "/v1/responses/:param",
+    handle: json(({ responses }, { caller, param = "" }) => responses.read(caller.owner, param)),
+  },
+  {
+    method: "DELETE",
+    path: "/v1/responses/:param",
+    handle: json(async ({ responses }, { caller, param: id = "" }) => {
+      await responses.delete(caller.owner, id);
+      return { id, object: "response.deleted", deleted: true };
+    }),
+  },
+];
+
+/** The dialect whose error shape a caller expects. */
+export const dialectOf = (path: string, headers: Headers): Dialect =>
+  Object.values(dialects).find((dialect) => path.includes(dialect.path)) ??
+  (headers["anthropic-version"] ? dialects.messages : dialects.chat);
+
+/** Always sends a response, and never throws. */
+export async function serveEndpoint(
+  engine: Engine,
+  endpoint: Endpoint,
+  incoming: ClientRequest,
+  responseWriter: ResponseWriter,
+): Promise<void> {
+  try {
+    await endpoint.handle(engine, incoming, responseWriter);
+  } catch (error) {
+    engine.report(error);
+    sendFault(responseWriter, incoming.id, dialectOf(endpoint.path, incoming.headers), error);
+  }
+}
+
+export const noSuchEndpoint = (method: string, path: string): Fault =>
+  new Fault(
+    "not_found",
+    `There is no ${method} ${path.slice(0, 200)}. Send POST to /v1/messages, /v1/chat/completions or /v1/responses.`,
+  );
+
+/** One list in both vendors' shapes. */
+function listModels(engine: Engine, { caller }: ClientRequest) {
+  const { routes, catalog, config } = engine;
+  const ids = [...routes.keys(), ...Object.keys(config.models).filter((model) => catalog.find(model)), ...DEMO_MODELS];
+  const data = [...new Set(ids)]
+    .filter((id) => allows(engine, caller, id))
+    .map((id) => ({
+      id,
+      object: "model",
+      type: "model",
+      display_name: id,
+      owned_by: "conferee",
+      created: 0,
+      created_at: "1970-01-01T00:00:00Z",
+    }));
+  return { object: "list", data, has_more: false, first_id: data[0]?.id ?? null, last_id: data.at(-1)?.id ?? null };
+}

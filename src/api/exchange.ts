@@ -1,0 +1,83 @@
+// One HTTP exchange of the client API, apart from any server.
+import { asFault, Fault } from "../core/fault.ts";
+import { excessIn, isObject, type JsonObject, MAX_VALUES } from "../core/json.ts";
+import type { Headers } from "../core/request.ts";
+import type { Dialect } from "../dialects/dialect.ts";
+import type { Caller } from "../keys/caller.ts";
+
+export type ClientRequest = {
+  /** The turn's id, which the response carries as `x-request-id`. */
+  readonly id: string;
+  readonly caller: Caller;
+  readonly headers: Headers;
+  readonly body?: Uint8Array;
+  /** The id in the path. */
+  readonly param?: string;
+  readonly query?: unknown;
+  /** Aborted with an `aborted` Fault when the client leaves. */
+  readonly signal: AbortSignal;
+};
+
+export type ResponseHeaders = Record<string, string>;
+
+/** Where a response goes: `send` for a whole one, or `open`, any number of `write`s, and `end` for a stream. */
+export type ResponseWriter = {
+  send(status: number, headers: ResponseHeaders, body: string): void;
+  open(headers: ResponseHeaders): void;
+  /** Returns a promise if the client is behind, which settles when it has caught up or left. */
+  write(text: string): Promise<void> | undefined;
+  end(text: string): void;
+};
+
+export const STREAM_HEADERS = {
+  "content-type": "text/event-stream",
+  "cache-control": "no-cache",
+  "x-accel-buffering": "no",
+};
+
+export const clientLeft = (): Fault => new Fault("aborted", "The client closed the connection.");
+
+export const tooLarge = (megabytes: number): Fault =>
+  new Fault("too_large", `The request body is larger than ${megabytes} MB (limits.body_mb).`);
+
+const decoder = new TextDecoder();
+
+export function readBody({ body, headers }: Pick<ClientRequest, "body" | "headers">): JsonObject {
+  const encoding = headers["content-encoding"] ?? "identity";
+  if (encoding !== "identity")
+    throw new Fault("invalid_request", "content-encoding: send the JSON body uncompressed.", { status: 415 });
+  const text = decoder.decode(body);
+  const excess = excessIn(text, MAX_VALUES);
+  if (excess) throw new Fault("invalid_request", `The request body's JSON ${excess}.`);
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch (error) {
+    const position = /at position \d+/.exec(String(error));
+    throw new Fault("invalid_request", `The request body is not valid JSON${position ? ` (${position[0]})` : ""}.`);
+  }
+  if (!isObject(json)) throw new Fault("invalid_request", "The request body must be a JSON object.");
+  return json;
+}
+
+export function sendJson(
+  responseWriter: ResponseWriter,
+  id: string,
+  body: unknown,
+  status = 200,
+  headers?: ResponseHeaders,
+): void {
+  responseWriter.send(
+    status,
+    { "content-type": "application/json", "x-request-id": id, ...headers },
+    JSON.stringify(body),
+  );
+}
+
+export function sendFault(responseWriter: ResponseWriter, id: string, dialect: Dialect, error: unknown): void {
+  const fault = asFault(error);
+  const headers: ResponseHeaders = {};
+  if (fault.retryAfterMs !== undefined) headers["retry-after"] = String(Math.ceil(fault.retryAfterMs / 1000));
+  if (fault.noRetry) headers["x-should-retry"] = "false";
+  sendJson(responseWriter, id, dialect.writeFault(fault), fault.status, headers);
+}

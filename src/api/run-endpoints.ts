@@ -1,0 +1,73 @@
+import * as z from "zod";
+import { check } from "../core/check.ts";
+import { typedEvent } from "../dialects/sse.ts";
+import { allows, forbidden } from "../engine/admission.ts";
+import type { Engine } from "../engine/engine.ts";
+import { plannerOf, reviewerOf } from "../runs/agent.ts";
+import { startSchema } from "../runs/runs.ts";
+import { type Endpoint, json } from "./endpoints.ts";
+import { type ClientRequest, type ResponseWriter, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
+
+/** The runs API. Only a server has it, since only a server keeps workers going. */
+export const RUN_ENDPOINTS: readonly Endpoint[] = [
+  { method: "POST", path: "/v1/runs", rated: true, handle: startRun },
+  {
+    method: "GET",
+    path: "/v1/runs",
+    handle: json(async ({ runs }, { caller: { owner }, query }) => ({ data: await runs.list(query, { owner }) })),
+  },
+  {
+    method: "GET",
+    path: "/v1/runs/:param",
+    handle: json(({ runs }, { caller, param = "" }) => runs.get(param, caller.owner)),
+  },
+  { method: "GET", path: "/v1/runs/:param/events", handle: streamRun },
+  {
+    method: "POST",
+    path: "/v1/runs/:param/cancel",
+    handle: json(({ runs }, { caller, param = "" }) => runs.cancel(param, caller.owner)),
+  },
+  {
+    method: "POST",
+    path: "/v1/runs/:param/input",
+    handle: json(({ runs }, incoming) =>
+      runs.answer(incoming.param ?? "", readBody(incoming).text, incoming.caller.owner),
+    ),
+  },
+];
+
+async function startRun(engine: Engine, incoming: ClientRequest, responseWriter: ResponseWriter): Promise<void> {
+  const { runs } = engine;
+  const { caller, id } = incoming;
+  const { agent: name, task } = check(startSchema, readBody(incoming));
+  const agent = runs.agent(name);
+  const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !allows(engine, caller, model));
+  if (barred) throw forbidden(engine, caller, barred);
+  await engine.reservations.check(caller);
+  sendJson(responseWriter, id, await runs.start(agent, task, caller.owner), 202);
+}
+
+/** The journal as server-sent events. A client that reconnects with `Last-Event-ID` gets only what it missed. */
+async function streamRun(
+  engine: Engine,
+  { id, caller, param = "", headers, signal }: ClientRequest,
+  responseWriter: ResponseWriter,
+): Promise<void> {
+  await engine.runs.get(param, caller.owner);
+  const after = check(z.coerce.number().int().nonnegative().default(0), headers["last-event-id"], "Last-Event-ID");
+  responseWriter.open({ ...STREAM_HEADERS, "x-request-id": id });
+  let wroteAt = 0;
+  try {
+    for await (const entries of engine.runs.follow(param, after, signal)) {
+      if (!entries.length && Date.now() - wroteAt < engine.config.timeouts.heartbeat_s * 1000) continue;
+      wroteAt = Date.now();
+      await responseWriter.write(
+        entries.map((entry) => `id: ${entry.seq}\n${typedEvent(entry)}`).join("") || ": keepalive\n\n",
+      );
+    }
+    responseWriter.end("");
+  } catch (error) {
+    engine.report(error);
+    responseWriter.end(typedEvent({ type: "error", message: "The journal could not be read. Reconnect to go on." }));
+  }
+}

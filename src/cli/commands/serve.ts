@@ -1,0 +1,85 @@
+import { destination, type Logger, levels, pino } from "pino";
+import { Fault, messageOf } from "../../core/fault.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { isLoopback } from "../../server/access.ts";
+import { logging } from "../../server/log.ts";
+import { type Address, type Server, startServer } from "../../server/server.ts";
+import { type ConfigOption, configFile, openEngine } from "../open-engine.ts";
+
+export async function serve(options: ConfigOption & Address): Promise<void> {
+  const level = process.env.CONFEREE_LOG?.toLowerCase() || "info";
+  if (!Object.hasOwn(levels.values, level) && level !== "silent")
+    throw new Fault("invalid_config", "CONFEREE_LOG: expected debug, info, warn, error or silent.");
+  const log = pino({ level, base: undefined }, destination(2));
+  // A file that has gone missing by the time of a reload is an error, and not an empty config.
+  const config = configFile(options);
+  const open = async () => {
+    const opened = await openEngine({ config }, logging(log));
+    const looped = providerAt(opened, options.port);
+    if (!looped) return opened;
+    await opened.close();
+    const fix = `Unset its base URL variable in this shell, or set providers.${looped}.base_url.`;
+    throw new Fault("invalid_config", `The provider ${looped} points at this gateway's own address. ${fix}`);
+  };
+  const engine = await open();
+  const server = await startServer(engine, options).catch((error) => {
+    if (error.syscall !== "listen" && error.syscall !== "getaddrinfo") throw error;
+    const why = error.code === "EADDRINUSE" ? "it is in use" : error.code;
+    throw new Fault(
+      "invalid_config",
+      `Can't listen on ${options.host}:${options.port}: ${why}. Choose another with --port or --host.`,
+    );
+  });
+  obeySignals(server, open, log);
+  const needsKey = !isLoopback(options.host) || (await engine.keys.anyExists());
+  console.log(welcome(server, needsKey));
+  void engine.prune();
+}
+
+function obeySignals(server: Server, open: () => Promise<Engine>, log: Logger): void {
+  // Reloads take turns, so that the config that was read last is the one in force.
+  let reloading = Promise.resolve();
+  process.on("SIGHUP", () => {
+    reloading = reloading
+      .then(async () => server.service.replace(await open()))
+      .then(() => log.info("config reloaded"))
+      .catch((error) => log.error({ reason: messageOf(error) }, "config not reloaded; the old one stays in force"));
+  });
+  // A second signal finds no handler, and ends the process at once.
+  const stop = async () => {
+    process.off("SIGTERM", stop).off("SIGINT", stop);
+    await server.close();
+    await server.service.engine.close();
+    process.exit(0);
+  };
+  process.on("SIGTERM", stop).on("SIGINT", stop);
+}
+
+/** The variable that points a client at the gateway would, in the same shell, point the gateway at itself. */
+function providerAt({ catalog }: Engine, port: number): string | undefined {
+  const isOurs = (url: URL) => isLoopback(url.host) && url.port === String(port);
+  return [...catalog.providers.values()].find(({ baseUrl }) => baseUrl && isOurs(new URL(baseUrl)))?.name;
+}
+
+function welcome({ url, service, signInLink }: Server, needsKey: boolean): string {
+  const { catalog, routes, dataDir, config } = service.engine;
+  // Output that is no terminal is likely a log, where the link would let its readers in.
+  const link = process.stdout.isTTY ? signInLink() : `${url}/ (sign in with: conferee console)`;
+  const providers = [...catalog.providers.keys()].filter((name) => name !== "demo");
+  return `Conferee is listening on ${url}
+
+  Providers  ${providers.join(", ") || "none yet: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or write conferee.yaml"}
+  Routes     ${[...routes.keys()].join(", ") || "none"}
+  Data       ${config.database_url ? "PostgreSQL" : dataDir}
+  Access     ${needsKey ? "by key; make one with: conferee keys create NAME" : "this machine only, with no key"}
+  Console    ${link}
+
+Try it on the demo models, which are scripts and need no provider:
+
+  curl ${url}/v1/chat/completions${needsKey ? ' -H "authorization: Bearer $CONFEREE_API_KEY"' : ""} -H 'content-type: application/json' -d '{
+    "model": "demo/executor",
+    "messages": [{"role": "user", "content": "How do I speed up a slow query?"}],
+    "tools": [{"type": "conferee:advisor", "parameters": {"model": "demo/advisor"}}]
+  }'
+`;
+}

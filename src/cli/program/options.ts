@@ -1,0 +1,30 @@
+// What the definitions of commands share.
+import { type Command, InvalidArgumentError } from "commander";
+
+export const wholeNumber = (least: number, most: number) => (text: string) => {
+  if (!/^\d+$/.test(text) || Number(text) < least || Number(text) > most)
+    throw new InvalidArgumentError(`Expected a whole number from ${least} to ${most}.`);
+  return Number(text);
+};
+
+export function dollars(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError("Expected a number, such as 2.50.");
+  return Number(text);
+}
+
+export function json(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new InvalidArgumentError(`Expected JSON, in single quotes for the shell: '{"table": "old"}'`);
+  }
+}
+
+export const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+
+/** A command that reads the config. */
+export const command = (parent: Command, name: string, about: string) =>
+  parent
+    .command(name)
+    .description(about)
+    .option("-c, --config <file>", "the config file (default: conferee.yaml, if there is one)");

@@ -1,0 +1,27 @@
+import type { Command } from "commander";
+import { command } from "./options.ts";
+
+export function addSetupCommands(program: Command): void {
+  program.commandsGroup("Setting up:");
+
+  program
+    .command("init")
+    .description("write a commented config for the keys that are set")
+    .option("-c, --config <file>", "the file to write (default: conferee.yaml)")
+    .action(async (options) => (await import("../commands/init.ts")).init(options));
+
+  command(program, "doctor", "try every model, MCP server and the store, and say what to fix")
+    .option("--json", "print JSON")
+    .addHelpText("after", "\nEach model is sent one tiny request. Exit codes: 0 no problem, 1 a problem.")
+    .action(async (options) => (await import("../commands/doctor.ts")).doctor(options));
+
+  command(program, "setup <client>", "print the settings that put claude, codex, opencode or an sdk on a route")
+    .option("--route <name>", "the route (default: the only one)")
+    .option("--url <url>", "the gateway's address (default: http://127.0.0.1:4141)")
+    .action(async (client, options) => (await import("../commands/setup.ts")).setup(client, options));
+
+  program
+    .command("schema")
+    .description("print the config's JSON Schema")
+    .action(async () => (await import("../commands/init.ts")).schema());
+}

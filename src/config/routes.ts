@@ -1,0 +1,57 @@
+import { routeAdvisors } from "../advisor/advisor.ts";
+import { hasCheckpoints } from "../advisor/checkpoints.ts";
+import { Fault } from "../core/fault.ts";
+import { isPriced } from "../models/prices.ts";
+import type { Catalog } from "../providers/catalog.ts";
+import type { Target, Targets } from "../providers/provider.ts";
+import { type Config, ConfigFault, type Path, type RouteConfig } from "./config.ts";
+
+export type Route = RouteConfig & { readonly name: string; readonly executors: Targets };
+
+/** Runs `step`, and reports a Fault from it as a mistake at `path` in the config. */
+export function atPath<T>(path: Path, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    if (!(error instanceof Fault) || error instanceof ConfigFault) throw error;
+    const field = error.code === "invalid_request" ? error.param : undefined;
+    throw field
+      ? new ConfigFault([...path, ...field.split(".")], error.message.slice(field.length + 2))
+      : new ConfigFault(path, error.message);
+  }
+}
+
+/** Checks every route against the catalog, so that a mistake stops the start and not a request. */
+export function resolveRoutes(config: Config, catalog: Catalog): Map<string, Route> {
+  return new Map(
+    Object.entries(config.routes).map(([name, route]) => [name, resolveRoute(name, route, config, catalog)]),
+  );
+}
+
+export function checkServers(names: readonly string[], { mcp_servers }: Config, path: Path): void {
+  const unknown = names.findIndex((name) => !Object.hasOwn(mcp_servers, name));
+  if (unknown >= 0)
+    throw new ConfigFault([...path, "mcp_servers", unknown], `there is no ${names[unknown]} under mcp_servers`);
+}
+
+function resolveRoute(name: string, route: RouteConfig, config: Config, catalog: Catalog): Route {
+  const path = ["routes", name];
+  const target = (model: string, ...at: Path): Target => atPath([...path, ...at], () => catalog.get(model, []));
+  const executors = [
+    target(route.executor, "executor"),
+    ...route.fallbacks.map((model, index) => target(model, "fallbacks", index)),
+  ] as const;
+  const advisors = atPath(path, () => routeAdvisors(route.advisors, []));
+  advisors.forEach(({ model = route.executor, fallbacks, toolServers }, index) => {
+    const at = ["advisors", index];
+    checkServers(toolServers, config, [...path, ...at]);
+    const models = [target(model, ...at, "model"), ...fallbacks.map((each, n) => target(each, ...at, "fallbacks", n))];
+    const unpriced = route.budget?.usd !== undefined && models.find((target) => !isPriced(target));
+    if (unpriced)
+      throw new ConfigFault([...path, "budget", "usd"], `the price of ${unpriced.id} is unknown; set it under models`);
+  });
+  if (hasCheckpoints(route.checkpoints) && !advisors[0]?.forwards) {
+    throw new ConfigFault([...path, "checkpoints"], "checkpoints need a first advisor with forward_transcript on");
+  }
+  return { ...route, name, executors };
+}

@@ -1,0 +1,39 @@
+import type { ConsultationDeps } from "../advisor/ask-advisor.ts";
+import type { Route } from "../config/routes.ts";
+import { digest } from "../core/ids.ts";
+import { Tally } from "../ledger/tally.ts";
+import type { Engine } from "./engine.ts";
+
+export const newTally = ({ catalog }: Engine): Tally =>
+  new Tally((of, model) => catalog.find(`${of.slice(0, of.indexOf("/"))}/${model}`));
+
+type ConsultationDepsOptions = Pick<ConsultationDeps, "signal" | "tally"> & {
+  readonly owner: string;
+  readonly conversation: string;
+  readonly route?: Route;
+};
+
+/** What a turn's consultations share, with the route's budget for this conversation. */
+export function consultationDeps(
+  engine: Engine,
+  { owner, conversation, route, signal, tally }: ConsultationDepsOptions,
+): ConsultationDeps {
+  const { config, budgets, models, tools } = engine;
+  const { consultations, usd } = route?.budget ?? {};
+  const reserve = async (estimate: number | undefined) =>
+    // A model without a price can't be held to a dollar budget.
+    estimate === undefined && usd !== undefined
+      ? undefined
+      : budgets.reserve(owner, conversation, { consultations, usd }, estimate ?? 0);
+  return {
+    models,
+    tools,
+    signal,
+    tally,
+    timeoutMs: config.timeouts.advisor_s * 1000,
+    report: (error) => engine.report(error),
+    feeUsd: config.advisor.fee_usd,
+    cacheKey: () => digest(`${owner} ${conversation}`, 24),
+    reserve: (consultations ?? usd) === undefined ? undefined : reserve,
+  };
+}

@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Reply, Sink } from "../core/events.ts";
+import { extend } from "../core/extend.ts";
+import { asFault, type Fault, faultUnder } from "../core/fault.ts";
+import type { ModelRequest } from "../core/request.ts";
+import type { Usage } from "../core/usage.ts";
+import { type Attempt, attempt } from "./attempt.ts";
+import { type PreparedRequest, prepareRequest } from "./prepare/prepare-request.ts";
+import { unsupportedFields } from "./prepare/strip-unsupported.ts";
+import type { Target, Targets } from "./provider.ts";
+import { isOutage, MAX_TRIES, retryDelay } from "./retry/backoff.ts";
+import { CoolDown } from "./retry/cool-down.ts";
+import { Corrections } from "./retry/corrections.ts";
+import { type AttemptPlan, recover } from "./retry/recover.ts";
+
+/** Where a reply's events go. */
+export type ReplyListener = {
+  /** Starts an attempt, forgetting any earlier one. */
+  listen(): Sink;
+  /** Content has reached the client, so no other attempt can take its place. */
+  readonly committed: boolean;
+};
+
+export type AskModelOptions = {
+  readonly signal: AbortSignal;
+  readonly listener: ReplyListener;
+  /** Told, before each attempt, what the model can't take and won't be sent. */
+  onDropped?(dropped: readonly string[]): void;
+  /** Told of every try, and of every model that was skipped or could not be sent the request. */
+  onAttempt(attempt: Attempt): void;
+  /** Why a complete reply won't do, if it won't. */
+  judge?(reply: Reply): Fault | undefined;
+};
+
+export type ModelReply = Reply & {
+  readonly usage: Usage;
+  readonly target: Target;
+  readonly reasoningDropped?: boolean;
+};
+
+/** Asks models, with retry and fallback. */
+export class ModelClient {
+  readonly #coolDown = new CoolDown();
+  readonly #corrections = new Corrections();
+
+  /** Throws the first model's Fault if none answers, or the signal's reason once that is aborted. */
+  async ask(targets: Targets, request: ModelRequest, options: AskModelOptions): Promise<ModelReply> {
+    const { signal, listener, onAttempt } = options;
+    let first: Fault | undefined;
+    for (const target of this.healthyFirst(targets, onAttempt)) {
+      try {
+        const answered = await askOne({ request, target }, options, this.#corrections);
+        this.#coolDown.end(target);
+        return answered;
+      } catch (error) {
+        const fault = faultUnder(signal, error);
+        if (isOutage(fault)) this.#coolDown.begin(target, fault);
+        if (signal.aborted || listener.committed) throw fault;
+        if (target === targets[0] || !first) first = fault;
+      }
+    }
+    throw first;
+  }
+
+  /** The models in the order to try them. One that is cooling down comes last, and `onSkipped` is told as it is passed. */
+  *healthyFirst(targets: Targets, onSkipped?: (skipped: Attempt) => void): Generator<Target> {
+    const cooling: Target[] = [];
+    const untold: Attempt[] = [];
+    for (const target of targets) {
+      const fault = this.#coolDown.reason(target);
+      if (fault) {
+        cooling.push(target);
+        untold.push(unsent(target, fault));
+      } else {
+        for (const skipped of untold.splice(0)) onSkipped?.(skipped);
+        yield target;
+      }
+    }
+    yield* cooling;
+  }
+}
+
+const unsent = (target: Target, fault: Fault): Attempt => ({ target, at: Date.now(), ms: 0, fault });
+
+async function askOne(first: AttemptPlan, options: AskModelOptions, corrections: Corrections): Promise<ModelReply> {
+  const { signal, listener, onAttempt, judge } = options;
+  let plan = corrections.plan(first.request, first.target);
+  for (let tries = 1; ; tries += 1) {
+    signal.throwIfAborted();
+    const prepared = prepare(plan, options);
+    const tried = await attempt(prepared, plan.target, signal, listener.listen());
+    const fault = tried.fault ?? judge?.(tried.reply);
+    onAttempt(fault ? { ...tried, fault } : tried);
+    if (!tried.fault && !fault) {
+      corrections.keep(plan, first.target);
+      return extend(tried.reply, { usage: tried.usage, target: first.target, reasoningDropped: plan.reasoningDropped });
+    }
+    if (!fault || tries === MAX_TRIES || listener.committed || signal.aborted) throw fault;
+    const other = recover(plan, fault, plan.request.wire?.dialect !== prepared.dialect);
+    const delay = other ? 0 : retryDelay(fault, tries);
+    if (delay === undefined) throw fault;
+    plan = other ?? plan;
+    await sleep(delay, undefined, { signal });
+  }
+}
+
+function prepare({ request, target }: AttemptPlan, { onDropped, onAttempt }: AskModelOptions): PreparedRequest {
+  try {
+    const prepared = prepareRequest(request, target);
+    onDropped?.([
+      ...prepared.dropped,
+      ...unsupportedFields(request, prepared.dialect, target.provider.strictness ?? {}),
+    ]);
+    return prepared;
+  } catch (error) {
+    onAttempt(unsent(target, asFault(error)));
+    throw error;
+  }
+}

@@ -1,0 +1,98 @@
+import { digest } from "../../core/ids.ts";
+import type { Profile } from "../../core/profile.ts";
+import {
+  type Call,
+  isMedia,
+  type Message,
+  type Part,
+  type Result,
+  resultOf,
+  text,
+  textOf,
+} from "../../core/transcript.ts";
+import type { DialectName } from "../../core/wire.ts";
+
+const LEGAL_ID: Record<DialectName, RegExp> = { messages: /^[\w-]+$/, chat: /^.{1,40}$/, responses: /^.{1,64}$/ };
+
+/**
+ * Gives every call a legal, unique id and a result right after it, as every provider demands. A late result is moved
+ * up, a missing one is supplied, and one without a call becomes text. A sound history comes out as it went in.
+ */
+export function prepareCalls(messages: readonly Message[], dialect: DialectName, profile: Profile): Message[] {
+  const { results, calls } = pairUp(messages);
+  const idFor = idMaker(dialect, profile);
+  /** The calls that still need their result, with their new ids. */
+  const open = new Map<Call, string>();
+  const prepared: Message[] = [];
+
+  function answer(call: Call, callId: string): Result {
+    open.delete(call);
+    return { ...(results.get(call) ?? resultOf("", "No result was recorded for this call.", true)), callId };
+  }
+  const answerOpen = () => [...open].map(([call, id]) => answer(call, id));
+
+  for (const message of messages) {
+    if (open.size && message.role !== "user") prepared.push({ role: "user", parts: answerOpen() });
+    const parts: Part[] = [];
+    for (const part of message.parts) {
+      const call = part.kind === "result" ? calls.get(part) : undefined;
+      if (call) {
+        const id = open.get(call);
+        if (id !== undefined) parts.push(answer(call, id));
+        continue;
+      }
+      if (open.size && message.role === "user") for (const result of answerOpen()) parts.push(result);
+      if (part.kind === "result") parts.push(...orphaned(part));
+      else if (part.kind !== "call") parts.push(part);
+      else if (message.role === "assistant") {
+        const id = idFor(part);
+        open.set(part, id);
+        parts.push(id === part.id ? part : { ...part, id });
+      }
+    }
+    if (parts.length || !message.parts.length) prepared.push({ ...message, parts });
+  }
+  if (open.size) prepared.push({ role: "user", parts: answerOpen() });
+  return prepared;
+}
+
+/** A result answers the latest message that made a call with its id. */
+function pairUp(messages: readonly Message[]) {
+  const results = new Map<Call, Result>();
+  const calls = new Map<Result, Call>();
+  const waiting = new Map<string, { readonly message: Message; readonly calls: Call[] }>();
+  for (const message of messages) {
+    for (const part of message.parts) {
+      if (part.kind === "call" && message.role === "assistant") {
+        const same = waiting.get(part.id);
+        if (same?.message === message) same.calls.push(part);
+        else waiting.set(part.id, { message, calls: [part] });
+      }
+      const call = part.kind === "result" && message.role === "user" && waiting.get(part.callId)?.calls.shift();
+      if (!call) continue;
+      results.set(call, part);
+      calls.set(part, call);
+    }
+  }
+  return { results, calls };
+}
+
+/** A call's new id depends only on the calls before it, so that a longer history keeps the same ids. */
+function idMaker(dialect: DialectName, { call_id_length: length }: Profile) {
+  const legal = length ? new RegExp(`^[A-Za-z0-9]{${length}}$`) : LEGAL_ID[dialect];
+  const used = new Set<string>();
+  return (call: Call): string => {
+    let id = call.issuedId ?? call.id;
+    while (!legal.test(id) || used.has(id)) {
+      const hash = digest(`${used.size} ${id}`, length ?? 24);
+      id = length ? hash : `call_${hash}`;
+    }
+    used.add(id);
+    return id;
+  };
+}
+
+const orphaned = (result: Result): Part[] => [
+  text(`[The result of an earlier tool call]\n${textOf(result.content, "\n")}`),
+  ...result.content.filter(isMedia),
+];

@@ -1,0 +1,131 @@
+import { Fault } from "../../core/fault.ts";
+import { type JsonObject, objectOf } from "../../core/json.ts";
+import type { Profile } from "../../core/profile.ts";
+import {
+  isMedia,
+  type Media,
+  type Message,
+  type Part,
+  preambleLength,
+  type Reference,
+  text,
+  textOf,
+} from "../../core/transcript.ts";
+import { type DialectName, wireIn } from "../../core/wire.ts";
+import type { ToolView } from "./tools.ts";
+
+/** The model that a history is being prepared for. */
+export type Recipient = {
+  readonly issuer: string;
+  readonly dialect: DialectName;
+  /** Whether that is not the client's dialect. */
+  readonly translated: boolean;
+  readonly profile: Profile;
+  readonly tools: ToolView;
+  /** Whether system messages can stay in the middle of the conversation. */
+  readonly takesSystem: boolean;
+  /** Whether tools stay deferred until a reference loads them. */
+  readonly defersTools: boolean;
+  drop(what: string): void;
+};
+
+/** Leaves only what this model can take: another provider's private data is removed, and the rest is reworded. */
+export function prepareParts(messages: readonly Message[], recipient: Recipient): Message[] {
+  const preamble = preambleLength(messages);
+  if (recipient.translated && isPrefill(messages.at(-1))) recipient.drop("prefill");
+  const afresh = messages.findLastIndex((message) => message.afresh);
+  return messages.flatMap((original, index) => {
+    const foreign = original.issuer !== undefined && original.issuer !== recipient.issuer;
+    const message =
+      foreign || (index < afresh && original.role === "assistant") ? unsealed(original, foreign) : original;
+    const parts = prepareEach(message.parts, message.role, recipient);
+    if (recipient.translated && message.wire?.json.name) recipient.drop("name");
+    if (message.role === "system" && !recipient.takesSystem) {
+      if (index >= preamble) return demoted(parts);
+      // Without their wire form, the opening system messages merge into one.
+      if (preamble > 1) return parts.length ? { role: "system", parts } : [];
+    }
+    return parts.length || (message.unread && wireIn(recipient.dialect, message)) ? { ...message, parts } : [];
+  });
+}
+
+/** On Messages, the reply goes on from the assistant's last words. Elsewhere the model may begin anew. */
+const isPrefill = (last: Message | undefined) =>
+  last?.role === "assistant" && wireIn("messages", last) && last.parts.at(-1)?.kind === "text";
+
+/** Removes seals. A provider's own tool blocks can stay, but only with that provider. */
+function unsealed(message: Message, foreign: boolean): Message {
+  const keeps = (part: Part) => !foreign && part.kind !== "text" && part.kind !== "call" && part.kind !== "reasoning";
+  const parts = message.parts.map((part) => (keeps(part) ? part : { ...part, wire: undefined, issuedId: undefined }));
+  return { role: message.role, parts, wire: foreign || !message.wire ? undefined : { ...message.wire, json: {} } };
+}
+
+function demoted(parts: readonly Part[]): Message[] {
+  const said = textOf(parts, "\n\n");
+  const cache = parts.findLast((part) => part.cache)?.cache;
+  return said ? [{ role: "user", parts: [{ ...text(`<system>\n${said}\n</system>`), cache }] }] : [];
+}
+
+type Holder = Message["role"] | "result";
+
+function prepareEach(parts: readonly Part[], holder: Holder, recipient: Recipient): Part[] {
+  const prepared: Part[] = [];
+  for (const part of parts) {
+    const kept = preparePart(part, holder, recipient);
+    // Anthropic rejects a text block that is blank.
+    if (kept && !(kept.kind === "text" && recipient.dialect === "messages" && !/\S/.test(kept.text)))
+      prepared.push(kept);
+  }
+  return prepared;
+}
+
+function preparePart(part: Part, holder: Holder, recipient: Recipient): Part | undefined {
+  if (part.wire && part.wire.dialect !== recipient.dialect) reportFields(part.wire.json, recipient);
+  if (part.kind === "text") return part;
+  if (part.kind === "call") return recipient.tools.toModel(part);
+  if (part.kind === "result") {
+    const content = prepareEach(part.content, "result", recipient);
+    // Only Messages has a flag for an error, and a client's words may not say that it was one.
+    const flagless = part.isError && part.wire && recipient.dialect !== "messages";
+    return { ...part, content: flagless ? [text("[The call failed.]"), ...content] : content };
+  }
+  if (part.kind === "reference") return prepareReference(part, holder, recipient);
+  if (isMedia(part)) return prepareMedia(part, holder, recipient);
+  if (wireIn(recipient.dialect, part)) return part;
+  if (part.kind === "opaque" && part.text !== undefined)
+    return part.text ? { ...text(part.text), cache: part.cache } : undefined;
+  if (part.kind === "opaque" && part.essential) throw untranslatable(part.label, recipient);
+  recipient.drop(part.kind === "opaque" ? part.label : part.kind);
+  return undefined;
+}
+
+/** Fields of a part that no other dialect is sent. */
+function reportFields({ citations, annotations, detail, image_url }: JsonObject, { drop }: Recipient): void {
+  const cites = citations ?? annotations;
+  if (Array.isArray(cites) ? cites.length : objectOf(cites).enabled) drop("citations");
+  if ((detail ?? objectOf(image_url).detail ?? "auto") !== "auto") drop("detail");
+}
+
+function prepareReference(part: Reference, holder: Holder, { tools, defersTools }: Recipient): Part | undefined {
+  const tool = tools.find(part);
+  const { name } = tools.nameOf(part);
+  const native = tools.tools.some((each) => each.kind === "advisor") && part.name === "advisor";
+  if (defersTools && (tool ? tool.wire : native || part.name !== "advisor")) return { ...part, name };
+  return holder === "result" ? text(`The tool ${name} is now available.`) : undefined;
+}
+
+function prepareMedia(part: Media, holder: Holder, recipient: Recipient): Part {
+  const { profile, dialect } = recipient;
+  const misplaced = (holder === "assistant" || holder === "system") && !wireIn(dialect, part);
+  if (misplaced || (part.kind === "image" ? profile.images : profile.files) === false) {
+    recipient.drop(part.kind);
+    return text(`[${part.kind === "image" ? "An image" : "A file"} was here, which this model can't read.]`);
+  }
+  if (part.kind === "file" && "url" in part.source && dialect === "chat" && !wireIn(dialect, part)) {
+    throw untranslatable("a file given by URL", recipient);
+  }
+  return part;
+}
+
+export const untranslatable = (what: string, { issuer, dialect }: Pick<Recipient, "issuer" | "dialect">): Fault =>
+  new Fault("invalid_request", `${what} can't be sent to ${issuer}, whose ${dialect} API has no form for it.`);

@@ -1,0 +1,64 @@
+import type { ModelRequest, Tool } from "../../core/request.ts";
+import { preambleLength } from "../../core/transcript.ts";
+import type { DialectName } from "../../core/wire.ts";
+import type { Target } from "../provider.ts";
+import { withCacheMarks } from "./cache-marks.ts";
+import { prepareCalls } from "./calls.ts";
+import { prepareParts, untranslatable } from "./parts.ts";
+import { prepareSettings } from "./settings.ts";
+import { shareStops } from "./stop-sequences.ts";
+import { prepareToolChoice } from "./tool-choice.ts";
+import { ToolView } from "./tools.ts";
+
+export { canForce } from "./tool-choice.ts";
+
+export type PreparedRequest = {
+  readonly request: ModelRequest;
+  readonly dialect: DialectName;
+  readonly tools: ToolView;
+  /** Stop sequences that the model can't be sent, and that are applied to its reply. */
+  readonly stops?: readonly string[];
+  /** What the model can't take and won't be sent. */
+  readonly dropped: readonly string[];
+};
+
+export function dialectFor({ provider, profile }: Target, request: ModelRequest): DialectName {
+  const needsResponses = profile.chat === false || (profile.thinks_with_tools === false && request.tools.length > 0);
+  return provider.alsoChat && request.wire?.dialect === "chat" && !needsResponses ? "chat" : provider.dialect;
+}
+
+/**
+ * Prepares a request for one model. It is pure, and a longer history gives a longer prompt with the same beginning.
+ * Throws an `invalid_request` Fault for something that the answer depends on and that the model can't be sent.
+ */
+export function prepareRequest(original: ModelRequest, target: Target): PreparedRequest {
+  const { profile, provider } = target;
+  const dialect = dialectFor(target, original);
+  const translated = original.wire?.dialect !== dialect;
+  const dropped = new Set<string>(translated ? original.droppableFields : undefined);
+  const drop = (what: string) => void dropped.add(what);
+  const [demand] = (translated && original.requiredFields) || [];
+  if (demand) throw untranslatable(`The field ${demand}`, { issuer: provider.name, dialect });
+
+  const takesSystem = profile.system_messages ?? (!translated || dialect === "responses");
+  const defersTools = !translated && (takesSystem || !loadsToolsInPlace(original));
+  const declared = defersTools || translated ? original.tools : original.tools.map(undeferred);
+  const tools = new ToolView(declared, translated, profile, drop);
+  const recipient = { issuer: provider.name, dialect, translated, profile, tools, takesSystem, defersTools, drop };
+  const readable = prepareParts(original.messages, recipient);
+  const history = original.continues ? readable : prepareCalls(readable, dialect, profile);
+  const marks = original.cachePrompt && (dialect === "messages" || profile.cache_marks === "cache_control");
+  const messages = marks ? withCacheMarks(original, history) : history;
+  const stops = translated && original.stop ? shareStops(original.stop, dialect) : undefined;
+  const named = { ...original, model: target.model, messages, ...(stops && { stop: stops.sent }) };
+  const request = prepareSettings(prepareToolChoice(named, target, recipient), recipient);
+  return { request, dialect, tools, stops: stops?.watched, dropped: [...dropped] };
+}
+
+const loadsToolsInPlace = ({ messages }: ModelRequest) =>
+  messages
+    .slice(preambleLength(messages))
+    .some(({ role, parts }) => role === "system" && parts.some((part) => part.kind !== "text"));
+
+const undeferred = (tool: Tool): Tool =>
+  tool.kind === "hosted" ? tool : { ...tool, deferred: undefined, ...(tool.kind === "function" && { inline: false }) };

@@ -1,0 +1,33 @@
+import type { Fault, FaultCode } from "../../core/fault.ts";
+import { LimitPassed } from "../transport/post.ts";
+
+export const MAX_TRIES = 3;
+const FIRST_BACKOFF_MS = 200;
+/** Asked to wait longer than this, we go to the fallbacks, or hand the wait to the client. */
+const MAX_WAIT_MS = 20_000;
+
+const ABOUT_THE_REQUEST: readonly FaultCode[] = ["refused", "empty_reply", "context_overflow", "internal"];
+/** llama.cpp and Ollama answer 500 to requests that their chat template or model can never take. */
+const NEVER_TAKEN = /jinja|system message must be|roles must alternate|input is not supported|no user query found/i;
+const OUT_OF_MONEY = /insufficient_quota|spend|usage limit|credit|\bbalance\b/i;
+
+/** Whether the trouble is the provider's, so that other requests are likely to meet it too. */
+export function isOutage(fault: Fault): boolean {
+  const { code, status, message } = fault;
+  if (ABOUT_THE_REQUEST.includes(code)) return false;
+  if (fault instanceof LimitPassed) return code === "timeout";
+  if (status === 500) return !NEVER_TAKEN.test(message);
+  return status > 501 || status === 408 || status === 409 || status === 429;
+}
+
+/** How long to wait before trying the same model again. Undefined if that is pointless. */
+export function retryDelay(fault: Fault, tries: number): number | undefined {
+  const { status, message, wire, retryAfterMs } = fault;
+  if (!isOutage(fault) || fault.noRetry || fault instanceof LimitPassed) return undefined;
+  if (retryAfterMs !== undefined) {
+    return retryAfterMs > MAX_WAIT_MS ? undefined : retryAfterMs * (1 + Math.random() / 10);
+  }
+  if (status === 429 && OUT_OF_MONEY.test(JSON.stringify([wire?.json.type, wire?.json.code, message])))
+    return undefined;
+  return FIRST_BACKOFF_MS * 2 ** (tries - 1) * (0.5 + Math.random());
+}

@@ -1,0 +1,64 @@
+import { EFFORTS } from "../../core/advisors.ts";
+import type { Profile } from "../../core/profile.ts";
+import { isForced, type ModelRequest } from "../../core/request.ts";
+import { SKIP_SIGNATURE } from "../../models/profiles.ts";
+
+/** A rejection that shows what a model's profile should have said. */
+export type Quirk = {
+  readonly rejection: RegExp;
+  correction(message: string): Profile;
+  /**
+   * What was rejected, if that is a setting; undefined in a request without it. A quirk that has none is a need of
+   * the history, which an ordinary client can't put right in any dialect.
+   */
+  setting?(request: ModelRequest): unknown;
+  /** It may be about this one history and not about the model, so it is not remembered. */
+  readonly passing?: boolean;
+};
+
+export const QUIRKS: readonly Quirk[] = [
+  { rejection: /system message must be at the beginning/i, correction: () => ({ system_messages: false }) },
+  {
+    rejection: /system message must be|role .?system|mid-conversation/i,
+    correction: () => ({ system_messages: false }),
+    passing: true,
+  },
+  { rejection: /role 'user' after role 'tool'/, correction: () => ({ user_after_result: false }) },
+  { rejection: /missing a thought_signature/i, correction: () => ({ call_signature: SKIP_SIGNATURE }) },
+  {
+    rejection: /reasoning_content.{0,80}(must be passed back|is missing)/i,
+    correction: () => ({ replay_reasoning: true }),
+  },
+  {
+    rejection: /max_completion_tokens.{0,4} instead/,
+    setting: ({ maxTokens }) => maxTokens && true,
+    correction: () => ({ max_tokens_field: "max_completion_tokens" }),
+  },
+  {
+    rejection: /tool.?choice/i,
+    setting: ({ toolChoice }) => (isForced(toolChoice) ? toolChoice?.mode : undefined),
+    correction: () => ({ forced_tools: false }),
+  },
+  {
+    rejection: /prompt_cache_key/,
+    setting: ({ cacheKey }) => cacheKey?.length,
+    correction: () => ({ cache_key: false }),
+  },
+  {
+    rejection: /reasoning[_.]?(effort|summary)|support (thinking|reasoning)|encrypted content is not supported/i,
+    setting: () => true,
+    correction: (message) => ({ efforts: effortsListedIn(message) }),
+  },
+  {
+    rejection: /temperature|top_p/,
+    setting: ({ temperature, topP }) => ((temperature ?? topP) === undefined ? undefined : [temperature, topP]),
+    correction: () => ({ sampling: false }),
+  },
+];
+
+/** OpenAI, Mistral and Groq go on to name the levels that the model does take. */
+function effortsListedIn(message: string) {
+  const [, listed = ""] = message.split(/supported values|must be one of/i);
+  const words = new Set(listed.match(/\w+/g));
+  return EFFORTS.filter((effort) => words.has(effort));
+}

@@ -1,0 +1,98 @@
+import { Fault } from "../../core/fault.ts";
+import { objectOf, parseJson } from "../../core/json.ts";
+import type { UpstreamRequest } from "../../dialects/dialect.ts";
+import { dialects } from "../../dialects/index.ts";
+import { upstreamFault } from "../../dialects/upstream-fault.ts";
+import { countOf } from "../../dialects/usage.ts";
+import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
+import type { Provider, SendOptions } from "../provider.ts";
+import type { Network } from "./network.ts";
+import { LimitPassed, post, type Response, readText } from "./post.ts";
+import { receiveStream, receiveWhole } from "./receive.ts";
+import { masked } from "./secrets.ts";
+import { COUNT_PATH, type Transport } from "./transport.ts";
+
+type Connection = {
+  readonly name: string;
+  readonly transport: Transport;
+  readonly strictness: Strictness;
+  /** Text that must never appear in an error. */
+  readonly secrets: readonly string[];
+};
+
+/** The fields that Anthropic's token counter takes. */
+const COUNTED = new Set([
+  "model",
+  "messages",
+  "system",
+  "tools",
+  "tool_choice",
+  "thinking",
+  "output_config",
+  "output_format",
+  "resumption",
+  "speed",
+  "mcp_servers",
+  "context_management",
+]);
+
+/** The part of a provider that speaks its dialect over HTTP. */
+export function overHttp(connection: Connection, network: Network): Pick<Provider, "send" | "countTokens"> {
+  const write = ({ dialect, request, profile }: SendOptions) =>
+    stripUnsupported(dialects[dialect].writeRequest(request, profile), connection.strictness);
+
+  /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
+  const carry = (
+    { request: { model, stream }, profile, signal }: SendOptions,
+    path: string,
+    outgoing: UpstreamRequest,
+  ) => connection.transport({ model, stream, profile, signal, path, ...outgoing });
+
+  async function call<T>(
+    { dialect, signal }: SendOptions,
+    carrying: ReturnType<Transport>,
+    read: (response: Response) => Promise<T>,
+  ): Promise<T> {
+    const request = await carrying;
+    const mask: Mask = (value) => masked(value, [...connection.secrets, ...(request.secrets ?? [])]);
+    try {
+      const response = await post(network, request, signal);
+      if (response.status < 300) return await read(response);
+      const text = await readText(response);
+      throw upstreamFault(dialect, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);
+    } catch (error) {
+      throw attributed(error, connection.name, mask);
+    }
+  }
+
+  return {
+    async send(options, sink) {
+      const dialect = dialects[options.dialect];
+      return call(options, carry(options, dialect.path, write(options)), (response) => {
+        const streams = options.request.stream && !response.contentType.startsWith("application/json");
+        return (streams ? receiveStream : receiveWhole)(response, dialect, sink);
+      });
+    },
+    async countTokens(options) {
+      if (options.dialect !== "messages") return undefined;
+      const { body: whole, headers } = write(options);
+      const body = Object.fromEntries(Object.entries(whole).filter(([field]) => COUNTED.has(field)));
+      return call(options, carry(options, COUNT_PATH, { body, headers }), async (response) => {
+        const counted = objectOf(parseJson(await readText(response)));
+        // The second spelling is Bedrock's.
+        return countOf(counted.input_tokens ?? counted.inputTokens);
+      });
+    },
+  };
+}
+
+type Mask = <T>(value: T) => T;
+
+/** Says which provider failed, and blames it and not the client for a reply that we couldn't read. */
+function attributed(error: unknown, provider: string, mask: Mask): unknown {
+  if (!(error instanceof Fault) || error.code === "aborted" || error instanceof LimitPassed) return error;
+  const { message, wire } = mask({ message: error.message, wire: error.wire });
+  if (error.param) return new Fault("upstream_broken", `${provider} sent a malformed reply: ${message}`);
+  const { status, retryAfterMs, noRetry } = error;
+  return new Fault(error.code, wire ? message : `${provider}: ${message}`, { status, retryAfterMs, noRetry, wire });
+}

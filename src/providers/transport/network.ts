@@ -1,0 +1,27 @@
+import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import { Fault } from "../../core/fault.ts";
+import type { Environment } from "../../models/presets.ts";
+
+export type Network = { readonly dispatcher: Dispatcher; readonly maxReplyBytes: number };
+
+/** Honours the proxy variables, but never sends loopback traffic through a proxy. */
+export function openNetwork(env: Environment, idleMs: number, maxReplyBytes: number): Network {
+  const noProxy = env.no_proxy || env.NO_PROXY || "";
+  const dispatcher = new EnvHttpProxyAgent({
+    httpProxy: proxyIn(env, "HTTP_PROXY"),
+    httpsProxy: proxyIn(env, "HTTPS_PROXY"),
+    noProxy: noProxy === "*" ? noProxy : `localhost,127.0.0.1,[::1],${noProxy}`,
+    headersTimeout: Math.ceil(idleMs),
+    bodyTimeout: Math.ceil(idleMs),
+  });
+  return { dispatcher, maxReplyBytes };
+}
+
+function proxyIn(env: Environment, variable: string): string {
+  const value = env[variable.toLowerCase()] || env[variable];
+  if (!value) return "";
+  const url = value.includes("://") ? value : `http://${value}`;
+  // The value may hold a password, so it is not quoted.
+  if (!URL.canParse(url)) throw new Fault("invalid_config", `${variable}: expected a URL, such as http://proxy:3128.`);
+  return url;
+}

@@ -1,0 +1,152 @@
+import type { Dispatcher } from "undici";
+import { Fault, messageOf } from "../../core/fault.ts";
+import type { Network } from "./network.ts";
+import type { HttpRequest } from "./transport.ts";
+
+/** A response whose body is still to be read, once. */
+export type Response = {
+  readonly status: number;
+  readonly contentType: string;
+  readonly retryAfterMs?: number;
+  readonly noRetry: boolean;
+  /** Hands each chunk to `take`, and reads on once that has settled. */
+  pump(take: (chunk: Buffer) => unknown): Promise<void>;
+};
+
+type Headers = Dispatcher.ResponseData["headers"];
+
+/** The provider went past one of our limits. Trying it again would only take as long, or cost as much, once more. */
+export class LimitPassed extends Fault {}
+
+/** Throws a Fault if the provider can't be reached or stays silent, and so does reading the body. */
+export function post(network: Network, { url, headers, body }: HttpRequest, signal: AbortSignal): Promise<Response> {
+  const { origin, pathname, search } = new URL(url);
+  return new Promise((resolve, reject) => {
+    const unreached = (error: Error) =>
+      reject(networkFault("upstream_unreachable", `could not reach ${origin}`, error));
+    network.dispatcher.dispatch(
+      {
+        origin,
+        path: pathname + search,
+        method: "POST",
+        headers: { "content-type": "application/json", ...headers },
+        body,
+      },
+      new Receiver(network.maxReplyBytes, signal, resolve, unreached),
+    );
+  });
+}
+
+export async function readText(response: Response): Promise<string> {
+  const chunks: Buffer[] = [];
+  await response.pump((chunk) => chunks.push(chunk));
+  return Buffer.concat(chunks).toString();
+}
+
+/** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
+class Receiver implements Dispatcher.DispatchHandler {
+  readonly #signal: AbortSignal;
+  readonly #onResponse: (response: Response) => void;
+  readonly #onUnreached: (error: Error) => void;
+  readonly #leave = () => this.#controller?.abort(this.#signal.reason);
+  #controller?: Dispatcher.DispatchController;
+  #room: number;
+  #chunks: Buffer[] = [];
+  #state: "asking" | "reading" | "behind" = "asking";
+  #end?: { readonly error?: Error };
+  #wake?: () => void;
+
+  constructor(
+    room: number,
+    signal: AbortSignal,
+    onResponse: (response: Response) => void,
+    onUnreached: (error: Error) => void,
+  ) {
+    this.#room = room;
+    this.#signal = signal;
+    this.#onResponse = onResponse;
+    this.#onUnreached = onUnreached;
+    signal.addEventListener("abort", this.#leave);
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+    if (this.#signal.aborted) this.#leave();
+  }
+
+  onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: Headers): void {
+    // These would keep their whole network chunk in memory for as long as a stream lasts.
+    controller.rawHeaders = null;
+    if (status < 200) return;
+    this.#state = "reading";
+    const retryAfterMs = status < 300 ? undefined : retryAfter(headers);
+    this.#onResponse({
+      status,
+      contentType: String(headers["content-type"]),
+      retryAfterMs,
+      noRetry: headers["x-should-retry"] === "false",
+      pump: (take) => this.#pump(take),
+    });
+  }
+
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    this.#room -= chunk.length;
+    if (this.#room < 0)
+      controller.abort(new LimitPassed("upstream_error", "The provider's reply is larger than limits.reply_mb."));
+    else this.#chunks.push(chunk);
+    if (this.#state === "behind") controller.pause();
+    this.#wake?.();
+  }
+
+  onResponseEnd(): void {
+    this.#finish();
+  }
+
+  onResponseError(_: unknown, error: Error): void {
+    if (this.#state === "asking") this.#onUnreached(error);
+    this.#finish(error);
+  }
+
+  #finish(error?: Error): void {
+    this.#signal.removeEventListener("abort", this.#leave);
+    this.#end = { error };
+    this.#wake?.();
+  }
+
+  async #pump(take: (chunk: Buffer) => unknown): Promise<void> {
+    try {
+      while (this.#chunks.length || !this.#end) {
+        if (!this.#chunks.length) await new Promise<void>((wake) => (this.#wake = wake));
+        const chunks = this.#chunks.splice(0);
+        const taking = chunks[0] && take(chunks.length > 1 ? Buffer.concat(chunks) : chunks[0]);
+        if (!(taking instanceof Promise)) continue;
+        this.#state = "behind";
+        await taking;
+        this.#state = "reading";
+        this.#controller?.resume();
+      }
+      if (this.#end.error) throw this.#end.error;
+    } catch (error) {
+      if (!this.#end) this.#controller?.abort(error as Error);
+      throw error instanceof Fault ? error : networkFault("upstream_broken", "the reply broke off", error);
+    }
+  }
+}
+
+function networkFault(code: "upstream_unreachable" | "upstream_broken", what: string, error: unknown): Fault {
+  const { code: reason } = error as { code?: string };
+  if (reason === "UND_ERR_HEADERS_TIMEOUT" || reason === "UND_ERR_BODY_TIMEOUT") {
+    return new LimitPassed("timeout", "The provider sent nothing within timeouts.idle_s.");
+  }
+  // A proxy's refusal comes as an abort, and only the message gives its status.
+  const why = reason && reason !== "UND_ERR_ABORTED" ? reason : messageOf(error);
+  const fix = code === "upstream_unreachable" ? ". Check that it is up, and its base_url." : "";
+  return new Fault(code, `${what} (${why})${fix}`);
+}
+
+/** `retry-after` is in seconds, or a date. */
+function retryAfter({ "retry-after-ms": ms, "retry-after": after }: Headers) {
+  const readings = [Number(ms), Number(after) * 1000, Date.parse(String(after)) - Date.now()];
+  const wait = readings.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(wait, 0);
+}

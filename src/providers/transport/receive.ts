@@ -1,0 +1,39 @@
+import { type Ending, eventsOf, type Sink } from "../../core/events.ts";
+import { Fault } from "../../core/fault.ts";
+import { isObject, parseJson } from "../../core/json.ts";
+import type { Dialect } from "../../dialects/dialect.ts";
+import { PartStream } from "../../dialects/part-stream.ts";
+import { unframe } from "./framing.ts";
+import { type Response, readText } from "./post.ts";
+
+export async function receiveWhole(response: Response, dialect: Dialect, sink: Sink): Promise<Ending> {
+  const body = parseJson(await readText(response));
+  if (!isObject(body)) {
+    throw new Fault("upstream_broken", "the reply is not a JSON object; check the provider's base_url");
+  }
+  const { parts, ...ending } = dialect.readReply(body);
+  await sink([{ type: "start", usage: ending.usage, wire: ending.wire }, ...parts.flatMap(eventsOf)]);
+  return ending;
+}
+
+export async function receiveStream(response: Response, dialect: Dialect, sink: Sink): Promise<Ending> {
+  const parts = new PartStream();
+  const reader = dialect.readStream(parts);
+  const feed = await unframe(response.contentType, reader.read);
+  const flush = () => {
+    const events = parts.take();
+    return events.length ? sink(events) : undefined;
+  };
+  try {
+    await response.pump((chunk) => {
+      feed(chunk);
+      return flush();
+    });
+    const ending = reader.end();
+    if (!ending) throw new Fault("upstream_broken", "the stream ended before the reply did");
+    return ending;
+  } finally {
+    // Whatever preceded an error in its chunk is still part of the reply.
+    await flush();
+  }
+}

@@ -1,0 +1,41 @@
+import { extend } from "../../core/extend.ts";
+import type { Profile } from "../../core/profile.ts";
+import type { UpstreamRequest } from "../../dialects/dialect.ts";
+import { jsonBytes } from "./json-bytes.ts";
+
+export const COUNT_PATH = "/messages/count_tokens";
+
+/** A dialect's request, and where in its API it goes. */
+export type ApiRequest = UpstreamRequest & {
+  readonly path: string;
+  readonly model: string;
+  readonly profile: Profile;
+  readonly stream: boolean;
+  readonly signal: AbortSignal;
+};
+
+export type HttpRequest = {
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body: Buffer;
+  /** Credentials fetched for this request, which must never appear in an error. */
+  readonly secrets?: readonly (string | undefined)[];
+};
+
+/** How a dialect's requests reach one provider: addressing and authentication. */
+export type Transport = (call: ApiRequest) => Promise<HttpRequest> | HttpRequest;
+
+/** Where a provider is, and the headers that go with every request, a configured key among them. */
+export type ProviderAddress = { readonly baseUrl: string; readonly headers: Readonly<Record<string, string>> };
+
+/** Adds a path to a base URL, ahead of any query. */
+export const urlUnder = (baseUrl: string, path: string): string => baseUrl.replace(/\/*(?=\?|$)/, () => path);
+
+/** Plain HTTP with fixed headers, which is what nearly every provider takes. */
+export const plainTransport =
+  ({ baseUrl, headers }: ProviderAddress): Transport =>
+  (call) => ({
+    url: urlUnder(baseUrl, call.path),
+    headers: extend(call.headers, headers),
+    body: jsonBytes(call.body),
+  });

@@ -1,0 +1,82 @@
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { networkInterfaces, tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { startScriptedProvider } from "../../dist/testing/index.js";
+
+assert.deepEqual(
+  Object.keys(networkInterfaces()),
+  ["lo"],
+  "Start these tests with test/agents/run, which isolates them.",
+);
+
+export const DIALECTS = ["messages", "chat", "responses"];
+export const ADVICE = "1. Read the source before you copy it.";
+export const CONTEXT = 120_000;
+
+const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+const CLI = here("../../dist/cli/main.js");
+const PATH = [here("node_modules/.bin"), dirname(process.execPath), "/usr/bin", "/bin"].join(":");
+const ADMIN_TOKEN = "test-admin-token";
+
+async function run(file, args, options) {
+  const running = promisify(execFile)(file, args, { timeout: 60_000, ...options });
+  running.child.stdin.end();
+  const { stdout } = await running.catch((error) => assert.fail(`${error.message}\n${error.stdout}`));
+  return stdout;
+}
+
+/**
+ * The built gateway in a process of its own, for one test. Its route runs the script `small` with `big` as
+ * advisor, both on a scripted provider of this dialect. The test fails if that provider rejects a request.
+ */
+export async function startRig(t, { dialect, small, checkpoints, route = "coder" }) {
+  const upstream = await startScriptedProvider({ small, big: () => ADVICE });
+  const folder = mkdtempSync(join(tmpdir(), "conferee-"));
+  const [home, work, config] = ["home", "work", "conferee.yaml"].map((name) => join(folder, name));
+  for (const each of [home, work]) mkdirSync(each);
+  const settings = {
+    data_dir: "data",
+    providers: { up: upstream.config(dialect) },
+    models: { "up/small": { context_window: CONTEXT } },
+    routes: { [route]: { executor: "up/small", advisors: [{ model: "up/big" }], checkpoints } },
+  };
+  writeFileSync(config, JSON.stringify(settings));
+  const env = { PATH, HOME: home };
+  const gateway = spawn(process.execPath, [CLI, "serve", "--config", config, "--port", "0"], {
+    env: { ...env, CONFEREE_ADMIN_TOKEN: ADMIN_TOKEN, CONFEREE_LOG: "error" },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const exited = once(gateway, "exit");
+  t.after(async () => {
+    gateway.kill("SIGKILL");
+    await Promise.all([exited, upstream.close()]);
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    assert.deepEqual(upstream.rejections, []);
+  });
+  const [url] = String(await Promise.race([once(gateway.stdout, "data"), exited])).match(/http:\S+/);
+  const printed = {};
+  const setup = (client) =>
+    (printed[client] ??= run(process.execPath, [CLI, "setup", client, "--config", config, "--url", url], { env }));
+
+  return {
+    upstream,
+    work,
+    /** What `conferee setup` prints. */
+    setup,
+    /** Runs the command that `conferee setup` prints, with these arguments after it and less any setting `omitted`. */
+    async launch(client, args, variables, omitted = "") {
+      const command = `${(await setup(client)).replace(omitted, "").trim()} "$@"`;
+      return run("sh", ["-c", command, "sh", ...args], { cwd: work, env: { ...env, ...variables } });
+    },
+    /** The ledger's turns, oldest first. */
+    async turns() {
+      const response = await fetch(`${url}/admin/turns`, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } });
+      return (await response.json()).data.reverse();
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { usage } from "../../src/cli/commands/usage.ts";
+import { table } from "../../src/cli/output/table.ts";
+import { scratchFolder } from "../support/gateway.js";
+import { startRoute } from "../support/routes.js";
+
+/** One turn that costs $0.0104, whose executor tokens would have cost $0.002 on the advisor. */
+async function afterOneTurn() {
+  const gateway = await startRoute({});
+  await gateway.agent("chat", { headers: { "x-conferee-conversation": "=1+1,2" } }).say("Go.");
+  const config = join(scratchFolder(), "conferee.yaml");
+  writeFileSync(config, JSON.stringify({ data_dir: gateway.dataDir }));
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  onTestFinished(() => log.mockRestore());
+  const print = (options) =>
+    usage({ config, by: "route", format: "table", ...options }).then(() => log.mock.lastCall[0]);
+  return { gateway, print };
+}
+
+test("the table labels the estimate, and shows a loss", async () => {
+  const { print } = await afterOneTurn();
+  const printed = await print();
+  expect(printed).toMatch(/coder .* 100% .* \$0\.0104 .* \$0\.0020 .* -\$0\.0084/);
+  expect(printed).toMatch(/\(estimate\).*loss: \$0\.0084/s);
+  expect(await print({ route: "other" })).toBe("No turns match.");
+  await expect(print({ since: "May" })).rejects.toThrow("since: expected a date");
+});
+
+test("the JSON is that of the admin API", async () => {
+  const { gateway, print } = await afterOneTurn();
+  expect(JSON.parse(await print({ by: "day", format: "json" }))).toEqual((await gateway.admin("/usage?by=day")).body);
+});
+
+test("the CSV escapes formulas, and keeps a loss a number", async () => {
+  const { print } = await afterOneTurn();
+  expect((await print({ by: "conversation", format: "csv" })).split("\n")).toEqual([
+    expect.stringMatching(/^conversation,turns,.*,estimated_saving_usd$/),
+    expect.stringMatching(/^"'=1\+1,2",1,0,.*,250,30,.*,0\.002,-0\.0084$/),
+  ]);
+});
+
+test("a table's cells can't control the terminal", () => {
+  expect(table(["Name"], [["a\x1b[2J\r\x9b\u202eb"]])).toContain("│ a[2Jb │");
+});

@@ -1,0 +1,372 @@
+import { describe, expect, test, vi } from "vitest";
+import { Reservations } from "../../src/keys/reservations.ts";
+import { callerOf, isLoopback } from "../../src/server/access.ts";
+import { until, workspace } from "../support/cli.js";
+import { everythingStored } from "../support/database.js";
+import { ADMIN_TOKEN, startGateway } from "../support/gateway.js";
+import { call, PRICES } from "../support/routes.js";
+import { planOf, skip, soon, startAgent, step, verdict } from "../support/runs.js";
+import { ADVICE, advisor, advisorsIn, ask, bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
+
+const coder = { executor: "chat/small", advisors: [{ model: "chat/big" }] };
+
+const start = ({ models, config } = {}) =>
+  startGateway({ models, config: { models: PRICES, routes: { coder }, default_provider: "chat", ...config } });
+
+/** A new key, and the ways to use it. */
+async function keyOn(gateway, settings) {
+  const { id, key } = (await gateway.admin("/keys", { name: "test", ...settings })).body;
+  const json = (path, body, init) => gateway.json(path, body, { ...init, headers: { "x-api-key": key } });
+  const say = (fields, api = "chat", init) => json(PATHS[api], bodyFor(api, { model: "chat/small", ...fields }), init);
+  return {
+    id,
+    key,
+    json,
+    say,
+    status: async (...request) => (await say(...request)).status,
+    spent: async () => (await gateway.admin("/keys")).body.data.find((each) => each.id === id).spent_usd,
+    revoke: () => gateway.admin(`/keys/${id}`, undefined, { method: "DELETE" }),
+  };
+}
+
+describe("access", () => {
+  test.each(DIALECTS)("on %s, the first key closes the gateway, and revoking it doesn't reopen it", async (api) => {
+    const gateway = await start();
+    const say = (key) => gateway.talk(api, { model: "chat/small", key }).say("Hello.");
+    await say("anything");
+    const { key, revoke } = await keyOn(gateway);
+    expect((await say(key)).texts).toEqual(["Answer."]);
+    for (const other of ["anything", ADMIN_TOKEN]) await expect(say(other)).rejects.toMatchObject({ status: 401 });
+    await revoke();
+    await gateway.restart();
+    await expect(say(key)).rejects.toThrow(/401.*revoked/);
+    expect((await gateway.send("/v1/models")).status).toBe(401);
+  });
+
+  test("a key is neither stored nor listed", async () => {
+    const gateway = await start();
+    const { id, key, say } = await keyOn(gateway);
+    await say();
+    for (const text of [await everythingStored(gateway), JSON.stringify((await gateway.admin("/keys")).body)]) {
+      expect(text).toContain(id);
+      expect(text).not.toContain(key.slice(4));
+    }
+  });
+
+  test("a client key opens no part of the admin API", async () => {
+    const gateway = await start();
+    const { id, key } = await keyOn(gateway);
+    const calls = [
+      ...["/metrics", "/admin/keys", "/admin/turns", "/admin/usage", "/admin/runs"].map((path) => ["GET", path]),
+      ...["/admin/keys", "/admin/approvals/a", "/admin/runs/a/cancel"].map((path) => ["POST", path]),
+      ["DELETE", `/admin/keys/${id}`],
+    ];
+    for (const [method, path] of calls) {
+      const { status } = await gateway.send(path, undefined, { method, headers: { authorization: `Bearer ${key}` } });
+      expect([path, status]).toEqual([path, 401]);
+    }
+  });
+
+  test("only a loopback address is open before there are keys", async () => {
+    const { engine } = await start();
+    const bound = (host) => callerOf({ host: "localhost:4141" }, engine.keys, isLoopback(host));
+    for (const host of ["127.0.0.1", "127.8.0.2", "localhost", "::1"]) expect(await bound(host)).toEqual({ owner: "" });
+    for (const host of ["0.0.0.0", "::", "", "192.0.2.1", "localhost.example.test", "127.0.0.1.example.test"])
+      await expect(bound(host)).rejects.toMatchObject({ status: 401 });
+  });
+
+  test("settings that make no sense are refused by name, and make no key", async () => {
+    const { admin } = await start();
+    for (const bad of [{ name: " " }, { models: "a" }, { budget_usd: -1 }, { rpm: 0 }, { budget: 5 }]) {
+      const { status, body } = await admin("/keys", { name: "test", ...bad });
+      expect([status, body.error.message]).toEqual([400, expect.stringContaining(Object.keys(bad)[0])]);
+    }
+    expect((await admin("/keys")).body.data).toEqual([]);
+  });
+
+  test("conferee keys makes, lists and revokes a key, and a running gateway follows at once", async () => {
+    const { serve, run } = workspace();
+    const [{ url }, made] = await Promise.all([
+      serve(),
+      run("keys", "create", "ci", "--models", "demo/{executor,x},coder", "--budget", "5", "--period", "daily"),
+    ]);
+    const models = () => fetch(`${url}/v1/models`, { headers: { "x-api-key": made.out.trim() } });
+    expect((await (await models()).json()).data.map(({ id }) => id)).toEqual(["demo/executor"]);
+    await run("keys", "revoke", /key_\w+/.exec(made.err)[0]);
+    expect((await models()).status).toBe(401);
+    expect((await run("keys", "list")).out).toMatch(/ci .*\$0\.00 of \$5 daily.*revoked/);
+  });
+});
+
+describe("model lists", () => {
+  test.each([
+    ["a listed route, with its own models", ["coder"], { model: "coder" }, 200],
+    ["a route's executor, without the route", ["coder"], {}, 403],
+    ["a route whose executor is listed", ["chat/*"], { model: "coder" }, 403],
+    ["a bare name for a listed model", ["chat/small"], { model: "small" }, 200],
+    ["a listed bare name on another provider", ["small"], { model: "messages/small" }, 403],
+    ["an unknown model", ["chat/*"], { model: "nowhere/small" }, 403],
+    ["any model, on an empty list", [], {}, 403],
+    ["a listed advisor", ["chat/*"], { tools: [advisor({ model: "chat/big" })] }, 200],
+    ["another advisor", ["chat/small"], { tools: [advisor({ model: "chat/big" })] }, 403],
+    ["another advisor on a listed route", ["coder"], { model: "coder", tools: [advisor({ model: "big" })] }, 403],
+    ["an advisor's fallback", ["chat/*"], { tools: [advisor({ fallbacks: ["messages/big"] })] }, 403],
+    ["a provider's fallbacks", ["chat/*"], { models: ["big"] }, 403],
+    ["a hosted tool", ["chat/*"], { tools: [{ type: "vendor:search" }] }, 200],
+    ["a hosted tool's model", ["chat/*"], { tools: [{ type: "vendor:helper", model: "big" }] }, 403],
+    ["a hosted tool's parameters", ["chat/*"], { tools: [{ type: "vendor:helper", parameters: { model: "b" } }] }, 403],
+  ])("%s", async (_name, models, fields, status) => {
+    const gateway = await start();
+    expect(await (await keyOn(gateway, { models })).status(fields)).toBe(status);
+    expect(gateway.upstream.requests.length > 0).toBe(status === 200);
+  });
+
+  test.each([
+    ["off the list", { models: ["chat/small"] }, "chat/big"],
+    ["without a price, under a budget", { budget_usd: 1 }, "chat/unpriced"],
+  ])("an executor can't name a model %s", async (_name, settings, model) => {
+    const small = (seen) => (seen.results.length ? "Done." : [ask(seen, { prompt: "Help.", model })]);
+    const gateway = await start({ models: { small } });
+    const { body } = await (await keyOn(gateway, settings)).say({ tools: [advisor({})] });
+    expect(body.choices[0].message.consultations).toMatchObject([{ error: "advisor_invalid_request" }]);
+    expect(gateway.upstream.requests.map((seen) => seen.model)).toEqual(["small", "small"]);
+  });
+});
+
+test("racing requests get exactly their key's rate, and more a minute later", async (context) => {
+  const gateway = await start();
+  const [limited, other] = [await keyOn(gateway, { rpm: 3 }), await keyOn(gateway, { rpm: 3 })];
+  const answers = await Promise.all(Array.from({ length: 8 }, () => limited.say()));
+  expect(answers.map(({ status }) => status).sort()).toEqual([200, 200, 200, 429, 429, 429, 429, 429]);
+  expect(answers.find(({ status }) => status === 429).headers.get("retry-after")).toMatch(/^[1-6]?\d$/);
+  expect(await other.status()).toBe(200);
+  skip(60_000, context);
+  expect(await limited.status()).toBe(200);
+});
+
+describe("budgets", () => {
+  test.for([
+    { budget_period: "total", after: [402, 402] },
+    { budget_period: "monthly", after: [402, 200] },
+    { budget_period: "daily", after: [200, 200] },
+  ])("a spent $budget_period budget gives $after the next day and month", async ({ budget_period, after }, context) => {
+    context.onTestFinished(() => vi.useRealTimers());
+    vi.setSystemTime("2030-03-10T00:00Z");
+    const key = await keyOn(await start(), { budget_usd: 0.0001, budget_period });
+    expect([await key.status(), await key.spent(), await key.status()]).toEqual([200, 0.00025, 402]);
+    vi.setSystemTime("2030-03-11T00:00Z");
+    expect(await key.status()).toBe(after[0]);
+    vi.setSystemTime("2030-04-01T00:00Z");
+    expect(await key.status()).toBe(after[1]);
+  });
+
+  test.each([
+    { what: "plain turns", fields: {}, budget_usd: 0.005 },
+    { what: "several choices", fields: { n: 8 }, budget_usd: 0.005 },
+    {
+      what: "many consultations",
+      fields: { tools: [advisor({ model: "big", max_uses: 12, max_tokens: 100 })] },
+      budget_usd: 0.07,
+    },
+    { what: "fees", fields: { tools: [advisor({ model: "big", max_tokens: 100 })] }, budget_usd: 0.03, fee_usd: 0.01 },
+  ])("racing $what overrun a budget by at most one turn", async ({ fields, budget_usd, fee_usd }) => {
+    const racers = 20;
+    let release;
+    const wait = new Promise((resolve) => (release = resolve));
+    const small = (seen) => ({
+      parts: advisorsIn(seen).length && !seen.results.length ? Array(12).fill(ask(seen)) : ["Done."],
+      usage: { input: 0, output: 100 * (seen.body.n ?? 1) },
+      wait,
+    });
+    const big = () => ({ parts: [ADVICE], usage: { input: 0, output: 100 } });
+    const gateway = await start({ models: { small, big }, config: { advisor: { fee_usd } } });
+    const key = await keyOn(gateway, { budget_usd });
+    let refused = 0;
+    const race = async () => (await key.status({ max_tokens: 100, ...fields })) === 402 && refused++;
+    const racing = Promise.all(Array.from({ length: racers }, race));
+    await until(() => refused + gateway.upstream.requests.length === racers).finally(release);
+    await racing;
+    const costs = (await gateway.turns()).map((turn) => turn.cost_usd);
+    expect(costs.length).toBeGreaterThan(1);
+    expect(await key.spent()).toBeCloseTo(costs.length * costs[0], 9);
+    expect(await key.spent()).toBeLessThanOrEqual(budget_usd + costs[0]);
+  });
+
+  test("a turn that its client abandons is charged, and one that the provider refuses is not", async () => {
+    const models = { small: () => ({ wait: 60_000 }), big: () => ({ status: 400 }) };
+    const gateway = await start({ models });
+    const key = await keyOn(gateway, { budget_usd: 1 });
+    expect([await key.status({ model: "big", max_tokens: 1e15 }), await key.spent()]).toEqual([400, 0]);
+    const leaving = new AbortController();
+    const left = key.say({}, "chat", { signal: leaving.signal }).catch(() => {});
+    await until(() => gateway.upstream.requestsTo("small").length);
+    leaving.abort();
+    await left;
+    const turn = await until(async () => (await gateway.turns())[1]);
+    expect(turn.status).toBe("aborted");
+    expect(turn.cost_usd).toBeGreaterThan(0);
+    expect(await key.spent()).toBe(turn.cost_usd);
+  });
+
+  test("a reservation lapses once its process is gone, and not while its turn goes on", async (context) => {
+    let release;
+    const wait = new Promise((resolve) => (release = resolve));
+    const gateway = await start({ models: { small: () => ({ parts: ["Done."], wait }) } });
+    const key = await keyOn(gateway, { budget_usd: 1 });
+    const slow = key.status();
+    await until(() => gateway.upstream.requests.length);
+    const reserved = await key.spent();
+    const silent = new Reservations(gateway.engine.store);
+    const lost = await silent.reserve(key.id, { nanos: 1e9, period: "total" }, 1e9);
+
+    skip(29 * 60_000, context);
+    await gateway.engine.prune();
+    expect(await key.status()).toBe(402);
+    skip(32 * 60_000, context);
+    await gateway.engine.prune();
+    expect(await key.spent()).toBe(reserved);
+
+    release();
+    expect(await slow).toBe(200);
+    // A process that was only frozen still pays for its turn.
+    await silent.settle(lost, 5e8);
+    expect(await key.spent()).toBeCloseTo(0.5 + (await gateway.turns())[0].cost_usd, 9);
+  });
+
+  test("a period without a budget is refused, since the key would have no limit", async () => {
+    const { status, body } = await (await start()).admin("/keys", { name: "test", budget_period: "daily" });
+    expect([status, body.error.message]).toEqual([400, "budget_period: a period limits nothing without a budget"]);
+  });
+
+  test.each([
+    ["chat", "service_tier", "priority"],
+    ["responses", "service_tier", "priority"],
+    ["messages", "speed", "fast"],
+  ])("on %s, a budget can't be stretched by %s: %s, which the ledger can't price", async (api, field, tier) => {
+    const gateway = await start();
+    const { status, body } = await (await keyOn(gateway, { budget_usd: 1 })).say({ [field]: tier }, api);
+    expect([status, body.error.message]).toEqual([403, expect.stringMatching(new RegExp(`^${field}: .*price`))]);
+    expect(await (await keyOn(gateway)).status({ [field]: tier }, api)).toBe(200);
+  });
+
+  test("no unpriced model can be reached under a budget, and a budget of nothing buys nothing", async () => {
+    const routes = {
+      falling: { executor: "small", fallbacks: ["unpriced"] },
+      advised: { executor: "small", advisors: [{ model: "big", fallbacks: ["unpriced"] }] },
+    };
+    const gateway = await start({ config: { routes } });
+    const key = await keyOn(gateway, { budget_usd: 1 });
+    const named = ["unpriced", "falling", "advised"].map((model) => ({ model }));
+    for (const fields of [...named, { tools: [advisor({ model: "unpriced" })] }]) {
+      const { status, body } = await key.say(fields);
+      expect([status, body.error.message]).toEqual([403, expect.stringMatching(/may not use.*unpriced/)]);
+    }
+    expect(await (await keyOn(gateway, { budget_usd: 0 })).status()).toBe(402);
+    expect(gateway.upstream.requests).toEqual([]);
+  });
+});
+
+describe("runs", () => {
+  const priced = { price: { input: 1000, output: 1000 } };
+  const config = { models: { doer: priced, planner: priced, reviewer: priced } };
+  const begin = (key) => key.json("/v1/runs", { agent: "dba", task: "Tidy up." });
+  const settled = (key, { id }) =>
+    soon(async () => {
+      const { body } = await key.json(`/v1/runs/${id}`);
+      return !["planning", "running"].includes(body.status) && body;
+    });
+
+  test("a run needs its executor, planner and reviewer on the list", async () => {
+    const { gateway } = await startAgent();
+    const { status, body } = await begin(await keyOn(gateway, { models: ["*/doer", "*/planner"] }));
+    expect([status, body.error.message]).toEqual([403, expect.stringContaining("messages/reviewer")]);
+  });
+
+  test("a run fails at its next turn once the budget is spent, and no other starts", async () => {
+    const { gateway, asked } = await startAgent({ config, replies: [call("peek", { table: "a" })] });
+    const key = await keyOn(gateway, { budget_usd: 0.001 });
+    const run = await settled(key, (await begin(key)).body);
+    expect([run.status, run.reason]).toEqual(["failed", expect.stringContaining("budget")]);
+    expect((await begin(key)).status).toBe(402);
+    expect(asked("doer")).toHaveLength(1);
+  });
+
+  test("a run fails at its next turn once its key is revoked", async () => {
+    const replies = [call("peek", { table: "a" })];
+    const { gateway, asked } = await startAgent({ replies, onCall: () => key.revoke() });
+    const key = await keyOn(gateway);
+    const { id } = (await begin(key)).body;
+    const run = await settled({ json: () => gateway.admin(`/runs/${id}`) }, { id });
+    expect([run.status, run.reason]).toEqual(["failed", expect.stringContaining("revoked")]);
+    expect(asked("doer")).toHaveLength(1);
+  });
+
+  test("a run and its lessons belong to its key", async () => {
+    const { gateway, asked } = await startAgent({
+      plan: planOf([step("peek", "a")]),
+      replies: [call("peek", { table: "a" })],
+      agent: { lessons: true },
+      models: { reviewer: () => verdict({ lessons_learned: ["private-lesson"] }) },
+    });
+    const [mine, theirs] = [await keyOn(gateway), await keyOn(gateway)];
+    async function isTaught(key) {
+      await settled(key, (await begin(key)).body);
+      return asked("planner").at(-1).has("private-lesson");
+    }
+    expect(await isTaught(mine)).toBe(false);
+    const [{ id }] = (await mine.json("/v1/runs")).body.data;
+    for (const [path, body] of [[""], ["/events"], ["/cancel", {}], ["/input", { text: "Go." }]])
+      expect((await theirs.json(`/v1/runs/${id}${path}`, body)).status).toBe(404);
+    expect((await theirs.json("/v1/runs")).body.data).toEqual([]);
+    expect([await isTaught(theirs), await isTaught(mine)]).toEqual([false, true]);
+  });
+});
+
+describe("isolation", () => {
+  const headers = { "x-conferee-conversation": "same-name" };
+
+  test.each([
+    ["a call", [call("read")]],
+    ["text", ["Done."]],
+  ])("hidden rounds behind %s come back only for their own key", async (_name, parts) => {
+    const small = (seen) => (seen.has("Again.") ? "Bye." : seen.results.length ? parts : [ask(seen)]);
+    const gateway = await start({ models: { small } });
+    const [mine, theirs] = [await keyOn(gateway), await keyOn(gateway)];
+    const talk = ({ key }) => gateway.talk("chat", { model: "coder", tools: ["read"], key, headers });
+    const first = talk(mine);
+    await first.say("Go.");
+    async function restores(key) {
+      const replay = talk(key);
+      replay.history.push(...first.history);
+      await replay.say("Again.");
+      return gateway.upstream.requests.at(-1).has(ADVICE);
+    }
+    expect([await restores(theirs), await restores(mine)]).toEqual([false, true]);
+  });
+
+  test("stored responses and their items are found only by their own key", async () => {
+    const gateway = await start();
+    const [mine, theirs] = [await keyOn(gateway), await keyOn(gateway)];
+    const { id, output } = (await mine.say({}, "responses")).body;
+    const input = [
+      { role: "user", content: "Go." },
+      { type: "item_reference", id: output[0].id },
+    ];
+    const finds = async (key) => [
+      (await key.json(`/v1/responses/${id}`)).status === 200,
+      (await key.status({ previous_response_id: id }, "responses")) === 200,
+      (await key.status({ input: [...input, input[0]] }, "responses")) === 200,
+      (await key.json(`/v1/responses/${id}`, undefined, { method: "DELETE" })).status === 200,
+    ];
+    expect(await finds(theirs)).toEqual([false, false, false, false]);
+    expect(await finds(mine)).toEqual([true, true, true, true]);
+  });
+
+  test("two keys that name the same conversation each have its whole budget", async () => {
+    const gateway = await start({ config: { routes: { coder: { ...coder, budget: { consultations: 1 } } } } });
+    const [mine, theirs] = [await keyOn(gateway), await keyOn(gateway)];
+    for (const { key } of [mine, mine, theirs]) await gateway.talk("chat", { model: "coder", key, headers }).say("Go.");
+    const outcomes = (await gateway.turns()).map(({ consultations }) => consultations[0].status);
+    expect(outcomes).toEqual(["ok", "error", "ok"]);
+  });
+});

@@ -1,0 +1,175 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { redact } from "../../src/redact/redact.ts";
+
+const MASK = "[redacted]";
+
+// Every secret is assembled here, so that no scanner finds one in this file.
+const fake = (length) => "Fake0fAke1".repeat(length).slice(0, length);
+const base64 = (text) => Buffer.from(text).toString("base64url");
+const armour = (edge, kind) => `-----${edge} ${kind}-----`;
+const WORD = ["example", "4471"].join("-");
+const JWT = [base64('{"alg":"none"}'), base64('{"sub":"nobody"}'), fake(43)].join(".");
+const UUID = "00000000-1111-4222-8333-a4b5c6d7e8f9";
+const HASH = "0a1b2c3d4e".repeat(4);
+
+/** Checks the text as it is, and as it appears in the raw JSON of a tool call. `§` stands for the secret. */
+function expectMasked(template, secret) {
+  const [text, expected] = [secret, MASK].map((value) => template.replaceAll("§", () => value));
+  const asArguments = (content) => JSON.stringify({ content: `first\n${content}\nlast` });
+  expect(redact(text)).toBe(expected);
+  expect(redact(asArguments(text))).toBe(asArguments(expected));
+  expect(redact(expected)).toBe(expected);
+}
+
+describe("credentials with a known shape", () => {
+  test.each([
+    ...["ghp", "github_pat", "sk_live", "whsec", "npm", "hf", "gsk", "dop_v1"].map((name) => [`${name}_`, fake(36)]),
+    ...["sk", "sk-ant-api03", "sk-proj", "xai", "glpat", "xoxb-12-34", "pypi"].map((name) => [`${name}-`, fake(48)]),
+    ["SG.", `${fake(22)}.${fake(43)}`],
+    ["ya29.", fake(90)],
+    ["AKIA", "FAKE".repeat(4)],
+    ["AIza", fake(35)],
+    ["eyJ", JWT.slice(3)],
+  ])("masks a token that starts with %s", (prefix, rest) => {
+    expectMasked("§ was refused, and so was (§).", prefix + rest);
+  });
+
+  describe.each(["PRIVATE KEY", "RSA PRIVATE KEY", "OPENSSH PRIVATE KEY", "PGP PRIVATE KEY BLOCK"])("%s", (kind) => {
+    const lines = `\n${fake(64)}\n${fake(64)}`;
+
+    test("masks what lies between the armour lines", () => {
+      expectMasked(`${armour("BEGIN", kind)}§${armour("END", kind)}`, `${lines}\n${fake(10)}==\n`);
+    });
+
+    test("masks a key that was cut off, and keeps the text after it", () => {
+      expectMasked(`${armour("BEGIN", kind)}§\n(output truncated)`, lines);
+    });
+
+    test("masks a key shown with line numbers", () => {
+      expectMasked(`1\t${armour("BEGIN", kind)}§${armour("END", kind)}`, `\n2\t${fake(64)}\n3\t${fake(8)}\n4\t`);
+    });
+  });
+});
+
+describe("credentials known by their context", () => {
+  test.each([
+    "Why does db_password=§ fail?",
+    "Did you try db_password=§?",
+    "My password is §.",
+    "export GITHUB_TOKEN=§",
+    "STRIPE_KEY='§'",
+    "db:\n  password: §\n  port: 5432",
+    '{"user":"app","clientSecret":"§"}',
+    'api_key = "§" # staging',
+    "spring.datasource.password = §",
+    'password := "§"',
+    'const password: string = "§";',
+    "['password' => '§']",
+    'os.environ["API_KEY"] = "§"',
+    'SECRET_KEY = b"§"',
+    "<password>§</password>",
+    "- name: DB_PASSWORD\n  value: §",
+    "//registry.example/:_authToken=§",
+    "postgres://app:§@db.example:5432/shop",
+    "redis://:§@cache",
+    "Server=db;Password=§;User Id=app",
+    "https://api.example/v1?access_token=§&page=2",
+    "Authorization: Bearer §",
+    "curl -H 'x-api-key: §' https://api.example",
+    '{"Authorization": "Basic §"}',
+    "It sent Bearer § twice.",
+    "deploy --token § --force",
+    "psql --password=§",
+    "curl -u app:§ https://api.example",
+    "mysql -u root -p§ shop",
+    "sshpass -p § ssh host",
+    "redis-cli -a § ping",
+    "ENV DB_PASSWORD §",
+    "machine host login app password §",
+    "**Password:** §",
+    "DB_PASSWORD_PROD=§",
+    "CREATE USER app WITH PASSWORD '§';",
+  ])("masks only the value in %j", (template) => expectMasked(template, WORD));
+
+  test.each([
+    ["POSTGRES_PASSWORD: §", "swordfish"],
+    ["host=db password=§ user=app", "swordfish"],
+    ["DB_PASSWORD=§", "fa(ke&p@ss#w.rd!"],
+    ["password: §", "F@ke!w0rd"],
+    ['passphrase = "§"', "not a real one"],
+    ['{"password":"§","user":"app"}', 'fake\\"quote'],
+    ["JWT_SECRET=§", "not-so-secret"],
+    ["password: §", "f4k3word"],
+    ["postgres://app:§@db/shop", "fake/word"],
+    ["https://§@git.example/repo", HASH],
+    ["mysql://app:§@db/shop", "fake@word"],
+    ["Authorization: Basic §", base64("user:fake")],
+    ["Cookie: §", `theme=dark; session=${fake(20)}`],
+    ["aws_secret_access_key = §", `${fake(19)}/${fake(20)}`],
+    ["AccountKey=§;EndpointSuffix=example", `${fake(86)}==`],
+    ["AWS_SESSION_TOKEN=§", fake(900)],
+    ["token: §", UUID],
+    ["https://hooks.slack.com/services/§", `T0/B0/${fake(24)}`],
+  ])("masks the whole of an awkward value in %j", expectMasked);
+});
+
+describe("ordinary text", () => {
+  test.each([
+    "password: string",
+    "function login(user: string, password: string, token?: Token) {}",
+    "def login(password: str = None):",
+    "const token = await getToken()",
+    "apiKey: process.env.KEY",
+    'api_key = os.environ["KEY"]',
+    'API_KEY=os.getenv("KEY")',
+    "return { contextToken: contextToken2, indentToken: lastTriviaWasNewLine };",
+    "connect(password=password, secret=config.secret)",
+    "self.password = password",
+    "const login = { password: hashedPassword, secret: SECRET };",
+    'if (password === "") throw new Error("password: " + reason + "!");',
+    '{ "password": "Password is required", "apiKey": "OPENAI_API_KEY" }',
+    "max_tokens=4096",
+    `DB_PASSWORD=$\{DB_PASSWORD} TOKEN=$TOKEN API_KEY=<your-key> SECRET=$(cat file)`,
+    `postgres://app:$\{PASSWORD}@db`,
+    "password: '{{ vault_password }}'",
+    "PWD=/home/app",
+    "http://localhost:3000/@scope/name",
+    "Use the --password option with Bearer authentication.",
+    "The password is incorrect.",
+    "mkdir -p build && docker run -u 1000:1000 -p 80:80 app",
+    "docker run --name mongo -p 27017:27017 mongo",
+    "npm_package_devDependencies_typescript sk-folding-cube-wrapper-large",
+    `commit ${HASH}, cache_key=${HASH}, key: "${UUID}"`,
+    `"integrity": "sha512-${fake(86)}=="`,
+    `sourceMappingURL=data:application/json;base64,${base64('{"version":3,"sources":[]}')}`,
+    `${armour("BEGIN", "CERTIFICATE")}\n${fake(64)}\n${armour("END", "CERTIFICATE")}`,
+    `pem.replace("${armour("BEGIN", "PRIVATE KEY")}", "").replace("${armour("END", "PRIVATE KEY")}", "")`,
+  ])("keeps %j", (text) => expectMasked(text, ""));
+});
+
+test("masks a token whatever surrounds it", () => {
+  const token = ["ghp", fake(36)].join("_");
+  fc.assert(fc.property(fc.string(), fc.string(), (a, b) => !redact(`${a} ${token} ${b}`).includes(fake(36))));
+});
+
+// A quadratic pattern would never finish these, and a deeply backtracking one would throw.
+test.each([
+  "a",
+  "password=",
+  'token:"',
+  "-----BEGIN",
+  armour("BEGIN", "PRIVATE KEY"),
+  "eyJ",
+  "sk-",
+  "://",
+  "://a:",
+  '"',
+])(
+  "gets through a megabyte of %j",
+  (unit) => {
+    const text = `${unit.repeat(2 ** 20 / unit.length)}\ndb_password=${WORD}`;
+    expect(redact(text).endsWith(`db_password=${MASK}`)).toBe(true);
+  },
+  60_000,
+);
