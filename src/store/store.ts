@@ -3,7 +3,7 @@ import { type CompiledQuery, Migrator, type RawBuilder, sql } from "kysely";
 import { Fault, messageOf } from "../core/fault.ts";
 import type { Backend, Db } from "./backend.ts";
 import { GroupCommit, type Write } from "./group-commit.ts";
-import { MIGRATIONS } from "./migrations.ts";
+import { MIGRATIONS } from "./migrations/index.ts";
 import { postgres } from "./postgres.ts";
 import { IN_MEMORY, sqlite } from "./sqlite.ts";
 

@@ -1,17 +1,7 @@
-import type { Kysely, Migration } from "kysely";
+import type { Kysely } from "kysely";
+import { createTable, type Table } from "./create-table.ts";
 
-/** Each is a list of column names. One that ends in `?` may be null. */
-type Table = { readonly key: string; readonly text: string; readonly bigint?: string };
-
-async function createTable(db: Kysely<unknown>, name: string, { key, ...columns }: Table) {
-  let table = db.schema.createTable(name).addPrimaryKeyConstraint(`${name}_key`, key.split(" ") as never[]);
-  for (const type of ["text", "bigint"] as const)
-    for (const column of columns[type]?.split(" ") ?? [])
-      table = table.addColumn(column.replace("?", ""), type, (made) => (column.endsWith("?") ? made : made.notNull()));
-  await table.execute();
-}
-
-async function firstFormat(db: Kysely<unknown>) {
+export async function firstFormat(db: Kysely<unknown>) {
   const measures =
     "turns failed_turns consulted_turns incomplete_costs consultations failed_consultations executor_input executor_cached executor_output executor_cost advisor_input advisor_cached advisor_output advisor_cost compared_cost advisor_only_cost";
   const tables: Record<string, Table> = {
@@ -46,6 +36,3 @@ async function firstFormat(db: Kysely<unknown>) {
   ];
   for (const each of indexes) await each.execute();
 }
-
-/** A released migration never changes: a later format is a later migration. They run in the order of their names. */
-export const MIGRATIONS: Record<string, Migration> = { "001_first_format": { up: firstFormat } };
