@@ -1,9 +1,7 @@
 import { execSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync } from "node:fs";
 
-rmSync("dist", { recursive: true, force: true });
+// The compiler leaves behind what it made from a file that has since been moved or deleted.
+for (const folder of readdirSync("src")) rmSync(`dist/${folder}`, { recursive: true, force: true });
 execSync("tsc --noCheck", { stdio: "inherit" });
-execSync("vite build console --logLevel warn", { stdio: "inherit" });
-// Only the command uses these, and its bundle holds them.
-for (const folder of ["cli", "server", "mcp"]) rmSync(`dist/${folder}`, { recursive: true });
-await import("./bundle-cli.mjs");
+chmodSync("dist/cli/main.js", 0o755);

@@ -10,4 +10,4 @@ if (process.env.npm_config_global === "true" && !existsSync("node_modules")) {
   }
   execSync("npm ci --global=false --include=dev --ignore-scripts", { stdio: "inherit" });
 }
-await import("./build.mjs");
+execSync("npm run --global=false build", { stdio: "inherit" });

@@ -12,4 +12,5 @@ function refresh(product, sources, command) {
 }
 
 refresh("node_modules/.package-lock.json", ["package-lock.json"], "npm ci --include=dev --ignore-scripts");
-refresh("dist/cli/main.js", ["src", "console"].flatMap(filesIn), "npm run --silent build");
+refresh("dist/cli/main.js", filesIn("src"), "npm run --silent build:source");
+refresh("dist/console/index.html", filesIn("console"), "npm run --silent build:console");

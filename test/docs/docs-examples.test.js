@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { transformSync } from "esbuild";
+import ts from "typescript";
 import { describe, expect, test } from "vitest";
 import { withConfigFile } from "../../src/config/file.ts";
 import { Engine } from "../../src/engine/engine.ts";
@@ -46,7 +46,10 @@ describe("TypeScript", () => {
 
   test.each(named(examplesIn("ts")))("%s runs, and exits by itself", async (_, { code }) => {
     const { folder, launch } = project();
-    writeFileSync(join(folder, "example.mjs"), transformSync(code, { loader: "ts" }).code);
+    writeFileSync(
+      join(folder, "example.mjs"),
+      ts.transpile(code, { module: ts.ModuleKind.ESNext, target: ts.ScriptTarget.ESNext }),
+    );
     const out = code.includes("demo/advisor") ? expect.stringContaining("The advisor gave me three steps") : "";
     expect(await launch(process.execPath, ["example.mjs"]).exited).toEqual({ code: 0, out, err: "" });
   });

@@ -160,7 +160,7 @@ function runProgram(source, env) {
   const root = fileURLToPath(new URL("../..", import.meta.url));
   const { folder, launch } = workspace(undefined, env);
   symlinkSync(join(root, "node_modules"), join(folder, "node_modules"));
-  const built = pathToFileURL(join(root, "dist/engine/index.js"));
+  const built = pathToFileURL(join(root, "dist/library/index.js"));
   writeFileSync(join(folder, "agent.mjs"), source.replace('"conferee"', `"${built}"`));
   return { folder, running: launch(process.execPath, ["agent.mjs"]) };
 }
