@@ -1,28 +1,28 @@
-import { type Message, type Part, textOf } from "../core/transcript.ts";
+import { isText, type Message, type Part } from "../core/transcript.ts";
+import { isCompactionNote, personsParts } from "./notes.ts";
 
-/** Agents add notes of their own to the user's side of the conversation, some in the same text as the user's words. */
-const NOTE_TAG = "(?:system-reminder|environment_context|turn_aborted|advice)";
-const [OPENS_NOTE, CLOSES_NOTE] = [new RegExp(`^\\s*<${NOTE_TAG}>`), new RegExp(`</${NOTE_TAG}>$`)];
+/** Whether a person says something here, which starts a task. Tool results and an agent's notes don't. */
+export const startsTask = (message: Message): boolean => personsParts(message).length > 0;
 
-const isNote = (text: string): boolean => OPENS_NOTE.test(text) && CLOSES_NOTE.test(text.trimEnd().slice(-32));
-
-const isUsers = (part: Part): boolean => part.kind === "text" && !isNote(part.text);
-
-/** Whether the user says something here, which starts a task. Tool results and notes don't. */
-export const startsTask = ({ role, parts, trigger }: Message): boolean =>
-  role === "user" && !trigger && parts.some(isUsers);
-
-/** The messages since the user last spoke. */
+/** The messages since a person last spoke. */
 export const currentTask = (transcript: readonly Message[]): readonly Message[] =>
   transcript.slice(transcript.findLastIndex(startsTask) + 1);
 
-export const latestRequest = (transcript: readonly Message[]): Part[] =>
-  transcript.findLast(startsTask)?.parts.filter(isUsers) ?? [];
+const compactionNotes = ({ role, parts }: Message): Part[] =>
+  role === "user" ? parts.filter((part) => isText(part) && isCompactionNote(part.text)) : [];
 
-/** How Claude Code, Codex and opencode hand a task back to the executor after they have compacted its history. */
-const HANDOVER =
-  /^(?:This session is being continued from a previous conversation|Another language model started to solve this problem|Continue if you have next steps)/;
+/** What a person last said or, where a compaction has left none of that, the agent's summary. */
+export function latestRequest(transcript: readonly Message[]): Part[] {
+  const start = transcript.findLast(startsTask);
+  return start ? personsParts(start) : transcript.flatMap(compactionNotes);
+}
 
 /** Whether the current task began before a compaction, which has replaced its calls with a summary. */
-export const wasCompacted = (transcript: readonly Message[]): boolean =>
-  HANDOVER.test(textOf(latestRequest(transcript).slice(-1)));
+export function wasCompacted(transcript: readonly Message[]): boolean {
+  const start = transcript.findLastIndex(startsTask);
+  // The note may share a message with the person's words, and then counts only if it follows them.
+  const { parts = [] } = transcript[start] ?? {};
+  const last = parts.at(-1);
+  if (last && isText(last) && isCompactionNote(last.text)) return true;
+  return transcript.slice(start + 1).some((message) => compactionNotes(message).length > 0);
+}

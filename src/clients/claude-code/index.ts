@@ -1,0 +1,74 @@
+import { type JsonObject, stringOf } from "../../core/json.ts";
+import type { Headers, ModelRequest } from "../../core/request.ts";
+import { isText } from "../../core/transcript.ts";
+import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
+import { effectOfCommand } from "../shell.ts";
+
+const SESSION_HEADER = "x-claude-code-session-id";
+
+/** It leaves its tools declared when it compacts. Without its hint headers, only this wording tells. */
+const ASKS_FOR_SUMMARY = /^CRITICAL: Respond with TEXT ONLY/;
+
+function isSideRequest({ tools, messages }: ModelRequest, headers: Headers): boolean {
+  const hint = headers["x-claude-code-request-class"];
+  if (hint !== undefined) return hint === "compaction" || hint === "auxiliary";
+  const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  const asksForSummary = sinceReply.some(
+    ({ role, parts }) => role === "user" && parts.some((part) => isText(part) && ASKS_FOR_SUMMARY.test(part.text)),
+  );
+  return !tools.length || asksForSummary;
+}
+
+function roleOf(request: ModelRequest, headers: Headers): SpeakerRole {
+  if (isSideRequest(request, headers)) return { role: "side" };
+  const id = stringOf(headers["x-claude-code-agent-id"]);
+  return id ? { role: "subagent", id } : { role: "main" };
+}
+
+const PLAN_FILE = /[\\/]\.claude[\\/]plans[\\/][^\\/]+\.md$/;
+const writes = ({ file_path }: JsonObject): Effect => (PLAN_FILE.test(String(file_path)) ? "plan" : "change");
+
+/** These kinds of subagent have no tool that writes. */
+const delegates = ({ subagent_type }: JsonObject): Effect =>
+  ["Explore", "Plan", "claude-code-guide"].includes(String(subagent_type)) ? "read" : "change";
+
+/** They read, or keep the agent's own books. */
+const READING = `Read Grep Glob LS LSP NotebookRead WebFetch WebSearch ToolSearch Skill AskUserQuestion ReportFindings
+  TodoRead TodoWrite TaskCreate TaskUpdate TaskGet TaskList TaskOutput BashOutput EnterPlanMode ExitPlanMode
+  ListAgents CronList ScheduleWakeup ListMcpResourcesTool ReadMcpResourceTool`.split(/\s+/);
+
+export const claudeCode: CodingAgent = {
+  name: "claude",
+  title: "Claude Code",
+  sent: (headers) => Boolean(headers[SESSION_HEADER]),
+  sessionOf: (headers) => stringOf(headers[SESSION_HEADER]),
+  roleOf,
+  wording: {
+    noteTags: `system-reminder task-notification teammate-message user-prompt-submit-hook ide_opened_file ide_selection
+      local-command-caveat local-command-stdout local-command-stderr bash-stdout bash-stderr`.split(/\s+/),
+    notes:
+      /^(?:Base directory for this skill:|\w+ hook feedback:|Operation stopped by hook:|\[Request interrupted by user|\[Image: |Caveat: The messages below were generated|Tool loaded\.$|Continue from where you left off\.$|Your response was cut off)/,
+    compacted: /^This session is being continued from a previous conversation/,
+    resultBeforeNotes: /^Launching skill: /,
+    failure: /^<tool_use_error>/,
+    refusal:
+      /^(?:The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied|User rejected tool use|\[Request interrupted by user)/,
+    boilerplate:
+      /^(?:x-anthropic-billing-header:|You are Claude Code|You are a Claude agent, built on|You are an agent working with the user toward|You are an interactive (?:agent|CLI tool) that helps users|You are an agent for Claude Code|# Environment\nYou have been invoked)/,
+    instructionsIn: (text) =>
+      /^(?:<system-reminder>\n)?(?:Codebase and user instructions|As you answer the user's questions|Contents of )/.test(
+        text,
+      )
+        ? /^Contents of .*(?:\.md|instructions.*\)):\n[\s\S]*/m.exec(text)?.[0].replace("</system-reminder>", "")
+        : undefined,
+  },
+  tools: {
+    ...Object.fromEntries(READING.map((name) => [name, "read"])),
+    Bash: ({ command }) => effectOfCommand(command),
+    Write: writes,
+    Edit: writes,
+    MultiEdit: writes,
+    Agent: delegates,
+    Task: delegates,
+  },
+};

@@ -1,0 +1,44 @@
+import type { JsonObject } from "../core/json.ts";
+import type { Headers, ModelRequest } from "../core/request.ts";
+
+/** Whose request it is. A side request is an agent's housekeeping, such as a title or a compaction. */
+export type SpeakerRole =
+  { readonly role: "main" } | { readonly role: "subagent"; readonly id: string } | { readonly role: "side" };
+
+/** What a call does to the project: it only reads, it writes the agent's own plan file, or it may change anything. */
+export type Effect = "read" | "plan" | "change";
+
+/** How an agent words the text that it adds to a conversation. Each pattern is tried on the start of a text. */
+export type Wording = {
+  /** Tags that it wraps its notes in. */
+  readonly noteTags: readonly string[];
+  /** Its notes that have no tag. */
+  readonly notes: RegExp;
+  /** The note with which it hands a task back after compacting the history. */
+  readonly compacted: RegExp;
+  /** Results after which the rest of the message is the agent's, whatever it says. */
+  readonly resultBeforeNotes?: RegExp;
+  /** The result of a call that failed, for dialects that have no error flag. */
+  readonly failure?: RegExp;
+  /** The result of a call that a person refused or interrupted. */
+  readonly refusal: RegExp;
+  /** Its own system prompts. */
+  readonly boilerplate: RegExp;
+  /** The project's instructions, such as AGENTS.md, out of one of its notes or system prompts. */
+  instructionsIn(text: string): string | undefined;
+};
+
+/** All that we know of one coding agent. */
+export type CodingAgent = {
+  /** The name of its command. */
+  readonly name: string;
+  /** What people call it. */
+  readonly title: string;
+  sent(headers: Headers): boolean;
+  /** The session that a request belongs to. Subagents belong to their parent's. */
+  sessionOf(headers: Headers): string | undefined;
+  roleOf(request: ModelRequest, headers: Headers): SpeakerRole;
+  readonly wording: Wording;
+  /** Its tools that don't always change something, by name. */
+  readonly tools: Readonly<Record<string, Effect | ((input: JsonObject) => Effect)>>;
+};
