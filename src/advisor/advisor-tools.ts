@@ -3,12 +3,12 @@ import type { FunctionTool } from "../core/request.ts";
 import type { ToolSource } from "../core/server-tool.ts";
 import { type Call, resultOf } from "../core/transcript.ts";
 import { argumentsObject } from "../dialects/content.ts";
-import type { LoopHooks } from "../loop/loop.ts";
+import type { ServerTools } from "../loop/hooks.ts";
 import type { Advisor } from "./advisor.ts";
 import { clipText } from "./brief/fit.ts";
 
 /** The advisor's side of the loop: tools that only look, and the tokens to keep free for them and their results. */
-export type AdvisorTools = LoopHooks & { readonly tools: readonly FunctionTool[]; readonly room: number };
+export type AdvisorTools = ServerTools & { readonly tools: readonly FunctionTool[]; readonly room: number };
 
 export async function advisorToolsFor(
   advisor: Advisor,

@@ -10,6 +10,7 @@ import type { ConsultationReservation } from "../ledger/budgets.ts";
 import type { Tally } from "../ledger/tally.ts";
 import { runLoop } from "../loop/loop.ts";
 import { toNanos } from "../models/prices.ts";
+import type { Attempt } from "../providers/attempt.ts";
 import type { ModelClient } from "../providers/model-client.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import type { Advisor } from "./advisor.ts";
@@ -34,6 +35,8 @@ export type ConsultationDeps = {
   readonly reserve?: (estimate: number | undefined) => Promise<ConsultationReservation | undefined>;
 };
 
+type IdentifiedInput = ConsultationInput & { readonly id: string };
+
 export type AskAdvisorResult = {
   readonly outcome: Outcome;
   readonly model: string;
@@ -54,7 +57,7 @@ export type TextSink = (text: string) => Promise<void> | undefined;
 export async function askAdvisor(
   advisor: Advisor,
   targets: Targets,
-  input: ConsultationInput,
+  input: IdentifiedInput,
   deps: ConsultationDeps,
   onText?: TextSink,
 ): Promise<AskAdvisorResult> {
@@ -73,7 +76,7 @@ export async function askAdvisor(
 
 class Consultation {
   readonly #advisor: Advisor;
-  readonly #input: ConsultationInput;
+  readonly #input: IdentifiedInput;
   readonly #deps: ConsultationDeps;
   readonly #onText?: TextSink;
   #reservation?: ConsultationReservation;
@@ -83,18 +86,18 @@ class Consultation {
   #streamed = false;
   #cost = 0;
 
-  constructor(advisor: Advisor, input: ConsultationInput, deps: ConsultationDeps, onText?: TextSink) {
+  constructor(advisor: Advisor, input: IdentifiedInput, deps: ConsultationDeps, onText?: TextSink) {
     this.#advisor = advisor;
     this.#input = input;
     this.#deps = deps;
     this.#onText = onText;
   }
 
-  /** Each model gets a brief that fits it, so fallbacks are tried here and not by `Models`. */
+  /** Each model gets a brief that fits it, so fallbacks are tried here and not by `ModelClient`. */
   async run(targets: Targets): Promise<AskAdvisorResult> {
-    const { signal, models, tally, feeUsd, report } = this.#deps;
+    const { signal, models, feeUsd, report } = this.#deps;
     let result: Pick<AskAdvisorResult, "outcome" | "model" | "cause"> | undefined;
-    for (const target of models.healthyFirst(targets, (skipped) => tally.add("advisor_message", skipped))) {
+    for (const target of models.healthyFirst(targets, (skipped) => this.#enter(skipped))) {
       try {
         result = { outcome: await this.#ask(target), model: target.id };
         break;
@@ -161,11 +164,11 @@ class Consultation {
   }
 
   async #converse(target: Target, request: ModelRequest, advisorTools: AdvisorTools | undefined): Promise<Outcome> {
-    const { models, tally, signal } = this.#deps;
+    const { models, signal } = this.#deps;
     const streamed = () => this.#streamed;
     const { last, stop } = await runLoop({
       request,
-      hooks: advisorTools,
+      hooks: advisorTools ? [{ tools: advisorTools }] : [],
       maxRounds: this.#advisor.maxToolCalls + 1,
       lastTextOnly: true,
       sink: this.#textSink(),
@@ -182,7 +185,7 @@ class Consultation {
           judge: (reply) => judge(reply, advisorTools !== undefined && round.toolChoice?.mode !== "none"),
           onAttempt: (attempt) => {
             this.#dispatched = true;
-            this.#cost += tally.add("advisor_message", attempt);
+            this.#enter(attempt);
             this.#billed ||= attempt.usage !== undefined;
           },
         }),
@@ -195,6 +198,10 @@ class Consultation {
       advice,
       stop: this.#advisor.maxTokens ? (cut ? "length" : "end") : undefined,
     };
+  }
+
+  #enter(attempt: Attempt): void {
+    this.#cost += this.#deps.tally.add("advisor_message", attempt, { consultation: this.#input.id });
   }
 
   /** Passes on the text, and never the thinking. */

@@ -18,6 +18,13 @@ export type ConsultOptions = {
   find(model: string): Target | undefined;
 };
 
+export type ConsultResult = { readonly outcome: Outcome; readonly record: ConsultationRecord };
+
+export const modelOf = ({ advisor, model }: ConsultationRequest, { defaultModel }: ConsultOptions): string =>
+  advisor.model ?? model ?? defaultModel;
+
+/** Enough of a call's arguments for a person to know it by. */
+const LONGEST_ARGUMENTS = 2000;
 /** An executor can make up a model's name, of any length. */
 const LONGEST_NAME = 256;
 
@@ -25,14 +32,15 @@ const LONGEST_NAME = 256;
 export async function consult(
   request: ConsultationRequest,
   transcript: readonly Message[],
-  { tools, defaultModel, deps, find }: ConsultOptions,
+  options: ConsultOptions,
   onText?: TextSink,
-): Promise<Outcome> {
-  const { advisor, trigger, question, refusal } = request;
+): Promise<ConsultResult> {
+  const { tools, deps, find } = options;
+  const { id, advisor, trigger, question, refusal } = request;
   const began = Date.now();
-  const model = advisor.model ?? request.model ?? defaultModel;
+  const model = modelOf(request, options);
   const [first, ...others] = [model, ...advisor.fallbacks].flatMap((name) => find(name) ?? []);
-  const input = { trigger, question, tools, transcript: shownTo(advisor, transcript) };
+  const input = { id, trigger, question, tools, transcript: shownTo(advisor, transcript) };
   const result: AskAdvisorResult =
     first && !refusal
       ? await askAdvisor(advisor, [first, ...others], input, deps, onText)
@@ -41,8 +49,9 @@ export async function consult(
           model: first?.id ?? model.slice(0, LONGEST_NAME),
           dispatched: false,
         };
-  deps.tally.consultations.push({ ...recordOf(request, result, deps.feeUsd), latency_ms: Date.now() - began });
-  return result.outcome;
+  const record = { ...recordOf(request, result, deps.feeUsd), latency_ms: Date.now() - began };
+  deps.tally.consultations.push(record);
+  return { outcome: result.outcome, record };
 }
 
 /** Anthropic's tool has no input, so none that an executor makes up reaches the advisor. */
@@ -55,11 +64,16 @@ function shownTo({ type, tool }: Advisor, transcript: readonly Message[]): reado
 }
 
 function recordOf(
-  { advisor, trigger, question }: ConsultationRequest,
+  { id, advisor, trigger, question, calls }: ConsultationRequest,
   { outcome, ...facts }: AskAdvisorResult,
   feeUsd: number,
 ): ConsultationRecord {
-  const record = { name: advisor.name, trigger, question, ...facts };
+  const about = calls?.map(({ id, name, arguments: input }) => ({
+    id,
+    name,
+    arguments: input.slice(0, LONGEST_ARGUMENTS),
+  }));
+  const record = { id, name: advisor.name, trigger, question, calls: about?.length ? about : undefined, ...facts };
   if (outcome.status !== "ok") {
     const failed = outcome.status === "error" ? outcome : undefined;
     return { ...record, status: "error", error: failed?.failure, cause: facts.cause ?? failed?.message };

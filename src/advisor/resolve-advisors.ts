@@ -4,9 +4,10 @@ import type { Message } from "../core/transcript.ts";
 import { canForce } from "../providers/prepare/prepare-request.ts";
 import type { Target } from "../providers/provider.ts";
 import { type Advisor, declaredAdvisors, type RouteAdvisor, routeAdvisors } from "./advisor.ts";
-import { AdvisorHooks } from "./advisor-hooks.ts";
+import { AdvisorUses } from "./advisor-uses.ts";
 import type { ConsultationDeps } from "./ask-advisor.ts";
 import { type CheckpointSettings, hasCheckpoints } from "./checkpoints.ts";
+import { Consultant } from "./consultant.ts";
 import { forcedAdvisor, withFunctions, withGuidance, withNativeAdvisor } from "./offer-advisors.ts";
 import { isNativePair } from "./ranks.ts";
 import { replayAdvisorBlocks, usesSoFar } from "./replay.ts";
@@ -28,6 +29,20 @@ export type ResolveAdvisorsOptions = ValidateAdvisorsOptions & {
   readonly deps: ConsultationDeps;
 };
 
+/** What the hooks of a turn whose consultations we run have in common. */
+export type Advising = {
+  readonly advisors: readonly Advisor[];
+  readonly consultant: Consultant;
+  readonly uses: AdvisorUses;
+  /** The advisor that checkpoints ask, and when they fire. */
+  readonly checks?: { readonly advisor: Advisor; readonly settings: CheckpointSettings };
+  /** The advisor that `tool_choice` names, and whether the executor can be made to call it. */
+  readonly forced?: { readonly advisor: Advisor; readonly byExecutor: boolean };
+  /** Calls that the history ends with, and their advisor. */
+  readonly pending?: { readonly advisor: Advisor; readonly ids: readonly string[] };
+  allows(model: string): boolean;
+};
+
 export type ResolvedAdvisors = {
   /** What the executor is asked. */
   readonly request: ModelRequest;
@@ -36,7 +51,7 @@ export type ResolvedAdvisors = {
   /** The first advisor's model. */
   readonly lead?: Target;
   /** Undefined when there is no advisor, or the provider runs it. */
-  readonly hooks?: AdvisorHooks;
+  readonly advising?: Advising;
 };
 
 /** Decides who advises on a turn and who runs the consultations. Throws a Fault for a request that can't be served. */
@@ -66,21 +81,17 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
 
   const tools = withFunctions(request.tools, advisors);
   const resumes = pending.length > 0 || isPaused(request.messages);
-  const hooks = new AdvisorHooks({
+  const advising: Advising = {
     advisors,
-    checks,
+    consultant: new Consultant({ tools, defaultModel, deps, find, streams: request.stream && !onMessages }),
+    uses: new AdvisorUses({ nativeUses: usesSoFar(request.messages), closed: side }),
+    checks: side ? undefined : checks,
     forced: forced && !resumes ? { advisor: forced, byExecutor: forcible && options.maxRounds > 1 } : undefined,
     pending: inBlocks && pending.length ? { advisor: inBlocks, ids: pending } : undefined,
-    nativeUses: usesSoFar(request.messages),
-    closed: side,
-    streams: request.stream && !onMessages,
-    tools,
-    defaultModel,
-    deps,
-    find,
     allows,
-  });
-  return { request: { ...guided, tools, toolChoice: forced ? undefined : request.toolChoice }, advisors, lead, hooks };
+  };
+  const toolChoice = forced ? undefined : request.toolChoice;
+  return { request: { ...guided, tools, toolChoice }, advisors, lead, advising };
 }
 
 const isNative = ({ type }: Advisor) => type === NATIVE_ADVISOR;

@@ -10,7 +10,7 @@ import { toUsd } from "../models/prices.ts";
 export function clientUsage(
   last: Usage,
   tally: Tally,
-  { advisors, lead, hooks }: ResolvedAdvisors,
+  { advisors, lead, advising }: ResolvedAdvisors,
   dialect: DialectName | undefined,
 ): Usage {
   const costUsd = tally.costIsComplete ? toUsd(tally.cost) : undefined;
@@ -22,7 +22,7 @@ export function clientUsage(
   const passes = tally.passes.filter(({ attempt }) => !(attempt.fault && attempt.usage?.estimated));
   // A provider that ran the advisor itself names it without our prefix.
   const iterations = passes.map(({ iteration }) =>
-    !hooks && isConsultation(iteration) ? { ...iteration, model: lead?.name } : iteration,
+    !advising && isConsultation(iteration) ? { ...iteration, model: lead?.name } : iteration,
   );
   const rounds = [
     ...new Set(

@@ -1,5 +1,6 @@
 import type { Advisor } from "../advisor/advisor.ts";
 import { consult } from "../advisor/consult.ts";
+import { newConsultationId } from "../advisor/consultation-request.ts";
 import type { Route } from "../config/routes.ts";
 import type { Outcome } from "../core/advisors.ts";
 import { faultUnder } from "../core/fault.ts";
@@ -29,8 +30,9 @@ export async function runConsultationTurn(engine: Engine, options: ConsultationT
   const at = Date.now();
   const tally = newTally(engine);
   // With no transcript to show, the question gets all of the advisor's context.
-  const request = { id: "", advisor: { ...advisor, forwards: false }, trigger: "executor", question } as const;
-  const outcome = await consult(request, [], {
+  const id = newConsultationId();
+  const request = { id, advisor: { ...advisor, forwards: false }, trigger: "executor", question } as const;
+  const { outcome } = await consult(request, [], {
     tools: [],
     defaultModel: route.executor,
     find: (model) => engine.targetOf(model),

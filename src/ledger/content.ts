@@ -11,11 +11,11 @@ export type TurnContent = {
 export function splitContent(turn: TurnRecord): { record: TurnRecord; content?: TurnContent } {
   const { error, failed_attempts, consultations } = turn;
   if (!error && !failed_attempts.length && !consultations.length) return { record: turn };
-  const split = consultations.map(({ question, advice, cause, ...kept }) =>
+  const split = consultations.map(({ question, calls, advice, cause, ...kept }) =>
     // A name that went to no provider may be any text that the executor wrote.
     kept.dispatched
-      ? { kept, said: { question, advice, cause } }
-      : { kept: { ...kept, model: "" }, said: { question, cause, model: kept.model } },
+      ? { kept, said: { question, calls, advice, cause } }
+      : { kept: { ...kept, model: "" }, said: { question, calls, cause, model: kept.model } },
   );
   return {
     record: {

@@ -6,8 +6,14 @@ import type { Trigger } from "../core/transcript.ts";
 /** `message` is content: it expires, and may not have been stored. */
 export type Cause = { readonly code: FaultCode; readonly status: number; readonly message?: string };
 
+/** What an attempt was made for, where that is not one of the executor's own rounds. */
+export type AttemptPurpose = {
+  /** The id of its consultation. */
+  readonly consultation?: string;
+};
+
 /** A round (`message`) or consultation (`advisor_message`) that a provider billed. */
-export type IterationRecord = {
+export type IterationRecord = AttemptPurpose & {
   readonly type: string;
   readonly model: string;
   readonly input_tokens: number;
@@ -23,14 +29,17 @@ export type IterationRecord = {
   readonly error?: FaultCode;
 };
 
-export type FailureRecord = Cause & {
-  readonly type: string;
-  readonly model: string;
-  readonly started_at: string;
-  readonly latency_ms: number;
-};
+export type FailureRecord = Cause &
+  AttemptPurpose & {
+    readonly type: string;
+    readonly model: string;
+    readonly started_at: string;
+    readonly latency_ms: number;
+  };
 
 export type ConsultationRecord = {
+  /** Missing from turns that the first release recorded. */
+  readonly id?: string;
   readonly name?: string;
   readonly model: string;
   readonly trigger: Trigger | "executor";
@@ -46,6 +55,8 @@ export type ConsultationRecord = {
   /** Unknown for one that the provider ran. */
   readonly latency_ms?: number;
   readonly question?: string;
+  /** The executor's calls that a checkpoint asked about. Long arguments are cut. */
+  readonly calls?: readonly { readonly id: string; readonly name: string; readonly arguments: string }[];
   readonly advice?: string;
 };
 

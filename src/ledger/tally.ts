@@ -3,7 +3,7 @@ import { asFault, type Fault } from "../core/fault.ts";
 import { type Iteration, isConsultation, type Usage } from "../core/usage.ts";
 import { writeTokens } from "../dialects/usage.ts";
 import { type Listing, toNanos, toUsd } from "../models/prices.ts";
-import type { Cause, ConsultationRecord, FailureRecord, TurnRecord } from "./records.ts";
+import type { AttemptPurpose, Cause, ConsultationRecord, FailureRecord, TurnRecord } from "./records.ts";
 
 type Model = { readonly name: string; readonly id: string; readonly listing: Listing };
 
@@ -23,6 +23,7 @@ export type Pass = {
   readonly model: string;
   readonly cost?: number;
   readonly attempt: TalliedAttempt;
+  readonly purpose: AttemptPurpose;
 };
 
 const timesOf = ({ at, ms }: TalliedAttempt) => ({ started_at: new Date(at).toISOString(), latency_ms: ms });
@@ -45,9 +46,9 @@ export class Tally {
   }
 
   /** Returns what the attempt cost, as far as is known. */
-  add(type: "message" | "advisor_message", attempt: TalliedAttempt): number {
+  add(type: "message" | "advisor_message", attempt: TalliedAttempt, purpose: AttemptPurpose = {}): number {
     const { target, usage, fault } = attempt;
-    if (fault) this.#failures.push({ type, model: target.id, ...causeOf(fault), ...timesOf(attempt) });
+    if (fault) this.#failures.push({ type, model: target.id, ...purpose, ...causeOf(fault), ...timesOf(attempt) });
     if (type === "message") this.#executor = target.id;
     if (!usage) return 0;
     const own = extend(usage, { type, model: type === "message" ? undefined : target.name, wire: undefined });
@@ -62,6 +63,7 @@ export class Tally {
         model: model?.id ?? String(iteration.model),
         cost: model?.listing.costOf(counted),
         attempt,
+        purpose,
       };
     });
     // Consultations that run together are listed in the order in which they began.
@@ -96,9 +98,10 @@ export class Tally {
       advisor_only_cost_usd: onAdvisor.includes(undefined)
         ? undefined
         : toUsd(onAdvisor.reduce((sum: number, cost = 0) => sum + cost, 0)),
-      iterations: this.passes.map(({ iteration, usage, model, cost, attempt }) => ({
+      iterations: this.passes.map(({ iteration, usage, model, cost, attempt, purpose }) => ({
         type: iteration.type,
         model,
+        ...purpose,
         ...writeTokens(iteration),
         cost_usd: cost === undefined ? null : toUsd(cost),
         ...timesOf(attempt),

@@ -1,50 +1,25 @@
-import { collect, type ReplyEvent, type Sink, type Stop } from "../core/events.ts";
+import { collect, type Sink, type Stop } from "../core/events.ts";
 import { extend } from "../core/extend.ts";
 import type { ModelRequest } from "../core/request.ts";
-import {
-  type Call,
-  isCall,
-  isText,
-  type Message,
-  type Part,
-  type Result,
-  resultOf,
-  type ToolName,
-} from "../core/transcript.ts";
-import { inSameContainer } from "../dialects/messages/container.ts";
+import { type Call, isCall, isText, type Message, type Part, resultOf, type ToolName } from "../core/transcript.ts";
 import type { ModelReply, ReplyListener } from "../providers/model-client.ts";
+import type { Targets } from "../providers/provider.ts";
+import { decideAfterRound, isComplete } from "./after-round.ts";
+import type { ForcedCall, HookContext, LoopHook } from "./hooks.ts";
 import { type Handling, Round } from "./round.ts";
 import { choiceFor, rejectsChoice } from "./tool-choice.ts";
 
-/** What the loop works with on the server's side. Each method may show things to the client through `show`. */
-export type LoopHooks = {
-  owns(tool: ToolName): boolean;
-  /** Runs one round's calls to the server's tools. A failure is an error result. */
-  run(calls: readonly Call[], transcript: readonly Message[], show: Sink): Promise<Result[]>;
-  /** Messages to add before the first round. */
-  open?(transcript: readonly Message[], show: Sink): Promise<Message[]>;
-  /** The first round must call this tool. If it doesn't, that round is discarded and `otherwise` stands in. */
-  readonly insists?: {
-    readonly tool: string;
-    metBy(call: Call): boolean;
-    otherwise(transcript: readonly Message[], show: Sink): Promise<Message>;
-  };
-  /** Whether the client's calls must wait for the end of their round. */
-  holdsCalls?(): boolean;
-  /** Sees a round that would end the turn. With `again`, its calls are withheld and there is another round. */
-  review?(calls: readonly Call[], transcript: readonly Message[]): Promise<RoundReview | undefined>;
-};
-
-export type RoundReview = { readonly message: Message; readonly again: boolean };
-
 export type LoopOptions = {
   readonly request: ModelRequest;
-  readonly hooks?: LoopHooks;
+  readonly hooks: readonly LoopHook[];
   readonly maxRounds: number;
   /** Shows only the last round's text. */
   readonly lastTextOnly?: boolean;
   readonly sink: Sink;
-  ask(request: ModelRequest, listener: ReplyListener): Promise<ModelReply>;
+  /** `chosen` is set when a hook has chosen other models than the usual ones for this round. */
+  ask(request: ModelRequest, listener: ReplyListener, chosen?: Targets): Promise<ModelReply>;
+  /** The request for the rounds after this reply, where the provider keeps state that they must name. */
+  carryOver?(request: ModelRequest, reply: ModelReply): ModelRequest;
   /** Whether a call can keep the id that the provider gave it. */
   keepsId?(call: Call): boolean;
 };
@@ -61,64 +36,157 @@ export type LoopResult = {
 const WITHHELD = "This call was not run. Read the message that follows, then decide what to do.";
 
 /** Asks the model, runs the server's tools and asks again, until there is an answer or a call for the client. */
-export async function runLoop(loop: LoopOptions): Promise<LoopResult> {
-  const { hooks, maxRounds, lastTextOnly, sink, ask, keepsId = () => false } = loop;
-  let { request } = loop;
-  const shown: Part[] = [];
-  const show = (events: readonly ReplyEvent[]) => {
-    collect(events, shown);
-    return sink(events);
-  };
-  const added: Message[] = (await hooks?.open?.(request.messages, show)) ?? [];
-  const transcript = () => request.messages.concat(added);
-  const isServerTool = (tool: ToolName) => hooks?.owns(tool) === true;
-  const owned = (part: Part) => isCall(part) && isServerTool(part);
+export const runLoop = (options: LoopOptions): Promise<LoopResult> => new Loop(options).run();
 
-  for (let number = 1; ; number += 1) {
-    const [isFirst, isLast] = [number === 1, !hooks || number >= maxRounds];
-    const insists = isFirst ? hooks?.insists : undefined;
-    const handle = (part: Part): Handling => {
-      if (owned(part)) return "hide";
-      const waits = isCall(part) ? hooks?.holdsCalls?.() : isText(part) && lastTextOnly && !isLast;
-      return insists || waits ? "hold" : "show";
-    };
-    const round = new Round({ handle, keepsId, followsText: shown.some(isText) }, show);
-    const usual = hooks ? choiceFor(request, isServerTool, { isFirst, isLast }) : request.toolChoice;
-    const toolChoice = insists ? ({ mode: "tool", name: insists.tool } as const) : usual;
-    const last = await ask(extend(request, { messages: transcript(), toolChoice }), round).catch((error) => {
-      if (!insists || !rejectsChoice(error)) throw error;
-    });
-    if (last) request = inSameContainer(request, last);
+type AnsweredRound = { readonly round: Round; readonly reply: ModelReply };
 
-    const calls = round.parts.filter(isCall);
-    const [own, theirs] = [calls.filter(isServerTool), calls.filter((call) => !isServerTool(call))];
-    const finished = last?.stop === "end" || last?.stop === "tools";
-    if (!last || (insists && !(finished && own.some(insists.metBy)))) {
-      if (insists) added.push(await insists.otherwise(transcript(), show));
-      continue;
+class Loop {
+  readonly #options: LoopOptions;
+  readonly #hooks: readonly LoopHook[];
+  readonly #maxRounds: number;
+  readonly #added: Message[] = [];
+  readonly #shown: Part[] = [];
+  #request: ModelRequest;
+  #transcript: readonly Message[];
+  #number = 1;
+
+  constructor(options: LoopOptions) {
+    this.#options = options;
+    this.#hooks = options.hooks;
+    this.#maxRounds = options.hooks.some((hook) => hook.tools || hook.review) ? options.maxRounds : 1;
+    this.#request = options.request;
+    this.#transcript = options.request.messages;
+  }
+
+  async run(): Promise<LoopResult> {
+    for (const hook of this.#hooks) if (hook.beforeTurn) this.#add(...(await hook.beforeTurn(this.#context())));
+    const forced = this.#hooks.find((hook) => hook.forcedCall)?.forcedCall;
+    for (; ; this.#number += 1) {
+      const answered = forced && this.#number === 1 ? await this.#askToCall(forced) : await this.#ask();
+      const result = answered && (await this.#follow(answered));
+      if (result) return result;
     }
-    // A call that was cut short is never run, nor one whose result no round would be left to read.
-    const runs = finished && own.length > 0 && (!isLast || theirs.length > 0);
-    const parts = runs ? round.parts : round.parts.filter((part) => !owned(part));
-    added.push({
-      role: "assistant",
-      parts,
-      issuer: last.target.provider.name,
-      wire: last.sealed,
-      afresh: last.reasoningDropped,
+  }
+
+  async #ask(forced?: ForcedCall): Promise<AnsweredRound> {
+    const { ask, carryOver, lastTextOnly, keepsId = () => false } = this.#options;
+    const chosen = await this.#chooseModel();
+    const context = this.#context();
+    const handle = (part: Part): Handling => {
+      if (isCall(part) && this.#isServerTool(part)) return "hide";
+      const waits = isCall(part)
+        ? this.#hooks.some((hook) => hook.holdsCalls?.(context))
+        : isText(part) && lastTextOnly && !context.isLastRound;
+      return forced || waits ? "hold" : "show";
+    };
+    const round = new Round({ handle, keepsId, followsText: this.#shown.some(isText) }, this.#show);
+    const toolChoice = forced ? ({ mode: "tool", name: forced.tool } as const) : this.#toolChoice();
+    const reply = await ask(extend(this.#request, { messages: this.#transcript, toolChoice }), round, chosen);
+    this.#request = carryOver?.(this.#request, reply) ?? this.#request;
+    return { round, reply };
+  }
+
+  /** Undefined if the model didn't make the call, in which case the hook has stood in for it. */
+  async #askToCall(forced: ForcedCall): Promise<AnsweredRound | undefined> {
+    const answered = await this.#ask(forced).catch((error) => {
+      if (!rejectsChoice(error)) throw error;
     });
+    if (answered && isComplete(answered.reply.stop) && answered.round.parts.filter(isCall).some(forced.metBy))
+      return answered;
+    this.#add(await forced.otherwise(this.#context()));
+    return undefined;
+  }
 
-    await round.release((part) => !isCall(part) && !(isText(part) && lastTextOnly));
-    if (runs && hooks) added.push({ role: "user", parts: await hooks.run(own, transcript(), show) });
-    if (runs && !theirs.length) continue;
+  /** Acts on a round. Undefined if another is to follow. */
+  async #follow({ round, reply }: AnsweredRound): Promise<LoopResult | undefined> {
+    const calls = round.parts.filter(isCall);
+    const clientCalls = calls.filter((call) => !this.#isServerTool(call));
+    const { runsServerCalls, next, stop } = decideAfterRound({
+      stop: reply.stop,
+      callsServer: calls.length > clientCalls.length,
+      callsClient: clientCalls.length > 0,
+      isLastRound: this.#isLastRound,
+    });
+    const parts = round.parts.filter((part) => runsServerCalls || !(isCall(part) && this.#isServerTool(part)));
+    const issuer = reply.target.provider.name;
+    this.#add({ role: "assistant", parts, issuer, wire: reply.sealed, afresh: reply.reasoningDropped });
+    for (const hook of this.#hooks) hook.afterRound?.(reply, parts);
 
-    // A client may run the calls of a reply that was cut short, so those are reviewed too.
-    const review = (finished || theirs.length) && !isLast ? await hooks?.review?.(theirs, transcript()) : undefined;
-    if (review?.again && theirs.length)
-      added.push({ role: "user", parts: theirs.map(({ id }) => resultOf(id, WITHHELD, true)) });
-    if (review) added.push(review.message);
-    if (review?.again) continue;
-    await round.release(() => true);
-    return { added, shown, last, stop: finished && own.length && !runs ? "length" : last.stop };
+    await round.release((part) => !isCall(part) && !(isText(part) && this.#options.lastTextOnly));
+    if (runsServerCalls) await this.#runServerCalls(calls);
+    if (next === "round") return undefined;
+    const sentBack = next === "review" && (await this.#review(clientCalls));
+    if (sentBack && !this.#isLastRound) return undefined;
+
+    let last = reply;
+    for (const hook of this.#hooks)
+      if (hook.beforeEnd) last = await hook.beforeEnd(sentBack ? [] : clientCalls, last, this.#context());
+    await round.release((part) => !(sentBack && isCall(part)));
+    return { added: this.#added, shown: this.#shown, last, stop: sentBack ? "length" : stop };
+  }
+
+  async #chooseModel(): Promise<Targets | undefined> {
+    for (const hook of this.#hooks) {
+      const choice = hook.chooseModel && (await hook.chooseModel(this.#context()));
+      if (choice?.mark) this.#add(choice.mark);
+      if (choice) return choice.executors;
+    }
+    return undefined;
+  }
+
+  async #runServerCalls(calls: readonly Call[]): Promise<void> {
+    const results: Part[] = [];
+    for (const { tools } of this.#hooks) {
+      const owned = calls.filter((call) => tools?.owns(call));
+      if (tools && owned.length) results.push(...(await tools.run(owned, this.#context())));
+    }
+    this.#add({ role: "user", parts: results });
+  }
+
+  /** Whether a hook sent the round back. Its calls then get results that say so. */
+  async #review(calls: readonly Call[]): Promise<boolean> {
+    for (const hook of this.#hooks) {
+      const review = await hook.review?.(calls, this.#context());
+      if (review?.again && calls.length)
+        this.#add({ role: "user", parts: calls.map(({ id }) => resultOf(id, WITHHELD, true)) });
+      if (review) this.#add(review.message);
+      if (review?.again) return true;
+    }
+    return false;
+  }
+
+  #toolChoice() {
+    if (!this.#hooks.some((hook) => hook.tools)) return this.#request.toolChoice;
+    return choiceFor(this.#request, this.#isServerTool, { isFirst: this.#number === 1, isLast: this.#isLastRound });
+  }
+
+  get #isLastRound(): boolean {
+    return this.#number >= this.#maxRounds;
+  }
+
+  readonly #isServerTool = (tool: ToolName): boolean => this.#hooks.some((hook) => hook.tools?.owns(tool));
+
+  readonly #show: Sink = (events) => {
+    collect(events, this.#shown);
+    return this.#options.sink(events);
+  };
+
+  #add(...messages: Message[]): void {
+    if (!messages.length) return;
+    this.#added.push(...messages);
+    this.#transcript = this.#transcript.concat(messages);
+  }
+
+  #context(): HookContext {
+    const context: HookContext = {
+      transcript: this.#transcript,
+      shown: this.#shown,
+      isLastRound: this.#isLastRound,
+      show: this.#show,
+      announce: async (notice) => {
+        for (const hook of this.#hooks) await hook.hear?.(notice, context);
+      },
+    };
+    return context;
   }
 }

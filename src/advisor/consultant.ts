@@ -1,0 +1,81 @@
+import { eventsOf } from "../core/events.ts";
+import { type Message, type Trigger, text } from "../core/transcript.ts";
+import type { HookContext } from "../loop/hooks.ts";
+import type { TextSink } from "./ask-advisor.ts";
+import { type ConsultOptions, type ConsultResult, consult, modelOf } from "./consult.ts";
+import type { ConsultationRequest } from "./consultation-request.ts";
+import { adviceNote } from "./prompts.ts";
+
+export type ConsultantOptions = ConsultOptions & {
+  /** The client can be sent advice as it is written. */
+  readonly streams: boolean;
+};
+
+export type FinishedConsultation = ConsultationRequest & ConsultResult;
+
+/**
+ * How every hook consults: it tells the other hooks, and shows a client the consultations of an advisor that it
+ * declared. Once the client has left, its methods throw the signal's reason.
+ */
+export class Consultant {
+  readonly #options: ConsultantOptions;
+
+  constructor(options: ConsultantOptions) {
+    this.#options = options;
+  }
+
+  async consult(request: ConsultationRequest, context: HookContext): Promise<FinishedConsultation> {
+    return (await this.consultTogether([request], context))[0] as FinishedConsultation;
+  }
+
+  /** Their starts are told in order, and once all are over, so are their ends. */
+  async consultTogether(requests: readonly ConsultationRequest[], context: HookContext) {
+    const options = this.#options;
+    await context.show(requests.flatMap(startEvents));
+    for (const request of requests)
+      await context.announce({ type: "consultation_start", ...factsOf(request), model: modelOf(request, options) });
+    const finished = await Promise.all(
+      requests.map(
+        async (request): Promise<FinishedConsultation> => ({
+          ...request,
+          ...(await consult(request, context.transcript, options, this.#relay(request, context))),
+        }),
+      ),
+    );
+    options.deps.signal.throwIfAborted();
+    await context.show(finished.flatMap(endEvents));
+    for (const each of finished)
+      await context.announce({
+        type: "consultation_end",
+        ...factsOf(each),
+        outcome: each.outcome,
+        record: each.record,
+      });
+    return finished;
+  }
+
+  #relay({ callId: id, advisor }: ConsultationRequest, { show }: HookContext): TextSink | undefined {
+    if (!this.#options.streams || !advisor.streams || !advisor.type || !id) return undefined;
+    return (text) => show([{ type: "advising", id, name: advisor.name, text }]);
+  }
+}
+
+/** Marks where the gateway consulted by itself, with the advice if the executor is to read it. */
+export const consultationMark = (trigger: Trigger, advice?: string): Message => ({
+  role: "user",
+  parts: advice ? [text(adviceNote(trigger, advice))] : [],
+  trigger,
+});
+
+const factsOf = ({ id, callId, trigger, advisor }: ConsultationRequest) => ({
+  id,
+  trigger,
+  name: advisor.name,
+  declared: Boolean(advisor.type && callId),
+});
+
+const startEvents = ({ callId: id, resumed, advisor: { type, name } }: ConsultationRequest) =>
+  type && id && !resumed ? eventsOf({ kind: "consult", id, type, name }) : [];
+
+const endEvents = ({ callId: id, advisor: { type, name }, outcome }: FinishedConsultation) =>
+  type && id ? eventsOf({ kind: "advice", id, type, name, outcome }) : [];

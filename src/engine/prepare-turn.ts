@@ -1,0 +1,70 @@
+import { type ResolvedAdvisors, resolveAdvisors } from "../advisor/resolve-advisors.ts";
+import type { Route } from "../config/routes.ts";
+import { extend } from "../core/extend.ts";
+import { newId } from "../core/ids.ts";
+import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
+import type { Caller } from "../keys/caller.ts";
+import type { Tally } from "../ledger/tally.ts";
+import type { RecallResult } from "../memory/memory.ts";
+import type { Targets } from "../providers/provider.ts";
+import { allows } from "./admission.ts";
+import { consultationDeps } from "./consultation-deps.ts";
+import type { Engine } from "./engine.ts";
+
+export type TurnOptions = {
+  readonly id: string;
+  readonly caller: Caller;
+  readonly signal: AbortSignal;
+  readonly conversation?: string;
+  /** An agent's housekeeping, on which no advice is spent. */
+  readonly side?: boolean;
+  /** The W3C trace context of the request. */
+  readonly traceparent?: string;
+};
+
+/** What is known of a turn as soon as its request is read. */
+export type TurnStart = {
+  readonly engine: Engine;
+  /** The request as the client sent it. */
+  readonly sent: ModelRequest;
+  readonly options: TurnOptions;
+  readonly route?: Route;
+  readonly executors: Targets;
+  readonly tally: Tally;
+  readonly at: number;
+};
+
+/** All that a turn's hooks are made from. */
+export type PreparedTurn = TurnStart &
+  ResolvedAdvisors & {
+    readonly recalled: RecallResult;
+    readonly conversation?: string;
+    /** Whether later requests must be able to find this turn's conversation. */
+    readonly tracked: boolean;
+  };
+
+/** Restores the hidden rounds, names the conversation and decides who advises. It asks no model. */
+export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
+  const { engine, sent, options, route, executors, tally } = start;
+  const { config, memory } = engine;
+  const { caller, signal, side = false } = options;
+  const recalled = await memory.recall(caller.owner, sent.messages, options.conversation);
+  const tracked = route !== undefined || sent.tools.some(isAdvisor);
+  const conversation = options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
+  // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
+  const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
+  const resolved = resolveAdvisors({
+    request: extend(sent, { cachePrompt }),
+    history: recalled.messages,
+    executors,
+    route,
+    side,
+    strict: config.advisor.strict,
+    maxAdvisors: config.limits.advisors,
+    maxRounds: config.limits.rounds,
+    find: (model) => engine.targetOf(model),
+    allows: (model) => allows(engine, caller, model),
+    deps: consultationDeps(engine, { owner: caller.owner, conversation: conversation ?? "", route, signal, tally }),
+  });
+  return { ...start, ...resolved, recalled, conversation, tracked };
+}
