@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { dialectOf } from "../../dist/api/endpoints.js";
+import { dialectOf } from "../../dist/dialects/index.js";
 import { piecemeal, render } from "../../dist/testing/reply.js";
 
 const ADVICE = "Add the index first.";

@@ -2,8 +2,7 @@ import { conversationOf, isSideRequest } from "../clients/identify.ts";
 import type { Reply } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
-import type { Dialect, StreamWriter } from "../dialects/dialect.ts";
-import { type ResolvedReferences, resolveReferences } from "../dialects/responses/references.ts";
+import type { ClientDialect, StreamWriter } from "../dialects/dialect.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type StoreWithTurn, Turn } from "../engine/turn.ts";
 import {
@@ -15,16 +14,14 @@ import {
   sendJson,
 } from "./exchange.ts";
 
-async function begin(engine: Engine, dialect: Dialect, incoming: ClientRequest) {
+async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientRequest) {
   const { id, caller, headers, signal } = incoming;
   const sent = readBody(incoming);
-  const { body, stored }: ResolvedReferences =
-    dialect.name === "responses"
-      ? await resolveReferences(sent, {
-          history: (previous) => engine.responses.history(caller.owner, previous),
-          items: (ids) => engine.responses.items(caller.owner, ids),
-        })
-      : { body: sent };
+  const resolved = await dialect.resolveReferences?.(sent, {
+    history: (previous) => engine.responses.history(caller.owner, previous),
+    items: (ids) => engine.responses.items(caller.owner, ids),
+  });
+  const { body = sent, stored } = resolved ?? {};
   const request = dialect.readRequest(body, headers);
   const turn = new Turn(engine, request, {
     id,
@@ -37,15 +34,15 @@ async function begin(engine: Engine, dialect: Dialect, incoming: ClientRequest) 
   return { request, turn, stored };
 }
 
-export async function countTokens(engine: Engine, dialect: Dialect, incoming: ClientRequest): Promise<JsonObject> {
+export async function countTokens(engine: Engine, dialect: ClientDialect, incoming: ClientRequest): Promise<number> {
   const { turn } = await begin(engine, dialect, incoming);
-  return { input_tokens: await turn.countTokens() };
+  return turn.countTokens();
 }
 
 /** Answers a request for a model's reply. Throws a Fault only while it can still become the response's status. */
 export async function answer(
   engine: Engine,
-  dialect: Dialect,
+  dialect: ClientDialect,
   incoming: ClientRequest,
   responseWriter: ResponseWriter,
 ): Promise<void> {

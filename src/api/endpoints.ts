@@ -1,7 +1,6 @@
 import { Fault } from "../core/fault.ts";
-import type { Headers } from "../core/request.ts";
-import type { Dialect } from "../dialects/dialect.ts";
-import { dialects } from "../dialects/index.ts";
+import type { ClientDialect } from "../dialects/dialect.ts";
+import { clientDialects, dialectOf } from "../dialects/index.ts";
 import { allows } from "../engine/admission.ts";
 import type { Engine } from "../engine/engine.ts";
 import { DEMO_MODELS } from "../providers/demo.ts";
@@ -22,21 +21,22 @@ export const json =
   async (engine, incoming, responseWriter) =>
     sendJson(responseWriter, incoming.id, await read(engine, incoming));
 
+function endpointsOf(dialect: ClientDialect): Endpoint[] {
+  const { path, counting } = dialect;
+  const answering: Endpoint = {
+    method: "POST",
+    path: `/v1${path}`,
+    rated: true,
+    handle: (engine, incoming, responseWriter) => answer(engine, dialect, incoming, responseWriter),
+  };
+  if (!counting) return [answering];
+  const handle = json(async (engine, incoming) => counting.write(await countTokens(engine, dialect, incoming)));
+  return [answering, { method: "POST", path: `/v1${counting.path}`, handle }];
+}
+
 /** The client API, which the server and the library's `fetch` both serve. */
 export const ENDPOINTS: readonly Endpoint[] = [
-  ...Object.values(dialects).map(
-    (dialect): Endpoint => ({
-      method: "POST",
-      path: `/v1${dialect.path}`,
-      rated: true,
-      handle: (engine, incoming, responseWriter) => answer(engine, dialect, incoming, responseWriter),
-    }),
-  ),
-  {
-    method: "POST",
-    path: "/v1/messages/count_tokens",
-    handle: json((engine, incoming) => countTokens(engine, dialects.messages, incoming)),
-  },
+  ...clientDialects.flatMap(endpointsOf),
   { method: "GET", path: "/v1/models", handle: json(listModels) },
   {
     method: "GET",
@@ -52,11 +52,6 @@ export const ENDPOINTS: readonly Endpoint[] = [
     }),
   },
 ];
-
-/** The dialect whose error shape a caller expects. */
-export const dialectOf = (path: string, headers: Headers): Dialect =>
-  Object.values(dialects).find((dialect) => path.includes(dialect.path)) ??
-  (headers["anthropic-version"] ? dialects.messages : dialects.chat);
 
 /** Always sends a response, and never throws. */
 export async function serveEndpoint(

@@ -2,7 +2,7 @@
 import { asFault, Fault } from "../core/fault.ts";
 import { excessIn, isObject, type JsonObject, MAX_VALUES } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
-import type { Dialect } from "../dialects/dialect.ts";
+import type { ClientDialect } from "../dialects/dialect.ts";
 import type { Caller } from "../keys/caller.ts";
 
 export type ClientRequest = {
@@ -74,7 +74,7 @@ export function sendJson(
   );
 }
 
-export function sendFault(responseWriter: ResponseWriter, id: string, dialect: Dialect, error: unknown): void {
+export function sendFault(responseWriter: ResponseWriter, id: string, dialect: ClientDialect, error: unknown): void {
   const fault = asFault(error);
   const headers: ResponseHeaders = {};
   if (fault.retryAfterMs !== undefined) headers["retry-after"] = String(Math.ceil(fault.retryAfterMs / 1000));

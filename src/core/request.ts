@@ -74,6 +74,8 @@ export type ModelRequest = Wired & {
   readonly thinking?: Thinking;
   /** Groups requests that share a prefix, for providers that route by it. */
   readonly cacheKey?: string;
+  /** The client marked the prompt as a whole for caching. */
+  readonly cache?: CacheMark;
   /** The conversation is likely to go on, so its prompt is worth caching even if the client marked nothing. */
   readonly cachePrompt?: boolean;
   /** The provider holds the earlier history, so a result's call may not be in `messages`. */

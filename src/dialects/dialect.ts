@@ -30,20 +30,106 @@ export type StreamReader = {
   end(): Ending | undefined;
 };
 
+/** Gives a function that takes a stream's bytes and calls `onData` with each event's data. */
+export type Framing = (onData: (data: string) => void) => (chunk: Buffer) => void;
+
 export type UpstreamRequest = { readonly body: JsonObject; readonly headers: Readonly<Record<string, string>> };
 
-/** One wire format, in both directions. Readers throw a Fault on what they can't read. */
-export type Dialect = {
-  readonly name: DialectName;
-  readonly path: string;
+/** Finds what a client refers to in place of repeating it. */
+export type StoredItemLookup = {
+  history(responseId: string): Promise<unknown[]>;
+  items(ids: readonly string[]): Promise<ReadonlyMap<unknown, JsonObject>>;
+};
 
+export type ResolvedReferences = {
+  /** The request, with all of its history in it. */
+  readonly body: JsonObject;
+  /** What to store with the response, unless the client opted out. */
+  readonly stored?: { readonly previous?: string; readonly input: readonly unknown[] };
+};
+
+/** A wire format that clients speak to us. Its reader throws a Fault on what it can't read. */
+export type ClientDialect = {
+  readonly name: DialectName;
+  /** Where it is served, under `/v1`. */
+  readonly path: string;
+  /** Where it counts a prompt's tokens, if it does, and its answer. */
+  readonly counting?: { readonly path: string; write(tokens: number): JsonObject };
+  /** A tool's result has a flag for an error, so one without the flag succeeded. */
+  readonly flagsErrors?: boolean;
+  /** The reply goes on from a last assistant message. */
+  readonly prefills?: boolean;
+  /** It has blocks of its own for a consultation, which clients send back. */
+  readonly advisorBlocks?: boolean;
+  /** Its usage is the sum of a turn's rounds. Other clients take the input count for the size of their context. */
+  readonly sumsRounds?: boolean;
+
+  resolveReferences?(body: JsonObject, earlier: StoredItemLookup): Promise<ResolvedReferences>;
   readRequest(body: JsonObject, headers: Headers): ModelRequest;
   writeReply(reply: Reply, context: ReplyContext): JsonObject;
   writeStream(context: ReplyContext): StreamWriter;
   writeFault(fault: Fault): JsonObject;
+};
 
+/** What a provider's API can carry. Preparing a request rewords or drops the rest. */
+export type Carries = {
+  readonly callId: RegExp;
+  /** Whether it takes this stop sequence, at this place in the list. */
+  stop(sequence: string, index: number): boolean;
+  /** A flag on a tool's result that says it failed. */
+  readonly errorFlag: boolean;
+  /** Cache marks for every model. Without this, the model's profile decides. */
+  readonly cacheMarks: boolean;
+  /** A text that is only white space. */
+  readonly blankText: boolean;
+  /** A file given by URL. */
+  readonly fileUrls: boolean;
+  /** System messages in mid-conversation, for a model whose profile doesn't say. */
+  readonly systemMessages: boolean;
+  readonly topK: boolean;
+  /** Whose subset of JSON Schema a `strict` tool must keep to. */
+  readonly strictSchemas: "anthropic" | "openai" | undefined;
+  /** Anthropic's advisor tool, if the provider runs it. */
+  readonly advisorTool: boolean;
+};
+
+/** The model that a request's settings are being fitted to. */
+export type FitOptions = {
+  readonly profile: Profile;
+  /** Whether the client spoke another dialect. */
+  readonly translated: boolean;
+  /** Reports something that won't be sent. */
+  drop(what: string): void;
+};
+
+/** A wire format that we speak to providers. Its readers throw a Fault on what they can't read. */
+export type UpstreamDialect = {
+  readonly name: DialectName;
+  readonly carries: Carries;
+  /** The header that takes an API key. */
+  readonly keyHeader: string;
+  readonly framing: Framing;
+  /** Some of its servers report a reply that the output cap cut short as complete. */
+  readonly hidesTruncation?: boolean;
+  /** The provider's own token counter, where the API has one. `body` is given the whole request's. */
+  readonly counting?: {
+    pathFor(model: string): string;
+    body(whole: JsonObject): JsonObject;
+    read(counted: JsonObject): number | undefined;
+  };
+
+  /** Where a request goes, under the provider's base URL. */
+  pathFor(model: string, stream: boolean): string;
+  /** Whether it serves this request in full. Asked where a provider has another dialect to offer. */
+  serves?(request: ModelRequest, profile: Profile): boolean;
+  /** Whether the request's way of thinking rules out forcing a call. */
+  thinkingBarsForcing?(request: ModelRequest, profile: Profile): boolean;
+  /** Applies the API's own rules on thinking and sampling. */
+  fitSettings?(request: ModelRequest, options: FitOptions): ModelRequest;
   /** Takes a request that has been prepared for the model. */
   writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest;
   readReply(body: JsonObject): Reply;
   readStream(parts: PartStream): StreamReader;
+  /** Adds to a request what the provider needs in the round after this ending. */
+  followUp?(request: ModelRequest, ending: Ending): ModelRequest;
 };

@@ -1,7 +1,24 @@
-import type { DialectName } from "../core/wire.ts";
-import { chat } from "./chat/index.ts";
-import type { Dialect } from "./dialect.ts";
-import { messages } from "./messages/index.ts";
-import { responses } from "./responses/index.ts";
+import type { Headers } from "../core/request.ts";
+import type { DialectName, Wired } from "../core/wire.ts";
+import { chatClient, chatUpstream } from "./chat/index.ts";
+import type { ClientDialect, UpstreamDialect } from "./dialect.ts";
+import { messagesClient, messagesUpstream } from "./messages/index.ts";
+import { responsesClient, responsesUpstream } from "./responses/index.ts";
 
-export const dialects: Readonly<Record<DialectName, Dialect>> = { messages, chat, responses };
+export const clientDialects: readonly ClientDialect[] = [messagesClient, chatClient, responsesClient];
+
+/** A new format for providers is a folder, a name in `DIALECTS` and a row here. */
+export const upstreamDialects: Readonly<Record<DialectName, UpstreamDialect>> = {
+  messages: messagesUpstream,
+  chat: chatUpstream,
+  responses: responsesUpstream,
+};
+
+/** The dialect of the client that sent this request, message or part. Undefined for one of our own making. */
+export const clientOf = (value: Wired | undefined): ClientDialect | undefined =>
+  clientDialects.find(({ name }) => name === value?.wire?.dialect);
+
+/** The dialect whose error shape a caller expects. */
+export const dialectOf = (path: string, headers: Headers): ClientDialect =>
+  clientDialects.find((dialect) => path.includes(dialect.path)) ??
+  (headers["anthropic-version"] ? messagesClient : chatClient);

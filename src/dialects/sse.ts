@@ -1,5 +1,14 @@
+import { StringDecoder } from "node:string_decoder";
+import { createParser } from "eventsource-parser";
 import { Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import type { Framing } from "./dialect.ts";
+
+export const unframeSse: Framing = (onData) => {
+  const decoder = new StringDecoder();
+  const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
+  return (chunk) => parser.feed(decoder.write(chunk));
+};
 
 export const dataEvent = (data: JsonObject): string => `data: ${JSON.stringify(data)}\n\n`;
 

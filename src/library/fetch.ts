@@ -1,6 +1,7 @@
-import { dialectOf, ENDPOINTS, noSuchEndpoint, serveEndpoint } from "../api/endpoints.ts";
+import { ENDPOINTS, noSuchEndpoint, serveEndpoint } from "../api/endpoints.ts";
 import { clientLeft, type ResponseWriter, sendFault, tooLarge } from "../api/exchange.ts";
 import { newId } from "../core/ids.ts";
+import { dialectOf } from "../dialects/index.ts";
 import type { Engine } from "../engine/engine.ts";
 import { MEGABYTE } from "../engine/engine.ts";
 import { ANYONE } from "../keys/caller.ts";

@@ -4,8 +4,8 @@ import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import { type Call, isCall, type Part, replyText } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens } from "../core/usage.ts";
+import { chatClient } from "../dialects/chat/index.ts";
 import { writeAssistantReply } from "../dialects/chat/write-reply.ts";
-import { dialects } from "../dialects/index.ts";
 import type { Engine } from "../engine/engine.ts";
 import { Turn } from "../engine/turn.ts";
 import { ANYONE } from "../keys/caller.ts";
@@ -61,7 +61,7 @@ async function withAbortHandler<T>(
 async function runTurn(engine: Engine, options: GenerateOptions, signal: AbortSignal, sink?: Sink): Promise<Generated> {
   signal.throwIfAborted();
   const id = newId("turn");
-  const request = dialects.chat.readRequest(chatBody(options, sink !== undefined), {});
+  const request = chatClient.readRequest(chatBody(options, sink !== undefined), {});
   const turn = new Turn(engine, request, { id, caller: ANYONE, signal, conversation: options.conversation });
   return resultOf(id, await turn.run(sink ?? (() => undefined)));
 }

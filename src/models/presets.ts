@@ -7,8 +7,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 /** A built-in provider. Config under the same name overrides any of it. */
 export type Preset = {
   readonly dialect: DialectName;
-  /** It serves Chat too, which then spares a Chat client any translation. */
-  readonly alsoChat?: boolean;
+  /** A second dialect that it serves, which spares a client that speaks it any translation. */
+  readonly alsoSpeaks?: DialectName;
   /** It is on when any of these is set. */
   readonly variables: readonly string[];
   /** A variable that must be set as well. */
@@ -105,7 +105,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   },
   openai: {
     dialect: "responses",
-    alsoChat: true,
+    alsoSpeaks: "chat",
     variables: ["OPENAI_API_KEY"],
     keyVariable: "OPENAI_API_KEY",
     baseUrl: (env) => env.OPENAI_BASE_URL || "https://api.openai.com/v1",
@@ -115,7 +115,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   },
   azure: {
     dialect: "responses",
-    alsoChat: true,
+    alsoSpeaks: "chat",
     variables: ["AZURE_OPENAI_API_KEY"],
     needs: "AZURE_OPENAI_ENDPOINT",
     keyVariable: "AZURE_OPENAI_API_KEY",

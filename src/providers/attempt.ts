@@ -47,7 +47,7 @@ export async function attempt(
     const usage = ending.usage ?? guess(request, estimateText(written));
     // Calls that came before a stop sequence still need their results.
     const stopSequence = parts.some(isCall) ? undefined : watcher?.met;
-    const stop = watcher?.met ? (stopSequence ? "stop_sequence" : "tools") : stopOf(ending, parts, request);
+    const stop = watcher?.met ? (stopSequence ? "stop_sequence" : "tools") : stopOf(ending, parts, prepared);
     const reply = extend(ending, { parts, usage, stop, stopSequence });
     return { target, at, ms: Date.now() - at, usage, reply };
   } catch (error) {
@@ -65,10 +65,9 @@ const guess = (request: ModelRequest, output: number, reported?: Usage): Usage =
   estimated: true,
 });
 
-function stopOf({ stop, usage, wire }: Ending, parts: readonly Part[], { maxTokens }: ModelRequest): Stop {
+function stopOf({ stop, usage }: Ending, parts: readonly Part[], { request, dialect }: PreparedRequest): Stop {
   if (stop !== "end" && stop !== "tools") return stop;
-  // llama.cpp reports a truncated response as completed.
-  if (wire?.dialect === "responses" && usage && usage.output === maxTokens) return "length";
+  if (dialect.hidesTruncation && usage && usage.output === request.maxTokens) return "length";
   // Several providers finish a reply that calls tools with a plain stop.
   return parts.some(isCall) ? "tools" : "end";
 }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { invalid } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { DIALECTS, type DialectName } from "../core/wire.ts";
+import { upstreamDialects } from "../dialects/index.ts";
 import { type Environment, PRESETS, type Preset, presetNamed } from "../models/presets.ts";
 import { detectCutPrompts } from "./cut-prompt.ts";
 import { demoProvider } from "./demo.ts";
@@ -78,8 +79,8 @@ function configure(sources: Sources, network: Network): Provider {
     name,
     dialect,
     baseUrl,
-    alsoChat: !config.dialect && preset?.alsoChat,
-    nativeAdvisor: dialect === "messages" && (config.native_advisor ?? preset?.nativeAdvisor),
+    alsoSpeaks: config.dialect ? undefined : preset?.alsoSpeaks,
+    nativeAdvisor: upstreamDialects[dialect].carries.advisorTool && (config.native_advisor ?? preset?.nativeAdvisor),
     prices: preset?.prices,
     profile: { ...preset?.profile, ...config.profile },
     strictness,
@@ -90,7 +91,7 @@ function configure(sources: Sources, network: Network): Provider {
 
 function headersOf({ config, preset, env }: Sources, dialect: DialectName): Record<string, string> {
   const key = config.api_key ?? (preset?.keyVariable && env[preset.keyVariable]?.trim());
-  const keyHeader = preset?.keyHeader ?? (dialect === "messages" ? "x-api-key" : "authorization");
+  const keyHeader = preset?.keyHeader ?? upstreamDialects[dialect].keyHeader;
   const own = Object.entries(config.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
   return {
     ...(key && { [keyHeader]: keyHeader === "authorization" ? `Bearer ${key}` : key }),
@@ -107,7 +108,7 @@ function transportOf({ name, config, preset, env }: Sources, endpoint: ProviderA
     refuse("region", "only bedrock and vertex take a region");
     return plainTransport(endpoint);
   }
-  if (config.dialect !== "messages") refuse("dialect", `${preset.cloud} serves Claude, on messages only`);
+  if (config.dialect !== preset.dialect) refuse("dialect", `${preset.cloud} serves Claude, on ${preset.dialect} only`);
   if (!region) throw invalid(`providers.${name}.region`, "required, unless AWS_REGION is set");
   if (preset.cloud === "bedrock") return bedrockTransport(endpoint, region, env);
   const project = config.project ?? (env.ANTHROPIC_VERTEX_PROJECT_ID || env.GOOGLE_CLOUD_PROJECT);

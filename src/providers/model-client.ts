@@ -96,7 +96,7 @@ async function askOne(first: AttemptPlan, options: AskModelOptions, corrections:
       return extend(tried.reply, { usage: tried.usage, target: first.target, reasoningDropped: plan.reasoningDropped });
     }
     if (!fault || tries === MAX_TRIES || listener.committed || signal.aborted) throw fault;
-    const other = recover(plan, fault, plan.request.wire?.dialect !== prepared.dialect);
+    const other = recover(plan, fault, plan.request.wire?.dialect !== prepared.dialect.name);
     const delay = other ? 0 : retryDelay(fault, tries);
     if (delay === undefined) throw fault;
     plan = other ?? plan;
@@ -109,7 +109,7 @@ function prepare({ request, target }: AttemptPlan, { onDropped, onAttempt }: Ask
     const prepared = prepareRequest(request, target);
     onDropped?.([
       ...prepared.dropped,
-      ...unsupportedFields(request, prepared.dialect, target.provider.strictness ?? {}),
+      ...unsupportedFields(request, prepared.dialect.name, target.provider.strictness ?? {}),
     ]);
     return prepared;
   } catch (error) {

@@ -2,13 +2,14 @@ import type { Ending, Sink } from "../core/events.ts";
 import type { Profile } from "../core/profile.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { DialectName } from "../core/wire.ts";
+import type { UpstreamDialect } from "../dialects/dialect.ts";
 import type { Listing } from "../models/prices.ts";
 import type { Strictness } from "./prepare/strip-unsupported.ts";
 
 /** One try at one model, with a request that has been prepared for it. */
 export type SendOptions = {
   readonly request: ModelRequest;
-  readonly dialect: DialectName;
+  readonly dialect: UpstreamDialect;
   readonly profile: Profile;
   readonly signal: AbortSignal;
 };
@@ -16,7 +17,7 @@ export type SendOptions = {
 export type Provider = {
   readonly name: string;
   readonly dialect: DialectName;
-  readonly alsoChat?: boolean;
+  readonly alsoSpeaks?: DialectName;
   readonly baseUrl?: string;
   /** Whether it runs Anthropic's advisor tool itself. */
   readonly nativeAdvisor?: boolean;

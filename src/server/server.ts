@@ -1,9 +1,10 @@
 import type { AddressInfo } from "node:net";
 import Fastify, { type FastifyError, type FastifyReply, type FastifyRequest } from "fastify";
-import { dialectOf, noSuchEndpoint } from "../api/endpoints.ts";
+import { noSuchEndpoint } from "../api/endpoints.ts";
 import { sendFault, tooLarge } from "../api/exchange.ts";
 import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
+import { dialectOf } from "../dialects/index.ts";
 import type { Engine } from "../engine/engine.ts";
 import { MEGABYTE } from "../engine/engine.ts";
 import type { Environment } from "../models/presets.ts";

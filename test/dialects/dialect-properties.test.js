@@ -5,18 +5,22 @@ import OpenAI from "openai";
 import { describe, expect, test } from "vitest";
 import { collect, eventsOf, streamedText } from "../../src/core/events.ts";
 import { Fault } from "../../src/core/fault.ts";
-import { dialects } from "../../src/dialects/index.ts";
+import { clientDialects, upstreamDialects } from "../../src/dialects/index.ts";
 import { PartStream } from "../../src/dialects/part-stream.ts";
+import { unframeSse } from "../../src/dialects/sse.ts";
 import { builtInProfile } from "../../src/models/profiles.ts";
 import { prepareRequest } from "../../src/providers/prepare/prepare-request.ts";
 import { retryDelay } from "../../src/providers/retry/backoff.ts";
-import { unframeSse } from "../../src/providers/transport/framing.ts";
 import { overHttp } from "../../src/providers/transport/http.ts";
 import { plainTransport } from "../../src/providers/transport/transport.ts";
 import { damaged, replies, requests } from "../support/arbitraries.js";
 import { eventFrame } from "../support/cloud.js";
 import { sse } from "../support/relay.js";
 import { DIALECTS, eventsIn } from "../support/scripts.js";
+
+const dialects = Object.fromEntries(
+  clientDialects.map((client) => [client.name, { ...client, ...upstreamDialects[client.name] }]),
+);
 
 const RUNS = Number(process.env.PROPERTY_RUNS ?? 60);
 const holds = (property, share = 1) => fc.assert(property, { seed: 7, numRuns: Math.ceil(RUNS * share) });
@@ -112,12 +116,13 @@ async function receive(dialect, { statusCode = 200, type, bytes, size = bytes.le
     handler.onResponseEnd();
   }
   const network = { dispatcher: { dispatch }, maxReplyBytes: 1e6 };
-  const carrier = plainTransport({ baseUrl: "http://unused.invalid", headers: {} });
-  const { send } = overHttp({ name: "up", carrier, strictness: {}, secrets: [] }, network);
+  const transport = plainTransport({ baseUrl: "http://unused.invalid", headers: {} });
+  const { send } = overHttp({ name: "up", transport, strictness: {}, secrets: [] }, network);
   const request = { model: "m", messages: [], tools: [], stream: true };
   const parts = [];
-  const sending = send({ request, dialect, profile: {}, signal: new AbortController().signal }, (events) =>
-    collect(events, parts),
+  const sending = send(
+    { request, dialect: upstreamDialects[dialect], profile: {}, signal: new AbortController().signal },
+    (events) => collect(events, parts),
   );
   return sending.then(() => parts, typed);
 }

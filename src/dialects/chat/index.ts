@@ -1,18 +1,39 @@
-import type { Dialect } from "../dialect.ts";
+import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
 import { writeFault } from "../openai.ts";
+import { unframeSse } from "../sse.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
+import { fitSettings, serves } from "./settings.ts";
 import { writeReply, writeStream } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
-/** OpenAI's Chat Completions API, and the many servers that imitate it. */
-export const chat: Dialect = {
+const PATH = "/chat/completions";
+/** The most stop sequences that OpenAI takes. */
+const MOST_STOPS = 4;
+
+/** OpenAI's Chat Completions API. */
+export const chatClient: ClientDialect = { name: "chat", path: PATH, readRequest, writeReply, writeStream, writeFault };
+
+/** The same API, as OpenAI and the many servers that imitate it serve it. */
+export const chatUpstream: UpstreamDialect = {
   name: "chat",
-  path: "/chat/completions",
-  readRequest,
-  writeReply,
-  writeStream,
-  writeFault,
+  carries: {
+    callId: /^.{1,40}$/,
+    stop: (_, index) => index < MOST_STOPS,
+    errorFlag: false,
+    cacheMarks: false,
+    blankText: true,
+    fileUrls: false,
+    systemMessages: false,
+    topK: false,
+    strictSchemas: "openai",
+    advisorTool: false,
+  },
+  keyHeader: "authorization",
+  framing: unframeSse,
+  pathFor: () => PATH,
+  serves,
+  fitSettings,
   writeRequest,
   readReply,
   readStream,

@@ -1,18 +1,52 @@
-import type { Dialect } from "../dialect.ts";
+import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
+import { unframeSse } from "../sse.ts";
+import { inSameContainer } from "./container.ts";
+import { COUNT_PATH, counting } from "./counting.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
+import { fitSettings, thinksOnBudget } from "./settings.ts";
 import { writeFault, writeReply, writeStream } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
+const PATH = "/messages";
+
 /** Anthropic's Messages API. */
-export const messages: Dialect = {
+export const messagesClient: ClientDialect = {
   name: "messages",
-  path: "/messages",
+  path: PATH,
+  counting: { path: COUNT_PATH, write: (tokens) => ({ input_tokens: tokens }) },
+  flagsErrors: true,
+  prefills: true,
+  advisorBlocks: true,
+  sumsRounds: true,
   readRequest,
   writeReply,
   writeStream,
   writeFault,
+};
+
+export const messagesUpstream: UpstreamDialect = {
+  name: "messages",
+  carries: {
+    callId: /^[\w-]+$/,
+    stop: (sequence) => sequence.trim() !== "",
+    errorFlag: true,
+    cacheMarks: true,
+    blankText: false,
+    fileUrls: true,
+    systemMessages: false,
+    topK: true,
+    strictSchemas: "anthropic",
+    advisorTool: true,
+  },
+  keyHeader: "x-api-key",
+  framing: unframeSse,
+  counting,
+  pathFor: () => PATH,
+  thinkingBarsForcing: thinksOnBudget,
+  fitSettings,
   writeRequest,
   readReply,
   readStream,
+  followUp: inSameContainer,
 };

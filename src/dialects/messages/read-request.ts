@@ -70,6 +70,7 @@ export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
     stop: fields.stop_sequences ?? undefined,
     format: fields.output_config?.format ?? fields.output_format ?? undefined,
     thinking: readThinking(fields),
+    cache: readCacheMark(body),
     cachePrompt: isObject(body.cache_control),
     continues: continuesThread(body.thread),
     headers: ownHeaders(headers),

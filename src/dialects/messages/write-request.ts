@@ -11,13 +11,10 @@ import { writeContent } from "./write-block.ts";
 import { writeEffort, writeThinking } from "./write-thinking.ts";
 
 const DEFAULT_VERSION = "2023-06-01";
-/** From this version on, no model takes sampling parameters. */
-const NO_SAMPLING_VERSION = "2026-10-21";
 /** `max_tokens` is required here and optional in the other dialects. */
 const DEFAULT_MAX_TOKENS = 8192;
 
-export const versionTakesSampling = ({ headers }: ModelRequest): boolean =>
-  (headers?.["anthropic-version"] ?? DEFAULT_VERSION) < NO_SAMPLING_VERSION;
+export const versionOf = ({ headers }: ModelRequest): string => headers?.["anthropic-version"] ?? DEFAULT_VERSION;
 
 export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
   const carried = wireIn("messages", request)?.json;

@@ -1,18 +1,44 @@
-import type { Dialect } from "../dialect.ts";
+import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
 import { writeFault } from "../openai.ts";
+import { unframeSse } from "../sse.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
+import { resolveReferences } from "./references.ts";
 import { writeReply, writeStream } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
+const PATH = "/responses";
+
 /** OpenAI's Responses API. */
-export const responses: Dialect = {
+export const responsesClient: ClientDialect = {
   name: "responses",
-  path: "/responses",
+  path: PATH,
+  resolveReferences,
   readRequest,
   writeReply,
   writeStream,
   writeFault,
+};
+
+export const responsesUpstream: UpstreamDialect = {
+  name: "responses",
+  carries: {
+    callId: /^.{1,64}$/,
+    stop: () => false,
+    errorFlag: false,
+    cacheMarks: false,
+    blankText: true,
+    fileUrls: true,
+    systemMessages: true,
+    topK: false,
+    strictSchemas: "openai",
+    advisorTool: false,
+  },
+  keyHeader: "authorization",
+  framing: unframeSse,
+  // llama.cpp does.
+  hidesTruncation: true,
+  pathFor: () => PATH,
   writeRequest,
   readReply,
   readStream,

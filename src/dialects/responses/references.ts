@@ -1,21 +1,10 @@
 // A request can stand on earlier responses in place of repeating them.
 import { isObject, type JsonObject } from "../../core/json.ts";
+import type { ResolvedReferences, StoredItemLookup } from "../dialect.ts";
 
 const referenceIn = (item: unknown): string | undefined => {
   if (!isObject(item) || typeof item.id !== "string") return undefined;
   return item.type === "item_reference" || (item.type == null && item.role === undefined) ? item.id : undefined;
-};
-
-export type StoredItemLookup = {
-  history(responseId: string): Promise<unknown[]>;
-  items(ids: readonly string[]): Promise<ReadonlyMap<unknown, JsonObject>>;
-};
-
-export type ResolvedReferences = {
-  /** The request, with all of its history in `input`. */
-  readonly body: JsonObject;
-  /** What to store with the response, unless the client opted out. */
-  readonly stored?: { readonly previous?: string; readonly input: readonly unknown[] };
 };
 
 export async function resolveReferences(body: JsonObject, earlier: StoredItemLookup): Promise<ResolvedReferences> {

@@ -2,8 +2,8 @@ import { extend } from "../../core/extend.ts";
 import type { ModelRequest } from "../../core/request.ts";
 import { type Message, preambleLength } from "../../core/transcript.ts";
 
-const hasMarks = ({ tools, wire }: ModelRequest, messages: readonly Message[]): boolean =>
-  (wire?.dialect === "messages" && wire.json.cache_control != null) ||
+const hasMarks = ({ tools, cache }: ModelRequest, messages: readonly Message[]): boolean =>
+  cache !== undefined ||
   tools.some((tool) => tool.kind !== "hosted" && tool.cache) ||
   messages.some(({ parts }) =>
     parts.some((part) => part.cache || (part.kind === "result" && part.content.some((inner) => inner.cache))),

@@ -10,17 +10,14 @@ import {
   text,
   textOf,
 } from "../../core/transcript.ts";
-import type { DialectName } from "../../core/wire.ts";
-
-const LEGAL_ID: Record<DialectName, RegExp> = { messages: /^[\w-]+$/, chat: /^.{1,40}$/, responses: /^.{1,64}$/ };
 
 /**
  * Gives every call a legal, unique id and a result right after it, as every provider demands. A late result is moved
  * up, a missing one is supplied, and one without a call becomes text. A sound history comes out as it went in.
  */
-export function prepareCalls(messages: readonly Message[], dialect: DialectName, profile: Profile): Message[] {
+export function prepareCalls(messages: readonly Message[], legalId: RegExp, profile: Profile): Message[] {
   const { results, calls } = pairUp(messages);
-  const idFor = idMaker(dialect, profile);
+  const idFor = idMaker(legalId, profile);
   /** The calls that still need their result, with their new ids. */
   const open = new Map<Call, string>();
   const prepared: Message[] = [];
@@ -78,8 +75,8 @@ function pairUp(messages: readonly Message[]) {
 }
 
 /** A call's new id depends only on the calls before it, so that a longer history keeps the same ids. */
-function idMaker(dialect: DialectName, { call_id_length: length }: Profile) {
-  const legal = length ? new RegExp(`^[A-Za-z0-9]{${length}}$`) : LEGAL_ID[dialect];
+function idMaker(legalId: RegExp, { call_id_length: length }: Profile) {
+  const legal = length ? new RegExp(`^[A-Za-z0-9]{${length}}$`) : legalId;
   const used = new Set<string>();
   return (call: Call): string => {
     let id = call.issuedId ?? call.id;

@@ -11,13 +11,15 @@ import {
   text,
   textOf,
 } from "../../core/transcript.ts";
-import { type DialectName, wireIn } from "../../core/wire.ts";
+import { wireIn } from "../../core/wire.ts";
+import type { UpstreamDialect } from "../../dialects/dialect.ts";
+import { clientOf } from "../../dialects/index.ts";
 import type { ToolView } from "./tools.ts";
 
 /** The model that a history is being prepared for. */
 export type Recipient = {
   readonly issuer: string;
-  readonly dialect: DialectName;
+  readonly dialect: UpstreamDialect;
   /** Whether that is not the client's dialect. */
   readonly translated: boolean;
   readonly profile: Profile;
@@ -45,13 +47,13 @@ export function prepareParts(messages: readonly Message[], recipient: Recipient)
       // Without their wire form, the opening system messages merge into one.
       if (preamble > 1) return parts.length ? { role: "system", parts } : [];
     }
-    return parts.length || (message.unread && wireIn(recipient.dialect, message)) ? { ...message, parts } : [];
+    return parts.length || (message.unread && wireIn(recipient.dialect.name, message)) ? { ...message, parts } : [];
   });
 }
 
-/** On Messages, the reply goes on from the assistant's last words. Elsewhere the model may begin anew. */
+/** The client expects the reply to go on from the assistant's last words, where another API's model may begin anew. */
 const isPrefill = (last: Message | undefined) =>
-  last?.role === "assistant" && wireIn("messages", last) && last.parts.at(-1)?.kind === "text";
+  last?.role === "assistant" && clientOf(last)?.prefills && last.parts.at(-1)?.kind === "text";
 
 /** Removes seals. A provider's own tool blocks can stay, but only with that provider. */
 function unsealed(message: Message, foreign: boolean): Message {
@@ -72,26 +74,25 @@ function prepareEach(parts: readonly Part[], holder: Holder, recipient: Recipien
   const prepared: Part[] = [];
   for (const part of parts) {
     const kept = preparePart(part, holder, recipient);
-    // Anthropic rejects a text block that is blank.
-    if (kept && !(kept.kind === "text" && recipient.dialect === "messages" && !/\S/.test(kept.text)))
+    if (kept && !(kept.kind === "text" && !recipient.dialect.carries.blankText && !/\S/.test(kept.text)))
       prepared.push(kept);
   }
   return prepared;
 }
 
 function preparePart(part: Part, holder: Holder, recipient: Recipient): Part | undefined {
-  if (part.wire && part.wire.dialect !== recipient.dialect) reportFields(part.wire.json, recipient);
+  if (part.wire && part.wire.dialect !== recipient.dialect.name) reportFields(part.wire.json, recipient);
   if (part.kind === "text") return part;
   if (part.kind === "call") return recipient.tools.toModel(part);
   if (part.kind === "result") {
     const content = prepareEach(part.content, "result", recipient);
-    // Only Messages has a flag for an error, and a client's words may not say that it was one.
-    const flagless = part.isError && part.wire && recipient.dialect !== "messages";
+    // Without a flag for an error, a client's words may not say that it was one.
+    const flagless = part.isError && part.wire && !recipient.dialect.carries.errorFlag;
     return { ...part, content: flagless ? [text("[The call failed.]"), ...content] : content };
   }
   if (part.kind === "reference") return prepareReference(part, holder, recipient);
   if (isMedia(part)) return prepareMedia(part, holder, recipient);
-  if (wireIn(recipient.dialect, part)) return part;
+  if (wireIn(recipient.dialect.name, part)) return part;
   if (part.kind === "opaque" && part.text !== undefined)
     return part.text ? { ...text(part.text), cache: part.cache } : undefined;
   if (part.kind === "opaque" && part.essential) throw untranslatable(part.label, recipient);
@@ -116,16 +117,16 @@ function prepareReference(part: Reference, holder: Holder, { tools, defersTools 
 
 function prepareMedia(part: Media, holder: Holder, recipient: Recipient): Part {
   const { profile, dialect } = recipient;
-  const misplaced = (holder === "assistant" || holder === "system") && !wireIn(dialect, part);
+  const misplaced = (holder === "assistant" || holder === "system") && !wireIn(dialect.name, part);
   if (misplaced || (part.kind === "image" ? profile.images : profile.files) === false) {
     recipient.drop(part.kind);
     return text(`[${part.kind === "image" ? "An image" : "A file"} was here, which this model can't read.]`);
   }
-  if (part.kind === "file" && "url" in part.source && dialect === "chat" && !wireIn(dialect, part)) {
+  if (part.kind === "file" && "url" in part.source && !dialect.carries.fileUrls && !wireIn(dialect.name, part)) {
     throw untranslatable("a file given by URL", recipient);
   }
   return part;
 }
 
 export const untranslatable = (what: string, { issuer, dialect }: Pick<Recipient, "issuer" | "dialect">): Fault =>
-  new Fault("invalid_request", `${what} can't be sent to ${issuer}, whose ${dialect} API has no form for it.`);
+  new Fault("invalid_request", `${what} can't be sent to ${issuer}, whose ${dialect.name} API has no form for it.`);

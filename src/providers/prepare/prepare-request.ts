@@ -1,6 +1,7 @@
 import type { ModelRequest, Tool } from "../../core/request.ts";
 import { preambleLength } from "../../core/transcript.ts";
-import type { DialectName } from "../../core/wire.ts";
+import type { UpstreamDialect } from "../../dialects/dialect.ts";
+import { upstreamDialects } from "../../dialects/index.ts";
 import type { Target } from "../provider.ts";
 import { withCacheMarks } from "./cache-marks.ts";
 import { prepareCalls } from "./calls.ts";
@@ -14,7 +15,7 @@ export { canForce } from "./tool-choice.ts";
 
 export type PreparedRequest = {
   readonly request: ModelRequest;
-  readonly dialect: DialectName;
+  readonly dialect: UpstreamDialect;
   readonly tools: ToolView;
   /** Stop sequences that the model can't be sent, and that are applied to its reply. */
   readonly stops?: readonly string[];
@@ -22,9 +23,11 @@ export type PreparedRequest = {
   readonly dropped: readonly string[];
 };
 
-export function dialectFor({ provider, profile }: Target, request: ModelRequest): DialectName {
-  const needsResponses = profile.chat === false || (profile.thinks_with_tools === false && request.tools.length > 0);
-  return provider.alsoChat && request.wire?.dialect === "chat" && !needsResponses ? "chat" : provider.dialect;
+/** A provider's second dialect is used for clients that speak it, which spares them any translation. */
+export function dialectFor({ provider, profile }: Target, request: ModelRequest): UpstreamDialect {
+  const second = provider.alsoSpeaks && upstreamDialects[provider.alsoSpeaks];
+  const fits = second && second.name === request.wire?.dialect && second.serves?.(request, profile) !== false;
+  return fits ? second : upstreamDialects[provider.dialect];
 }
 
 /**
@@ -34,22 +37,22 @@ export function dialectFor({ provider, profile }: Target, request: ModelRequest)
 export function prepareRequest(original: ModelRequest, target: Target): PreparedRequest {
   const { profile, provider } = target;
   const dialect = dialectFor(target, original);
-  const translated = original.wire?.dialect !== dialect;
+  const translated = original.wire?.dialect !== dialect.name;
   const dropped = new Set<string>(translated ? original.droppableFields : undefined);
   const drop = (what: string) => void dropped.add(what);
   const [demand] = (translated && original.requiredFields) || [];
   if (demand) throw untranslatable(`The field ${demand}`, { issuer: provider.name, dialect });
 
-  const takesSystem = profile.system_messages ?? (!translated || dialect === "responses");
+  const takesSystem = profile.system_messages ?? (!translated || dialect.carries.systemMessages);
   const defersTools = !translated && (takesSystem || !loadsToolsInPlace(original));
   const declared = defersTools || translated ? original.tools : original.tools.map(undeferred);
   const tools = new ToolView(declared, translated, profile, drop);
   const recipient = { issuer: provider.name, dialect, translated, profile, tools, takesSystem, defersTools, drop };
   const readable = prepareParts(original.messages, recipient);
-  const history = original.continues ? readable : prepareCalls(readable, dialect, profile);
-  const marks = original.cachePrompt && (dialect === "messages" || profile.cache_marks === "cache_control");
+  const history = original.continues ? readable : prepareCalls(readable, dialect.carries.callId, profile);
+  const marks = original.cachePrompt && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");
   const messages = marks ? withCacheMarks(original, history) : history;
-  const stops = translated && original.stop ? shareStops(original.stop, dialect) : undefined;
+  const stops = translated && original.stop ? shareStops(original.stop, dialect.carries.stop) : undefined;
   const named = { ...original, model: target.model, messages, ...(stops && { stop: stops.sent }) };
   const request = prepareSettings(prepareToolChoice(named, target, recipient), recipient);
   return { request, dialect, tools, stops: stops?.watched, dropped: [...dropped] };

@@ -1,23 +1,15 @@
 import type { ReplyEvent } from "../../core/events.ts";
 import { invalid } from "../../core/fault.ts";
-import type { DialectName } from "../../core/wire.ts";
+import type { Carries } from "../../dialects/dialect.ts";
 
-/** The most that OpenAI takes on Chat. */
-const MOST_ON_CHAT = 4;
 /** Each is looked for in every piece of the reply. */
 const MOST_WATCHED = 64;
 
-const TAKES: Record<DialectName, (sequence: string, index: number) => boolean> = {
-  messages: (sequence) => sequence.trim() !== "",
-  chat: (_, index) => index < MOST_ON_CHAT,
-  responses: () => false,
-};
-
 /** Sorts another dialect's stop sequences into those that this one takes and those that we must watch for. */
-export function shareStops(stop: readonly string[], dialect: DialectName) {
+export function shareStops(stop: readonly string[], takes: Carries["stop"]) {
   const sequences = stop.filter(Boolean);
-  const sent = sequences.filter(TAKES[dialect]);
-  const watched = sequences.filter((sequence, index) => !TAKES[dialect](sequence, index));
+  const sent = sequences.filter(takes);
+  const watched = sequences.filter((sequence, index) => !takes(sequence, index));
   if (watched.length > MOST_WATCHED)
     throw invalid("stop", `this model can be given at most ${sent.length + MOST_WATCHED} stop sequences`);
   return { sent: sent.length ? sent : undefined, watched };

@@ -26,10 +26,11 @@ export function stripUnsupported(outgoing: UpstreamRequest, strictness: Strictne
   };
 }
 
-/** What `withhold` takes out of all that the client sent. */
+/** What `stripUnsupported` takes out of all that the client sent. */
 export function unsupportedFields(request: ModelRequest, dialect: DialectName, strictness: Strictness): string[] {
-  const sent = wireIn(dialect, request)?.json ?? {};
-  const betas = dialect === "messages" ? betasIn(request.headers?.["anthropic-beta"]) : [];
+  const sent = wireIn(dialect, request)?.json;
+  if (!sent) return [];
+  const betas = betasIn(request.headers?.["anthropic-beta"]);
   return [
     ...(strictness.omit ?? []).filter((field) => sent[field] !== undefined),
     ...betas.filter((beta) => !knows(strictness, beta)),

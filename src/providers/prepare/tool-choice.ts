@@ -1,6 +1,7 @@
 import { invalid } from "../../core/fault.ts";
 import { isForced, isFunction, type ModelRequest, type Tool, type ToolChoice } from "../../core/request.ts";
-import { canStopThinking, takesBudget, thinks } from "../../core/thinking.ts";
+import { canStopThinking, thinks } from "../../core/thinking.ts";
+import { upstreamDialects } from "../../dialects/index.ts";
 import type { Target } from "../provider.ts";
 import type { Recipient } from "./parts.ts";
 
@@ -9,8 +10,8 @@ export function canForce(request: ModelRequest, target: Target): boolean {
   const { profile } = target;
   if (profile.forced_tools === false) return false;
   if (!thinks(request.thinking, profile)) return true;
-  const budgeted = target.provider.dialect === "messages" && request.thinking && takesBudget(request.thinking, profile);
-  return profile.forced_tools !== "without_thinking" && !budgeted;
+  const barred = upstreamDialects[target.provider.dialect].thinkingBarsForcing?.(request, profile);
+  return profile.forced_tools !== "without_thinking" && !barred;
 }
 
 /** Offers the model its tools, with a `tool_choice` that it takes. */

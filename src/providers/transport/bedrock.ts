@@ -3,7 +3,7 @@ import type { Environment } from "../../models/presets.ts";
 import { cloudVersion, modelSegment } from "./cloud.ts";
 import { jsonBytes } from "./json-bytes.ts";
 import { sigV4 } from "./sigv4.ts";
-import { type ApiRequest, COUNT_PATH, type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
+import { type ApiRequest, type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
 
 const OWN_VERSION = "bedrock-2023-05-31";
 
@@ -11,7 +11,7 @@ const OWN_VERSION = "bedrock-2023-05-31";
 export function bedrockTransport({ baseUrl, headers }: ProviderAddress, region: string, env: Environment): Transport {
   const sign = headers.authorization ? undefined : sigV4("bedrock", region, env);
   return (call) => {
-    const counts = call.path === COUNT_PATH;
+    const { counts } = call;
     const invoke = call.stream ? "invoke-with-response-stream" : "invoke";
     const body = invocation(call);
     const request = {

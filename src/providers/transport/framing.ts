@@ -1,20 +1,13 @@
-import { StringDecoder } from "node:string_decoder";
 import type { EventStreamCodec } from "@smithy/eventstream-codec";
-import { createParser } from "eventsource-parser";
 import { objectOf, parseJson } from "../../core/json.ts";
+import type { Framing } from "../../dialects/dialect.ts";
 
-type OnData = (data: string) => void;
-type Feed = (chunk: Buffer) => void;
+type OnData = Parameters<Framing>[0];
+type Feed = ReturnType<Framing>;
 
-/** Gives a function that takes a stream's bytes and calls `onData` with each event's data. */
-export const unframe = (contentType: string, onData: OnData): Feed | Promise<Feed> =>
-  contentType.startsWith("application/vnd.amazon.eventstream") ? unframeAws(onData) : unframeSse(onData);
-
-export function unframeSse(onData: OnData): Feed {
-  const decoder = new StringDecoder();
-  const parser = createParser({ onEvent: ({ data }) => data && onData(data) });
-  return (chunk) => parser.feed(decoder.write(chunk));
-}
+/** Reads a stream in its dialect's `framing`, unless Bedrock has wrapped the events in its own. */
+export const unframe = (contentType: string, framing: Framing, onData: OnData): Feed | Promise<Feed> =>
+  contentType.startsWith("application/vnd.amazon.eventstream") ? unframeAws(onData) : framing(onData);
 
 /** Each frame begins with its own length. The codec checks the rest, and throws on a damaged one. */
 async function unframeAws(onData: OnData): Promise<Feed> {

@@ -1,16 +1,14 @@
 import { Fault } from "../../core/fault.ts";
 import { objectOf, parseJson } from "../../core/json.ts";
 import type { UpstreamRequest } from "../../dialects/dialect.ts";
-import { dialects } from "../../dialects/index.ts";
 import { upstreamFault } from "../../dialects/upstream-fault.ts";
-import { countOf } from "../../dialects/usage.ts";
 import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
 import type { Provider, SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
 import { LimitPassed, post, type Response, readText } from "./post.ts";
 import { receiveStream, receiveWhole } from "./receive.ts";
 import { masked } from "./secrets.ts";
-import { COUNT_PATH, type Transport } from "./transport.ts";
+import type { Transport } from "./transport.ts";
 
 type Connection = {
   readonly name: string;
@@ -20,33 +18,18 @@ type Connection = {
   readonly secrets: readonly string[];
 };
 
-/** The fields that Anthropic's token counter takes. */
-const COUNTED = new Set([
-  "model",
-  "messages",
-  "system",
-  "tools",
-  "tool_choice",
-  "thinking",
-  "output_config",
-  "output_format",
-  "resumption",
-  "speed",
-  "mcp_servers",
-  "context_management",
-]);
-
 /** The part of a provider that speaks its dialect over HTTP. */
 export function overHttp(connection: Connection, network: Network): Pick<Provider, "send" | "countTokens"> {
   const write = ({ dialect, request, profile }: SendOptions) =>
-    stripUnsupported(dialects[dialect].writeRequest(request, profile), connection.strictness);
+    stripUnsupported(dialect.writeRequest(request, profile), connection.strictness);
 
   /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
   const carry = (
     { request: { model, stream }, profile, signal }: SendOptions,
     path: string,
     outgoing: UpstreamRequest,
-  ) => connection.transport({ model, stream, profile, signal, path, ...outgoing });
+    counts = false,
+  ) => connection.transport({ model, stream, profile, signal, path, counts, ...outgoing });
 
   async function call<T>(
     { dialect, signal }: SendOptions,
@@ -59,7 +42,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
       const response = await post(network, request, signal);
       if (response.status < 300) return await read(response);
       const text = await readText(response);
-      throw upstreamFault(dialect, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);
+      throw upstreamFault(dialect.name, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);
     } catch (error) {
       throw attributed(error, connection.name, mask);
     }
@@ -67,21 +50,24 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
 
   return {
     async send(options, sink) {
-      const dialect = dialects[options.dialect];
-      return call(options, carry(options, dialect.path, write(options)), (response) => {
-        const streams = options.request.stream && !response.contentType.startsWith("application/json");
+      const { dialect } = options;
+      const { model, stream } = options.request;
+      return call(options, carry(options, dialect.pathFor(model, stream), write(options)), (response) => {
+        const streams = stream && !response.contentType.startsWith("application/json");
         return (streams ? receiveStream : receiveWhole)(response, dialect, sink);
       });
     },
     async countTokens(options) {
-      if (options.dialect !== "messages") return undefined;
-      const { body: whole, headers } = write(options);
-      const body = Object.fromEntries(Object.entries(whole).filter(([field]) => COUNTED.has(field)));
-      return call(options, carry(options, COUNT_PATH, { body, headers }), async (response) => {
-        const counted = objectOf(parseJson(await readText(response)));
-        // The second spelling is Bedrock's.
-        return countOf(counted.input_tokens ?? counted.inputTokens);
-      });
+      const { counting } = options.dialect;
+      if (!counting) return undefined;
+      const { body, headers } = write(options);
+      const carrying = carry(
+        options,
+        counting.pathFor(options.request.model),
+        { body: counting.body(body), headers },
+        true,
+      );
+      return call(options, carrying, async (response) => counting.read(objectOf(parseJson(await readText(response)))));
     },
   };
 }

@@ -1,12 +1,12 @@
 import { type Ending, eventsOf, type Sink } from "../../core/events.ts";
 import { Fault } from "../../core/fault.ts";
 import { isObject, parseJson } from "../../core/json.ts";
-import type { Dialect } from "../../dialects/dialect.ts";
+import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { PartStream } from "../../dialects/part-stream.ts";
 import { unframe } from "./framing.ts";
 import { type Response, readText } from "./post.ts";
 
-export async function receiveWhole(response: Response, dialect: Dialect, sink: Sink): Promise<Ending> {
+export async function receiveWhole(response: Response, dialect: UpstreamDialect, sink: Sink): Promise<Ending> {
   const body = parseJson(await readText(response));
   if (!isObject(body)) {
     throw new Fault("upstream_broken", "the reply is not a JSON object; check the provider's base_url");
@@ -16,10 +16,10 @@ export async function receiveWhole(response: Response, dialect: Dialect, sink: S
   return ending;
 }
 
-export async function receiveStream(response: Response, dialect: Dialect, sink: Sink): Promise<Ending> {
+export async function receiveStream(response: Response, dialect: UpstreamDialect, sink: Sink): Promise<Ending> {
   const parts = new PartStream();
   const reader = dialect.readStream(parts);
-  const feed = await unframe(response.contentType, reader.read);
+  const feed = await unframe(response.contentType, dialect.framing, reader.read);
   const flush = () => {
     const events = parts.take();
     return events.length ? sink(events) : undefined;

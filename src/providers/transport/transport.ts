@@ -3,11 +3,11 @@ import type { Profile } from "../../core/profile.ts";
 import type { UpstreamRequest } from "../../dialects/dialect.ts";
 import { jsonBytes } from "./json-bytes.ts";
 
-export const COUNT_PATH = "/messages/count_tokens";
-
 /** A dialect's request, and where in its API it goes. */
 export type ApiRequest = UpstreamRequest & {
   readonly path: string;
+  /** It asks for a count of the prompt, and not for a reply. */
+  readonly counts: boolean;
   readonly model: string;
   readonly profile: Profile;
   readonly stream: boolean;

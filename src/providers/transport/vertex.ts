@@ -1,7 +1,7 @@
 import type { Environment } from "../../models/presets.ts";
 import { cloudVersion, credentialsFrom, lazily, modelSegment } from "./cloud.ts";
 import { jsonBytes } from "./json-bytes.ts";
-import { COUNT_PATH, type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
+import { type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
 
 const OWN_VERSION = "vertex-2023-10-16";
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
@@ -22,7 +22,7 @@ export function vertexTransport(
 
   return async (call) => {
     const { "anthropic-version": version, ...headers } = call.headers;
-    const counts = call.path === COUNT_PATH;
+    const { counts } = call;
     const model = counts ? "count-tokens" : modelSegment(call.model);
     const body = {
       ...call.body,
