@@ -1,17 +1,19 @@
+import { LONG_DIGITS, LongInteger, losesDigits, parseExact } from "./exact-json.ts";
+
 export type JsonObject = { readonly [key: string]: unknown };
 
 export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
+  typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof LongInteger);
 
 /** The value if it is an object, else an empty one: for optional containers whose fields are optional too. */
 export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
 export const stringOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 
-/** Undefined when the text is not JSON, or nests too deep. */
+/** Undefined when the text is not JSON, or nests too deep. Long integers keep their digits. */
 export function parseJson(text: string): unknown {
   try {
-    return excessIn(text) ? undefined : JSON.parse(text);
+    return parseWithinLimits(text);
   } catch {
     return undefined;
   }
@@ -34,6 +36,16 @@ const MAX_NESTING = 256;
 export const MAX_VALUES = 1_000_000;
 
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA] = Buffer.from('"\\[]{},');
+const [ZERO, NINE] = [0x30, 0x39];
+
+/** Throws a RangeError that says which limit the JSON is over, or a SyntaxError. Long integers keep their digits. */
+export function parseWithinLimits(json: string, maxValues = Infinity): unknown {
+  if (json.length <= 2 * MAX_NESTING) return parseExact(json);
+  const { nesting, values, hasLongInteger } = sizeOf(json);
+  if (nesting > MAX_NESTING) throw new RangeError(`nests more than ${MAX_NESTING} deep`);
+  if (values > maxValues) throw new RangeError(`has more than ${maxValues} values`);
+  return hasLongInteger ? parseExact(json) : JSON.parse(json);
+}
 
 /** Which limit the JSON is over, if any. */
 export function excessIn(json: string, maxValues = Infinity): string | undefined {
@@ -43,18 +55,34 @@ export function excessIn(json: string, maxValues = Infinity): string | undefined
   return values > maxValues ? `has more than ${maxValues} values` : undefined;
 }
 
+type JsonSize = { readonly nesting: number; readonly values: number; readonly hasLongInteger: boolean };
+
 /** Reads the text, because parsing megabytes of brackets takes seconds. */
-export function sizeOf(json: string): { readonly nesting: number; readonly values: number } {
+export function sizeOf(json: string): JsonSize {
   let [depth, nesting, values] = [0, 0, 0];
+  let hasLongInteger = false;
   for (let at = 0; at < json.length; at += 1) {
     const code = json.charCodeAt(at);
     const opens = code === OPEN_LIST || code === OPEN_OBJECT;
     if (code === QUOTE) at = endOfString(json, at);
     else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth -= 1;
     else if (opens) nesting = Math.max(nesting, ++depth);
+    else if (code >= ZERO && code <= NINE) {
+      const end = endOfNumber(json, at);
+      hasLongInteger ||= end - at >= LONG_DIGITS && losesDigits(json.slice(at, end));
+      at = end - 1;
+    }
     if (opens || code === COMMA) values += 1;
   }
-  return { nesting, values };
+  return { nesting, values, hasLongInteger };
+}
+
+const NUMBER = /[\d.eE+-]+/y;
+
+function endOfNumber(json: string, start: number): number {
+  NUMBER.lastIndex = start;
+  NUMBER.test(json);
+  return NUMBER.lastIndex;
 }
 
 function endOfString(json: string, start: number): number {
