@@ -1,6 +1,7 @@
 import { NATIVE_ADVISOR } from "../core/advisors.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { Message } from "../core/transcript.ts";
+import { clientOf } from "../dialects/index.ts";
 import { canForce } from "../providers/prepare/prepare-request.ts";
 import type { Target } from "../providers/provider.ts";
 import { type Advisor, declaredAdvisors, type RouteAdvisor, routeAdvisors } from "./advisor.ts";
@@ -71,8 +72,8 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
   const needsUs = checks || deps.reserve || side || (forced && !forcible);
   const delegated = !needsUs && isAnthropicsTool(advisors) && lead !== undefined && isNativePair(executors, lead);
 
-  const onMessages = request.wire?.dialect === "messages";
-  const inBlocks = onMessages && !delegated ? (declared.find(isNative) ?? declared[0]) : undefined;
+  const inBlocks =
+    clientOf(request)?.advisorBlocks && !delegated ? (declared.find(isNative) ?? declared[0]) : undefined;
   const native = executors.every(({ provider }) => provider.nativeAdvisor);
   const { messages, pending } = replayAdvisorBlocks(history, { tool: inBlocks?.tool.name, native, delegated });
   const guided = { ...request, messages: withGuidance(messages, route?.guidance, advisors) };
@@ -83,7 +84,13 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
   const resumes = pending.length > 0 || isPaused(request.messages);
   const advising: Advising = {
     advisors,
-    consultant: new Consultant({ tools, defaultModel, deps, find, streams: request.stream && !onMessages }),
+    consultant: new Consultant({
+      tools,
+      defaultModel,
+      deps,
+      find,
+      streams: request.stream && !clientOf(request)?.advisorBlocks,
+    }),
     uses: new AdvisorUses({ nativeUses: usesSoFar(request.messages), closed: side }),
     checks: side ? undefined : checks,
     forced: forced && !resumes ? { advisor: forced, byExecutor: forcible && options.maxRounds > 1 } : undefined,

@@ -1,6 +1,8 @@
 // What a call does and how it went. A transcript doesn't say which agent made it, so every agent's knowledge applies.
+
 import { objectOf, parseJson } from "../core/json.ts";
 import { type Call, isText, type Result } from "../core/transcript.ts";
+import { clientOf } from "../dialects/index.ts";
 import type { Effect } from "./coding-agent.ts";
 import { CODING_AGENTS } from "./index.ts";
 
@@ -27,7 +29,7 @@ const OPENING_LENGTH = 300;
 /** Goes by the result's error flag. Where that is undefined, as on Chat and Responses, it goes by the wording. */
 export function outcomeOf({ content, isError, wire }: Result): CallOutcome {
   // Messages leaves the flag out of a result that succeeded.
-  const flag = isError ?? (wire?.dialect === "messages" ? false : undefined);
+  const flag = isError ?? (clientOf({ wire })?.flagsErrors ? false : undefined);
   if (flag === false) return "ok";
   const opening = content.find(isText)?.text.slice(0, OPENING_LENGTH) ?? "";
   if (CODING_AGENTS.some(({ wording }) => wording.refusal.test(opening))) return "refused";
