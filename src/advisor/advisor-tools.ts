@@ -5,7 +5,7 @@ import { type Call, resultOf } from "../core/transcript.ts";
 import { argumentsObject } from "../dialects/content.ts";
 import type { ServerTools } from "../loop/hooks.ts";
 import type { Advisor } from "./advisor.ts";
-import { clipText } from "./brief/fit.ts";
+import { clipText } from "./brief/clip.ts";
 
 /** The advisor's side of the loop: tools that only look, and the tokens to keep free for them and their results. */
 export type AdvisorTools = ServerTools & { readonly tools: readonly FunctionTool[]; readonly room: number };

@@ -38,6 +38,7 @@ export type Advisor = {
   readonly cache?: CacheMark;
   /** Readies any text that it is sent: masks credentials, unless redaction is off. */
   readonly clean: (text: string) => string;
+  readonly redacts: boolean;
   readonly streams: boolean;
   readonly toolServers: readonly string[];
   readonly maxToolCalls: number;
@@ -137,6 +138,7 @@ function withDefaults({ type, parameters, cache }: Declared, toolName: string, h
     temperature: parameters.temperature ?? undefined,
     cache: caching ? { ttl: caching.ttl } : undefined,
     clean: parameters.redact === false ? (text) => text : redact,
+    redacts: parameters.redact !== false,
     streams: parameters.stream ?? false,
     toolServers: parameters.mcp_servers ?? [],
     maxToolCalls: parameters.max_tool_calls ?? DEFAULT_TOOL_CALLS,

@@ -175,6 +175,7 @@ class Consultation {
       ask: (round, listener) =>
         models.ask([target], round, {
           signal,
+          unmasked: !this.#advisor.redacts,
           listener: {
             listen: () => listener.listen(),
             // Of all that the advisor writes, only streamed advice reaches the client.

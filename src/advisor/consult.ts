@@ -5,9 +5,9 @@ import type { ConsultationRecord } from "../ledger/records.ts";
 import type { Target } from "../providers/provider.ts";
 import type { Advisor } from "./advisor.ts";
 import { type AskAdvisorResult, askAdvisor, type ConsultationDeps, type TextSink } from "./ask-advisor.ts";
-import { approves } from "./checkpoints.ts";
 import type { ConsultationRequest } from "./consultation-request.ts";
 import { failure } from "./failures.ts";
+import { approves } from "./verdict.ts";
 
 export type ConsultOptions = {
   /** The executor's tools, ours included. */

@@ -42,6 +42,7 @@ function checkModels(engine: Engine, agent: AgentDefinition): void {
 function workerDepsOf(engine: Engine): WorkerDeps {
   const { expire_hours, webhook } = engine.config.approvals;
   return {
+    redact: engine.models.redact,
     approvalMs: expire_hours * HOUR_MS,
     report: (error) => engine.report(error),
     announce:
@@ -52,7 +53,7 @@ function workerDepsOf(engine: Engine): WorkerDeps {
           engine.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
         return delivered;
       }),
-    async ask({ insist, ...question }, { run, owner, signal, onTurn }) {
+    async ask({ insist, ...question }, { run, owner, signal, masked, onTurn }) {
       const free: ModelRequest = { ...question, stream: false, cachePrompt: insist === undefined };
       const forces = insist !== undefined && engine.executorsOf(free.model).every((target) => canForce(free, target));
       const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: insist } } : free;
@@ -61,6 +62,7 @@ function workerDepsOf(engine: Engine): WorkerDeps {
         caller: await engine.keys.callerOf(owner),
         signal,
         conversation: run,
+        masked,
       });
       try {
         return await turn.run(() => undefined);

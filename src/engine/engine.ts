@@ -16,6 +16,7 @@ import { configureProviders } from "../providers/configure.ts";
 import { ModelClient } from "../providers/model-client.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Network, openNetwork } from "../providers/transport/network.ts";
+import { type Redactor, withOwnRedactor } from "../redact/redactor.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import type { Runs } from "../runs/runs.ts";
 import { prune } from "../store/prune.ts";
@@ -35,6 +36,8 @@ export type EngineOptions = {
   readonly onTurn?: (turn: TurnRecord) => void;
   /** Called with errors that no caller is told in full: bugs, and failures of background work. */
   readonly onError?: (error: unknown) => void;
+  /** Masks more, after our own masking, in what every model but the executor is sent. If it throws, nothing is sent. */
+  readonly redact?: Redactor;
 };
 
 /** `agents` are a program's own, in place of the config's. `file` is the config's real path. */
@@ -47,7 +50,7 @@ export class Engine {
   readonly dataDir: string;
   readonly catalog: Catalog;
   readonly routes: ReadonlyMap<string, Route>;
-  readonly models = new ModelClient();
+  readonly models: ModelClient;
   readonly tools: McpServers;
   readonly store: Store;
   readonly memory: Memory;
@@ -68,6 +71,7 @@ export class Engine {
     const { env = process.env } = options;
     this.config = config;
     this.options = options;
+    this.models = new ModelClient(withOwnRedactor(options.redact));
     this.dataDir = config.data_dir ?? envPaths("conferee", { suffix: "" }).data;
     this.network = openNetwork(env, config.timeouts.idle_s * 1000, config.limits.reply_mb * MEGABYTE);
     this.catalog = catalogOf(config, env, this.network);

@@ -18,6 +18,8 @@ export type TurnOptions = {
   readonly conversation?: string;
   /** An agent's housekeeping, on which no advice is spent. */
   readonly side?: boolean;
+  /** The model is not the executor of the work that it is shown, as a judge or a reviewer is, so it gets no credentials. */
+  readonly masked?: boolean;
   /** The W3C trace context of the request. */
   readonly traceparent?: string;
 };

@@ -93,6 +93,7 @@ function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
       engine.models.ask(chosen ?? executors, round, {
         signal: options.signal,
         listener,
+        unmasked: !options.masked,
         onDropped: (dropped) => {
           for (const what of dropped) tally.dropped.add(what);
         },

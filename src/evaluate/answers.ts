@@ -14,6 +14,7 @@ export type EvalQuestion = {
   readonly system?: string;
   readonly prompt: string;
   readonly maxTokens?: number;
+  readonly masked: boolean;
   readonly conversation: string;
   readonly signal: AbortSignal;
 };
@@ -23,11 +24,11 @@ export type EvalQuestion = {
  * an exact match and tell a judge the arm.
  */
 export async function askModel(engine: Engine, question: EvalQuestion): Promise<{ answer: string; cut_off?: true }> {
-  const { model, system, prompt, maxTokens, conversation, signal } = question;
+  const { model, system, prompt, maxTokens, masked, conversation, signal } = question;
   signal.throwIfAborted();
   const messages = [...(system ? [said("system", system)] : []), said("user", prompt)];
   const request = { model, messages, maxTokens, tools: [], stream: false };
-  const turn = new Turn(engine, request, { id: newId("turn"), caller: ANYONE, signal, conversation });
+  const turn = new Turn(engine, request, { id: newId("turn"), caller: ANYONE, signal, conversation, masked });
   const { parts, stop } = await turn.run(() => undefined);
   const texts = parts.filter(isText);
   const last = texts.findLastIndex(({ resumes }) => resumes);
@@ -38,10 +39,11 @@ export async function askModel(engine: Engine, question: EvalQuestion): Promise<
  * The agent with one model in every role, and no lessons to carry from one trial to the next. Under an id of its own,
  * no serving gateway takes up its runs, even after a crash.
  */
-export const playedBy = (agent: AgentDefinition, model: string): AgentDefinition => ({
+export const playedBy = (agent: AgentDefinition, model: string, masked: boolean): AgentDefinition => ({
   ...agent,
   id: `${agent.name}@${newId("eval")}`,
   model,
+  masked,
   planner: undefined,
   reviewer: undefined,
   lessons: false,

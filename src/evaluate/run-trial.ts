@@ -37,7 +37,15 @@ async function answerOfModel(deps: TrialDeps, { task, arm }: Trial): Promise<Ans
   const { engine, models, maxTokens, signal } = deps;
   const conversation = newId("eval");
   try {
-    const answered = await askModel(engine, { ...task, model: models[arm], maxTokens, conversation, signal });
+    const model = models[arm];
+    const answered = await askModel(engine, {
+      ...task,
+      model,
+      masked: deps.masks(model),
+      maxTokens,
+      conversation,
+      signal,
+    });
     return { conversation, ...answered };
   } catch (error) {
     return { conversation, verdict: broken(deps, error) };
@@ -49,7 +57,7 @@ async function answerOfAgent(deps: TrialDeps, { task, arm }: Trial): Promise<Ans
   const { engine, models, spending } = deps;
   const signal = AbortSignal.any([deps.signal, spending.capped]);
   try {
-    const agent = playedBy(engine.runs.agent(task.agent), models[arm]);
+    const agent = playedBy(engine.runs.agent(task.agent), models[arm], deps.masks(models[arm]));
     const { id: conversation, status, output, reason } = await runAgent(engine, agent, task.prompt, signal);
     if (output !== null) return { conversation, answer: output };
     if (status === "cancelled" && signal.aborted) return undefined;
@@ -65,7 +73,7 @@ async function answerOfAgent(deps: TrialDeps, { task, arm }: Trial): Promise<Ans
 async function verdictOn(deps: TrialDeps, { task }: Trial, answer: string, conversation: string): Promise<Verdict> {
   const { engine, judge: model = "", cwd, timeoutMs, signal } = deps;
   const askJudge = async (system: string, prompt: string) =>
-    (await askModel(engine, { model, system, prompt, conversation, signal })).answer;
+    (await askModel(engine, { model, masked: deps.masks(model), system, prompt, conversation, signal })).answer;
   try {
     const reason = await grade(task, answer, { cwd, timeoutMs, signal, askJudge });
     return { outcome: reason ? "fail" : "pass", reason };

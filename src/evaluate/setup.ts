@@ -23,6 +23,8 @@ export type EvalSetup = {
   readonly models: Readonly<Record<Arm, string>>;
   /** Undefined unless a task needs one. */
   readonly judge?: string;
+  /** Whether this model is kept from credentials, as it would be on the route. */
+  masks(model: string): boolean;
   /** All that a result depends on, besides its task. */
   settingsOf(task: Task, arm: Arm): unknown;
 };
@@ -62,6 +64,7 @@ export function setUp(engine: Engine, { path, tasks }: TaskFile, choices: EvalSe
   }
   if (choices.maxCost !== undefined) checkPrices(engine, [route.name, judge ?? route.name]);
 
+  const trusted = [executor, route.name, first.redact === false && models.advisor];
   const { routes, agents } = engine.config;
   const described = (model: string) => [
     model,
@@ -72,6 +75,7 @@ export function setUp(engine: Engine, { path, tasks }: TaskFile, choices: EvalSe
     route: route.name,
     models,
     judge,
+    masks: (model) => !trusted.includes(model),
     settingsOf: (task, arm) => [
       described(models[arm]),
       task.agent ? agents[task.agent] : choices.maxTokens,

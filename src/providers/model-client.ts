@@ -4,6 +4,8 @@ import { extend } from "../core/extend.ts";
 import { asFault, type Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { Usage } from "../core/usage.ts";
+import { maskRequest } from "../redact/mask-request.ts";
+import type { Redactor } from "../redact/redactor.ts";
 import { type Attempt, attempt } from "./attempt.ts";
 import { type PreparedRequest, prepareRequest } from "./prepare/prepare-request.ts";
 import { unsupportedFields } from "./prepare/strip-unsupported.ts";
@@ -24,6 +26,8 @@ export type ReplyListener = {
 export type AskModelOptions = {
   readonly signal: AbortSignal;
   readonly listener: ReplyListener;
+  /** Credentials are masked unless this is set. It is for the executor, which has to work with them. */
+  readonly unmasked?: boolean;
   /** Told, before each attempt, what the model can't take and won't be sent. */
   onDropped?(dropped: readonly string[]): void;
   /** Told of every try, and of every model that was skipped or could not be sent the request. */
@@ -38,14 +42,20 @@ export type ModelReply = Reply & {
   readonly reasoningDropped?: boolean;
 };
 
-/** Asks models, with retry and fallback. */
+/** Asks models, with retry and fallback. Every request to a model passes here, so here credentials are masked. */
 export class ModelClient {
+  readonly redact: Redactor;
   readonly #coolDown = new CoolDown();
   readonly #corrections = new Corrections();
 
+  constructor(redact: Redactor) {
+    this.redact = redact;
+  }
+
   /** Throws the first model's Fault if none answers, or the signal's reason once that is aborted. */
-  async ask(targets: Targets, request: ModelRequest, options: AskModelOptions): Promise<ModelReply> {
+  async ask(targets: Targets, given: ModelRequest, options: AskModelOptions): Promise<ModelReply> {
     const { signal, listener, onAttempt } = options;
+    const request = options.unmasked ? given : maskRequest(given, this.redact);
     let first: Fault | undefined;
     for (const target of this.healthyFirst(targets, onAttempt)) {
       try {

@@ -1,31 +1,43 @@
 import * as rules from "./rules.ts";
+import { isPlaceholder, isSecret, looksRandom, type Suspicion } from "./secret-values.ts";
 
-const MASK = "[redacted]";
+export const MASK = "[redacted]";
+
+export const holdsMask = (text: string): boolean => /\[redacted(?:-\d+)?\]/.test(text);
 
 type Span = { readonly start: number; readonly end: number };
 
 /** Finds the secret that a match points to, if there is one. */
 type Locate = (match: RegExpExecArray) => Span | undefined;
 
-/** How much a name says: its value is a secret if it is any literal, if it looks generated, or if it looks random. */
-type Suspicion = "password" | "token" | "key";
+/** What a value without quotes is: always a literal, as in a shell, or perhaps code, such as a variable. */
+type BareWords = "literal" | "code";
 
-/** `hint` finds something that every match holds. Looking for it is much cheaper than running the pattern. */
-type Pass = { readonly pattern: RegExp; readonly locate: Locate; readonly hint?: (text: string) => boolean };
+type Pass = {
+  readonly pattern: RegExp;
+  readonly locate: Locate;
+  /** A quick test that is false only for a text with no match. It is much cheaper than running the pattern. */
+  readonly hint?: (text: string) => boolean;
+  /** Different secrets in one text get different masks, where nothing else may tell the things that hold them apart. */
+  readonly numbered?: boolean;
+};
 
 /** Shapes go first, so that a looser rule can't mask the start of a token and leave the rest. */
 const PASSES: readonly Pass[] = [
   { pattern: rules.PRIVATE_KEY_HEADER, locate: privateKey },
   { pattern: rules.PREFIXED_TOKEN, locate: prefixedToken },
   { pattern: rules.UNMARKED_TOKEN, locate: unmarkedToken },
-  { pattern: rules.URL_PASSWORD, locate: lastGroup },
+  { pattern: rules.URL_PASSWORD, locate: lastGroup, numbered: true },
   { pattern: rules.WEBHOOK, locate: lastGroup, hint: (text) => text.includes("/servi") || text.includes("/webho") },
-  { pattern: rules.ASSIGNMENT, locate: namedValue },
-  { pattern: rules.NAMED_VALUE, locate: namedValue },
-  { pattern: rules.LONG_FLAG, locate: namedValue, hint: (text) => text.includes("--") },
+  { pattern: rules.PGPASS, locate: lastGroup },
+  { pattern: rules.ASSIGNMENT, locate: assignedValue },
+  { pattern: rules.NAMED_VALUE, locate: (match) => namedValue(match, "literal") },
+  { pattern: rules.ELEMENT, locate: (match) => namedValue(match, "literal"), hint: (text) => text.includes("</") },
+  { pattern: rules.SETTER, locate: (match) => namedValue(match, "code") },
+  { pattern: rules.LONG_FLAG, locate: (match) => namedValue(match, "literal"), hint: (text) => text.includes("--") },
   {
     pattern: rules.SHORT_FLAG,
-    locate: (match) => secretAfter(match, "password", "shell"),
+    locate: (match) => secretAfter(match, "password", "literal"),
     hint: (text) => /-(?<= -)(?:[pau]|-user)/.test(text),
   },
   { pattern: rules.PHRASE, locate: phrase },
@@ -41,15 +53,18 @@ export function redact(text: string): string {
   return PASSES.reduce(mask, text);
 }
 
-function mask(text: string, { pattern, locate, hint }: Pass): string {
+function mask(text: string, { pattern, locate, hint, numbered }: Pass): string {
   if (hint && !hint(text)) return text;
   let masked = "";
   let copied = 0;
+  const masks = new Map<string, string>();
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const span = locate(match);
     if (!span) continue;
-    masked += text.slice(copied, span.start) + MASK;
+    const secret = numbered ? text.slice(span.start, span.end) : "";
+    if (!masks.has(secret)) masks.set(secret, masks.size ? `[redacted-${masks.size + 1}]` : MASK);
+    masked += text.slice(copied, span.start) + masks.get(secret);
     copied = span.end;
     pattern.lastIndex = Math.max(pattern.lastIndex, span.end);
   }
@@ -98,28 +113,45 @@ function lastGroup(match: RegExpExecArray): Span | undefined {
   return isPlaceholder(value) ? undefined : { start: endOf(match) - value.length, end: endOf(match) };
 }
 
-function namedValue(match: RegExpExecArray): Span | undefined {
+/** The name that a match holds, and the text that comes just before that name. */
+function nameIn(match: RegExpExecArray): { name: string; before: string } {
   const written = match[1] ?? "";
+  const start = match.input.lastIndexOf(written, match.index + match[0].length - written.length);
+  const before = match.input.slice(Math.max(0, start - 80), start);
   // In raw JSON, the letter of a preceding `\n` reads as part of the name.
-  const isEscaped = match.input[match.input.lastIndexOf(written, endOf(match)) - 1] === "\\";
-  const name = isEscaped ? written.slice(1) : written;
-  const isVariable = !/[a-z]/.test(name);
-  const words = name.replace(/(?<=[a-z])(?=[A-Z])|-/g, "_").toLowerCase();
+  return { name: before.endsWith("\\") ? written.slice(1) : written, before };
+}
+
+const isConstant = (name: string) => !/[a-z]/.test(name);
+
+function assignedValue(match: RegExpExecArray): Span | undefined {
+  const { name, before } = nameIn(match);
+  // A test runner's verdict, unless it follows a user's name in a list of settings.
+  if (name === "PASS" && match[0].startsWith(":") && !/USER\w*:/.test(before)) return undefined;
+  // A branch and its commit, as in `feature/auth: d5a174d`.
+  if (before.endsWith("/") && /auth$|token$/i.test(name) && readAt(COMMIT, match.input, match.index)) return undefined;
+  const inConnectionString = /;$/.test(before) || (/; $/.test(before) && /^[A-Z]/.test(name));
+  const isLiteral = name.startsWith("-") || (match[0] === "=" && (isConstant(name) || inConnectionString));
+  return namedValue(match, isLiteral ? "literal" : "code");
+}
+
+const COMMIT = /: (?:[0-9a-f]{7,12}|[0-9a-f]{40})\b/y;
+
+function namedValue(match: RegExpExecArray, bareWords: BareWords): Span | undefined {
+  const { name } = nameIn(match);
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[-.:]/g, "_").toLowerCase();
   if (rules.HARMLESS_NAME.test(words) && !/password$|secret/.test(words)) return undefined;
   if (words.endsWith("cookie")) return cookies(match);
-
-  const syntax =
-    name.startsWith("-") || match[0].startsWith(" --") || (isVariable && match[0] === "=") ? "shell" : "any";
-  if (rules.PASSWORD_NAME.test(words)) return secretAfter(match, "password", syntax);
-  if (rules.TOKEN_NAME.test(words) || (isVariable && words.endsWith("_key")))
-    return secretAfter(match, "token", syntax);
-  return words.endsWith("key") ? secretAfter(match, "key", syntax) : undefined;
+  if (rules.PASSWORD_NAME.test(words)) return secretAfter(match, "password", bareWords);
+  if (rules.TOKEN_NAME.test(words) || (isConstant(name) && words.endsWith("_key")))
+    return secretAfter(match, "token", bareWords);
+  return words.endsWith("key") ? secretAfter(match, "key", bareWords) : undefined;
 }
 
 function phrase(match: RegExpExecArray): Span | undefined {
   // Most phrases also occur in sentences, where the next word is no secret. A tag or a quote settles it.
   const isDelimited = match[0].endsWith(">") || (/[A-Z] $/.test(match[0]) && match.input[endOf(match)] === "'");
-  return secretAfter(match, isDelimited ? "password" : "token", "shell");
+  return secretAfter(match, isDelimited ? "password" : "token", "literal");
 }
 
 const OPENING_QUOTE = /[bru]?\\{0,3}["'`]/y;
@@ -139,9 +171,10 @@ const REST_OF_VALUE = /[^\s"'`\\&;,<]*/y;
 const CALL = /^[a-z_]+(?:\.[a-z_]+)*(?:[([]$|\(\))/;
 const LINE_END = /[ \t]{0,32}(?:$|[\r\n#]|\\+[rn])|\\*"[,}]/y;
 
-/** The secret that starts where `match` ends. In a shell a bare word is a literal; elsewhere it may be code. */
-function secretAfter(match: RegExpExecArray, named: Suspicion, syntax: "shell" | "any"): Span | undefined {
+/** The secret that starts where `match` ends. */
+function secretAfter(match: RegExpExecArray, named: Suspicion, bareWords: BareWords): Span | undefined {
   const text = match.input;
+  if (readAt(rules.BLOCK_SCALAR, text, endOf(match))) return blockScalar(text, endOf(match), named);
   const quote = readAt(OPENING_QUOTE, text, endOf(match)).replace(/^[bru]/, " ");
   const scheme = readAt(SCHEME, text, endOf(match) + quote.length);
   const start = endOf(match) + quote.length + scheme.length;
@@ -154,12 +187,28 @@ function secretAfter(match: RegExpExecArray, named: Suspicion, syntax: "shell" |
   const read = readAt(BARE_VALUE, text, start);
   const value = read.slice(0, read.length - (/[.,;:?)\]}]*$/.exec(read.slice(-8))?.[0].length ?? 0));
   if (!isSecret(value, scheme ? "password" : named)) return undefined;
-  if (!scheme && (syntax === "shell" ? CALL.test(read) : isCode(match, value, read))) return undefined;
+  if (!scheme && (bareWords === "literal" ? CALL.test(read) : isCode(match, value, read))) return undefined;
   // "the --password option" and "token: Bearer tokens expire" are prose.
   const isLast = () => !readAt(/ [a-z(]/y, text, start + read.length);
   if ((scheme || match[0].startsWith(" --")) && /^[A-Z]?[a-z]+$|^[A-Z_]+$/.test(value) && !isLast()) return undefined;
   const rest = read.length === 128 ? readAt(REST_OF_VALUE, text, start + 128) : "";
   return { start, end: start + (rest ? read + rest : value).length };
+}
+
+const REST_OF_LINE = /(?:[^\r\n\\]|\\[^nr]){0,4096}/y;
+
+/** The lines of the YAML block scalar that opens at `index`, if its first is a secret. */
+function blockScalar(text: string, index: number, named: Suspicion): Span | undefined {
+  rules.BLOCK_SCALAR.lastIndex = index;
+  const [opening = "", indent = ""] = rules.BLOCK_SCALAR.exec(text) ?? [];
+  const start = index + opening.length;
+  // A private key has been masked already, and its armour lines say what it was.
+  if (text.startsWith("-----", start) || !isSecret(readAt(REST_OF_LINE, text, start), named)) return undefined;
+  for (let end = start; ; end = rules.NEXT_LINE.lastIndex) {
+    end += readAt(REST_OF_LINE, text, end).length;
+    rules.NEXT_LINE.lastIndex = end;
+    if (!rules.NEXT_LINE.exec(text)?.[1]?.startsWith(indent)) return { start, end };
+  }
 }
 
 /** Where the string that `quote` opened ends, or `start` if its line ends first. A cut-off text ends it too. */
@@ -183,60 +232,15 @@ function isCode(match: RegExpExecArray, value: string, read: string): boolean {
   if (/^[!*#]\w+\d\d/.test(value)) return false;
   // An operator, a bracket or a member access makes an expression.
   if (/^[^\w$@]|^[\w$@]+(?:[([<,;)}|]|[?!]?\.[A-Za-z_$#]|::|->|&&|\?|=[^=])/.test(value)) return true;
-  // Variables are rarely spelled like `hunter2` or `fake-word`.
-  if (!/^[$@]?[A-Za-z_][\w$]*!?$/.test(value) || /^[A-Za-z]{4,}\d+!?$|\d{3}/.test(value)) return false;
+  // Variables are rarely spelled like `hunter2`, `f4k3Word` or `fake-word`.
+  if (!/^[$@]?[A-Za-z_][\w$]*!?$/.test(value) || /^[A-Za-z]{4,}\d+!?$|\d{3}|\d[A-Za-z]+\d/.test(value)) return false;
 
   // One word is left: a literal in `password: swordfish` and `?password=swordfish&`, but not in `f(password=word)`.
-  if (!/^[a-z][a-z\d]{3,}$/.test(value) || /^(?:pass|passwd|\w{0,4}pwd)$/.test(value)) return true;
+  // With capitals it is more likely a variable or a type, unless it has a digit or is the value of `DB_PASSWORD:`.
+  const isSetting = match[0].startsWith(":") && (/\d/.test(value) || isConstant(nameIn(match).name));
+  const isWord = /^[a-z][a-z\d]{3,}$/.test(value) || (isSetting && !/_|password|secret|key|token|str/i.test(value));
+  if (!isWord || /^(?:pass|passwd|\w{0,4}pwd)$/.test(value)) return true;
   if (match[0] === "=") return /[,)}]/.test(read.slice(value.length));
   const end = endOf(match) + value.length;
   return read !== value || (end < match.input.length && !readAt(LINE_END, match.input, end));
-}
-
-function isSecret(value: string, suspicion: Suspicion): boolean {
-  return value.length >= 3 && hasSecretShape(value, suspicion) && !isPlaceholder(value) && !rules.CODE_WORD.test(value);
-}
-
-function hasSecretShape(value: string, suspicion: Suspicion): boolean {
-  switch (suspicion) {
-    case "password":
-      return !isLabel(value);
-    case "token":
-      return (
-        value.length >= 6 &&
-        /^[\w+/=.:|~%!@#$*-]+$/.test(value) &&
-        /[a-z]/i.test(value) &&
-        (/\d\D*\d/.test(value) || looksRandom(value))
-      );
-    case "key":
-      // Hashes and UUIDs make good map keys, and have one case only.
-      return (
-        value.length >= 24 &&
-        /[A-Z]/.test(value) &&
-        /[a-z]/.test(value) &&
-        /^[\w+/=-]+$/.test(value) &&
-        looksRandom(value)
-      );
-  }
-}
-
-function isPlaceholder(value: string): boolean {
-  return rules.PLACEHOLDER.test(value.slice(0, 256));
-}
-
-/** Whether a value talks about a secret, or is the code between two strings as in `"password=" + value + "&"`. */
-function isLabel(value: string): boolean {
-  return (
-    /^[\s,;:)\]}]|^\+.*\+$|^\\+[nr]/.test(value) ||
-    rules.FIELD_NAME.test(value) ||
-    /^[A-Z_]{1,48}_(?:PASSWORD|SECRET|KEY|TOKEN)$/.test(value) ||
-    (value.includes(" ") && /[Pp]assword|[Ss]ecret|\bkey|[.:]\s?$|^[A-Z][a-z]+ [a-z]/.test(value))
-  );
-}
-
-/** Generated text changes between digits, capitals and small letters far more often than names do. */
-function looksRandom(value: string): boolean {
-  const sample = value.slice(0, 64);
-  const changes = sample.match(/[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])/g)?.length ?? 0;
-  return sample.length >= 16 && changes * 5 >= sample.length && !/^[A-Z]?[a-z]+(?:[A-Z][a-z]+)+\d?$/.test(sample);
 }

@@ -2,8 +2,8 @@
 //
 // - A pattern that scans the text starts at a literal or a punctuation mark and looks behind for the rest. V8 skips to
 //   those up to ten times faster than it tests a word boundary or a list of words at every letter.
-// - Whatever is read before a match can still fail is bounded, by a count or by the previous mark, so no text is
-//   reread without limit.
+// - Every repetition that a failed match could have read has a limit: a count, or the previous punctuation mark. So a
+//   failure costs a bounded number of steps, however long the text is.
 
 const { raw } = String;
 const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join("|")})`;
@@ -20,7 +20,7 @@ const PREFIX = anyOf(raw`
   c?sk- xai- pplx- nvapi- tvly- gl(?:pat|ptt|rt|dt|cbt)- xox[abceprs]- xapp- pypi- GOCSPX- AGE-SECRET-KEY-
   ya29\. SG\. hv[sb]\.`);
 
-/** A token after its provider's prefix. Group 1 is the prefix, which lies behind the match but for its last mark. */
+/** A token after its provider's prefix. The match starts at the prefix's last character; group 1 is the whole prefix. */
 export const PREFIXED_TOKEN = new RegExp(
   raw`[-_.](?<=${WORD_START}(${PREFIX}))[\w-]{20}[\w-]*(?:\.[\w-]{16}[\w-]*){0,3}`,
   "g",
@@ -76,11 +76,42 @@ export const SHORT_FLAG = new RegExp(
 /** Introductions with no `=` or `:`, from HTTP, SQL, XML, Dockerfiles, `.netrc` and prose. */
 export const PHRASE = /Bearer |IDENTIFIED BY (?=')|PASSWORD (?![=:])|assword(?:>(?<!\/.{9})| is | (?=\w))/g;
 
-/** A `name` and `value` pair, as Kubernetes and ECS list the environment. Group 1 is the name. */
+/** What can lie between two lines' words: blanks, and the line numbers and diff marks that tools add. */
+const LINE_GAP = raw`(?:[\s\d→|:+-]|\\{1,2}[nrt]){0,80}`;
+
+/** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation and XML settings. Group 1 is the name. */
 export const NAMED_VALUE = new RegExp(
-  raw`value(?<=name${QUOTE}?: ?${QUOTE}?([A-Z0-9_]{3,64})${QUOTE}?,?(?:\s|\\n){0,40}${QUOTE}?value)${QUOTE}?: ?`,
+  raw`[Vv]alue(?=${QUOTE}?[:=])(?<=(?:[Nn]ame|[Kk]ey)${QUOTE}?[:=] ?${QUOTE}?([\w.:-]{3,64})${QUOTE}?,?` +
+    raw`${LINE_GAP}${QUOTE}?(?:Parameter)?.alue)${QUOTE}?[:=] ?`,
   "g",
 );
+
+/** `<apiKey>`, `<entry key="name">` and `<key>name</key><string>`. Group 1 is the name. */
+export const ELEMENT = new RegExp(
+  raw`>(?=[^\s<>]{3,256}</)(?<=(?:<(?:key>)?|(?:name|key)=${QUOTE})([\w.:-]{0,48}${SECRET_WORD})` +
+    raw`(?:${QUOTE}|</key>${LINE_GAP}<string)?>)`,
+  "gi",
+);
+
+/** A call that sets or defaults a value, such as PHP's `define('NAME', ` or `setProperty("name", `. Group 1 is the name. */
+export const SETTER = new RegExp(
+  raw`,(?<=["'] ?,)(?<=(?:define|put|env|get|header|(?:set|add)\w{0,24})\( ?${QUOTE}([\w.:-]{0,48}${SECRET_WORD})${QUOTE} ?,)` +
+    raw`[ \t]{0,32}(?=${QUOTE})`,
+  "gi",
+);
+
+/** Group 1 is the password in a `.pgpass` line, `host:port:database:user:password`. */
+export const PGPASS = new RegExp(
+  raw`:(?:\d{4,5}|\*):(?<=(?:^|[\s"'→+]|\\n)[\w.*-]{1,253}:[\d*]+:)(?:[A-Za-z_*][\w.@-]{0,62}:){2}` +
+    raw`((?:[^\s:\\]|\\+:){3,128}?)(?=["']?(?:$|[\r\n]|\\+[nr]| >)|"[,}])`,
+  "g",
+);
+
+/** Opens a YAML block scalar, up to its first word. Group 1 is that word's indentation. */
+export const BLOCK_SCALAR =
+  /[|>][+-]?\d? {0,8}(?:\r?\n|(?:\\r)?\\n)(?: {0,8}\d{1,7}(?:→|\t|\\t)|[+-])?( {1,80})(?=\S)/y;
+/** One line's break and indentation, which is group 1. */
+export const NEXT_LINE = /(?:\r?\n|(?:\\r)?\\n)(?: {0,8}\d{1,7}(?:→|\t|\\t)|[+-])?( {0,80})/y;
 
 // What a name, in snake case, says of its value.
 
@@ -107,12 +138,13 @@ export const HARMLESS_NAME = new RegExp(
 
 // Values that stand for a secret without being one.
 
-/** Interpolations, template slots, paths, addresses and values already masked. */
+/** Interpolations, template slots, paths, addresses, regular expressions and values already masked. */
 export const PLACEHOLDER = new RegExp(
   anyOf(raw`
     \$[{(] \{\{ #\{ ^\$[A-Za-z_]+$ ^\$[A-Z_][A-Z0-9_]*$ ^\$\d$ ^\$env: ^%(?:s\b|\(|\w+%$)
     ^\{[\w.]*\}? ^<.*>$ ^\[[A-Za-z\s]*\]?$ \.\.\. … ^[*xX•-]+$ ^(?:your|YOUR)[-_\sA-Z]
-    ^(?:~|\.\.?)/ ^/(?:[a-z]+|Users)(?:/|$) ^[a-z]+:// ^(?:env|os\.environ)[:/]`),
+    ^(?:~|\.\.?)/ ^/(?:[a-z]+|Users)(?:/|$) ^[a-z]+:// ^(?:env|os\.environ)[:/]
+    ^\(?(?:\[\^|\[\[:|\[\w-\w|\.[*+]|\\+[Swd][*+{]) ^\[redacted-\d+\]$ ^REDACTED(?:$|/)`),
 );
 
 /** The name of a field or an environment variable, where its value might have stood. */

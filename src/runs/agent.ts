@@ -35,6 +35,8 @@ export type AgentDefinition = z.output<typeof agentSettings> & {
   /** Tells this agent from another of the same name that shares the store. Only its own runs are ever worked on. */
   readonly id: string;
   readonly choose?: Chooser;
+  /** Credentials are masked even for its executor, as they always are for its other models. */
+  readonly masked?: boolean;
   tools(): Promise<readonly ServerTool[]>;
 };
 

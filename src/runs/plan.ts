@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { describeIssue } from "../core/check.ts";
 import { parseJson } from "../core/json.ts";
+import { holdsMask } from "../redact/redact.ts";
 import { highest, RISKS, type Risk, type Tools } from "./risk.ts";
 
 const MAX_STEPS = 1000;
@@ -69,6 +70,8 @@ function* problemsOf(plan: Proposed, tools: Tools): Generator<string> {
   for (const { step_number, tool_required, dependencies, arguments: input } of steps) {
     const tool = tools.get(tool_required ?? "");
     if (tool_required && !tool) yield `step ${step_number}: there is no tool named ${tool_required}`;
+    if (input && holdsMask(JSON.stringify(input)))
+      yield `step ${step_number}: the arguments hold a credential that is hidden from you; leave them out, and the executor will fill them in`;
     const wrong = input && tool?.check(input);
     if (wrong)
       yield `step ${step_number}: the arguments don't fit ${tool_required} (${wrong}); leave them out if they aren't all known yet`;

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { clipText } from "../advisor/brief/fit.ts";
+import { clipText } from "../advisor/brief/clip.ts";
 import { asFault } from "../core/fault.ts";
 import { said } from "../core/transcript.ts";
+import type { Redactor } from "../redact/redactor.ts";
 import { type AgentDefinition, reviewerOf } from "./agent.ts";
 import { type AskModel, askFor, toolFrom } from "./asking.ts";
 import type { Fact, Review } from "./facts.ts";
@@ -39,8 +40,11 @@ const factsOf = ({ calls, progress }: RunState): Review => ({
   actual_steps: calls.filter((call) => call.started).length,
 });
 
-function recordOf({ start, dialogue, laterDialogue, revisions, calls, approvals, output }: RunState): string {
-  const clip = (text: string) => clipText(text, RECORD_TOKENS / (2 * calls.length + 1));
+function recordOf(
+  { start, dialogue, laterDialogue, revisions, calls, approvals, output }: RunState,
+  redact: Redactor,
+): string {
+  const clip = (text: string) => clipText(text, RECORD_TOKENS / (2 * calls.length + 1), redact);
   return JSON.stringify({
     task: start.task,
     clarifications: dialogue.concat(laterDialogue),
@@ -61,11 +65,11 @@ function recordOf({ start, dialogue, laterDialogue, revisions, calls, approvals,
 }
 
 /** A reviewer that fails leaves the journal's facts alone. */
-export async function review(run: RunState, agent: AgentDefinition, ask: AskModel): Promise<Fact> {
+export async function review(run: RunState, agent: AgentDefinition, ask: AskModel, redact: Redactor): Promise<Fact> {
   const facts = factsOf(run);
   const question = {
     model: reviewerOf(agent),
-    messages: [said("system", REVIEWER_PROMPT), said("user", recordOf(run))],
+    messages: [said("system", REVIEWER_PROMPT), said("user", recordOf(run, redact))],
   };
   const tool = toolFrom(REVIEW_TOOL, REVIEW_TOOL_ABOUT, verdictSchema);
   try {

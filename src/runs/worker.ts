@@ -1,6 +1,7 @@
 import type { Reply } from "../core/events.ts";
 import { asFault, Fault, faultUnder } from "../core/fault.ts";
 import type { Tally } from "../ledger/tally.ts";
+import type { Redactor } from "../redact/redactor.ts";
 import type { AgentDefinition } from "./agent.ts";
 import type { AskModel, ModelQuestion } from "./asking.ts";
 import type { Fact, RunSpending } from "./facts.ts";
@@ -18,6 +19,8 @@ type OnBehalf = {
   readonly run: string;
   readonly owner: string;
   readonly signal: AbortSignal;
+  /** The model is to be shown no credentials. */
+  readonly masked: boolean;
   /** Called for every turn, failed ones too. */
   onTurn(tally: Tally): void;
 };
@@ -25,6 +28,8 @@ type OnBehalf = {
 /** What workers need from the rest of the gateway. */
 export type WorkerDeps = {
   ask(question: ModelQuestion, onBehalf: OnBehalf): Promise<Reply>;
+  /** What `ask` masks with. A text that is cut before that must be masked first. */
+  readonly redact: Redactor;
   readonly approvalMs: number;
   /** Tells the operator's webhook of an approval. Resolves with whether it was delivered. */
   readonly announce?: (run: RunState, approval: Approval, signal: AbortSignal) => Promise<boolean>;
@@ -93,8 +98,9 @@ async function metered(move: Move, job: Job, tools: Tools, deps: WorkerDeps): Pr
   const timer = setTimeout(() => limit.abort(new Fault("timeout", timeLimit(agent))), left);
   lease.signal.addEventListener("abort", leave);
   const turns: Tally[] = [];
+  const onBehalf = { run: run.id, owner, signal, onTurn: (tally: Tally) => turns.push(tally) };
   const ask: AskModel = (question) =>
-    deps.ask(question, { run: run.id, owner, signal, onTurn: (tally) => turns.push(tally) }).catch((error) => {
+    deps.ask(question, { ...onBehalf, masked: agent.masked || question.model !== agent.model }).catch((error) => {
       // A turn that is stopped knows only that its caller left, and not why.
       const { code, message, cause } = faultUnder(signal, error);
       throw new Fault(code, signal.aborted ? message : `${question.model} failed: ${message}`, { cause });
@@ -102,7 +108,7 @@ async function metered(move: Move, job: Job, tools: Tools, deps: WorkerDeps): Pr
 
   function perform(): Promise<Fact> {
     if (move.type === "call_started") return call(move, run, tools.get(move.tool) as RatedTool, signal);
-    if (move.type === "review") return review(run, agent, ask);
+    if (move.type === "review") return review(run, agent, ask, deps.redact);
     return (move.type === "plan" ? plan : execute)(run, agent, tools, ask);
   }
 

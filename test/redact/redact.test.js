@@ -92,11 +92,42 @@ describe("credentials known by their context", () => {
     "CREATE USER app WITH PASSWORD '§';",
   ])("masks only the value in %j", (template) => expectMasked(template, WORD));
 
+  describe.each([WORD, "Zq7mVt29xKpL", "Sw0rdfish"])("the password %s", (password) => {
+    test.each([
+      "Server=db;User Id=sa;Pwd=§;",
+      "Server=db; Password=§; Encrypt=true",
+      "define('DB_PASSWORD', '§');",
+      'props.setProperty("db.password", "§");',
+      '<add key="DbPassword" value="§" />',
+      '<property name="hibernate.connection.password">§</property>',
+      "<key>Password</key>\n<string>§</string>",
+      "<apiKey>§</apiKey>",
+      "db:\n  password: §\n  port: 5432",
+      "env:\n  - name: DB_PASSWORD\n    value: §",
+      "    11→  - name: db-password\n    12→    value: §\n    13→  - name: PORT",
+      "+  - name: DB_PASSWORD\n+    value: §",
+      '{"ParameterKey": "DbPassword", "ParameterValue": "§"}',
+      "password: |\n  §\nport: 5432",
+      "     1\tdb:\n     2\t  password: >-\n     3\t    §\n     4\t  port: 5432",
+      "db.example:5432:shop:app:§",
+      "# staging\n*:*:*:postgres:§\n",
+    ])("is masked in %j", (template) => expectMasked(template, password));
+  });
+
+  test("addresses that differ only in their passwords stay different", () => {
+    const urls = (...passwords) => passwords.map((password) => `https://app:${password}@git.example`).join("\n");
+    const masked = urls(MASK, "[redacted-2]", MASK);
+    expect([redact(urls("fake1", "fake%402", "fake1")), redact(masked)]).toEqual([masked, masked]);
+  });
+
   test.each([
     ["POSTGRES_PASSWORD: §", "swordfish"],
     ["host=db password=§ user=app", "swordfish"],
     ["DB_PASSWORD=§", "fa(ke&p@ss#w.rd!"],
     ["password: §", "F@ke!w0rd"],
+    ["POSTGRES_PASSWORD: §", "Swordfish"],
+    ["USER: app\nPASS: §", WORD],
+    ["secret: |\n  §\nnext: 1", "first line\n  second line"],
     ['passphrase = "§"', "not a real one"],
     ['{"password":"§","user":"app"}', 'fake\\"quote'],
     ["JWT_SECRET=§", "not-so-secret"],
@@ -130,6 +161,16 @@ describe("ordinary text", () => {
     'if (password === "") throw new Error("password: " + reason + "!");',
     '{ "password": "Password is required", "apiKey": "OPENAI_API_KEY" }',
     "max_tokens=4096",
+    "--- PASS: TestSHA256 (0.01s)",
+    "PASS: 1e-200",
+    "feature/auth: d5a174d",
+    "sed 's/api_key=[^[:space:]]*/api_key=REDACTED/g'",
+    "sed -i 's/^DB_PASSWORD=.*/DB_PASSWORD=/' .env",
+    'pick("password", "email")',
+    "class Settings:\n  DB_PASSWORD: SecretStr\n  password: Base64String\n",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: { name: db, key: password }",
+    '<add key="PasswordLength" value="12345" />',
+    "main.go:1024:7:undefined:x at 2001:4860:abcd:ef01:2345:6789:abcd:ef01",
     `DB_PASSWORD=$\{DB_PASSWORD} TOKEN=$TOKEN API_KEY=<your-key> SECRET=$(cat file)`,
     `postgres://app:$\{PASSWORD}@db`,
     "password: '{{ vault_password }}'",
@@ -164,6 +205,11 @@ test.each([
   "sk-",
   "://",
   "://a:",
+  "token: |\n  ",
+  "password: |\n  a\n",
+  "a:5432:",
+  "value: 1",
+  ">key</",
   '"',
 ])(
   "gets through a megabyte of %j",

@@ -4,7 +4,8 @@ import { type CacheMark, type Message, type Part, said, type Trigger, text } fro
 import type { Advisor } from "../advisor.ts";
 import { advisorPrompt, askText } from "../prompts.ts";
 import { type BriefBlock, briefBlocks, renderBlock } from "./blocks.ts";
-import { clipText, fitBlocks } from "./fit.ts";
+import { clipText } from "./clip.ts";
+import { fitBlocks } from "./fit.ts";
 
 /** What a consultation is about. */
 export type ConsultationInput = {

@@ -1,6 +1,7 @@
 import { estimateParts, estimateText } from "../../core/estimate.ts";
 import { extend } from "../../core/extend.ts";
 import type { BriefBlock } from "./blocks.ts";
+import { clipText } from "./clip.ts";
 
 /** Shortening goes down to this share of the room, so that many more turns fit before the cache is broken again. */
 const LOW_WATER = 0.6;
@@ -63,17 +64,6 @@ function shorten(blocks: Sized[], room: number): Sized[] {
   }
   // What is left is the task itself, which is worth more than the cache.
   return total(kept) > room * HIGH_WATER ? clipLargest(kept, excess(kept)) : kept;
-}
-
-/** Keeps about `tokens` of a text's two ends. */
-export function clipText(text: string, tokens: number): string {
-  const size = estimateText(text);
-  if (size <= tokens) return text;
-  let keep = Math.floor((text.length * tokens) / size / 2);
-  // A text's ends can be denser than its middle.
-  while (estimateText(text.slice(0, keep) + text.slice(text.length - keep)) > tokens) keep = Math.floor(keep * 0.8);
-  const whole = (piece: string) => piece.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
-  return `${whole(text.slice(0, keep))}\n[${text.length - 2 * keep} characters left out]\n${whole(text.slice(text.length - keep))}`;
 }
 
 function clip(current: Sized, tokens: number): Sized {

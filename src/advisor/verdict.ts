@@ -1,0 +1,71 @@
+// Reads an advisor's verdict in the forms that models give it, which are many more than we ask for.
+
+export type Verdict = "approve" | "revise";
+
+const THINKING_TAG = "(?:think|thinking|thought|reasoning)";
+const OPENS_THINKING = new RegExp(`^\\s*[<[]${THINKING_TAG}[>\\]]`, "i");
+const CLOSES_THINKING = new RegExp(`[<[]/${THINKING_TAG}[>\\]]`, "i");
+/** Some chat templates open the block themselves, so the reply has only the closing tag, on a line of its own. */
+const CLOSES_UNOPENED = /^<\/think>/m;
+
+/** The reply without the thinking that some servers leave at its start. Empty if the thinking never ended. */
+export function withoutThinking(reply: string): string {
+  const opens = OPENS_THINKING.test(reply);
+  const end = (opens ? CLOSES_THINKING : CLOSES_UNOPENED).exec(reply);
+  if (!end) return opens ? "" : reply.trim();
+  // Advice about such tags may quote a whole block.
+  if (!opens && reply.slice(0, end.index).includes("<think>")) return reply.trim();
+  return reply.slice(end.index + end[0].length).trim();
+}
+
+/** Markdown, quotes, emoji, list numbers and tags such as `<verdict>`. */
+const MARKS = String.raw`(?:<\w{1,20}>|\d{1,2}[.)]|[^\p{L}\p{N}]){0,40}`;
+const LABEL = String.raw`(?:\p{L}{1,12} ){0,2}(?:verdict|decision|status|result|review|answer|assessment|conclusion|recommendation|judge?ment)(?: is)?`;
+/** Groups: the label, if there is one; the verdict; and the rest of the line. */
+const VERDICT_LINE = new RegExp(
+  String.raw`^${MARKS}(${LABEL}${MARKS})?(?:I )?(approved?|revise)(?![\p{L}\p{N}])(.*)`,
+  "iu",
+);
+/** A line that only introduces what follows. */
+const INTRODUCTION = new RegExp(String.raw`^(?:${MARKS}(?:${LABEL}${MARKS})?|#{1,6} .*|\x60{3}\w*)$`, "iu");
+
+/** Words that make an approval conditional anywhere in its sentence. */
+const CONDITION =
+  /\b(?:but|however|(?:al)?though|except|unless|provided|providing|assuming|as long as|so long as|subject to|contingent|pending|caveats?|condition(?:ally|al|s)?|reservations?|only (?:if|after|once|when|with)|(?:if|after|once|when|before|until) (?:you|it|the executor))\b/i;
+/** Words that do so right after it. Further on they usually give a reason, as in "the tests pass after the fix". */
+const LEADING_CONDITION =
+  /^[^\p{L}\p{N}]*(?:\?|(?:only|if|after|once|when|before|until|first|just|no(?=[,.!]|$)|not|none|nothing(?! to| else| more| further)|in part|partially|with(?! no\b))\b)/iu;
+const LONGEST_LINE = 2000;
+
+type Stated = { readonly verdict: Verdict; readonly isLabelled: boolean; readonly isClear: boolean };
+
+/** The verdict that a line begins with. It is clear if it can't be an ordinary sentence, such as "Approve the PR". */
+function statedIn(line: string, next = ""): Stated | undefined {
+  const [, label, word, rest = ""] = VERDICT_LINE.exec(line) ?? [];
+  if (!word) return undefined;
+  const isClear = Boolean(label) || word === word.toUpperCase() || !/\p{L}/u.test(rest);
+  const runsOn = /[,:]\W*$/.test(rest) || /^\p{Ll}/u.test(next);
+  const [sentence = ""] = (runsOn ? `${rest} ${next}` : rest).split(/[.!](?:[\s*_]|$)/, 1);
+  const isQualified = CONDITION.test(sentence) || LEADING_CONDITION.test(sentence) || sentence.includes("REVISE");
+  return { verdict: /^revise/i.test(word) || isQualified ? "revise" : "approve", isLabelled: Boolean(label), isClear };
+}
+
+/**
+ * The verdict that opens a reply, after any thinking, heading or label, or else one that is labelled or ends it. An approval
+ * with a condition, or beside a REVISE, asks for a revision. Undefined if the reply gives no verdict.
+ */
+export function readVerdict(reply: string): Verdict | undefined {
+  const lines = withoutThinking(reply)
+    .split("\n")
+    .map((line) => line.trim().slice(0, LONGEST_LINE))
+    .filter((line) => VERDICT_LINE.test(line) || !INTRODUCTION.test(line));
+  const stated = lines.map((line, index) => statedIn(line, lines[index + 1]));
+  if (stated.some((each) => each?.isClear && each.verdict === "revise")) return "revise";
+  const given = stated[0] ?? stated.find((each) => each?.isLabelled);
+  if (given) return given.verdict;
+  // In a list, APPROVE is about one item.
+  return stated.at(-1)?.isClear && !/^(?:[-*+]|\d+[.)]) /.test(lines.at(-1) ?? "") ? "approve" : undefined;
+}
+
+/** Whether work may go ahead without the executor reading this advice. */
+export const approves = (reply: string): boolean => readVerdict(reply) === "approve";
