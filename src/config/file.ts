@@ -38,6 +38,12 @@ export function withConfigFile<T>(file: string, env: Environment, use: (config: 
   }
 }
 
+/** The names under a section such as `routes`. It needs none of the variables that their settings use. */
+export function namesUnder(file: string, section: string): string[] {
+  const contents = parseDocument(read(file).replace(/\r\n?/g, "\n"), { merge: true }).toJS();
+  return Object.keys(contents?.[section] ?? {});
+}
+
 /** Paths in a file are relative to its folder. */
 function anchored(config: Config, folder: string): Config {
   const { data_dir, mcp_servers } = config;

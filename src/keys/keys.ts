@@ -1,37 +1,27 @@
 import { randomBytes } from "node:crypto";
-import * as z from "zod";
 import { check } from "../core/check.ts";
 import { Fault } from "../core/fault.ts";
 import { globMatcher } from "../core/globs.ts";
 import { digest, newId } from "../core/ids.ts";
+import type { JsonObject } from "../core/json.ts";
 import { toNanos, toUsd } from "../models/prices.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { ANYONE, type Caller, PERIODS, periodNow } from "./caller.ts";
+import { ANYONE, type Caller } from "./caller.ts";
+import { KeyNames, labelsOf } from "./names.ts";
+import { type KeySettings, keySettings } from "./settings.ts";
+import { budgetSpend, countEarlierSpend, ledgerSpend } from "./spend.ts";
 
-const keySettings = z
-  .strictObject({
-    name: z
-      .string()
-      .trim()
-      .regex(/^\P{C}{1,100}$/u, "a name is 1 to 100 printable characters"),
-    models: z.array(z.string().trim().min(1).max(256)).max(200).nullish(),
-    budget_usd: z.number().nonnegative().max(1e6).nullish(),
-    budget_period: z.enum(PERIODS).default("total"),
-    rpm: z.int().positive().max(1e9).nullish(),
-  })
-  .refine(({ budget_usd, budget_period }) => budget_usd != null || budget_period === "total", {
-    path: ["budget_period"],
-    error: "a period limits nothing without a budget",
-  });
-type Settings = z.infer<typeof keySettings>;
-
-export type Key = Settings & {
+export type Key = KeySettings & {
   readonly id: string;
+  /** Its name, with the end of its id if another key has that name too. */
+  readonly label: string;
   readonly created_at: string;
   readonly revoked_at: string | null;
-  /** In the current period, counting what turns in flight have reserved. Null for a key without a budget. */
-  readonly spent_usd: number | null;
+  /** In its budget's current period, or in all if it has no budget. */
+  readonly spent_usd: number;
+  /** What turns in flight have set aside of its budget. */
+  readonly reserved_usd: number;
 };
 
 type Row = Pick<Tables["keys"], "id" | "settings" | "revoked_at">;
@@ -39,10 +29,13 @@ type Row = Pick<Tables["keys"], "id" | "settings" | "revoked_at">;
 /** A key has 192 random bits, so a plain hash is as good as a slow one. */
 const hashOf = (key: string) => digest(key, 64);
 
-/** Client keys. Nothing about them is cached that could change, so a new or revoked key counts at once everywhere. */
+const noSuchKey = () => new Fault("not_found", "No key has that id. It starts with key_, and is not the key itself.");
+
+/** Client keys. Each request reads its key from the store, so a new, changed or revoked key counts at once everywhere. */
 export class Keys {
   readonly #store: Store;
-  readonly #callers = new Map<string, Caller>();
+  /** By id, with the settings that each was made from. */
+  readonly #callers = new Map<string, { settings: string; caller: Caller }>();
   #anyExists = false;
   readonly #findAny;
   readonly #findByHash;
@@ -58,7 +51,7 @@ export class Keys {
   }
 
   /** The key itself is returned this once, and not stored. */
-  async create(given: unknown): Promise<Settings & { id: string; key: string }> {
+  async create(given: unknown): Promise<KeySettings & { id: string; key: string }> {
     const settings = check(keySettings, given);
     const [id, key] = [newId("key"), `cfk_${randomBytes(24).toString("base64url")}`];
     const row = {
@@ -84,30 +77,58 @@ export class Keys {
           .executeTakeFirst(),
       { sync: true },
     );
-    if (!numUpdatedRows)
-      throw new Fault("not_found", "No key has that id. It starts with key_, and is not the key itself.");
+    if (!numUpdatedRows) throw noSuchKey();
     return { id, revoked: true };
   }
 
-  async list(): Promise<Key[]> {
-    const rows = await this.#store.use((db) =>
-      db
-        .selectFrom("keys")
-        .leftJoin("key_spend", (join) =>
-          join.onRef("key_spend.owner", "=", "keys.id").on("key_spend.period", "in", PERIODS.map(periodNow)),
-        )
-        .select(["id", "settings", "at", "revoked_at", "spent"])
-        .orderBy("id")
-        .execute(),
+  /** Changes the settings that are given, where null lifts a limit. The key's secret and history stay. */
+  async update(id: string, changes: JsonObject): Promise<Key> {
+    await this.#store.transaction(
+      async (db) => {
+        // Reading with a write locks the row, so that of two edits at once neither is lost.
+        const row = await db.updateTable("keys").set({ id }).where("id", "=", id).returningAll().executeTakeFirst();
+        if (!row) throw noSuchKey();
+        if (row.revoked_at) throw new Fault("conflict", "This key has been revoked, so it can't be changed.");
+        const old: KeySettings = JSON.parse(row.settings);
+        const periodGoes = changes.budget_usd === null && { budget_period: "total" };
+        const settings = check(keySettings, { ...old, ...periodGoes, ...changes });
+        await db
+          .updateTable("keys")
+          .set({ settings: JSON.stringify(settings) })
+          .where("id", "=", id)
+          .execute();
+        if (settings.budget_usd != null && (old.budget_usd == null || old.budget_period !== settings.budget_period))
+          await countEarlierSpend(db, id, settings.budget_period);
+      },
+      { sync: true },
     );
-    return rows.map(({ id, settings: json, at, revoked_at, spent }) => {
-      const settings: Settings = JSON.parse(json);
-      const times = {
-        created_at: new Date(at).toISOString(),
-        revoked_at: revoked_at ? new Date(revoked_at).toISOString() : null,
-      };
-      return { id, ...settings, ...times, spent_usd: settings.budget_usd == null ? null : toUsd(spent ?? 0) };
+    return (await this.list()).find((key) => key.id === id) as Key;
+  }
+
+  async list(): Promise<Key[]> {
+    const { rows, inLedger, underBudget } = await this.#store.use(async (db) => ({
+      rows: await db.selectFrom("keys").select(["id", "settings", "at", "revoked_at"]).orderBy("id").execute(),
+      inLedger: await ledgerSpend(db, "total"),
+      underBudget: await budgetSpend(db),
+    }));
+    const keys = rows.map(({ id, settings, at, revoked_at }) => ({
+      id,
+      ...(JSON.parse(settings) as KeySettings),
+      created_at: new Date(at).toISOString(),
+      revoked_at: revoked_at ? new Date(revoked_at).toISOString() : null,
+    }));
+    const labels = labelsOf(keys);
+    return keys.map((key) => {
+      const { spent, reserved } =
+        key.budget_usd == null
+          ? { spent: inLedger.get(key.id) ?? 0, reserved: 0 }
+          : underBudget(key.id, key.budget_period);
+      return { ...key, label: labels.get(key.id) ?? key.name, spent_usd: toUsd(spent), reserved_usd: toUsd(reserved) };
     });
+  }
+
+  names(): Promise<KeyNames> {
+    return KeyNames.in(this.#store);
   }
 
   /** Whether a key has ever been made. Revoking the last one doesn't open the gateway again. */
@@ -139,13 +160,15 @@ export class Keys {
 
   #callerFrom({ id, settings, revoked_at }: Row): Caller {
     if (revoked_at) throw new Fault("unauthenticated", "This key has been revoked.");
-    const caller = this.#callers.get(id) ?? callerWith(id, JSON.parse(settings));
-    this.#callers.set(id, caller);
+    const known = this.#callers.get(id);
+    if (known?.settings === settings) return known.caller;
+    const caller = callerWith(id, JSON.parse(settings));
+    this.#callers.set(id, { settings, caller });
     return caller;
   }
 }
 
-const callerWith = (owner: string, { models, budget_usd, budget_period, rpm }: Settings): Caller => ({
+const callerWith = (owner: string, { models, budget_usd, budget_period, rpm }: KeySettings): Caller => ({
   owner,
   lists: models ? globMatcher(models) : undefined,
   budget: budget_usd == null ? undefined : { nanos: toNanos(budget_usd), period: budget_period },

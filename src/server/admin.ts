@@ -1,6 +1,8 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { readBody } from "../api/exchange.ts";
 import { check } from "../core/check.ts";
+import type { Engine } from "../engine/engine.ts";
+import { type KeySettings, modelListWarnings } from "../keys/settings.ts";
 import { summariseUsage, summaryQuery } from "../ledger/summary.ts";
 import { turnFilter } from "../ledger/turns.ts";
 import { bearerIn, refuseStranger } from "./access.ts";
@@ -20,6 +22,11 @@ export const adminOnly = (service: Service, token: string) => async (request: Fa
   else checkAdmin(request.headers, token);
 };
 
+function withWarnings(key: KeySettings, { routes, catalog }: Engine) {
+  const warnings = modelListWarnings(key, { routes: [...routes.keys()], providers: [...catalog.providers.keys()] });
+  return warnings.length ? { ...key, warnings } : key;
+}
+
 /** The admin API, as a plugin. */
 export const adminApi = (service: Service, token: string, metrics: Metrics) => async (admin: FastifyInstance) => {
   admin.addHook("onRequest", adminOnly(service, token));
@@ -30,8 +37,15 @@ export const adminApi = (service: Service, token: string, metrics: Metrics) => a
   admin.get("/admin/usage", ({ query }) => summariseUsage(service.engine.store, check(summaryQuery, query)));
 
   admin.get("/admin/keys", async () => ({ data: await service.engine.keys.list() }));
-  admin.post<WithId>("/admin/keys", (request) => service.engine.keys.create(readBody(request)));
+  admin.post<WithId>("/admin/keys", async (request) =>
+    withWarnings(await service.engine.keys.create(readBody(request)), service.engine),
+  );
+  admin.patch<WithId>("/admin/keys/:id", async (request) =>
+    withWarnings(await service.engine.keys.update(request.params.id, readBody(request)), service.engine),
+  );
   admin.delete<WithId>("/admin/keys/:id", ({ params }) => service.engine.keys.revoke(params.id));
+
+  admin.post("/admin/reload", () => service.reload().then(() => ({ reloaded: true })));
 
   admin.get("/admin/runs", async ({ query }) => ({ data: await service.engine.runs.list(query) }));
   admin.get<WithId>("/admin/runs/:id", ({ params }) => service.engine.runs.get(params.id));

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Engine } from "../engine/engine.ts";
 import type { TurnRecord } from "../ledger/records.ts";
@@ -5,6 +6,7 @@ import type { Service } from "./service.ts";
 
 /** Clients choose model names, so the labels made from them need a bound. */
 const MAX_MODELS = 200;
+const STORE_WAIT_MS = 1000;
 const SECONDS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
 
 export type Metrics = {
@@ -51,6 +53,12 @@ export function createMetrics(service: Service): Metrics {
   });
   const errors = new Counter(named("error_responses_total", "Responses with an error status.", "status"));
   const inFlight = new Gauge(named("requests_in_flight", "What limits.concurrent_turns bounds."));
+  const perKey = (name: string, help: string) => new Gauge(named(name, help, "key", "key_id"));
+  const keyFigures = [
+    [perKey("key_spent_usd", "A key's spend in its budget's period, or in all."), "spent_usd"],
+    [perKey("key_reserved_usd", "What turns in flight have set aside of a key's budget."), "reserved_usd"],
+    [perKey("key_budget_usd", "A key's budget, if it has one."), "budget_usd"],
+  ] as const;
   const known = new Set<string>();
   const label = (model: string) => (known.has(model) || isOnRoute(service.engine, model) ? model : "other");
   let processMetrics = false;
@@ -78,7 +86,19 @@ export function createMetrics(service: Service): Metrics {
     }
   }
 
-  function render() {
+  /** A failing store only leaves these out, since that is when the other metrics matter most. */
+  async function readKeys() {
+    const reading = service.engine.keys.list().catch(() => []);
+    const keys = await Promise.race([reading, sleep(STORE_WAIT_MS, [], { ref: false })]);
+    for (const [gauge, figure] of keyFigures) {
+      gauge.reset();
+      for (const { id, label, revoked_at, [figure]: usd } of keys)
+        if (!revoked_at && usd != null) gauge.set({ key: label, key_id: id }, usd);
+    }
+  }
+
+  async function render() {
+    await readKeys();
     // Watching the event loop and the collector costs CPU, so it starts only once somebody is looking.
     if (!processMetrics) collectDefaultMetrics({ register: registry, prefix: "conferee_" });
     processMetrics = true;

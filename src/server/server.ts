@@ -7,6 +7,7 @@ import { newId } from "../core/ids.ts";
 import { dialectOf } from "../dialects/index.ts";
 import type { Engine } from "../engine/engine.ts";
 import { MEGABYTE } from "../engine/engine.ts";
+import type { TurnRecord } from "../ledger/records.ts";
 import type { Environment } from "../models/presets.ts";
 import { isLoopback } from "./access.ts";
 import { adminApi } from "./admin.ts";
@@ -17,7 +18,7 @@ import { signInLink } from "./console-link.ts";
 import { drain } from "./drain.ts";
 import { createMetrics } from "./metrics.ts";
 import { responseWriterFor } from "./response-writer.ts";
-import { Service } from "./service.ts";
+import { type ReloadOptions, Service } from "./service.ts";
 
 export type Server = {
   readonly url: string;
@@ -43,15 +44,20 @@ async function tracingFor(env: Environment) {
 }
 
 /** Resolves once the store is open and the port is bound. */
-export async function startServer(first: Engine, { host, port }: Address): Promise<Server> {
+export async function startServer(
+  first: Engine,
+  { host, port }: Address,
+  reloadOptions?: ReloadOptions,
+): Promise<Server> {
   const { env = process.env } = first.options;
   const { body_mb } = first.config.limits;
   await first.store.open();
   const tracing = await tracingFor(env);
-  const service: Service = new Service(first, (turn) => {
+  const onTurn = (turn: TurnRecord) => {
     metrics.count(turn);
     tracing?.trace(turn);
-  });
+  };
+  const service: Service = new Service(first, onTurn, reloadOptions);
   const metrics = createMetrics(service);
   const responseWriterOf = (reply: FastifyReply) =>
     responseWriterFor(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000, metrics.countResponse);

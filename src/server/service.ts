@@ -10,15 +10,25 @@ const FIXED = {
   "limits.body_mb": ({ config }: Engine) => config.limits.body_mb,
 };
 
+export type ReloadOptions = {
+  /** Makes an engine from the config as it now is. */
+  open(): Promise<Engine>;
+  /** Hears of each reload, with the reason if it was refused. */
+  onReload(refusal?: unknown): void;
+};
+
 /** The engine in force, and the requests in flight on it or on the ones that it replaced. */
 export class Service {
   engine: Engine;
   readonly #inFlight = new Set<Promise<unknown>>();
   readonly #retiring = new Set<Promise<unknown>>();
   readonly #onTurn: (turn: TurnRecord) => void;
+  readonly #reloadOptions?: ReloadOptions;
+  #lastReload: Promise<unknown> = Promise.resolve();
   #draining = false;
 
-  constructor(engine: Engine, onTurn: (turn: TurnRecord) => void) {
+  constructor(engine: Engine, onTurn: (turn: TurnRecord) => void, reloadOptions?: ReloadOptions) {
+    this.#reloadOptions = reloadOptions;
     this.#onTurn = onTurn;
     this.engine = engine.observe(onTurn);
   }
@@ -39,6 +49,15 @@ export class Service {
   track(serving: Promise<void>): void {
     this.#inFlight.add(serving);
     serving.then(() => this.#inFlight.delete(serving));
+  }
+
+  /** Reads the config again. Rejects if it won't do. Reloads take turns, so the one read last ends up in force. */
+  async reload(): Promise<void> {
+    if (!this.#reloadOptions) throw new Fault("conflict", "This gateway was not started from a config file.");
+    const { open, onReload } = this.#reloadOptions;
+    const reloading = this.#lastReload.then(async () => this.replace(await open()));
+    this.#lastReload = reloading.then(() => onReload(), onReload);
+    return reloading;
   }
 
   /** New requests go to `next`. The old engine finishes what it began, and closes. Throws if `next` won't do. */

@@ -6,14 +6,23 @@ import { logging } from "../../server/log.ts";
 import { type Address, type Server, startServer } from "../../server/server.ts";
 import { type ConfigOption, configFile, openEngine } from "../open-engine.ts";
 
-export async function serve(options: ConfigOption & Address): Promise<void> {
+type ServeOptions = ConfigOption &
+  Address & {
+    /** The process id of `npm start`. A signal ends npm without reaching the gateway, which would live on unseen. */
+    readonly stopWith?: string;
+  };
+
+const STARTER_POLL_MS = 500;
+
+export async function serve(options: ServeOptions): Promise<void> {
   const level = process.env.CONFEREE_LOG?.toLowerCase() || "info";
   if (!Object.hasOwn(levels.values, level) && level !== "silent")
     throw new Fault("invalid_config", "CONFEREE_LOG: expected debug, info, warn, error or silent.");
   const log = pino({ level, base: undefined }, destination(2));
   // A file that has gone missing by the time of a reload is an error, and not an empty config.
-  const config = configFile(options);
+  let config: string | undefined;
   const open = async () => {
+    config ??= configFile(options);
     const opened = await openEngine({ config }, logging(log));
     const looped = providerAt(opened, options.port);
     if (!looped) return opened;
@@ -21,8 +30,12 @@ export async function serve(options: ConfigOption & Address): Promise<void> {
     const fix = `Unset its base URL variable in this shell, or set providers.${looped}.base_url.`;
     throw new Fault("invalid_config", `The provider ${looped} points at this gateway's own address. ${fix}`);
   };
+  const onReload = (refusal?: unknown) =>
+    refusal
+      ? log.error({ reason: messageOf(refusal) }, "config not reloaded; the old one stays in force")
+      : log.info("config reloaded");
   const engine = await open();
-  const server = await startServer(engine, options).catch((error) => {
+  const server = await startServer(engine, options, { open, onReload }).catch((error) => {
     if (error.syscall !== "listen" && error.syscall !== "getaddrinfo") throw error;
     const why = error.code === "EADDRINUSE" ? "it is in use" : error.code;
     throw new Fault(
@@ -30,29 +43,38 @@ export async function serve(options: ConfigOption & Address): Promise<void> {
       `Can't listen on ${options.host}:${options.port}: ${why}. Choose another with --port or --host.`,
     );
   });
-  obeySignals(server, open, log);
+  obeySignals(server, Number(options.stopWith), log);
   const needsKey = !isLoopback(options.host) || (await engine.keys.anyExists());
   console.log(welcome(server, needsKey));
   void engine.prune();
 }
 
-function obeySignals(server: Server, open: () => Promise<Engine>, log: Logger): void {
-  // Reloads take turns, so that the config that was read last is the one in force.
-  let reloading = Promise.resolve();
-  process.on("SIGHUP", () => {
-    reloading = reloading
-      .then(async () => server.service.replace(await open()))
-      .then(() => log.info("config reloaded"))
-      .catch((error) => log.error({ reason: messageOf(error) }, "config not reloaded; the old one stays in force"));
-  });
+function obeySignals(server: Server, starter: number, log: Logger): void {
+  // The service has already logged a refusal.
+  process.on("SIGHUP", () => server.service.reload().catch(() => {}));
+  const watching = starter > 0 ? setInterval(stopIfOrphaned, STARTER_POLL_MS) : undefined;
+  function stopIfOrphaned() {
+    if (isRunning(starter)) return;
+    log.info("npm has ended, so the gateway stops too; to reload the config, run: conferee reload");
+    void stop();
+  }
   // A second signal finds no handler, and ends the process at once.
-  const stop = async () => {
+  async function stop() {
+    clearInterval(watching);
     process.off("SIGTERM", stop).off("SIGINT", stop);
     await server.close();
     await server.service.engine.close();
     process.exit(0);
-  };
+  }
   process.on("SIGTERM", stop).on("SIGINT", stop);
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "EPERM";
+  }
 }
 
 /** The variable that points a client at the gateway would, in the same shell, point the gateway at itself. */
@@ -73,6 +95,7 @@ function welcome({ url, service, signInLink }: Server, needsKey: boolean): strin
   Data       ${config.database_url ? "PostgreSQL" : dataDir}
   Access     ${needsKey ? "by key; make one with: conferee keys create NAME" : "this machine only, with no key"}
   Console    ${link}
+  Reload     conferee reload, or kill -HUP ${process.pid}
 
 Try it on the demo models, which are scripts and need no provider:
 

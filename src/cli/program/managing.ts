@@ -8,6 +8,10 @@ export function addManagingCommands(program: Command): void {
     .option("--url <url>", "the gateway's address (default: http://127.0.0.1:4141)")
     .action(async (options) => (await import("../commands/console.ts")).showConsole(options));
 
+  command(program, "reload", "have the running gateway read its config again")
+    .option("--url <url>", "the gateway's address (default: http://127.0.0.1:4141)")
+    .action(async (options) => (await import("../commands/reload.ts")).reload(options));
+
   command(program, "usage", "sum up turns, consultations and spend")
     .option("--by <group>", "day, route, model, key or conversation", "route")
     .option("--since <day>", "the first day, as 2027-01-31 (UTC)")
@@ -21,18 +25,28 @@ export function addManagingCommands(program: Command): void {
     .addOption(new Option("--csv", "short for --format csv").implies({ format: "csv" }))
     .action(async ({ json: _json, csv: _csv, ...options }) => (await import("../commands/usage.ts")).usage(options));
 
-  const keys = program.command("keys").description("create, list or revoke client keys");
+  const keys = program.command("keys").description("create, edit, list or revoke client keys");
   const keyCommand = (name: string, about: string) => command(keys, name, about).option("--json", "print JSON");
-  keyCommand("create <name>", "make a key; from then on every request needs one")
-    .option("--models <globs...>", "the routes and models that it may name (default: all)")
-    .option("--budget <usd>", "its budget in US dollars", dollars)
-    .addOption(new Option("--period <period>", "what the budget covers").choices(["total", "daily", "monthly"]))
-    .option("--rpm <count>", "its requests a minute", wholeNumber(1, 1_000_000_000))
-    .action(async (name, options) => (await import("../commands/keys.ts")).createKey(name, options));
+  withLimits(keyCommand("create <name>", "make a key; from then on every request needs one")).action(
+    async (name, options) => (await import("../commands/keys.ts")).createKey(name, options),
+  );
+  withLimits(keyCommand("edit <key>", "change a key, by its name or id; its secret and history stay"))
+    .option("--name <name>", "its new name")
+    .option("--no-models", "let it name any route or model")
+    .option("--no-budget", "lift its budget")
+    .option("--no-rpm", "lift its rate")
+    .action(async (key, options) => (await import("../commands/keys.ts")).editKey(key, options));
   keyCommand("list", "list keys and their spend").action(async (options) =>
     (await import("../commands/keys.ts")).listKeys(options),
   );
-  keyCommand("revoke <id>", "revoke a key").action(async (id, options) =>
-    (await import("../commands/keys.ts")).revokeKey(id, options),
+  keyCommand("revoke <key>", "revoke a key, by its name or id").action(async (key, options) =>
+    (await import("../commands/keys.ts")).revokeKey(key, options),
   );
 }
+
+const withLimits = (keyCommand: Command) =>
+  keyCommand
+    .option("--models <globs...>", "the routes and models that it may name (a new key: all)")
+    .option("--budget <usd>", "its budget in US dollars", dollars)
+    .addOption(new Option("--period <period>", "what the budget covers").choices(["total", "daily", "monthly"]))
+    .option("--rpm <count>", "its requests a minute", wholeNumber(1, 1_000_000_000));
