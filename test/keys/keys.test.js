@@ -25,6 +25,7 @@ async function keyOn(gateway, settings) {
     say,
     status: async (...request) => (await say(...request)).status,
     spent: async () => (await gateway.admin("/keys")).body.data.find((each) => each.id === id).spent_usd,
+    reserved: async () => (await gateway.admin("/keys")).body.data.find((each) => each.id === id).reserved_usd,
     revoke: () => gateway.admin(`/keys/${id}`, undefined, { method: "DELETE" }),
   };
 }
@@ -77,7 +78,7 @@ describe("access", () => {
 
   test("settings that make no sense are refused by name, and make no key", async () => {
     const { admin } = await start();
-    for (const bad of [{ name: " " }, { models: "a" }, { budget_usd: -1 }, { rpm: 0 }, { budget: 5 }]) {
+    for (const bad of [{ name: " " }, { models: [","] }, { budget_usd: -1 }, { rpm: 0 }, { budget: 5 }]) {
       const { status, body } = await admin("/keys", { name: "test", ...bad });
       expect([status, body.error.message]).toEqual([400, expect.stringContaining(Object.keys(bad)[0])]);
     }
@@ -94,7 +95,7 @@ describe("access", () => {
     expect((await (await models()).json()).data.map(({ id }) => id)).toEqual(["demo/executor"]);
     await run("keys", "revoke", /key_\w+/.exec(made.err)[0]);
     expect((await models()).status).toBe(401);
-    expect((await run("keys", "list")).out).toMatch(/ci .*\$0\.00 of \$5 daily.*revoked/);
+    expect((await run("keys", "list")).out).toMatch(/ci .*\$0\.00 .*\$5 daily.*revoked/);
   });
 });
 
@@ -215,7 +216,7 @@ describe("budgets", () => {
     const key = await keyOn(gateway, { budget_usd: 1 });
     const slow = key.status();
     await until(() => gateway.upstream.requests.length);
-    const reserved = await key.spent();
+    const reserved = await key.reserved();
     const silent = new Reservations(gateway.engine.store);
     const lost = await silent.reserve(key.id, { nanos: 1e9, period: "total" }, 1e9);
 
@@ -224,7 +225,7 @@ describe("budgets", () => {
     expect(await key.status()).toBe(402);
     skip(32 * 60_000, context);
     await gateway.engine.prune();
-    expect(await key.spent()).toBe(reserved);
+    expect(await key.reserved()).toBe(reserved);
 
     release();
     expect(await slow).toBe(200);

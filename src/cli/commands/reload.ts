@@ -1,12 +1,17 @@
-import { Fault } from "../../core/fault.ts";
+import { Fault, messageOf } from "../../core/fault.ts";
 import { objectOf, parseJson, stringOf } from "../../core/json.ts";
 import { findGateway, type GatewayOptions } from "../find-gateway.ts";
 
 const TIMEOUT_MS = 60_000;
 
+const notReloaded = (reason: string) =>
+  new Fault("invalid_config", `Not reloaded, so the old config stays in force. ${reason}`);
+
 /** Has a running gateway read its config again, and says why if it keeps the old one. */
 export async function reload(options: GatewayOptions): Promise<void> {
-  const { url, token } = await findGateway(options);
+  const { url, token } = await findGateway(options).catch((error) => {
+    throw notReloaded(messageOf(error));
+  });
   const response = await fetch(`${url}/admin/reload`, {
     method: "POST",
     headers: { authorization: `Bearer ${token}` },
@@ -17,5 +22,5 @@ export async function reload(options: GatewayOptions): Promise<void> {
   const answer = objectOf(parseJson(await response.text()));
   if (answer.reloaded) return console.log("The gateway now uses the new config.");
   const reason = stringOf(objectOf(answer.error).message) ?? `${url} answered with status ${response.status}.`;
-  throw new Fault("invalid_config", `Not reloaded, so the old config stays in force. ${reason}`);
+  throw notReloaded(reason);
 }

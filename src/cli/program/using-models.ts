@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { command, examples, wholeNumber } from "./options.ts";
 
 export function addModelCommands(program: Command): void {
@@ -7,6 +7,7 @@ export function addModelCommands(program: Command): void {
   command(program, "serve", "run the gateway")
     .option("-p, --port <port>", "the port to listen on", wholeNumber(0, 65_535), 4141)
     .option("--host <host>", "the address to listen on", "127.0.0.1")
+    .addOption(new Option("--stop-with <pid>").hideHelp())
     .action(async (options) => (await import("../commands/serve.ts")).serve(options));
 
   command(program, "ask [prompt...]", "ask a model or a route, with no server")
