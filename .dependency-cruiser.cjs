@@ -9,7 +9,7 @@ const layers = [
   ["runs"],
   ["advisor"],
   ["loop"],
-  ["providers", "ledger", "memory", "keys", "tools"],
+  ["providers", "ledger", "memory", "keys", "tools", "webhooks"],
   ["clients"],
   ["dialects", "models", "store", "redact"],
   ["core"],

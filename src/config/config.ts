@@ -5,8 +5,8 @@ import { Fault } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { providerSchema } from "../providers/configure.ts";
 import { agentSettings } from "../runs/agent.ts";
-import { webhookSchema } from "../runs/webhook.ts";
 import { mcpServerSchema } from "../tools/mcp-config.ts";
+import { webhookSchema } from "../webhooks/config.ts";
 
 const name = z.string().trim().min(1);
 const count = z.int().positive();

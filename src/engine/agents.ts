@@ -5,8 +5,9 @@ import type { ModelRequest } from "../core/request.ts";
 import { canForce } from "../providers/prepare/prepare-request.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import { Runs } from "../runs/runs.ts";
-import { announce } from "../runs/webhook.ts";
+import { approvalEvent } from "../runs/webhook.ts";
 import type { WorkerDeps } from "../runs/worker.ts";
+import { sendWebhook } from "../webhooks/send.ts";
 import type { Engine } from "./engine.ts";
 import { Turn } from "./turn.ts";
 
@@ -48,7 +49,7 @@ function workerDepsOf(engine: Engine): WorkerDeps {
     announce:
       webhook &&
       (async (run, approval, signal) => {
-        const delivered = await announce(webhook, engine.network.dispatcher, run, approval, signal);
+        const delivered = await sendWebhook(webhook, engine.network.dispatcher, approvalEvent(run, approval), signal);
         if (!delivered)
           engine.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
         return delivered;

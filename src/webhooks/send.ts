@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Dispatcher } from "undici";
+import type { WebhookConfig } from "./config.ts";
+import { signedHeaders, type WebhookEvent } from "./signature.ts";
+
+const WAITS_MS = [0, 500, 2000];
+const TIMEOUT_MS = 5000;
+
+/** `id` is the same whenever one event is sent again, so that a receiver can drop the repeat. */
+export type OutgoingEvent = WebhookEvent & { readonly id: string };
+
+/** Posts an event, with up to three attempts. Resolves with whether it was accepted, and rejects only on abort. */
+export async function sendWebhook(
+  { url, secret }: WebhookConfig,
+  dispatcher: Dispatcher,
+  { id, ...event }: OutgoingEvent,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const body = JSON.stringify(event);
+  const { origin, pathname, search } = new URL(url);
+  const request = { origin, path: pathname + search, method: "POST", body, signal };
+  for (const wait of WAITS_MS) {
+    await sleep(wait, undefined, { signal }).catch(() => {});
+    if (await accepts(dispatcher, { ...request, headers: signedHeaders(secret, id, body) })) return true;
+    signal.throwIfAborted();
+  }
+  return false;
+}
+
+async function accepts(dispatcher: Dispatcher, request: Dispatcher.RequestOptions): Promise<boolean> {
+  try {
+    const { statusCode, body } = await dispatcher.request({ ...request, headersTimeout: TIMEOUT_MS });
+    body.on("error", () => {}).destroy();
+    return statusCode < 300;
+  } catch {
+    return false;
+  }
+}
