@@ -1,11 +1,11 @@
+import querystring from "node:querystring";
 import { Fault } from "../core/fault.ts";
 import type { ClientDialect } from "../dialects/dialect.ts";
 import { clientDialects, dialectOf } from "../dialects/index.ts";
-import { allows } from "../engine/admission.ts";
 import type { Engine } from "../engine/engine.ts";
-import { DEMO_MODELS } from "../providers/demo.ts";
 import { answer, countTokens } from "./answer.ts";
 import { type ClientRequest, type ResponseWriter, sendFault, sendJson } from "./exchange.ts";
+import { listModels } from "./list-models.ts";
 
 export type Endpoint = {
   readonly method: "GET" | "POST" | "DELETE";
@@ -53,6 +53,15 @@ export const ENDPOINTS: readonly Endpoint[] = [
   },
 ];
 
+/** For a caller that has no router. `param` is the last segment of the path. */
+export function endpointFor(method: string, path: string): { endpoint?: Endpoint; param: string } {
+  const param = path.slice(path.lastIndexOf("/") + 1);
+  const endpoint = ENDPOINTS.find(
+    (each) => each.method === method && each.path.replace(":param", () => param) === path,
+  );
+  return { endpoint, param: querystring.unescape(param) };
+}
+
 /** Always sends a response, and never throws. */
 export async function serveEndpoint(
   engine: Engine,
@@ -73,21 +82,3 @@ export const noSuchEndpoint = (method: string, path: string): Fault =>
     "not_found",
     `There is no ${method} ${path.slice(0, 200)}. Send POST to /v1/messages, /v1/chat/completions or /v1/responses.`,
   );
-
-/** One list in both vendors' shapes. */
-function listModels(engine: Engine, { caller }: ClientRequest) {
-  const { routes, catalog, config } = engine;
-  const ids = [...routes.keys(), ...Object.keys(config.models).filter((model) => catalog.find(model)), ...DEMO_MODELS];
-  const data = [...new Set(ids)]
-    .filter((id) => allows(engine, caller, id))
-    .map((id) => ({
-      id,
-      object: "model",
-      type: "model",
-      display_name: id,
-      owned_by: "conferee",
-      created: 0,
-      created_at: "1970-01-01T00:00:00Z",
-    }));
-  return { object: "list", data, has_more: false, first_id: data[0]?.id ?? null, last_id: data.at(-1)?.id ?? null };
-}

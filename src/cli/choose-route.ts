@@ -1,8 +1,7 @@
-import type { Route } from "../config/routes.ts";
 import { Fault } from "../core/fault.ts";
 
 /** The route of that name, or else the only one. Throws a Fault that says what to choose from. */
-export function chooseRoute(routes: ReadonlyMap<string, Route>, name: string | undefined): Route {
+export function chooseRoute<Route>(routes: ReadonlyMap<string, Route>, name: string | undefined): Route {
   const [only] = routes.size === 1 ? routes.values() : [];
   const route = name === undefined ? only : routes.get(name);
   if (route) return route;

@@ -1,5 +1,7 @@
+import type { RouteDescription } from "../clients/route-description.ts";
 import { type Config, schemaAt } from "../config/config.ts";
-import { type Route, resolveRoutes } from "../config/routes.ts";
+import { describeRoute } from "../config/describe-route.ts";
+import { resolveRoutes } from "../config/routes.ts";
 import type { Skip } from "../config/values.ts";
 import { PRESETS, presetNamed } from "../models/presets.ts";
 import { Catalog, providerWantedBy } from "../providers/catalog.ts";
@@ -12,8 +14,13 @@ const READ =
 const skip: Skip = (path) => schemaAt(path) !== undefined && !READ.test(path.join(" "));
 
 /** The routes' executors, to be described and never called. A client's shell seldom has the gateway's variables. */
-export const routesWithoutKeys = (options: ConfigOption): Promise<ReadonlyMap<string, Route>> =>
-  fromConfig(options, (config) => resolveRoutes(config, catalogOf(config)), skip);
+export const routesWithoutKeys = (options: ConfigOption): Promise<ReadonlyMap<string, RouteDescription>> =>
+  fromConfig(options, describeRoutes, skip);
+
+function describeRoutes(config: Config): Map<string, RouteDescription> {
+  const catalog = catalogOf(config);
+  return new Map([...resolveRoutes(config, catalog)].map(([name, route]) => [name, describeRoute(route, catalog)]));
+}
 
 /** The providers that the gateway may have, with what each says of its models and no way to reach them. */
 function catalogOf({ providers, models, routes, default_provider }: Config): Catalog {

@@ -1,4 +1,4 @@
-import { ENDPOINTS, noSuchEndpoint, serveEndpoint } from "../api/endpoints.ts";
+import { endpointFor, noSuchEndpoint, serveEndpoint } from "../api/endpoints.ts";
 import { clientLeft, type ResponseWriter, sendFault, tooLarge } from "../api/exchange.ts";
 import { newId } from "../core/ids.ts";
 import { dialectOf } from "../dialects/index.ts";
@@ -18,10 +18,7 @@ export async function fetchFrom(engine: Engine, input: string | URL | Request, i
   signal.throwIfAborted();
   const { pathname } = new URL(request.url);
   const path = pathname.slice(Math.max(0, pathname.lastIndexOf("/v1/")));
-  const param = path.slice(path.lastIndexOf("/") + 1);
-  const endpoint = ENDPOINTS.find(
-    (each) => each.method === request.method && each.path.replace(":param", () => param) === path,
-  );
+  const { endpoint, param } = endpointFor(request.method, path);
   const [id, headers, leaving] = [newId("turn"), Object.fromEntries(request.headers), new AbortController()];
 
   return new Promise((resolve, reject) => {

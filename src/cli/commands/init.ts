@@ -31,7 +31,7 @@ Next:
   conferee serve${flag}`);
 }
 
-async function providersFound(): Promise<string[]> {
+export async function providersFound(): Promise<string[]> {
   const engine = new Engine(parseConfig({ data_dir: IN_MEMORY }));
   await engine.close();
   return [...engine.catalog.providers.keys()].filter((name) => name !== "demo");

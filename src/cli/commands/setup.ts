@@ -1,71 +1,29 @@
+import type { CodingAgent } from "../../clients/coding-agent.ts";
+import { CODING_AGENTS } from "../../clients/index.ts";
+import { KEY_VARIABLE } from "../../clients/launcher.ts";
+import type { RouteDescription } from "../../clients/route-description.ts";
 import { Fault } from "../../core/fault.ts";
 import { chooseRoute } from "../choose-route.ts";
-import type { ConfigOption } from "../open-engine.ts";
+import { LOCAL_GATEWAY, rootOf, routesAt } from "../gateway-routes.ts";
 import { routesWithoutKeys } from "../routes-without-keys.ts";
+import { type LaunchOptions, warnOfUnknownContext } from "./launch.ts";
 
-export type SetupOptions = ConfigOption & { readonly route?: string; readonly url?: string };
-
-/** What a client must know. The sizes are in tokens, and undefined where no executor's is known. */
-type Settings = { readonly url: string; readonly route: string; readonly context?: number; readonly output?: number };
-
-const KEY_VARIABLE = "CONFEREE_API_KEY";
 /** An open gateway ignores the key, but clients refuse to start without one. */
 const KEY = `"\${${KEY_VARIABLE}:-unused}"`;
 
-/** What Claude Code and opencode ask for at most, unless told less. */
-const USUAL_OUTPUT = 32_000;
-
 const json = JSON.stringify;
-const quoted = (word: string) => (/^[\w.:/=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoted = (word: string) => (/^[\w.:/=-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 /** One command, so that its variables don't stay in a shell that may later start the gateway. */
-const command = (...words: (string | 0 | undefined)[]) => words.filter(Boolean).join(" \\\n  ");
-
-/** Clients keep this much of the context free for the reply, so it must leave room for a prompt. */
-const replyRoom = (context: number, output = USUAL_OUTPUT) => Math.min(output, USUAL_OUTPUT, Math.ceil(context / 4));
-
-function claude({ url, route, context, output }: Settings): string {
-  const reply = context ? replyRoom(context, output) : output;
-  return command(
-    `ANTHROPIC_BASE_URL=${quoted(url)}`,
-    `ANTHROPIC_AUTH_TOKEN=${KEY}`,
-    // A key for Anthropic in the user's shell would be sent as well.
-    "ANTHROPIC_API_KEY=",
-    // Subagents and background work ask for these by tier.
-    ...["HAIKU", "SONNET", "OPUS"].map((tier) => `ANTHROPIC_DEFAULT_${tier}_MODEL=${route}`),
-    // Labels housekeeping requests, so that no advice is spent on them.
-    "CLAUDE_CODE_GATEWAY_HINT_HEADERS=1",
-    context && `CLAUDE_CODE_MAX_CONTEXT_TOKENS=${context}`,
-    reply && `CLAUDE_CODE_MAX_OUTPUT_TOKENS=${reply}`,
-    `claude --model=${route}`,
-  );
+async function shellCommand({ name, launcher }: CodingAgent, url: string, route: RouteDescription): Promise<string> {
+  const { env, args } = await launcher.command({ url, route, args: [] });
+  const variables = Object.entries(env).map(([variable, value]) => `${variable}=${quoted(value)}`);
+  const words = args.map((arg) => (arg.startsWith("-") ? ` \\\n  ${quoted(arg)}` : ` ${quoted(arg)}`));
+  return [`${launcher.keyVariable}=${KEY}`, ...variables, name + words.join("")].join(" \\\n  ");
 }
 
-function codex({ url, route, context }: Settings): string {
-  const set = (name: string, value: string | number) => `-c ${quoted(`${name}=${json(value)}`)}`;
-  const provider = { name: "Conferee", base_url: `${url}/v1`, env_key: KEY_VARIABLE, wire_api: "responses" };
-  return command(
-    `${KEY_VARIABLE}=${KEY} codex`,
-    set("model", route),
-    context && set("model_context_window", context),
-    set("model_provider", "conferee"),
-    ...Object.entries(provider).map(([field, value]) => set(`model_providers.conferee.${field}`, value)),
-  );
-}
-
-function opencode({ url, route, context, output }: Settings): string {
-  const conferee = {
-    npm: "@ai-sdk/openai-compatible",
-    name: "Conferee",
-    options: { baseURL: `${url}/v1`, apiKey: `{env:${KEY_VARIABLE}}` },
-    models: { [route]: { limit: context && { context, output: replyRoom(context, output) } } },
-  };
-  const config = { model: `conferee/${route}`, small_model: `conferee/${route}`, provider: { conferee } };
-  return command(`${KEY_VARIABLE}=${KEY}`, `OPENCODE_CONFIG_CONTENT=${quoted(json(config, null, 2))}`, "opencode");
-}
-
-const sdk = ({ url, route, context }: Settings) => `export const model = ${json(route)};
-export const contextWindow = ${context};
+const sdk = (url: string, { name, context_window }: RouteDescription) => `export const model = ${json(name)};
+export const contextWindow = ${context_window};
 
 const apiKey = process.env.${KEY_VARIABLE} ?? "unused";
 
@@ -78,35 +36,22 @@ export const anthropic = { baseURL: ${json(url)}, apiKey };
 // For the Vercel AI SDK's createOpenAI(vercel) and createAnthropic(vercel).
 export const vercel = openai;`;
 
-const CLIENTS = new Map(Object.entries({ claude, codex, opencode, sdk }));
-
 /** Prints the settings that point a client at a route: a POSIX shell command, or for `sdk` a JavaScript module. */
-export async function setup(client: string, options: SetupOptions): Promise<void> {
-  const write = CLIENTS.get(client);
-  if (!write) throw mistake(`Unknown client ${json(client)}. Choose one of: ${[...CLIENTS.keys()].join(", ")}.`);
-  const url = rootOf(options.url ?? "http://127.0.0.1:4141");
-  const { name, executors } = chooseRoute(await routesWithoutKeys(options), options.route);
-  // Any fallback may have to take the conversation over.
-  const context = smallest(executors.map(({ profile, listing }) => profile.context_window ?? listing.contextWindow()));
-  const output = smallest(executors.map(({ profile }) => profile.max_output));
-  console.log(write({ url, route: name, context, output }));
-  if (!context) {
-    const { id } = executors[0];
-    console.error(`The context size of ${id} is unknown, so the client will guess. Set models.${id}.context_window.`);
+export async function setup(client: string, options: LaunchOptions): Promise<void> {
+  const agent = CODING_AGENTS.find(({ name }) => name === client);
+  if (!agent && client !== "sdk") {
+    const names = CODING_AGENTS.map(({ name }) => name).join(", ");
+    throw new Fault("invalid_config", `Unknown client ${json(client)}. Choose one of: ${names}, sdk.`);
   }
+  const url = rootOf(options.url ?? LOCAL_GATEWAY);
+  const route = chooseRoute(await routesFor(url, options), options.route);
+  console.log(agent ? await shellCommand(agent, url, route) : sdk(url, route));
+  warnOfUnknownContext(route);
 }
 
-/** The gateway's address without a trailing `/v1`, which each client wants in its own way. */
-function rootOf(address: string): string {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname)
-    throw mistake("--url: expected an http or https address with no query or password, such as http://127.0.0.1:4141.");
-  return url.origin + url.pathname.replace(/(\/v1)?\/*$/, "");
+/** The config's routes, which need no running gateway. Where it lacks the route, the gateway at --url is asked. */
+async function routesFor(url: string, options: LaunchOptions): Promise<ReadonlyMap<string, RouteDescription>> {
+  const own = await routesWithoutKeys(options);
+  const hasRoute = options.route === undefined ? own.size > 0 : own.has(options.route);
+  return options.url && !hasRoute ? routesAt(url) : own;
 }
-
-function smallest(sizes: readonly (number | undefined)[]): number | undefined {
-  const known = sizes.filter((size) => size !== undefined);
-  return known.length ? Math.min(...known) : undefined;
-}
-
-const mistake = (message: string) => new Fault("invalid_config", message);

@@ -17,7 +17,10 @@ export function addSetupCommands(program: Command): void {
 
   command(program, "setup <client>", "print the settings that put claude, codex, opencode or an sdk on a route")
     .option("--route <name>", "the route (default: the only one)")
-    .option("--url <url>", "the gateway's address (default: http://127.0.0.1:4141)")
+    .option(
+      "--url <url>",
+      "the gateway's address, which is asked if there is no config (default: http://127.0.0.1:4141)",
+    )
     .action(async (client, options) => (await import("../commands/setup.ts")).setup(client, options));
 
   program

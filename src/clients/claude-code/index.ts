@@ -3,6 +3,7 @@ import type { Headers, ModelRequest } from "../../core/request.ts";
 import { isText } from "../../core/transcript.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
 import { effectOfCommand } from "../shell.ts";
+import { launcher } from "./launcher.ts";
 
 const SESSION_HEADER = "x-claude-code-session-id";
 
@@ -43,6 +44,7 @@ export const claudeCode: CodingAgent = {
   sent: (headers) => Boolean(headers[SESSION_HEADER]),
   sessionOf: (headers) => stringOf(headers[SESSION_HEADER]),
   roleOf,
+  launcher,
   wording: {
     noteTags: `system-reminder task-notification teammate-message user-prompt-submit-hook ide_opened_file ide_selection
       local-command-caveat local-command-stdout local-command-stderr bash-stdout bash-stderr`.split(/\s+/),

@@ -1,6 +1,7 @@
 import { type JsonObject, stringOf } from "../../core/json.ts";
 import type { CodingAgent, Effect } from "../coding-agent.ts";
 import { effectOfCommand } from "../shell.ts";
+import { launcher } from "./launcher.ts";
 
 const [SESSION_HEADER, PARENT_HEADER] = ["x-session-id", "x-parent-session-id"];
 
@@ -29,6 +30,7 @@ export const opencode: CodingAgent = {
     if (!tools.length) return { role: "side" };
     return headers[PARENT_HEADER] ? { role: "subagent", id: String(headers[SESSION_HEADER]) } : { role: "main" };
   },
+  launcher,
   wording: {
     noteTags: ["system-reminder"],
     notes:

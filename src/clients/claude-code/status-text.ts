@@ -1,0 +1,1 @@
+export const statusText = (route: string, _c?: unknown): string => route;
