@@ -1,29 +1,31 @@
 import { createParser } from "eventsource-parser";
 import { SERIAL_SLOT } from "./conversations.mjs";
 import { dialects } from "./dialects/index.mjs";
+import { playSession } from "./sessions.mjs";
 
 let lastSerial = 0;
 
 /**
  * Gives a function that takes one turn of a workload through a server, and throws unless every reply is exactly the
- * expected one. It gives the last reply, and its optional argument is called as each reply's first byte arrives.
+ * expected one. It gives the last reply, and its optional argument is called as each reply's first byte arrives. For
+ * a workload with an `agent`, it plays a whole session.
  */
-export function turnTaker(workload, server, upstream) {
+export function turnTaker(workload, server) {
   const dialect = dialects[server.translates ? workload.client : workload.upstream];
   const headers = {
     "content-type": "application/json",
     authorization: "Bearer sk-mock",
-    ...server.headers?.(workload.upstream, upstream),
+    ...server.headers?.(),
   };
   const target = { origin: server.origin, path: dialect.path, method: "POST", headers };
-  const calls = workload.calls(server).map(({ request, expected }) => ({
+  const calls = workload.calls?.(server).map(({ request, expected }) => ({
     bodyFor: numbered(dialect.writeRequest(request)),
     stream: request.stream,
     expected,
   }));
 
-  async function send({ bodyFor, stream, expected }, serial, onFirstByte) {
-    const { statusCode, body } = await server.http.request({ ...target, body: bodyFor(serial) });
+  async function send({ body: sent, headers: own, stream = true, expected }, onFirstByte) {
+    const { statusCode, body } = await server.http.request({ ...target, headers: { ...headers, ...own }, body: sent });
     const chunks = [];
     for await (const chunk of body) {
       if (chunks.push(chunk) === 1) onFirstByte?.();
@@ -35,11 +37,12 @@ export function turnTaker(workload, server, upstream) {
     return reply;
   }
 
+  if (workload.agent) return () => playSession(workload.agent, server.translates ? "coder" : "agent", send);
   return async (onFirstByte) => {
     const serial = ++lastSerial;
     try {
       let reply;
-      for (const call of calls) reply = await send(call, serial, onFirstByte);
+      for (const call of calls) reply = await send({ ...call, body: call.bodyFor(serial) }, onFirstByte);
       return reply;
     } catch (cause) {
       throw new Error(`${server.title}: ${cause.message}`, { cause });

@@ -18,8 +18,8 @@ export function newHome() {
   return mkdtempSync(join(scratch, "home-"));
 }
 
-/** Runs Node in `home` with none of our environment, so that it can find no real provider's key. */
-export function launch(args, home) {
+/** Runs a program in `home` with none of our environment, so that it can find no real provider's key. */
+export function launch(args, home, program = process.execPath) {
   const logFile = join(home, "output.log");
   const log = openSync(logFile, "a");
   const env = {
@@ -29,7 +29,7 @@ export function launch(args, home) {
     AWS_EC2_METADATA_DISABLED: "true",
     METADATA_SERVER_DETECTION: "none",
   };
-  const child = spawn(process.execPath, args, { cwd: home, env, stdio: ["ignore", log, log] });
+  const child = spawn(program, args, { cwd: home, env, stdio: ["ignore", log, log] });
   closeSync(log);
   running.add(child);
   const exited = once(child, "exit").finally(() => running.delete(child));

@@ -9,7 +9,7 @@ import { withServers } from "./servers.mjs";
 import { conferee } from "./subjects/conferee.mjs";
 import { mock } from "./subjects/mock.mjs";
 import { pipe } from "./subjects/pipe.mjs";
-import { portkey } from "./subjects/portkey.mjs";
+import { switchyard } from "./subjects/switchyard.mjs";
 import { cases } from "./wide/cases.mjs";
 import { runWide } from "./wide/run.mjs";
 import { small, smallStream, workloads } from "./workloads.mjs";
@@ -27,7 +27,7 @@ const allMeasures = [
   helpTime,
 ];
 
-const { wide, measures, subjects, effort, profile } = readOptions(allMeasures, cases, [pipe, portkey, conferee]);
+const { wide, measures, subjects, effort, profile } = readOptions(allMeasures, cases, [pipe, switchyard, conferee]);
 for (const subject of wide ? [] : subjects) subject.prepare?.();
 
 const machine = `${cpus()[0]?.model}, ${availableParallelism()} cores, ${Math.round(totalmem() / 2 ** 30)} GiB`;

@@ -6,7 +6,7 @@ export function printHeading(subjects) {
     "Workload",
     "Figure",
     ...subjects.map(({ title }) => title),
-    "Portkey ÷ Conferee",
+    "Switchyard ÷ Conferee",
     "Target",
     "Result",
   ];
@@ -18,7 +18,7 @@ export function printHeading(subjects) {
 /** `results` maps the name of each measure so far to its figures. */
 export function printRow({ name, title, target }, subjects, results) {
   const figures = results.get(name);
-  const ratio = ratioOf(figures.portkey, figures.conferee);
+  const ratio = ratioOf(figures.switchyard, figures.conferee);
   const { goal, met, note = "" } = judge(target, figures.conferee, ratio, results);
   printCells([
     name,
@@ -57,7 +57,7 @@ export function formatFigures(figures) {
 }
 
 function widths(columns) {
-  return [11, 44, ...Array(columns - 5).fill(14), 18, 9, 13];
+  return [11, 44, ...Array(columns - 5).fill(16), 21, 9, 13];
 }
 
 function printCells(cells) {

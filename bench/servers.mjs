@@ -8,7 +8,7 @@ import { launch, newHome } from "./launch.mjs";
  * Starts a fresh server for each subject, one at a time, lends them to `use`, and stops them however it ends.
  *
  * A subject is `{ name, title, readyPath, args(settings) }`, where `args` gives Node's arguments. It may also have
- * `prepare()`, `helpArgs`, `headers(dialect, upstream)`, and the abilities `translates` and `consults`.
+ * `program` in place of Node, `prepare()`, `helpArgs`, and the abilities `translates` and `consults`.
  */
 export async function withServers(subjects, settings, use) {
   const servers = [];
@@ -28,7 +28,7 @@ async function start(subject, settings) {
   const http = new Agent({ headersTimeout: 60_000, bodyTimeout: 60_000 });
 
   const began = performance.now();
-  const child = launch(args, home);
+  const child = launch(args, home, subject.program);
   const stop = () => http.destroy().then(child.stop);
   while (child.isRunning() && performance.now() - began < 15_000) {
     if (await answers(http, origin, subject.readyPath)) {

@@ -1,9 +1,11 @@
 import { agentTranscript, greeting, quoted } from "./conversations.mjs";
 import { ADVICE, ANSWER, HELLO } from "./mock/models.mjs";
+import { claudeCode, codex } from "./sessions.mjs";
 
 /**
  * A workload names the dialects of its `client` and its `upstream`, and how many `clients` run at once. `calls(server)`
- * lists the requests of one turn, each with the reply that it expects. Models are those of `mock/models.mjs`.
+ * lists the requests of one turn, each with the reply that it expects; a session has an `agent` instead.
+ * Models are those of `mock/models.mjs`.
  */
 const chatToMessages = { client: "chat", upstream: "messages" };
 
@@ -18,7 +20,6 @@ export const small = {
   name: "S",
   title: "small request",
   clients: 16,
-  target: { timesLess: 3 },
   calls: () => [unstreamed("brief", greeting, HELLO)],
 };
 
@@ -30,15 +31,32 @@ export const smallStream = {
 
 export const heldStream = { ...chatToMessages, calls: () => [streamed("held", greeting, HELLO)] };
 
+const coder = { executor: "agent", advisors: [{ model: "brief" }], checkpoints: { stuck: 3, done: true } };
+
+const session = (name, title, agent, upstream) => ({
+  name,
+  title,
+  agent,
+  client: agent.dialect,
+  upstream,
+  clients: 4,
+  config: { routes: { coder } },
+  target: { timesLess: 2.5 },
+});
+
 /** Each of these is a row of CPU time per turn. */
 export const workloads = [
+  session("claude", "Claude Code session, Messages upstream", claudeCode, "messages"),
+  session("claude-chat", "Claude Code session, Chat upstream", claudeCode, "chat"),
+  session("codex", "Codex session, Messages upstream", codex, "messages"),
+  session("codex-chat", "Codex session, Chat upstream", codex, "chat"),
   small,
   {
     ...chatToMessages,
     name: "Tb",
     title: "200 deltas in one write",
     clients: 16,
-    target: { timesLess: 4 },
+    target: { timesLess: 2 },
     calls: () => [streamed("burst", greeting, ANSWER)],
   },
   {
@@ -46,15 +64,14 @@ export const workloads = [
     name: "Tp",
     title: "200 deltas, 2 ms apart",
     clients: 16,
-    target: { timesLess: 2 },
+    target: { timesLess: 1 },
     calls: () => [streamed("paced", greeting, ANSWER)],
   },
   {
     ...chatToMessages,
     name: "L",
-    title: "400 KB transcript, 40 tools",
+    title: "400 KB transcript never seen before",
     clients: 4,
-    target: { timesLess: 2 },
     calls: () => [streamed("reader", agentTranscript(), ANSWER)],
   },
   {
@@ -70,7 +87,6 @@ export const workloads = [
     name: "advisor",
     title: "advisor turn on L (3 upstream calls)",
     clients: 4,
-    target: { timesLess: 3 },
     calls: (server) => (server.consults ? consultedByGateway : consultedByClient)(agentTranscript()),
   },
 ];

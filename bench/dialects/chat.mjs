@@ -1,7 +1,6 @@
 import { newId } from "./wire.mjs";
 
-// The last two are Messages stop reasons, which Portkey can pass on untranslated.
-const FINISHED = ["stop", "tool_calls", "end_turn", "tool_use"];
+const FINISHED = ["stop", "tool_calls"];
 
 export const chat = {
   path: "/v1/chat/completions",

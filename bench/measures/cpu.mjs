@@ -3,6 +3,7 @@ import { turnTaker } from "../client.mjs";
 import { cpuMs } from "../process-tree.mjs";
 import { interleave } from "../samples.mjs";
 import { withServers } from "../servers.mjs";
+import { STEPS } from "../sessions.mjs";
 
 const MOST_SPELLS = 5;
 
@@ -13,11 +14,13 @@ export function cpuPerRequest(workload) {
     title: `CPU ms, ${workload.title}`,
     target: workload.target,
     run({ subjects, upstream, effort, profile }) {
+      const able = ({ translates }) => translates || !workload.agent || workload.client === workload.upstream;
       if (profile) mkdirSync(profile, { recursive: true });
-      return withServers(subjects, { upstream, workload, profile }, async (servers) => {
+      return withServers(subjects.filter(able), { upstream, workload, profile }, async (servers) => {
         const loads = servers.map((server) => {
-          const takeTurn = turnTaker(workload, server, upstream);
-          return { ...server, load: (ms) => keepBusy(takeTurn, workload.clients, ms) };
+          const takeTurn = turnTaker(workload, server);
+          const load = async (ms) => (await keepBusy(takeTurn, workload.clients, ms)) * (workload.agent ? STEPS : 1);
+          return { ...server, load };
         });
         for (const { load } of loads) await load(effort.warmMs);
         return interleave(loads, effort.repeats, (server) => sample(server, effort));

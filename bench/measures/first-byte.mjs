@@ -10,8 +10,8 @@ export function firstByte(name, workload) {
     target: { under: 2 },
     run: ({ subjects, upstream, effort }) =>
       withServers(subjects, { upstream, workload }, async (servers) => {
-        const direct = turnTaker(workload, upstream, upstream);
-        const paths = servers.map((server) => ({ name: server.name, via: turnTaker(workload, server, upstream) }));
+        const direct = turnTaker(workload, upstream);
+        const paths = servers.map((server) => ({ name: server.name, via: turnTaker(workload, server) }));
         for (const { via } of paths) await added(via, direct, effort.warmMs / 3);
         return interleave(paths, effort.repeats, ({ via }) => added(via, direct, effort.sampleMs / 4));
       }),

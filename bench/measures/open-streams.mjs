@@ -21,7 +21,7 @@ export const openStreams = {
 };
 
 async function sample(server, upstream) {
-  const takeTurn = turnTaker(heldStream, server, upstream);
+  const takeTurn = turnTaker(heldStream, server);
   const turns = [];
   const open = () =>
     new Promise((opened, failed) => {

@@ -1,5 +1,6 @@
 import { holdsTranscript } from "../conversations.mjs";
 import { seededProse } from "../prose.mjs";
+import { nextCall } from "../sessions.mjs";
 import { wideModels } from "../wide/models.mjs";
 
 export const HELLO = words(5, 2);
@@ -24,6 +25,7 @@ export const models = {
     if (mentions > 1) throw new Error("The advisor was called, but its advice did not come back.");
     return { reply: { tool: "advisor", deltas: ["{}"] } };
   }),
+  agent: (body) => ({ reply: nextCall(body) }),
   ...wideModels,
 };
 
