@@ -2,6 +2,7 @@ import type { AdviceFailure, Outcome } from "../core/advisors.ts";
 import type { Fault, FaultCode } from "../core/fault.ts";
 
 const FAILURES: Partial<Record<FaultCode, AdviceFailure>> = {
+  budget_exceeded: "budget_exceeded",
   rate_limited: "too_many_requests",
   overloaded: "overloaded",
   context_overflow: "prompt_too_long",

@@ -1,22 +1,12 @@
-// What a caller may use, and whether a turn may begin.
-import type { ResolvedAdvisors } from "../advisor/resolve-advisors.ts";
-import { estimatePrompt } from "../core/estimate.ts";
 import { Fault, invalid } from "../core/fault.ts";
 import { MAX_VALUES, objectOf, sizeOf } from "../core/json.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall } from "../core/transcript.ts";
-import { NO_TOKENS } from "../core/usage.ts";
 import { DEARER_TIERS } from "../dialects/usage.ts";
 import type { Caller } from "../keys/caller.ts";
-import type { KeyReservation } from "../keys/reservations.ts";
-import { isPriced, toNanos } from "../models/prices.ts";
-import type { Target, Targets } from "../providers/provider.ts";
+import { isPriced } from "../models/prices.ts";
 import type { Engine } from "./engine.ts";
 
-/** Assumed where neither the request nor the model's profile caps the output. */
-const USUAL_OUTPUT = 4096;
-/** Assumed for an advisor whose uses have no cap. */
-const USUAL_USES = 3;
 /** With these fields, in a request or in one of its hosted tools, a provider uses other models by itself. */
 const NAME_MODELS = ["model", "models", "fallbacks"];
 /** With these fields a request chooses a tier. The dearer tiers have no price in the ledger. */
@@ -72,41 +62,4 @@ function fieldNamingModels({ droppableFields = [], tools }: ModelRequest): strin
   const namesModels = (json: unknown) => NAME_MODELS.some((field) => objectOf(json)[field] != null);
   if (hosted.some((tool) => namesModels(tool) || namesModels(tool.parameters))) return "tools";
   return droppableFields.find((field) => NAME_MODELS.includes(field));
-}
-
-/** Reserves the turn's likely cost if its key has a budget. Throws a Fault if a model has no price, or it is spent. */
-export function admit(
-  engine: Engine,
-  caller: Caller,
-  executors: Targets,
-  resolved: ResolvedAdvisors,
-): Promise<KeyReservation> | undefined {
-  const { owner, budget } = caller;
-  if (!budget) return undefined;
-  // No reservation needs to be larger than the budget, and an absurd cap must not overflow the sum.
-  const amount = Math.min(estimate(engine, caller, executors, resolved), budget.nanos);
-  return engine.reservations.reserve(owner, budget, amount);
-}
-
-/** The prompt and the output cap of every round and consultation, at the dearest of the models that may answer. */
-function estimate(engine: Engine, caller: Caller, executors: Targets, { request, advisors }: ResolvedAdvisors): number {
-  const input = estimatePrompt(request);
-  const choices = Math.max(Math.ceil(Number(request.wire?.json.n)) || 1, 1);
-  const costAt = ({ id, listing, profile }: Target, cap = profile.max_output ?? USUAL_OUTPUT) => {
-    const cost = listing.costOf({ ...NO_TOKENS, input, output: Math.min(cap * choices, Number.MAX_SAFE_INTEGER) });
-    if (cost === undefined) throw forbidden(engine, { ...caller, lists: undefined }, id);
-    return cost;
-  };
-  const dearest = (targets: readonly Target[], cap?: number) =>
-    Math.max(0, ...targets.map((target) => costAt(target, cap)));
-
-  const round = dearest(executors, request.maxTokens);
-  const fee = toNanos(engine.config.advisor.fee_usd);
-  const checkpoints = Object.values(engine.routes.get(request.model)?.checkpoints ?? {}).filter(Boolean).length;
-  const consulting = advisors.map(({ model = executors[0].id, fallbacks, maxUses, maxTokens }, index) => {
-    const targets = [model, ...fallbacks].flatMap((name) => engine.targetOf(name) ?? []);
-    const uses = (Number.isFinite(maxUses) ? maxUses : USUAL_USES) + (index === 0 ? checkpoints : 0);
-    return uses * (dearest(targets, maxTokens) + fee + round);
-  });
-  return consulting.reduce((sum, cost) => sum + cost, round);
 }

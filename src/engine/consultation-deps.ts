@@ -11,14 +11,15 @@ type ConsultationDepsOptions = Pick<ConsultationDeps, "signal" | "tally"> & {
   readonly owner: string;
   readonly conversation: string;
   readonly route?: Route;
+  readonly models?: ConsultationDeps["models"];
 };
 
 /** What a turn's consultations share, with the route's budget for this conversation. */
 export function consultationDeps(
   engine: Engine,
-  { owner, conversation, route, signal, tally }: ConsultationDepsOptions,
+  { owner, conversation, route, signal, tally, models = engine.models }: ConsultationDepsOptions,
 ): ConsultationDeps {
-  const { config, budgets, models, tools } = engine;
+  const { config, budgets, tools } = engine;
   const { consultations, usd } = route?.budget ?? {};
   const reserve = async (estimate: number | undefined) =>
     // A model without a price can't be held to a dollar budget.

@@ -87,7 +87,7 @@ export class Engine {
     this.keys = new Keys(this.store);
     this.rates = new Rates(this.store);
     this.reservations = new Reservations(this.store);
-    this.ledger = new LedgerWriter(this.store, this.reservations, retention.content);
+    this.ledger = new LedgerWriter(this.store, retention.content);
     if (options.onTurn) this.observe(options.onTurn);
     this.#pruner = setInterval(() => this.prune(), PRUNE_EVERY_MS).unref();
     this.runs = runsOf(this, agents ?? configuredAgents(this, file));
@@ -137,10 +137,15 @@ export class Engine {
     if (fault.code === "internal" || fault.code === "store_unavailable") this.options.onError?.(fault.cause);
   }
 
-  /** Releases lapsed reservations, and deletes expired content a little at a time. It runs every ten minutes. */
+  /** Releases the reservations of processes that have died, and books what their turns had been billed. */
+  async recover(): Promise<void> {
+    await Promise.all([this.reservations.releaseLapsed(), this.ledger.recover()]);
+  }
+
+  /** Recovers from crashes, and deletes expired content a little at a time. It runs every ten minutes. */
   async prune(): Promise<void> {
     const cutoff = Math.round(Date.now() - this.config.content.days * DAY_MS);
-    const work = [this.reservations.renew(), prune(this.store, cutoff, this.#closing.signal)];
+    const work = [this.recover(), prune(this.store, cutoff, this.#closing.signal)];
     await Promise.all(work.map((each) => each.catch((error) => this.report(error))));
   }
 

@@ -1,11 +1,11 @@
 import { asFault } from "../core/fault.ts";
-import type { KeyReservation, Reservations } from "../keys/reservations.ts";
+import type { TurnSpend } from "../keys/turn-spend.ts";
 import { turnInserter } from "../ledger/insert-turns.ts";
+import { type OpenTurn, OpenTurns, type TurnCloser } from "../ledger/open-turns.ts";
 import type { TurnRecord } from "../ledger/records.ts";
-import { toNanos } from "../models/prices.ts";
 import type { Store } from "../store/store.ts";
 
-type PendingTurn = { readonly turn: TurnRecord; readonly reservation?: KeyReservation };
+type PendingTurn = { readonly turn: TurnRecord; readonly spend?: TurnSpend; readonly close?: TurnCloser };
 
 const RETRY_MS = 1000;
 
@@ -24,16 +24,23 @@ const withoutFigures = (turn: TurnRecord): TurnRecord => ({
  */
 export class LedgerWriter {
   readonly #store: Store;
-  readonly #record: (turn: TurnRecord) => Promise<void>;
-  readonly #reservations: Reservations;
+  readonly #open: OpenTurns;
+  readonly #record: (pending: PendingTurn) => Promise<void>;
+  readonly #recover: (nothing: undefined) => Promise<void>;
   readonly #backlog = new Set<PendingTurn>();
   #catchingUp?: Promise<void>;
   #retrying?: NodeJS.Timeout;
 
-  constructor(store: Store, reservations: Reservations, storesContent: boolean) {
+  constructor(store: Store, storesContent: boolean) {
     this.#store = store;
-    this.#record = turnInserter(store, storesContent);
-    this.#reservations = reservations;
+    this.#open = new OpenTurns(store, storesContent);
+    const insert = turnInserter(store, storesContent);
+    this.#record = store.grouped(async (db, pending) => {
+      const turns: TurnRecord[] = [];
+      for (const { turn, close } of pending) turns.push(close ? await close(db, turn) : turn);
+      await insert(db, turns);
+    });
+    this.#recover = store.grouped(async (db) => insert(db, await this.#open.takeAbandoned(db)));
   }
 
   /** The turns that have yet to be written. */
@@ -41,15 +48,32 @@ export class LedgerWriter {
     return [...this.#backlog].map(({ turn }) => turn);
   }
 
-  async book(turn: TurnRecord, reservation?: KeyReservation): Promise<void> {
+  /** Keeps what a turn is billed safe from a crash. Returns the function that books it, which must be called once. */
+  begin(id: string, open: OpenTurn, spend?: TurnSpend): (turn: TurnRecord) => Promise<void> {
+    const end = this.#open.track(id, { alongside: () => spend?.settle(), ...open });
+    return (turn) => this.#book({ turn, spend, close: end() });
+  }
+
+  /** Books a turn that is over. */
+  book(turn: TurnRecord): Promise<void> {
+    return this.#book({ turn });
+  }
+
+  /** Books what the turns of a process that has died had been billed. */
+  async recover(): Promise<void> {
+    if (await this.#open.anyAbandoned()) await this.#recover(undefined);
+  }
+
+  async #book(pending: PendingTurn): Promise<void> {
     try {
-      await this.#write({ turn, reservation });
+      await this.#write(pending);
     } catch (error) {
+      const { turn } = pending;
       const { code, status, message } = asFault(error);
       // Its client gets an error in place of the answer.
       this.#backlog.add({
+        ...pending,
         turn: turn.error ? turn : { ...turn, status: "error", error: { code, status, message } },
-        reservation,
       });
       this.#retrySoon();
       throw error;
@@ -83,8 +107,7 @@ export class LedgerWriter {
     const write = (booking: PendingTurn) =>
       this.#write(booking).catch((error) => {
         if (!this.#store.refuses(error)) throw error;
-        const { turn, reservation } = booking;
-        return this.#write({ turn: withoutFigures(turn), reservation }, reservation?.estimate);
+        return this.#write({ ...booking, turn: withoutFigures(booking.turn) }, () => booking.spend?.closeAtEstimate());
       });
     await Promise.all(bookings.filter(({ turn }) => !written.has(turn.id)).map(write));
     for (const booking of bookings) this.#backlog.delete(booking);
@@ -100,9 +123,7 @@ export class LedgerWriter {
     }, RETRY_MS).unref();
   }
 
-  #write({ turn, reservation }: PendingTurn, cost = toNanos(turn.cost_usd)): Promise<unknown> {
-    return this.#store.together(() =>
-      Promise.all([this.#record(turn), reservation && this.#reservations.settle(reservation, cost)]),
-    );
+  #write(pending: PendingTurn, charge = () => pending.spend?.close()): Promise<unknown> {
+    return this.#store.together(() => Promise.all([this.#record(pending), charge()]));
   }
 }

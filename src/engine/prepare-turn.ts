@@ -6,6 +6,7 @@ import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { Tally } from "../ledger/tally.ts";
 import type { RecallResult } from "../memory/memory.ts";
+import type { ModelClient } from "../providers/model-client.ts";
 import type { Targets } from "../providers/provider.ts";
 import { allows } from "./admission.ts";
 import { consultationDeps } from "./consultation-deps.ts";
@@ -27,6 +28,8 @@ export type TurnOptions = {
 /** What is known of a turn as soon as its request is read. */
 export type TurnStart = {
   readonly engine: Engine;
+  /** Every call that the turn makes goes through this, which holds it to its key's budget. */
+  readonly models: ModelClient;
   /** The request as the client sent it. */
   readonly sent: ModelRequest;
   readonly options: TurnOptions;
@@ -66,7 +69,14 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     maxRounds: config.limits.rounds,
     find: (model) => engine.targetOf(model),
     allows: (model) => allows(engine, caller, model),
-    deps: consultationDeps(engine, { owner: caller.owner, conversation: conversation ?? "", route, signal, tally }),
+    deps: consultationDeps(engine, {
+      models: start.models,
+      owner: caller.owner,
+      conversation: conversation ?? "",
+      route,
+      signal,
+      tally,
+    }),
   });
   return { ...start, ...resolved, recalled, conversation, tracked };
 }

@@ -1,10 +1,32 @@
 import { newConsultationId } from "../advisor/consultation-request.ts";
+import { Fault } from "../core/fault.ts";
 import type { Part } from "../core/transcript.ts";
+import type { TurnSpend } from "../keys/turn-spend.ts";
+import type { OpenTurn } from "../ledger/open-turns.ts";
 import type { ConsultationRecord, TurnRecord } from "../ledger/records.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
 
+/** Opens a turn's place in the ledger. Returns the function that books it, with the error that ended it early. */
+export function beginRecord(turn: PreparedTurn, spend: TurnSpend | undefined): (error?: unknown) => Promise<void> {
+  const { engine, options, tally } = turn;
+  const open: OpenTurn = {
+    progress: () => tally.passes.length && tally.passes.length + tally.consultations.length,
+    record: () => ({
+      ...turnRecord(turn, new Fault("internal", "The gateway stopped before this turn was over.")),
+      cost_complete: false,
+      advisor_only_cost_usd: undefined,
+    }),
+  };
+  const book = engine.ledger.begin(options.id, open, spend);
+  return (error) => {
+    const finished = turnRecord(turn, error);
+    engine.publish(finished);
+    return book(finished);
+  };
+}
+
 /** A finished turn, as the ledger keeps it. `error` is what ended it early. */
-export function turnRecord(turn: PreparedTurn, error?: unknown): TurnRecord {
+function turnRecord(turn: PreparedTurn, error?: unknown): TurnRecord {
   const { sent, options, route, executors, tally, recalled, at } = turn;
   const tallied = tally.close(error, turn.lead);
   return {

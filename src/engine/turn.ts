@@ -3,18 +3,18 @@ import type { Reply, Sink } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { inSameContainer } from "../dialects/messages/container.ts";
-import type { KeyReservation } from "../keys/reservations.ts";
 import type { Tally } from "../ledger/tally.ts";
 import { idKeeper } from "../loop/call-ids.ts";
 import { type LoopResult, runLoop } from "../loop/loop.ts";
 import { prepareRequest } from "../providers/prepare/prepare-request.ts";
-import { admit, checkRequest } from "./admission.ts";
+import { checkRequest } from "./admission.ts";
 import { clientUsage } from "./client-usage.ts";
 import { newTally } from "./consultation-deps.ts";
 import type { Engine } from "./engine.ts";
+import { guardKeyBudget, type KeyBudgetGuard } from "./key-budget.ts";
 import { type PreparedTurn, prepareTurn, type TurnOptions, type TurnStart } from "./prepare-turn.ts";
 import { hooksFor } from "./turn-hooks.ts";
-import { delegatedConsultations, turnRecord } from "./turn-record.ts";
+import { beginRecord, delegatedConsultations } from "./turn-record.ts";
 
 /** Stores something more with a turn. `memory` is the id of its hidden rounds. */
 export type StoreWithTurn = (reply: Reply, memory: string) => Promise<void> | undefined;
@@ -25,12 +25,15 @@ export class Turn {
   readonly tally: Tally;
   conversation?: string;
   readonly #start: TurnStart;
+  readonly #keyBudget?: KeyBudgetGuard;
 
   constructor(engine: Engine, sent: ModelRequest, options: TurnOptions) {
     checkRequest(engine, options.caller, sent);
     this.tally = newTally(engine);
     const [route, executors] = [engine.routes.get(sent.model), engine.executorsOf(sent.model)];
-    this.#start = { engine, sent, options, route, executors, tally: this.tally, at: this.at };
+    this.#keyBudget = guardKeyBudget(engine, options.caller, this.tally, options.signal);
+    const models = this.#keyBudget?.models ?? engine.models;
+    this.#start = { engine, models, sent, options, route, executors, tally: this.tally, at: this.at };
   }
 
   /**
@@ -38,12 +41,13 @@ export class Turn {
    * `storeWithTurn` stores is committed. Throws a Fault, after recording that too.
    */
   async run(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
-    const { engine, sent, options, executors, tally } = this.#start;
+    const { engine, sent, executors, tally } = this.#start;
     await engine.ledger.catchUp();
     const turn = await this.#prepare();
-    const reservation = await admit(engine, options.caller, executors, turn);
+    await this.#keyBudget?.admit(executors, turn);
+    const book = beginRecord(turn, this.#keyBudget?.spend);
     const { added, shown, last, stop } = await runRounds(turn, sink).catch(async (error) => {
-      await record(turn, reservation, error).catch((failure) => engine.report(failure));
+      await book(error).catch((failure) => engine.report(failure));
       throw asFault(error);
     });
     if (!turn.advising) tally.consultations.push(...delegatedConsultations(turn, shown));
@@ -58,7 +62,7 @@ export class Turn {
     await Promise.all([
       turn.recalled.remember(memory, added, turn.tracked ? turn.conversation : undefined),
       storeWithTurn?.(reply, memory),
-      record(turn, reservation),
+      book(),
     ]);
     return reply;
   }
@@ -80,7 +84,7 @@ export class Turn {
 }
 
 function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
-  const { engine, sent, options, executors, tally } = turn;
+  const { engine, models, sent, options, executors, tally } = turn;
   return runLoop({
     request: turn.request,
     hooks: hooksFor(turn),
@@ -90,7 +94,7 @@ function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
     keepsId: turn.advising || turn.route ? undefined : idKeeper(sent),
     carryOver: inSameContainer,
     ask: (round, listener, chosen) =>
-      engine.models.ask(chosen ?? executors, round, {
+      models.ask(chosen ?? executors, round, {
         signal: options.signal,
         listener,
         unmasked: !options.masked,
@@ -100,10 +104,4 @@ function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
         onAttempt: (attempt) => tally.add("message", attempt),
       }),
   });
-}
-
-function record(turn: PreparedTurn, reservation: KeyReservation | undefined, error?: unknown): Promise<void> {
-  const finished = turnRecord(turn, error);
-  turn.engine.publish(finished);
-  return turn.engine.ledger.book(finished, reservation);
 }

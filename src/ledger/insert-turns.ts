@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { Write } from "../store/group-commit.ts";
 import type { Db, Store } from "../store/store.ts";
 import { MEASURES, type Tables } from "../store/tables.ts";
 import { splitContent } from "./content.ts";
@@ -11,10 +12,10 @@ const adding = (table: string) =>
   );
 
 /**
- * Returns a function that writes a turn to the ledger and resolves once that is committed. Sums by day and by
+ * Returns a function that writes turns to the ledger, within a transaction. Sums by day and by
  * conversation are kept in the same transaction, so a summary never has to read the turns.
  */
-export function turnInserter(store: Store, storesContent: boolean): (turn: TurnRecord) => Promise<void> {
+export function turnInserter(store: Store, storesContent: boolean): Write<TurnRecord> {
   const insertTurn = store.statement<Tables["turns"]>((db, row) => db.insertInto("turns").values(row));
   const insertContent = store.statement<Tables["turn_content"]>((db, row) => db.insertInto("turn_content").values(row));
   const addToDay = store.statement<Tables["daily_usage"]>((db, row) =>
@@ -52,7 +53,7 @@ export function turnInserter(store: Store, storesContent: boolean): (turn: TurnR
     if (storesContent && content) await insertContent(db, { id, at, content: JSON.stringify(content) });
   }
 
-  return store.grouped(async (db, turns: readonly TurnRecord[]) => {
+  return async (db, turns) => {
     const days = new Map<string, Tables["daily_usage"]>();
     const conversations = new Map<string, Tables["conversation_usage"]>();
     for (const turn of turns) {
@@ -69,7 +70,7 @@ export function turnInserter(store: Store, storesContent: boolean): (turn: TurnR
     }
     for (const row of days.values()) await addToDay(db, row);
     for (const row of conversations.values()) await addToConversation(db, row);
-  });
+  };
 }
 
 function rowIn<Row>(rows: Map<string, Row>, key: string, make: () => Row): Row {

@@ -1,8 +1,9 @@
 import { extend } from "../core/extend.ts";
 import { asFault, type Fault } from "../core/fault.ts";
-import { type Iteration, isConsultation, type Usage } from "../core/usage.ts";
+import type { Iteration, Usage } from "../core/usage.ts";
 import { writeTokens } from "../dialects/usage.ts";
 import { type Listing, toNanos, toUsd } from "../models/prices.ts";
+import { usageWithoutAdvice } from "./baseline.ts";
 import type { AttemptPurpose, Cause, ConsultationRecord, FailureRecord, TurnRecord } from "./records.ts";
 
 type Model = { readonly name: string; readonly id: string; readonly listing: Listing };
@@ -84,10 +85,10 @@ export class Tally {
   /** The part of a turn's record that the tally knows. `advisor` is the model to compare the executor's cost with. */
   close(error: unknown, advisor: Model | undefined) {
     const fault = error === undefined ? undefined : asFault(error);
-    const rounds = this.passes.filter((pass) => !isConsultation(pass.iteration));
+    const alone = usageWithoutAdvice(this.passes.map(({ iteration, usage }) => ({ type: iteration.type, usage })));
     const onAdvisor =
       advisor && this.costIsComplete
-        ? rounds.map(({ usage }) => advisor.listing.costOf({ ...usage, costUsd: undefined }))
+        ? alone.map((usage) => advisor.listing.costOf({ ...usage, costUsd: undefined }))
         : [undefined];
     return {
       executor: this.#executor ?? "",
@@ -108,8 +109,8 @@ export class Tally {
         estimated: usage.estimated,
         error: attempt.fault?.code,
       })),
-      consultations: this.consultations,
-      failed_attempts: this.#failures,
+      consultations: [...this.consultations],
+      failed_attempts: [...this.#failures],
       dropped: this.dropped.size ? [...this.dropped] : undefined,
       warnings: this.warnings.length ? this.warnings : undefined,
     } satisfies Partial<TurnRecord>;

@@ -42,14 +42,27 @@ export type ModelReply = Reply & {
   readonly reasoningDropped?: boolean;
 };
 
+/** Lets a call to a model begin, or throws a Fault. The function that it gives is called when the call is over. */
+export type Meter = (target: Target, request: ModelRequest) => Promise<() => void>;
+
 /** Asks models, with retry and fallback. Every request to a model passes here, so here credentials are masked. */
 export class ModelClient {
   readonly redact: Redactor;
-  readonly #coolDown = new CoolDown();
-  readonly #corrections = new Corrections();
+  #coolDown = new CoolDown();
+  #corrections = new Corrections();
+  #meter?: Meter;
 
   constructor(redact: Redactor) {
     this.redact = redact;
+  }
+
+  /** A client that shares what this one learns, and passes each call through `meter` first. */
+  metered(meter: Meter): ModelClient {
+    const client = new ModelClient(this.redact);
+    client.#coolDown = this.#coolDown;
+    client.#corrections = this.#corrections;
+    client.#meter = meter;
+    return client;
   }
 
   /** Throws the first model's Fault if none answers, or the signal's reason once that is aborted. */
@@ -58,6 +71,7 @@ export class ModelClient {
     const request = options.unmasked ? given : maskRequest(given, this.redact);
     let first: Fault | undefined;
     for (const target of this.healthyFirst(targets, onAttempt)) {
+      const over = this.#meter && (await this.#meter(target, request));
       try {
         const answered = await askOne({ request, target }, options, this.#corrections);
         this.#coolDown.end(target);
@@ -67,6 +81,8 @@ export class ModelClient {
         if (isOutage(fault)) this.#coolDown.begin(target, fault);
         if (signal.aborted || listener.committed) throw fault;
         if (target === targets[0] || !first) first = fault;
+      } finally {
+        over?.();
       }
     }
     throw first;

@@ -9,6 +9,7 @@ import type { Engine } from "../engine/engine.ts";
 import { MEGABYTE } from "../engine/engine.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import type { Environment } from "../models/presets.ts";
+import { RENEW_MS } from "../store/leases.ts";
 import { isLoopback } from "./access.ts";
 import { adminApi } from "./admin.ts";
 import { adminToken } from "./admin-token.ts";
@@ -102,12 +103,15 @@ export async function startServer(
 
   await app.listen({ host, port });
   first.runs.workers.watch();
+  // A failing store is reported by the requests that meet it.
+  const recovering = setInterval(() => service.engine.recover().catch(() => {}), RENEW_MS).unref();
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
   return {
     url,
     service,
     signInLink: () => signInLink(url, token),
     async close() {
+      clearInterval(recovering);
       await drain(app, service);
       await tracing?.close();
     },

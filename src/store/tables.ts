@@ -36,6 +36,8 @@ export type Tables = {
     consultations: number;
     record: string;
   };
+  /** What a turn in flight has been billed so far. `at` is when its process last renewed it. */
+  open_turns: { id: string; at: number; record: string };
   turn_content: { id: string; at: number; content: string };
   daily_usage: { day: string; owner: string; route: string; model: string } & Measures;
   conversation_usage: { conversation: string; owner: string; route: string; at: number } & Measures;

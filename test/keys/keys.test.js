@@ -4,6 +4,7 @@ import { callerOf, isLoopback } from "../../src/server/access.ts";
 import { until, workspace } from "../support/cli.js";
 import { everythingStored } from "../support/database.js";
 import { ADMIN_TOKEN, startGateway } from "../support/gateway.js";
+import { gated } from "../support/pacing.js";
 import { call, PRICES } from "../support/routes.js";
 import { planOf, skip, soon, startAgent, step, verdict } from "../support/runs.js";
 import { ADVICE, advisor, advisorsIn, ask, bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
@@ -182,15 +183,53 @@ describe("budgets", () => {
     const big = () => ({ parts: [ADVICE], usage: { input: 0, output: 100 } });
     const gateway = await start({ models: { small, big }, config: { advisor: { fee_usd } } });
     const key = await keyOn(gateway, { budget_usd });
-    let refused = 0;
-    const race = async () => (await key.status({ max_tokens: 100, ...fields })) === 402 && refused++;
-    const racing = Promise.all(Array.from({ length: racers }, race));
-    await until(() => refused + gateway.upstream.requests.length === racers).finally(release);
-    await racing;
+    const racing = Promise.all(Array.from({ length: racers }, () => key.status({ max_tokens: 100, ...fields })));
+    await until(
+      async () => (await key.reserved()) >= budget_usd || gateway.upstream.requests.length === racers,
+    ).finally(release);
+    expect(new Set(await racing)).toEqual(new Set([200, 402]));
     const costs = (await gateway.turns()).map((turn) => turn.cost_usd);
     expect(costs.length).toBeGreaterThan(1);
-    expect(await key.spent()).toBeCloseTo(costs.length * costs[0], 9);
-    expect(await key.spent()).toBeLessThanOrEqual(budget_usd + costs[0]);
+    expect(await key.spent()).toBeCloseTo(
+      costs.reduce((sum, cost) => sum + cost),
+      9,
+    );
+    expect(await key.spent()).toBeLessThanOrEqual(budget_usd + Math.max(...costs));
+  });
+
+  test("requests without an output cap are not taken to be short", async () => {
+    const small = () => ({ parts: ["Long."], usage: { input: 0, output: 32_000 }, wait: 30 });
+    const key = await keyOn(await start({ models: { small } }), { budget_usd: 0.3 });
+    await Promise.all(Array.from({ length: 20 }, () => key.status({ max_tokens: undefined })));
+    expect(await key.spent()).toBe(0.32);
+  });
+
+  test("parallel turns on a route reserve for the call in hand, not for all the advice that they might get", async () => {
+    const gate = gated(["Done."]);
+    const gateway = await start({ models: { small: gate.script } });
+    const key = await keyOn(gateway, { budget_usd: 0.1 });
+    const racing = Promise.all(Array.from({ length: 7 }, () => key.status({ model: "coder" })));
+    await until(() => gateway.upstream.requests.length === 7).finally(gate.release);
+    expect(await racing).toEqual(Array(7).fill(200));
+  });
+
+  test("a request that only reservations keep out waits for them, and then is told to try again", async (context) => {
+    const gate = gated(["Done."]);
+    const key = await keyOn(await start({ models: { small: gate.script } }), { budget_usd: 0.005 });
+    const first = key.status();
+    await gate.asked;
+    let refused;
+    key.say().then((answer) => (refused = answer));
+    await until(() => refused ?? void skip(1000, context));
+    expect([refused.status, refused.headers.get("retry-after")]).toEqual([429, "2"]);
+    const patient = key.status();
+    gate.release();
+    expect([await first, await patient]).toEqual([200, 200]);
+  });
+
+  test("a turn that has begun is finished, though its own calls spend the budget", async () => {
+    const key = await keyOn(await start(), { budget_usd: 0.00001 });
+    expect([await key.status({ model: "coder" }), await key.status()]).toEqual([200, 402]);
   });
 
   test("a turn that its client abandons is charged, and one that the provider refuses is not", async () => {
@@ -218,19 +257,19 @@ describe("budgets", () => {
     await until(() => gateway.upstream.requests.length);
     const reserved = await key.reserved();
     const silent = new Reservations(gateway.engine.store);
-    const lost = await silent.reserve(key.id, { nanos: 1e9, period: "total" }, 1e9);
+    const account = { owner: key.id, period: "" };
+    const lost = await silent.reserve(account, { nanos: 1e9, period: "total" }, 1e9);
 
-    skip(29 * 60_000, context);
-    await gateway.engine.prune();
-    expect(await key.status()).toBe(402);
-    skip(32 * 60_000, context);
-    await gateway.engine.prune();
+    await gateway.engine.recover();
+    expect(await key.reserved()).toBeCloseTo(1 + reserved, 9);
+    skip(11_000, context);
+    await gateway.engine.recover();
     expect(await key.reserved()).toBe(reserved);
 
     release();
     expect(await slow).toBe(200);
     // A process that was only frozen still pays for its turn.
-    await silent.settle(lost, 5e8);
+    await silent.settle({ ...account, finished: [lost], cost: 5e8 });
     expect(await key.spent()).toBeCloseTo(0.5 + (await gateway.turns())[0].cost_usd, 9);
   });
 

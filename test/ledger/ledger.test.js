@@ -141,7 +141,7 @@ describe("the admin API", () => {
     }
     expect((await gateway.admin("/usage")).body.total).toMatchObject({
       ...{ turns: 4, failed_turns: 1, consult_rate: 0.25, cost_usd: 0.0825 },
-      ...{ estimated_advisor_only_cost_usd: 0.03, estimated_saving_usd: -0.051 },
+      ...{ estimated_advisor_only_cost_usd: 0.015, estimated_saving_usd: -0.066 },
     });
   });
 
