@@ -1,6 +1,7 @@
 // One HTTP exchange of the client API, apart from any server.
+import { stringifyExact } from "../core/exact-json.ts";
 import { asFault, Fault } from "../core/fault.ts";
-import { excessIn, isObject, type JsonObject, MAX_VALUES } from "../core/json.ts";
+import { isObject, type JsonObject, MAX_VALUES, parseWithinLimits } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
 import type { ClientDialect } from "../dialects/dialect.ts";
 import type { Caller } from "../keys/caller.ts";
@@ -46,13 +47,11 @@ export function readBody({ body, headers }: Pick<ClientRequest, "body" | "header
   const encoding = headers["content-encoding"] ?? "identity";
   if (encoding !== "identity")
     throw new Fault("invalid_request", "content-encoding: send the JSON body uncompressed.", { status: 415 });
-  const text = decoder.decode(body);
-  const excess = excessIn(text, MAX_VALUES);
-  if (excess) throw new Fault("invalid_request", `The request body's JSON ${excess}.`);
   let json: unknown;
   try {
-    json = JSON.parse(text);
+    json = parseWithinLimits(decoder.decode(body), MAX_VALUES);
   } catch (error) {
+    if (error instanceof RangeError) throw new Fault("invalid_request", `The request body's JSON ${error.message}.`);
     const position = /at position \d+/.exec(String(error));
     throw new Fault("invalid_request", `The request body is not valid JSON${position ? ` (${position[0]})` : ""}.`);
   }
@@ -70,7 +69,7 @@ export function sendJson(
   responseWriter.send(
     status,
     { "content-type": "application/json", "x-request-id": id, ...headers },
-    JSON.stringify(body),
+    stringifyExact(body),
   );
 }
 

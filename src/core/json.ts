@@ -47,14 +47,6 @@ export function parseWithinLimits(json: string, maxValues = Infinity): unknown {
   return hasLongInteger ? parseExact(json) : JSON.parse(json);
 }
 
-/** Which limit the JSON is over, if any. */
-export function excessIn(json: string, maxValues = Infinity): string | undefined {
-  if (json.length <= 2 * MAX_NESTING) return undefined;
-  const { nesting, values } = sizeOf(json);
-  if (nesting > MAX_NESTING) return `nests more than ${MAX_NESTING} deep`;
-  return values > maxValues ? `has more than ${maxValues} values` : undefined;
-}
-
 type JsonSize = { readonly nesting: number; readonly values: number; readonly hasLongInteger: boolean };
 
 /** Reads the text, because parsing megabytes of brackets takes seconds. */

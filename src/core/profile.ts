@@ -47,6 +47,16 @@ export const profileSchema = z
     system_messages: z.boolean(),
     /** Chat: false if a user message can't come right after a tool's result. */
     user_after_result: z.boolean(),
+    /** False to leave its text as it is, with any calls and thinking that are written there. */
+    mend_text: z.boolean(),
+    /** Chat: its template needs user and assistant to take turns, not counting calls and their results. */
+    alternating_roles: z.boolean(),
+    /** The most images that it takes in one request. The latest are kept. */
+    max_images: z.int().positive(),
+    /** The most tools that it takes. */
+    max_tools: z.int().positive(),
+    /** It answers only requests that stream. */
+    stream_only: z.boolean(),
     /** Tool call ids must be exactly this many letters and digits. */
     call_id_length: z.int().min(6).max(40),
     /** Tool schemas must keep to a subset of JSON Schema with no references. */

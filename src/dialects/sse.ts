@@ -1,5 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { createParser } from "eventsource-parser";
+import { stringifyExact } from "../core/exact-json.ts";
 import { Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import type { Framing } from "./dialect.ts";
@@ -10,7 +11,7 @@ export const unframeSse: Framing = (onData) => {
   return (chunk) => parser.feed(decoder.write(chunk));
 };
 
-export const dataEvent = (data: JsonObject): string => `data: ${JSON.stringify(data)}\n\n`;
+export const dataEvent = (data: JsonObject): string => `data: ${stringifyExact(data)}\n\n`;
 
 /** An event named for its data's `type`. */
 export const typedEvent = (data: JsonObject): string => `event: ${data.type}\n${dataEvent(data)}`;

@@ -1,10 +1,17 @@
 // The parts of usage that look alike in every dialect.
-import { type JsonObject, objectOf } from "../core/json.ts";
+import { isObject, type JsonObject, objectOf } from "../core/json.ts";
 import type { Iteration, Tokens, Usage } from "../core/usage.ts";
 import { overlay } from "../core/wire.ts";
 
 export const countOf = (value: unknown): number | undefined =>
   Number.isSafeInteger(value) && Number(value) >= 0 ? Number(value) : undefined;
+
+/** A stream's usage after another report of it. Some servers follow the real counts with zeros, or with only some. */
+export function laterUsage(earlier: unknown, later: unknown): unknown {
+  if (!isObject(earlier) || !isObject(later)) return later || (earlier ?? later);
+  const fields = Object.keys({ ...earlier, ...later });
+  return Object.fromEntries(fields.map((field) => [field, laterUsage(earlier[field], later[field])]));
+}
 
 export function readServerTools({ server_tool_use }: JsonObject): Usage["serverTools"] {
   const counters = Object.entries(objectOf(server_tool_use)).filter(([, count]) => countOf(count) !== undefined);

@@ -12,9 +12,11 @@ const { value } = fc.letrec((tie) => ({
   ),
 }));
 
-test("a request's bytes are those of JSON.stringify", () => {
+test("a request's bytes are those of JSON.stringify, with any half character replaced", () => {
   const property = fc.property(fc.dictionary(fc.string(), value), (body) => {
-    expect(jsonBytes(body).toString("hex")).toBe(Buffer.from(JSON.stringify(body)).toString("hex"));
+    expect(jsonBytes(body).toString("hex")).toBe(
+      Buffer.from(JSON.stringify(body, (_, value) => value?.toWellFormed?.() ?? value)).toString("hex"),
+    );
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
 });

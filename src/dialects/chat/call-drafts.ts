@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../core/exact-json.ts";
 import { isObject, type JsonObject, objectOf, otherFields, parseJson } from "../../core/json.ts";
 import type { PartStream } from "../part-stream.ts";
 import { readCall } from "./read-message.ts";
@@ -8,8 +9,8 @@ type Draft = { readonly key: number; json: JsonObject; name: string; early: stri
 export const CALL_FIELDS = new Set(["index", "id", "type", "function", "custom"]);
 
 /**
- * Assembles streamed tool calls. Servers vary: fragments of several calls may interleave, `index` may be missing or
- * always 0, `id` may be empty, and a signature may come in a fragment of its own.
+ * Assembles streamed tool calls. Servers vary: fragments of several calls may interleave, `index` may be missing,
+ * always 0 or changed in mid-call, `id` may be empty, and a signature may come in a fragment of its own.
  */
 export class CallDrafts {
   readonly #parts: PartStream;
@@ -29,7 +30,7 @@ export class CallDrafts {
     if (others || (fragment.id && !draft.json.id))
       draft.json = { ...draft.json, id: draft.json.id || fragment.id, ...others };
     draft.name ||= name;
-    draft.early += typeof piece === "string" ? piece : JSON.stringify(piece);
+    draft.early += typeof piece === "string" ? piece : stringifyExact(piece);
     if (!draft.name) return;
     if (draft.opened) this.#parts.append(draft.key, draft.early);
     else this.#parts.open(draft.key, callOf(draft, draft.early));
@@ -43,10 +44,13 @@ export class CallDrafts {
 
   #draftFor({ index, id, type }: JsonObject, name: string): Draft {
     const last = this.#all.at(-1);
-    const known = index == null ? last : this.#byIndex.get(index);
+    const known = index == null ? last : (this.#byIndex.get(index) ?? this.#continued(id, name));
     const isAnother = (draft: Draft) =>
       name && draft.name && (id && draft.json.id ? id !== draft.json.id : index == null || this.#isWhole(draft));
-    if (known && !isAnother(known)) return known;
+    if (known && !isAnother(known)) {
+      this.#byIndex.set(index, known);
+      return known;
+    }
     // Once the last call is whole it can make way, and the new one streams live.
     if (last && this.#isWhole(last)) this.#close(last);
     const json = { id, type: type ?? "function" };
@@ -54,6 +58,13 @@ export class CallDrafts {
     this.#all.push(draft);
     this.#byIndex.set(index, draft);
     return draft;
+  }
+
+  /** The unfinished call that a fragment under a new index belongs to: it has that call's id, or no id and no name. */
+  #continued(id: unknown, name: string): Draft | undefined {
+    const last = this.#all.at(-1);
+    const belongs = id ? id === last?.json.id && (!name || name === last.name) : !name;
+    return last && belongs && !this.#isWhole(last) ? last : undefined;
   }
 
   #isWhole(draft: Draft): boolean {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { anObject, check, textOrList } from "../../core/check.ts";
+import { stringifyExact } from "../../core/exact-json.ts";
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import type { Call, Message, Part } from "../../core/transcript.ts";
 import { readAdvisorResult } from "../advisor-tool.ts";
@@ -65,7 +66,7 @@ export function readCall(json: JsonObject, at: string): Call {
     return { kind: "call", form: "custom", id, name: custom.name, arguments: custom.input ?? "", wire: wired(json) };
   }
   const { id, function: called } = check(functionCall, json, at);
-  const raw = isObject(called.arguments) ? JSON.stringify(called.arguments) : (called.arguments ?? "");
+  const raw = isObject(called.arguments) ? stringifyExact(called.arguments) : (called.arguments ?? "");
   return { kind: "call", id: id ?? "", name: called.name, arguments: raw, wire: wired(json) };
 }
 

@@ -9,7 +9,7 @@ import { withArguments } from "../openai.ts";
 import type { PartStream } from "../part-stream.ts";
 import { eventData } from "../sse.ts";
 import { upstreamFault } from "../upstream-fault.ts";
-import { servedAt } from "../usage.ts";
+import { laterUsage, servedAt } from "../usage.ts";
 import { CallDrafts } from "./call-drafts.ts";
 import { readStop, readUsage } from "./ending.ts";
 import { deltaText, REASONING_FIELDS, readAssistant, wired } from "./read-message.ts";
@@ -52,6 +52,7 @@ export function readStream(parts: PartStream): StreamReader {
   let envelope: JsonObject | undefined;
   let finished: JsonObject | undefined;
   let refused = false;
+  let done = false;
   /** The text or thinking being written, under the name of its delta field. */
   let prose: { readonly field: string; readonly part: Text | Reasoning } | undefined;
   /** The latest piece of thinking that came as a part of `content`, as Mistral's does. */
@@ -110,6 +111,7 @@ export function readStream(parts: PartStream): StreamReader {
 
   return {
     read(data) {
+      done ||= data === "[DONE]";
       if (data === "[DONE]") return;
       const chunk = eventData(data);
       if (chunk.error) throw upstreamFault("chat", chunk);
@@ -122,9 +124,11 @@ export function readStream(parts: PartStream): StreamReader {
       for (const choice of choices) readChoice(objectOf(choice));
       // Kimi puts usage in the choice, and Groq in a field of its own.
       const usage = chunk.usage ?? finished?.usage ?? objectOf(chunk.x_groq).usage;
-      if (finished || usage) envelope = { ...envelope, ...chunk, usage: usage ?? envelope?.usage };
+      if (finished || usage) envelope = { ...envelope, ...chunk, usage: laterUsage(envelope?.usage, usage) };
     },
     end() {
+      // Some servers give no finish_reason. A proxy may send [DONE] after a break, but has no usage to send then.
+      finished ??= done && readUsage(envelope?.usage)?.output ? {} : undefined;
       if (!finished || !envelope) return undefined;
       calls.closeAll();
       closeProse();

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { anObject, check, textOrList } from "../../core/check.ts";
+import { stringifyExact } from "../../core/exact-json.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { type Part, textOf } from "../../core/transcript.ts";
 import { readCacheMark, readContent, readType } from "../content.ts";
@@ -47,7 +48,7 @@ function readFields(block: JsonObject, at: string): Part {
       return readMedia("file", block, at);
     case "tool_use": {
       const { id, name, input } = check(toolUse, block, at);
-      return { kind: "call", id, name, arguments: JSON.stringify(input ?? {}) };
+      return { kind: "call", id, name, arguments: stringifyExact(input ?? {}) };
     }
     case "tool_result": {
       const { tool_use_id, content, is_error } = check(toolResult, block, at);

@@ -98,6 +98,8 @@ export function readStream(parts: PartStream): StreamReader {
 
   return {
     read(data) {
+      // Proxies add Chat's last line to any stream.
+      if (data === "[DONE]") return;
       const event = eventData(data);
       if (event.type === "content_block_delta") grow(event);
       else if (event.type === "content_block_start") open(event);
@@ -111,7 +113,10 @@ export function readStream(parts: PartStream): StreamReader {
       else if (hasPlainType(event)) parts.emit({ type: "raw", wire: wired(event) });
     },
     end() {
-      if (!stopped || !message.stop_reason || !parts.allClosed) return undefined;
+      // Either of the last two events shows that the reply is whole, and some servers send only one.
+      if (!stopped && !message.stop_reason) return undefined;
+      if (stopped && message.stop_reason) for (const index of [...drafts.keys()]) close({ index });
+      if (!parts.allClosed) return undefined;
       return { ...endingOf(message), wire: { container: lastDelta, ...wired(message) } };
     },
   };

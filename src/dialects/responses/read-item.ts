@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { check, textOrList } from "../../core/check.ts";
+import { stringifyExact } from "../../core/exact-json.ts";
 import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf, parseJson, stringOf } from "../../core/json.ts";
 import { type Message, type Part, type Role, text } from "../../core/transcript.ts";
@@ -64,7 +65,7 @@ export function readItem(item: JsonObject, at: string): Message {
       return one("user", { kind: "result", callId: fields.call_id, content, wire });
     }
     case clientRuns && "tool_search_call": {
-      const [id, raw] = [check(identified, item, at).call_id, JSON.stringify(item.arguments ?? {})];
+      const [id, raw] = [check(identified, item, at).call_id, stringifyExact(item.arguments ?? {})];
       return one("assistant", { kind: "call", id, name: SEARCH_TOOL, form: "search", arguments: raw, wire });
     }
     case clientRuns && "tool_search_output": {

@@ -38,6 +38,11 @@ export class ToolView {
     return this.#offered.get(keyOf(name));
   }
 
+  /** Whether this offered function stands in for a custom tool of the client's. */
+  standsInForCustom(offered: ToolName): boolean {
+    return this.#declared.get(keyOf(offered))?.form === "custom";
+  }
+
   /** The name that the model knows a tool by, even one that is no longer declared. */
   nameOf(tool: ToolName): ToolName {
     const name = this.find(tool)?.name ?? this.#legalName(tool);

@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../core/exact-json.ts";
 import { isObject, type JsonObject } from "../../core/json.ts";
 
 /** A list at least this long is written an item at a time. */
@@ -6,7 +7,7 @@ const LONG = 16;
 const DEPTH = 3;
 
 /**
- * The bytes of `JSON.stringify(body)`, made from many short strings. One character outside Latin-1 doubles the size of
+ * The bytes of the body's JSON, made from many short strings. One character outside Latin-1 doubles the size of
  * a whole string in V8 and makes it slow to encode, so this is quicker for a long transcript.
  */
 export function jsonBytes(body: JsonObject): Buffer {
@@ -17,6 +18,15 @@ export function jsonBytes(body: JsonObject): Buffer {
   return bytes;
 }
 
+/**
+ * Replaces half of a character, as left by a tool that cut its output in an emoji. Providers refuse one, and a client
+ * resends it for ever. JSON text has only these as `\ud…` escapes.
+ */
+const wellFormed = (json: string): string =>
+  json.includes("\\ud")
+    ? json.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found.length > 2 ? "\ufffd" : found))
+    : json;
+
 const holdsLongList = (value: unknown, depth: number): boolean =>
   (Array.isArray(value) && value.length >= LONG) ||
   (depth > 0 &&
@@ -26,7 +36,7 @@ const holdsLongList = (value: unknown, depth: number): boolean =>
 
 function write(value: unknown, depth: number, before: string, pieces: string[]): void {
   if (!holdsLongList(value, depth)) {
-    pieces.push(before, JSON.stringify(value ?? null));
+    pieces.push(before, wellFormed(stringifyExact(value ?? null)));
   } else if (isObject(value)) {
     const fields = Object.entries(value).filter(([, inner]) => inner !== undefined);
     for (const [index, [name, inner]] of fields.entries())

@@ -1,0 +1,196 @@
+// Calls as chat templates write them, for servers that leave them in the text.
+import { isObject, parseJson } from "../../core/json.ts";
+import type { FunctionTool } from "../../core/request.ts";
+import { Cursor } from "./cursor.ts";
+import { type Fields, objectText, readFields, readList, readValue } from "./literals.ts";
+import { toolMeantBy, typesOf } from "./offered-tools.ts";
+
+export type WrittenCall = { readonly tool: FunctionTool; readonly arguments: string };
+
+type Tools = readonly FunctionTool[];
+
+/** Prefixes of the tags `invoke` and `parameter`. Servers respell the bars of DeepSeek's. */
+const TAG_PREFIXES = ["", "｜DSML｜", "｜｜DSML｜｜", "|DSML|", "‖DSML‖"];
+const SECTION_TAGS = [
+  ...["tool_call", "TOOLCALL", "function_call", "tools", "minimax:tool_call", "seed:tool_call", "longcat_tool_call"],
+  ...TAG_PREFIXES.flatMap((prefix) => [`${prefix}function_calls`, `${prefix}tool_calls`]),
+];
+
+/** Markers that say that a call follows. */
+const OPENERS = [
+  ...SECTION_TAGS.map((tag) => `<${tag}>`),
+  ...["<|python_tag|>", "<|python_start|>"], // Llama
+  "[TOOL_CALLS]", // Mistral
+  ...["<｜tool▁calls▁begin｜>", "<｜tool▁call▁begin｜>"], // DeepSeek
+  ...["<|tool_calls_section_begin|>", "<|tool_call_begin|>"], // Kimi
+  ...["<|start|>assistant", "<|channel|>commentary", "<|channel|>analysis"], // Harmony
+  ...["<|tool_call>", "<start_function_call>"], // Gemma
+  ...["<|tool_call|>", "<|tool_call_start|>", "<|START_ACTION|>", "[TOOL_REQUEST]"], // Granite, LFM, Command, LM Studio
+];
+/** What is left of a marker when a server drops special tokens, as Phi's and Harmony's. These count only at the start. */
+const PLAIN_OPENERS = ["functools", "assistantcommentary", "commentary", "to="];
+
+const CLOSERS = [
+  ...SECTION_TAGS.map((tag) => `</${tag}>`),
+  ...["<|python_end|>", "<|eom_id|>", "<|eot_id|>", "</s>", "<|im_end|>"],
+  ...["<｜tool▁call▁end｜>", "<｜tool▁calls▁end｜>", "<｜end▁of▁sentence｜>"],
+  ...["<|tool_call_end|>", "<|tool_calls_section_end|>", "<|call|>", "<|end|>"],
+  ...["<tool_call|>", "<end_function_call>", "<|tool_response>", "<start_function_response>"],
+  ...["<|/tool_call|>", "<|END_ACTION|>", "[END_TOOL_REQUEST]", ";"],
+];
+
+/** Tags that are a call by themselves. */
+const FUNCTION_TAG = "<function=";
+const INVOKE_TAGS = TAG_PREFIXES.map((prefix) => `<${prefix}invoke name=`);
+
+const BEFORE_NAME = ["function<｜tool▁sep｜>", "call:", "to="];
+const FENCE = "```json";
+const AFTER_NAME = [
+  ...["[ARGS]", "<｜tool▁sep｜>", "<|tool_call_argument_begin|>", FENCE],
+  ...["<|channel|>", "commentary", "analysis", "<|constrain|>", "json", "<|message|>"],
+];
+
+/** The fields of a call in JSON. */
+const NAME_FIELDS = ["name", "tool_name"];
+const ARGUMENT_FIELDS = ["arguments", "parameters", "args", "input"];
+const CALL_FIELDS = [...NAME_FIELDS, ...ARGUMENT_FIELDS, "function", "type", "id", "tool_call_id"];
+const QUOTED_CALL_FIELDS = CALL_FIELDS.flatMap((field) => [`"${field}"`, `'${field}'`]);
+
+const STARTS = [...OPENERS, FUNCTION_TAG, ...INVOKE_TAGS];
+
+/** Whether a marker begins at `at`, or the text ends in the beginning of one. */
+export function markerMayStart(text: string, at: number): boolean {
+  const rest = text.slice(at, at + 32);
+  const second = rest[1];
+  return STARTS.some((start) => !second || (start[1] === second && (rest.startsWith(start) || start.startsWith(rest))));
+}
+
+/**
+ * Reads the rest of the text as calls to these tools. Undefined if any of it is something else. Where the text is the
+ * whole of a reply, it needs no marker: Llama writes bare JSON, or a list of Python calls.
+ */
+export function readCalls(cursor: Cursor, tools: Tools, isWholeReply: boolean): WrittenCall[] | undefined {
+  const calls: WrittenCall[] = [];
+  const openers = isWholeReply ? [...OPENERS, ...PLAIN_OPENERS] : OPENERS;
+  let opened = false;
+  for (;;) {
+    if (cursor.token(...openers)) opened = true;
+    else if (cursor.atEnd) return calls.length ? calls : undefined;
+    else if (!calls.length || !cursor.take(...CLOSERS)) {
+      const read = readBody(cursor, tools, opened);
+      if (!read) return undefined;
+      for (const call of read) calls.push(call);
+    }
+  }
+}
+
+function readBody(cursor: Cursor, tools: Tools, opened: boolean): WrittenCall[] | undefined {
+  const readOne = () => (cursor.token("{") ? readJsonCall(cursor, tools, opened) : readNamedCall(cursor, tools));
+  const start = cursor.take(FUNCTION_TAG, ...INVOKE_TAGS, "[", "{");
+  if (start === "[") return readList(cursor, "]", readOne);
+  let call: WrittenCall | undefined;
+  if (start === "{") call = readJsonCall(cursor, tools, opened);
+  else if (start === FUNCTION_TAG) call = readFunctionTag(cursor, tools);
+  else if (start) call = readInvokeTag(cursor, tools, start.slice(1, -"invoke name=".length));
+  else if (opened) call = readNamedCall(cursor, tools);
+  return call && [call];
+}
+
+function readName(cursor: Cursor, tools: Tools): FunctionTool | undefined {
+  const quote = cursor.take('"');
+  const name = cursor.run(/[\w.:-]{0,256}/y);
+  return quote && !cursor.take('"') ? undefined : toolMeantBy(name, tools);
+}
+
+const written = (tool: FunctionTool, fields: Fields | undefined): WrittenCall | undefined =>
+  fields && { tool, arguments: objectText(fields) };
+
+/** Hermes and most others: `{"name": "read", "arguments": {…}}`, from after the brace. */
+function readJsonCall(cursor: Cursor, tools: Tools, opened: boolean): WrittenCall | undefined {
+  const start = cursor.at;
+  // Other JSON is let go at its first field.
+  if (!cursor.token(...QUOTED_CALL_FIELDS)) return undefined;
+  cursor.at = start;
+  const fields = readFields(cursor, ":", "}");
+  if (!fields || ![...fields.keys()].every((field) => CALL_FIELDS.includes(field))) return undefined;
+  const inner = fields.get("function");
+  if (inner?.startsWith("{")) return readJsonCall(new Cursor(inner, 1), tools, opened);
+  const firstOf = (names: readonly string[]) => names.map((name) => fields.get(name)).find(Boolean);
+  const name = parseJson(firstOf(NAME_FIELDS) ?? inner ?? "");
+  const tool = typeof name === "string" ? toolMeantBy(name, tools) : undefined;
+  // With no arguments and no marker, `{"name": "read"}` may be an answer.
+  const given = firstOf(ARGUMENT_FIELDS) ?? (opened ? "{}" : undefined);
+  const json = given?.startsWith('"') ? String(parseJson(given)) : given;
+  return tool && json && isObject(parseJson(json)) ? { tool, arguments: json } : undefined;
+}
+
+/** A name, then JSON (Mistral, DeepSeek, Kimi, Harmony, Gemma), Python's arguments (Llama), or GLM's pairs of tags. */
+function readNamedCall(cursor: Cursor, tools: Tools): WrittenCall | undefined {
+  cursor.token(...BEFORE_NAME);
+  const tool = readName(cursor, tools);
+  if (!tool) return undefined;
+  if (cursor.take("(")) return written(tool, readFields(cursor, "=", ")"));
+  if (cursor.take("[CALL_ID]")) cursor.run(/\w*/y);
+  let fenced = false;
+  for (let between = cursor.token(...AFTER_NAME); between; between = cursor.token(...AFTER_NAME))
+    fenced ||= between === FENCE;
+  if (cursor.take("{")) {
+    const fields = readFields(cursor, ":", "}");
+    return fenced && !cursor.token("```") ? undefined : written(tool, fields);
+  }
+  const fields: Fields = new Map();
+  while (cursor.token("<arg_key>")) {
+    const key = cursor.until("</arg_key>")?.trim();
+    const value = cursor.token("<arg_value>") && cursor.until("</arg_value>");
+    if (!key || value === undefined) return undefined;
+    fields.set(key, typed(value, typesOf(tool, key)));
+  }
+  return cursor.take("</tool_call>") ? written(tool, fields) : undefined;
+}
+
+/** Qwen3-Coder's `<function=read><parameter=path>…`, or Llama's `<function=read>{…}</function>`. */
+function readFunctionTag(cursor: Cursor, tools: Tools): WrittenCall | undefined {
+  const tool = readName(cursor, tools);
+  if (!tool) return undefined;
+  cursor.take(">");
+  if (cursor.token("{")) {
+    const fields = readFields(cursor, ":", "}");
+    cursor.token("</function>", "></function>");
+    return written(tool, fields);
+  }
+  const fields: Fields = new Map();
+  while (cursor.token("<parameter=")) {
+    const key = cursor.until(">");
+    // The template puts each value on lines of its own.
+    const value = cursor.until("</parameter>")?.replace(/^\r?\n|\r?\n$/g, "");
+    // A tag that wasn't closed would swallow the next parameter.
+    if (!key || value === undefined || value.includes("\n<parameter=")) return undefined;
+    fields.set(key, typed(value, typesOf(tool, key)));
+  }
+  return cursor.take("</function>") ? written(tool, fields) : undefined;
+}
+
+/** DeepSeek's and MiniMax's `<invoke name="read"><parameter name="path">…`. */
+function readInvokeTag(cursor: Cursor, tools: Tools, prefix: string): WrittenCall | undefined {
+  const tool = readName(cursor, tools);
+  const end = tool && cursor.token(">", "/>");
+  if (!tool || !end) return undefined;
+  const fields: Fields = new Map();
+  if (end === "/>") return written(tool, fields);
+  while (cursor.token(`<${prefix}parameter name="`)) {
+    const [key, attributes = ""] = [cursor.until('"'), cursor.until(">")];
+    const value = cursor.until(`</${prefix}parameter>`);
+    if (!key || value === undefined) return undefined;
+    const isString = /string="(true|false)"/.exec(attributes)?.[1];
+    fields.set(key, typed(value, isString === "true" ? ["string"] : isString ? ["any"] : typesOf(tool, key)));
+  }
+  return cursor.take(`</${prefix}invoke>`) ? written(tool, fields) : undefined;
+}
+
+/** Between tags a value has no quotes, so only its parameter's types can tell `5` from `"5"`. */
+function typed(value: string, types: readonly unknown[]): string {
+  const cursor = new Cursor(value);
+  const json = types.length && !types.includes("string") ? readValue(cursor) : undefined;
+  cursor.skipSpace();
+  return json && cursor.atEnd ? json : JSON.stringify(value);
+}

@@ -1,0 +1,110 @@
+// The one place where a model's reply is mended, between the dialect's reader and the loop. It reads only what the
+// model plainly meant, and passes a sound reply on unchanged.
+import type { Ending, ReplyEvent, Stop } from "../../core/events.ts";
+import type { Mend } from "../../core/mends.ts";
+import type { Profile } from "../../core/profile.ts";
+import { type FunctionTool, isFunction, type ModelRequest } from "../../core/request.ts";
+import { isCall, type Part } from "../../core/transcript.ts";
+import type { Usage } from "../../core/usage.ts";
+import type { PreparedRequest } from "../prepare/prepare-request.ts";
+import { isUnfinished } from "./arguments.ts";
+import { CallStage } from "./call-stage.ts";
+import type { Stage } from "./stage.ts";
+import { TextStage } from "./text-stage.ts";
+import { estimatedUsage, mendedUsage, type UsageEvidence } from "./usage.ts";
+
+/** Providers count a few tokens more or less than the cap for a reply that reached it. */
+const NEAR_CAP = 0.9;
+
+/** Mends one reply. */
+export class Mender {
+  readonly #prepared: PreparedRequest;
+  readonly #first: Stage;
+  readonly #mends = new Set<Mend>();
+  #ready: ReplyEvent[] = [];
+  #start?: ReplyEvent & { type: "start" };
+  #written = "";
+
+  constructor(prepared: PreparedRequest, profile: Profile) {
+    const { request } = prepared;
+    this.#prepared = prepared;
+    const tools = request.tools.filter(isFunction);
+    const note = (mend: Mend) => void this.#mends.add(mend);
+    const calls = new CallStage(tools, {
+      emit: (event) => void this.#ready.push(event),
+      note,
+      takesText: (tool) => prepared.tools.standsInForCustom(tool),
+    });
+    // A reply that goes on from the client's own words may begin inside a quotation.
+    const readsText = profile.mend_text !== false && request.messages.at(-1)?.role !== "assistant";
+    const emit = (event: ReplyEvent) => calls.take(event);
+    this.#first = readsText ? new TextStage(callable(tools, request), { emit, note }) : calls;
+  }
+
+  /** Takes the reply's events in order, and returns those that are ready. */
+  mend(events: readonly ReplyEvent[]): ReplyEvent[] {
+    this.#ready = [];
+    for (const event of events) {
+      if (event.type === "delta") this.#written += event.text;
+      else if (event.type === "start") this.#start = event;
+      this.#first.take(event);
+    }
+    return this.#ready;
+  }
+
+  /** How the reply really ended, given its mended parts. */
+  end(ending: Ending, parts: readonly Part[]): { readonly stop: Stop; readonly usage: Usage } {
+    const usage = mendedUsage(ending.usage, this.#evidence);
+    if (usage !== ending.usage) this.#mends.add("usage");
+    return { usage, stop: this.#stopOf(ending, parts) };
+  }
+
+  /** What was mended, if anything. */
+  get mended(): readonly Mend[] | undefined {
+    return this.#mends.size ? [...this.#mends] : undefined;
+  }
+
+  get hasBegun(): boolean {
+    return this.#start !== undefined || this.#written !== "";
+  }
+
+  /** The likely usage of a reply that broke off. */
+  usageSoFar(): Usage {
+    return estimatedUsage(this.#evidence);
+  }
+
+  get #evidence(): UsageEvidence {
+    return { request: this.#prepared.request, written: this.#written, atStart: this.#start?.usage };
+  }
+
+  #stopOf({ stop, usage }: Ending, parts: readonly Part[]): Stop {
+    const { request, dialect } = this.#prepared;
+    if (stop !== "end" && stop !== "tools") return stop;
+    if (endsInCutCall(parts, usage, request)) {
+      this.#mends.add("cut_call");
+      return "length";
+    }
+    if (dialect.hidesTruncation && usage && usage.output === request.maxTokens) return "length";
+    // Several providers finish a reply that calls tools with a plain stop.
+    return parts.some(isCall) ? "tools" : "end";
+  }
+}
+
+/** The tools that the request lets the model call. */
+function callable(tools: readonly FunctionTool[], { toolChoice }: ModelRequest): readonly FunctionTool[] {
+  if (toolChoice?.mode === "none") return [];
+  const allowed = toolChoice?.mode === "tool" ? [toolChoice.name] : toolChoice?.allowed;
+  return tools.filter(({ name, form }) => !form && (!allowed || allowed.includes(name)));
+}
+
+/**
+ * Servers that parse calls from text say `tool_calls` even when the output cap stopped the model. Unfinished arguments
+ * well below the cap are the model's own mistake, which it hears of from the tool.
+ */
+function endsInCutCall(parts: readonly Part[], usage: Usage | undefined, { maxTokens }: ModelRequest): boolean {
+  const last = parts.at(-1);
+  if (last?.kind !== "call") return false;
+  const output = usage?.output;
+  if (maxTokens && output && output < maxTokens * NEAR_CAP) return false;
+  return isUnfinished(last.arguments) || (last.arguments === "{}" && Boolean(output) && output === maxTokens);
+}
