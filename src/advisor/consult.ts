@@ -36,11 +36,11 @@ export async function consult(
   onText?: TextSink,
 ): Promise<ConsultResult> {
   const { tools, deps, find } = options;
-  const { id, advisor, trigger, question, refusal } = request;
+  const { id, advisor, trigger, question, calls, refusal } = request;
   const began = Date.now();
   const model = modelOf(request, options);
   const [first, ...others] = [model, ...advisor.fallbacks].flatMap((name) => find(name) ?? []);
-  const input = { id, trigger, question, tools, transcript: shownTo(advisor, transcript) };
+  const input = { id, trigger, question, calls, tools, transcript: shownTo(advisor, transcript) };
   const result: AskAdvisorResult =
     first && !refusal
       ? await askAdvisor(advisor, [first, ...others], input, deps, onText)
@@ -64,7 +64,7 @@ function shownTo({ type, tool }: Advisor, transcript: readonly Message[]): reado
 }
 
 function recordOf(
-  { id, advisor, trigger, question, calls }: ConsultationRequest,
+  { id, advisor, trigger, checkpoint, question, calls }: ConsultationRequest,
   { outcome, ...facts }: AskAdvisorResult,
   feeUsd: number,
 ): ConsultationRecord {
@@ -73,7 +73,15 @@ function recordOf(
     name,
     arguments: input.slice(0, LONGEST_ARGUMENTS),
   }));
-  const record = { id, name: advisor.name, trigger, question, calls: about?.length ? about : undefined, ...facts };
+  const record = {
+    id,
+    name: advisor.name,
+    trigger,
+    checkpoint,
+    question,
+    calls: about?.length ? about : undefined,
+    ...facts,
+  };
   if (outcome.status !== "ok") {
     const failed = outcome.status === "error" ? outcome : undefined;
     return { ...record, status: "error", error: failed?.failure, cause: facts.cause ?? failed?.message };

@@ -16,6 +16,9 @@ export type ConsultationRequest = {
   readonly resumed?: boolean;
   readonly advisor: Advisor;
   readonly trigger: Trigger | "executor";
+  /** The name of a `custom` checkpoint. */
+  readonly checkpoint?: string;
+  /** What the executor asks, or what a checkpoint has noticed. */
   readonly question?: string;
   /** The executor's calls that it is about. */
   readonly calls?: readonly Call[];

@@ -45,7 +45,9 @@ const ASKS: Record<Trigger | "executor", string> = {
   executor: "The executor asks for your advice. What should it do next?",
   forced: "The executor is about to start on the user's request. How should it go about it?",
   before_tools: `The executor's last tool calls have not run yet, and are its first real action on this task. ${verdict("they should run as they are")}`,
-  stuck: `The executor seems stuck: its last tool calls keep failing or repeating. Find the cause. ${verdict("repeating is the right thing to do")}`,
+  stuck: `The executor seems stuck: its last tool calls keep failing or repeating. Find the cause, and say what to do instead. ${verdict("it is only waiting for something, and should go on as it is")}`,
+  every: `The executor is well into a long task. Check that its course still leads to what was asked. ${verdict("it does")}`,
+  custom: `The application that runs the executor wants the question above answered. ${verdict("the work may go on as it is")}`,
   done: `The executor believes that it has finished. Check that the record shows every part of the request done and verified. ${verdict("it does")}`,
 };
 
@@ -75,6 +77,8 @@ const OCCASIONS: Record<Trigger | "earlier", string> = {
   before_tools:
     "Your advisor reviewed your last tool calls before they ran, and asks for changes. Act on them, then carry on.",
   stuck: "Your advisor looked at your last few attempts. Take its advice into account before you try again.",
+  every: "Your advisor looked at your progress so far, and asks for a change of course. Act on it, then carry on.",
+  custom: "Your advisor checked your work at this point, and asks for changes. Act on them, then carry on.",
   done: "Your advisor reviewed your work and found it unfinished. Deal with these points, then give your final answer.",
 };
 

@@ -7,7 +7,7 @@ import type { Target } from "../providers/provider.ts";
 import { type Advisor, declaredAdvisors, type RouteAdvisor, routeAdvisors } from "./advisor.ts";
 import { AdvisorUses } from "./advisor-uses.ts";
 import type { ConsultationDeps } from "./ask-advisor.ts";
-import { type CheckpointSettings, hasCheckpoints } from "./checkpoints.ts";
+import type { Checkpoint } from "./checkpoints/checkpoint.ts";
 import { Consultant } from "./consultant.ts";
 import { forcedAdvisor, withFunctions, withGuidance, withNativeAdvisor } from "./offer-advisors.ts";
 import { isNativePair } from "./ranks.ts";
@@ -18,7 +18,7 @@ import { type ValidateAdvisorsOptions, validateAdvisors } from "./validate-advis
 type RouteAdvice = {
   readonly advisors: readonly RouteAdvisor[];
   readonly guidance: boolean | string;
-  readonly checkpoints?: CheckpointSettings;
+  readonly checks: readonly Checkpoint[];
 };
 
 export type ResolveAdvisorsOptions = ValidateAdvisorsOptions & {
@@ -36,7 +36,7 @@ export type Advising = {
   readonly consultant: Consultant;
   readonly uses: AdvisorUses;
   /** The advisor that checkpoints ask, and when they fire. */
-  readonly checks?: { readonly advisor: Advisor; readonly settings: CheckpointSettings };
+  readonly checks?: { readonly advisor: Advisor; readonly checkpoints: readonly Checkpoint[] };
   /** The advisor that `tool_choice` names, and whether the executor can be made to call it. */
   readonly forced?: { readonly advisor: Advisor; readonly byExecutor: boolean };
   /** Calls that the history ends with, and their advisor. */
@@ -66,7 +66,7 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
 
   const defaultModel = executors[0].name;
   const lead = advisors[0] && find(advisors[0].model ?? defaultModel);
-  const checks = checksOf(route?.checkpoints, [advisors[0], standing[0]]);
+  const checks = checksOf(route?.checks ?? [], [advisors[0], standing[0]]);
   const forced = forcedAdvisor(request, advisors);
   const forcible = forced !== undefined && executors.every((executor) => canBeMadeToAsk(request, executor));
   const needsUs = checks || deps.reserve || side || (forced && !forcible);
@@ -118,7 +118,7 @@ function isPaused(messages: readonly Message[]): boolean {
 }
 
 /** Checkpoints show the transcript, so they go to the first of the candidates that is meant to see it. */
-function checksOf(settings: CheckpointSettings | undefined, candidates: readonly (Advisor | undefined)[]) {
+function checksOf(checkpoints: readonly Checkpoint[], candidates: readonly (Advisor | undefined)[]) {
   const advisor = candidates.find((candidate) => candidate?.forwards);
-  return advisor && hasCheckpoints(settings) ? { advisor, settings } : undefined;
+  return advisor && checkpoints.length ? { advisor, checkpoints } : undefined;
 }

@@ -1,7 +1,7 @@
 // What a call does and how it went. A transcript doesn't say which agent made it, so every agent's knowledge applies.
 
 import { objectOf, parseJson } from "../core/json.ts";
-import { type Call, isText, type Result } from "../core/transcript.ts";
+import { type Call, isText, type Result, textOf } from "../core/transcript.ts";
 import { clientOf } from "../dialects/index.ts";
 import type { Effect } from "./coding-agent.ts";
 import { CODING_AGENTS } from "./index.ts";
@@ -37,3 +37,10 @@ export function outcomeOf({ content, isError, wire }: Result): CallOutcome {
   if (SUCCESS.test(opening)) return "ok";
   return FAILURE.test(opening) || CODING_AGENTS.some(({ wording }) => wording.failure?.test(opening)) ? "failed" : "ok";
 }
+
+/** A result's text without what its agent stamps on each one, so that a result that repeats reads the same. */
+export const steadyText = ({ content }: Result): string =>
+  CODING_AGENTS.reduce(
+    (text, { wording }) => (wording.stamps ? text.replace(wording.stamps, "") : text),
+    textOf(content),
+  );

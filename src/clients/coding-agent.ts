@@ -21,6 +21,8 @@ export type Wording = {
   readonly resultBeforeNotes?: RegExp;
   /** The result of a call that failed, for dialects that have no error flag. */
   readonly failure?: RegExp;
+  /** Lines of a result that never repeat, such as a duration. Unlike the others, it is tried on the whole text. */
+  readonly stamps?: RegExp;
   /** The result of a call that a person refused or interrupted. */
   readonly refusal: RegExp;
   /** Its own system prompts. */

@@ -41,6 +41,7 @@ const route = z.strictObject({
     .strictObject({
       before_tools: z.array(name).optional(),
       stuck: z.int().min(2).optional(),
+      every: z.int().min(2).optional(),
       done: z.boolean().optional(),
     })
     .optional(),

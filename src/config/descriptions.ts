@@ -86,8 +86,9 @@ const ROUTE = {
   guidance: "Tells the executor when to consult: true, false, or your own text.",
   ...section("checkpoints", "When the gateway consults the first advisor unasked.", {
     before_tools: "Before the first call to a tool that matches one of these globs.",
-    stuck: "After this many equal calls, or errors, in a row.",
-    done: "When the executor finishes a task in which it used tools.",
+    stuck: "After this many rounds in a row that fail, or a cycle of rounds that has come this many times.",
+    every: "After each so many rounds of a task.",
+    done: "When the executor hands back a task in which it changed something.",
   }),
   ...section("budget", "Limits on advice in each conversation.", {
     consultations: "How many consultations.",

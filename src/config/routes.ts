@@ -1,12 +1,21 @@
 import { routeAdvisors } from "../advisor/advisor.ts";
-import { hasCheckpoints } from "../advisor/checkpoints.ts";
+import type { Checkpoint } from "../advisor/checkpoints/checkpoint.ts";
+import { checkpointsOf } from "../advisor/checkpoints/index.ts";
 import { Fault } from "../core/fault.ts";
 import { isPriced } from "../models/prices.ts";
 import type { Catalog } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Config, ConfigFault, type Path, type RouteConfig } from "./config.ts";
 
-export type Route = RouteConfig & { readonly name: string; readonly executors: Targets };
+export type Route = RouteConfig & {
+  readonly name: string;
+  readonly executors: Targets;
+  /** What `checkpoints` sets, and then any of the program's own. */
+  readonly checks: readonly Checkpoint[];
+};
+
+/** A program's own checkpoints, by the name of their route. */
+export type OwnCheckpoints = Readonly<Record<string, readonly Checkpoint[]>>;
 
 /** Runs `step`, and reports a Fault from it as a mistake at `path` in the config. */
 export function atPath<T>(path: Path, step: () => T): T {
@@ -22,9 +31,16 @@ export function atPath<T>(path: Path, step: () => T): T {
 }
 
 /** Checks every route against the catalog, so that a mistake stops the start and not a request. */
-export function resolveRoutes(config: Config, catalog: Catalog): Map<string, Route> {
+export function resolveRoutes(config: Config, catalog: Catalog, own: OwnCheckpoints = {}): Map<string, Route> {
+  const stray = Object.keys(own).find((name) => !Object.hasOwn(config.routes, name));
+  if (stray !== undefined)
+    throw new ConfigFault(["routes", stray], "a checkpoint names this route, which doesn't exist");
+  const ownOf = new Map(Object.entries(own));
   return new Map(
-    Object.entries(config.routes).map(([name, route]) => [name, resolveRoute(name, route, config, catalog)]),
+    Object.entries(config.routes).map(([name, route]) => [
+      name,
+      resolveRoute(name, route, config, catalog, ownOf.get(name)),
+    ]),
   );
 }
 
@@ -34,7 +50,13 @@ export function checkServers(names: readonly string[], { mcp_servers }: Config, 
     throw new ConfigFault([...path, "mcp_servers", unknown], `there is no ${names[unknown]} under mcp_servers`);
 }
 
-function resolveRoute(name: string, route: RouteConfig, config: Config, catalog: Catalog): Route {
+function resolveRoute(
+  name: string,
+  route: RouteConfig,
+  config: Config,
+  catalog: Catalog,
+  own: readonly Checkpoint[] = [],
+): Route {
   const path = ["routes", name];
   const target = (model: string, ...at: Path): Target => atPath([...path, ...at], () => catalog.get(model, []));
   const executors = [
@@ -50,8 +72,9 @@ function resolveRoute(name: string, route: RouteConfig, config: Config, catalog:
     if (unpriced)
       throw new ConfigFault([...path, "budget", "usd"], `the price of ${unpriced.id} is unknown; set it under models`);
   });
-  if (hasCheckpoints(route.checkpoints) && !advisors[0]?.forwards) {
+  const checks = [...checkpointsOf(route.checkpoints), ...own];
+  if (checks.length && !advisors[0]?.forwards) {
     throw new ConfigFault([...path, "checkpoints"], "checkpoints need a first advisor with forward_transcript on");
   }
-  return { ...route, name, executors };
+  return { ...route, name, executors, checks };
 }

@@ -69,23 +69,42 @@ export type Part = Text | Media | Reasoning | Call | Result | Reference | Consul
 export type Role = "system" | "user" | "assistant";
 
 /** Why the gateway, and not the executor, started a consultation. */
-export type Trigger = "forced" | "before_tools" | "stuck" | "done";
+export type Trigger = "forced" | "before_tools" | "stuck" | "every" | "done" | "custom";
 
-export type Message = Wired & {
-  readonly role: Role;
-  readonly parts: readonly Part[];
-  /** The provider that wrote it. Its private data goes to no other. */
-  readonly issuer?: string;
-  /**
-   * It was written without the reasoning before it, which the provider had rejected. That stays left out.
-   * The name is part of the stored format.
-   */
-  readonly afresh?: boolean;
-  /** It says something in fields that we don't read, so its own dialect needs it even without parts. */
-  readonly unread?: boolean;
-  /** Marks where the gateway consulted by itself. The message holds the advice, or nothing if none was passed on. */
+/** What the gateway did at this point of a conversation. It holds no content, and is kept even when none is stored. */
+export type Mark = {
+  /** It consulted by itself. The message holds the advice, or nothing if none was passed on. */
   readonly trigger?: Trigger;
+  /** The name of a `custom` checkpoint. */
+  readonly checkpoint?: string;
+  /** Missing if the consultation failed or was refused. */
+  readonly verdict?: "approve" | "revise";
+  /** It gave the next rounds to the advisor's model, or back to the executor. */
+  readonly handover?: Handover;
 };
+
+export type Handover = "plan_first" | "take_over" | "hand_back";
+
+export type Message = Wired &
+  Mark & {
+    readonly role: Role;
+    readonly parts: readonly Part[];
+    /** The provider that wrote it. Its private data goes to no other. */
+    readonly issuer?: string;
+    /**
+     * It was written without the reasoning before it, which the provider had rejected. That stays left out.
+     * The name is part of the stored format.
+     */
+    readonly afresh?: boolean;
+    /** It says something in fields that we don't read, so its own dialect needs it even without parts. */
+    readonly unread?: boolean;
+  };
+
+/** The marks among these messages, without any content. */
+export const marksIn = (messages: readonly Message[]): Mark[] =>
+  messages.flatMap(({ trigger, checkpoint, verdict, handover }) =>
+    trigger || handover ? [{ trigger, checkpoint, verdict, handover }] : [],
+  );
 
 export const text = (value: string): Text => ({ kind: "text", text: value });
 

@@ -1,6 +1,6 @@
 import envPaths from "env-paths";
 import { type Config, ConfigFault } from "../config/config.ts";
-import { atPath, type Route, resolveRoutes } from "../config/routes.ts";
+import { atPath, type OwnCheckpoints, type Route, resolveRoutes } from "../config/routes.ts";
 import { asFault } from "../core/fault.ts";
 import { Keys } from "../keys/keys.ts";
 import { Rates } from "../keys/rates.ts";
@@ -40,8 +40,13 @@ export type EngineOptions = {
   readonly redact?: Redactor;
 };
 
-/** `agents` are a program's own, in place of the config's. `file` is the config's real path. */
-type ConfigSource = { readonly agents?: readonly AgentDefinition[]; readonly file?: string };
+/** `agents` are a program's own, in place of the config's, and `checkpoints` add to the routes'.
+ * `file` is the config's real path. */
+type ConfigSource = {
+  readonly agents?: readonly AgentDefinition[];
+  readonly checkpoints?: OwnCheckpoints;
+  readonly file?: string;
+};
 
 /** The working parts for one config. Throws a `ConfigFault` if they can't be made from it. */
 export class Engine {
@@ -67,7 +72,7 @@ export class Engine {
   readonly #closing = new AbortController();
   readonly #pruner: NodeJS.Timeout;
 
-  constructor(config: Config, options: EngineOptions = {}, { agents, file }: ConfigSource = {}) {
+  constructor(config: Config, options: EngineOptions = {}, { agents, checkpoints, file }: ConfigSource = {}) {
     const { env = process.env } = options;
     this.config = config;
     this.options = options;
@@ -75,7 +80,7 @@ export class Engine {
     this.dataDir = config.data_dir ?? envPaths("conferee", { suffix: "" }).data;
     this.network = openNetwork(env, config.timeouts.idle_s * 1000, config.limits.reply_mb * MEGABYTE);
     this.catalog = catalogOf(config, env, this.network);
-    this.routes = resolveRoutes(config, this.catalog);
+    this.routes = resolveRoutes(config, this.catalog, checkpoints);
     this.tools = new McpServers(config.mcp_servers);
 
     const retention = { content: config.content.store, ms: Math.round(config.content.days * DAY_MS) };

@@ -43,6 +43,8 @@ export type ConsultationRecord = {
   readonly name?: string;
   readonly model: string;
   readonly trigger: Trigger | "executor";
+  /** The name of a `custom` checkpoint. */
+  readonly checkpoint?: string;
   readonly status: "ok" | "error";
   readonly verdict?: "approve" | "revise";
   readonly error?: AdviceFailure;

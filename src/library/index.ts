@@ -4,6 +4,7 @@ import { Engine } from "../engine/engine.ts";
 import { fetchFrom } from "./fetch.ts";
 import { type Generated, generate, type StreamEvent, stream } from "./generate.ts";
 import type { GenerateOptions } from "./generate-options.ts";
+import { type CheckpointOptions, checkpointsByRoute } from "./own-checkpoint.ts";
 
 export type { AdvisorParameters, AdvisorResult } from "../core/advisors.ts";
 export { Fault, type FaultCode } from "../core/fault.ts";
@@ -17,7 +18,10 @@ export { type AgentTool, tool } from "./agent-tool.ts";
 export { type Agent, type AgentOptions, createAgent } from "./create-agent.ts";
 export type { ToolCall } from "./generate.ts";
 export type { ChatMessage } from "./generate-options.ts";
-export type { ConfereeConfig, EngineOptions as ConfereeOptions, Generated, GenerateOptions, StreamEvent };
+export type { CheckpointOptions, TaskCall, TaskView } from "./own-checkpoint.ts";
+export type { ConfereeConfig, Generated, GenerateOptions, StreamEvent };
+
+export type ConfereeOptions = EngineOptions & { readonly checkpoints?: readonly CheckpointOptions[] };
 
 export type Conferee = {
   /** One whole reply. Rejects with a `Fault`. */
@@ -31,8 +35,8 @@ export type Conferee = {
 };
 
 /** The gateway's engine in this process. Takes what `conferee.yaml` holds, and throws a `Fault` if that is invalid. */
-export function createConferee(config: ConfereeConfig = {}, options: EngineOptions = {}): Conferee {
-  const engine = new Engine(parseConfig(config), options);
+export function createConferee(config: ConfereeConfig = {}, options: ConfereeOptions = {}): Conferee {
+  const engine = new Engine(parseConfig(config), options, { checkpoints: checkpointsByRoute(options.checkpoints) });
   return {
     generate: (request) => generate(engine, request),
     stream: (request) => stream(engine, request),

@@ -1,13 +1,14 @@
 import { collect, type Sink, type Stop } from "../core/events.ts";
 import { extend } from "../core/extend.ts";
 import type { ModelRequest } from "../core/request.ts";
-import { type Call, isCall, isText, type Message, type Part, resultOf, type ToolName } from "../core/transcript.ts";
+import { type Call, isCall, isText, type Message, type Part, type ToolName } from "../core/transcript.ts";
 import type { ModelReply, ReplyListener } from "../providers/model-client.ts";
 import type { Targets } from "../providers/provider.ts";
 import { decideAfterRound, isComplete } from "./after-round.ts";
 import type { ForcedCall, HookContext, LoopHook } from "./hooks.ts";
 import { type Handling, Round } from "./round.ts";
 import { choiceFor, rejectsChoice } from "./tool-choice.ts";
+import { withheldResult } from "./withheld.ts";
 
 export type LoopOptions = {
   readonly request: ModelRequest;
@@ -32,8 +33,6 @@ export type LoopResult = {
   readonly last: ModelReply;
   readonly stop: Stop;
 };
-
-const WITHHELD = "This call was not run. Read the message that follows, then decide what to do.";
 
 /** Asks the model, runs the server's tools and asks again, until there is an answer or a call for the client. */
 export const runLoop = (options: LoopOptions): Promise<LoopResult> => new Loop(options).run();
@@ -147,8 +146,7 @@ class Loop {
   async #review(calls: readonly Call[]): Promise<boolean> {
     for (const hook of this.#hooks) {
       const review = await hook.review?.(calls, this.#context());
-      if (review?.again && calls.length)
-        this.#add({ role: "user", parts: calls.map(({ id }) => resultOf(id, WITHHELD, true)) });
+      if (review?.again && calls.length) this.#add({ role: "user", parts: calls.map(withheldResult) });
       if (review) this.#add(review.message);
       if (review?.again) return true;
     }

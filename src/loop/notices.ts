@@ -1,5 +1,5 @@
 import type { Outcome } from "../core/advisors.ts";
-import type { Trigger } from "../core/transcript.ts";
+import type { Handover, Trigger } from "../core/transcript.ts";
 import type { ConsultationRecord } from "../ledger/records.ts";
 
 type ConsultationNotice = {
@@ -24,4 +24,4 @@ export type Notice =
       readonly record: ConsultationRecord;
     })
   /** `model` takes the next round. `hand_back` returns the task to the executor. */
-  | { readonly type: "handover"; readonly reason: "plan_first" | "take_over" | "hand_back"; readonly model: string };
+  | { readonly type: "handover"; readonly reason: Handover; readonly model: string };

@@ -1,4 +1,4 @@
-import type { Message, Part } from "../core/transcript.ts";
+import { type Message, marksIn, type Part } from "../core/transcript.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { ReplyKeys } from "./replies.ts";
@@ -79,7 +79,7 @@ export class Memory {
       if (!conversation && !whole.some(holdsPrivateData)) return this.#forget(id);
       const record: ReplyRecord = this.#retention.content
         ? { conversation, messages: whole }
-        : { conversation, triggers: whole.flatMap((message) => message.trigger ?? []) };
+        : { conversation, marks: marksIn(whole) };
       return this.#save({ id, at: Date.now(), record: JSON.stringify(record) });
     };
     return { messages, conversation, restored, misses, remember, idFor: (shown) => `${owner}:${keys.next(shown).key}` };

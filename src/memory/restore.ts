@@ -5,6 +5,7 @@ import {
   isCall,
   isResult,
   isText,
+  type Mark,
   type Message,
   type Part,
   type Trigger,
@@ -12,16 +13,19 @@ import {
 } from "../core/transcript.ts";
 import { unspaced } from "./replies.ts";
 
-/** What a reply really was. With content storage off, only `conversation` and `triggers` are kept. */
+/** What a reply really was. With content storage off, only `conversation` and `marks` are kept. */
 export type ReplyRecord = {
   readonly conversation?: string;
   readonly messages?: readonly Message[];
+  readonly marks?: readonly Mark[];
+  /** What the first release kept in place of `marks`. */
   readonly triggers?: readonly Trigger[];
 };
 
 /** The recorded messages in place of the visible ones, keeping the client's cache mark and its edits. */
-export function restore(visible: readonly Message[], { messages, triggers = [] }: ReplyRecord): readonly Message[] {
-  if (!messages) return [...visible, ...triggers.map((trigger) => ({ role: "user", parts: [], trigger }) as const)];
+export function restore(visible: readonly Message[], record: ReplyRecord): readonly Message[] {
+  const { messages, triggers = [], marks = triggers.map((trigger) => ({ trigger })) } = record;
+  if (!messages) return [...visible, ...marks.map((mark): Message => ({ role: "user", parts: [], ...mark }))];
   const replayed = visible.flatMap(({ parts }) => parts);
   const cache = replayed.findLast((part) => part.cache)?.cache;
   const last = messages.findLastIndex(({ role }) => role === "assistant");

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { approves } from "../../src/advisor/checkpoints.ts";
 import { call, inTurn, startRoute, work } from "../support/routes.js";
 import { bodyFor, combinations, DIALECTS, expectEachToExtendTheLast, PATHS } from "../support/scripts.js";
 
@@ -136,11 +135,6 @@ test.each([
   expect(gateway.briefs()).toHaveLength(count);
 });
 
-test.each([
-  ...["APPROVE", "  approve.", "**APPROVE**", "# Approved\n", "> `APPROVE`", "1. APPROVE"].map((text) => [text, true]),
-  ...["REVISE", "I can't APPROVE this", "Approver missing", "1. REVISE", "Looks good"].map((text) => [text, false]),
-])("the verdict %j approves: %s", (text, expected) => expect(approves(text)).toBe(expected));
-
 const SUMMARY = "This session is being continued from a previous conversation. Summary: the edit is made.";
 
 test.each([
@@ -158,4 +152,96 @@ test("a watched call is reviewed even if the reply ran out of tokens after it", 
   const cut = { parts: [call("edit", { path: "wrong" }), "And"], stop: "length" };
   const gateway = await checking({ before_tools: ["edit"] }, inTurn(cut, [call("edit", { path: "right" })]));
   expect((await gateway.agent("messages").say("Fix it.")).calls).toMatchObject([{ input: { path: "right" } }]);
+});
+
+describe.each([true, false])("done, with content stored: %s", (store) => {
+  const config = { content: { store } };
+
+  test("a task that only read is not reviewed", async () => {
+    const gateway = await checking({ done: true }, inTurn([call("read")], "It is fine."), undefined, { config });
+    await work(gateway.agent("chat"), "Look at it.");
+    expect(await triggers(gateway)).toEqual([]);
+  });
+
+  test("revised work is reviewed again, three times at most", async () => {
+    const small = inTurn(...times(5, [[call("edit")], "Done."]).flat());
+    const gateway = await checking({ done: true }, small, undefined, { config });
+    await work(gateway.agent("chat"), "Fix it.");
+    expect(await triggers(gateway)).toEqual(["done", "done", "done"]);
+  });
+
+  test("changes from a task that the person broke into are reviewed with the next", async () => {
+    const gateway = await checking({ done: true }, inTurn([call("edit")], "Done.", "Hi."), () => "APPROVE", { config });
+    const chat = gateway.agent("messages");
+    const [{ id }] = (await chat.say("Fix it.")).calls;
+    await chat.say([
+      { type: "tool_result", tool_use_id: id, content: "ok" },
+      { type: "text", text: "That is enough. Sum up." },
+    ]);
+    await chat.say("Say hi.");
+    expect((await gateway.turns()).map((turn) => turn.consultations.length)).toEqual([0, 1, 0]);
+  });
+
+  test("every reviews a long task after each so many rounds, and passes on only a REVISE", async () => {
+    const small = inTurn(...[1, 2, 3, 4, 5, 6, 7].map((path) => [call("read", { path })]), "Done.");
+    const gateway = await checking({ every: 3 }, small, inTurn("APPROVE", REVISE), { config });
+    await work(gateway.agent("chat"), "Find it.");
+    expect((await gateway.turns()).map((turn) => turn.consultations.length)).toEqual([0, 0, 0, 1, 0, 0, 1, 0]);
+    expect(gateway.rounds().findIndex((seen) => seen.has("<advice>"))).toBe(6);
+  });
+});
+
+describe("stuck counts rounds", () => {
+  test("one round of parallel failures is not a streak", async () => {
+    const small = inTurn(
+      [1, 2, 3].map((path) => call("read", { path })),
+      "None exists.",
+    );
+    const gateway = await checking({ stuck: 3 }, small);
+    await work(gateway.agent("chat"), "Read them.", () => "Error: no such file");
+    expect(await triggers(gateway)).toEqual([]);
+  });
+
+  test("a cycle fires it once, and the question names its tools", async () => {
+    const small = inTurn(...times(6, [[call("edit")], [call("read")]]).flat(), "Done.");
+    const gateway = await checking({ stuck: 3 }, small);
+    await work(gateway.agent("responses"), "Fix it.", (step) => `Wall time: ${step} s\n${step % 2 ? "FAIL" : "ok"}`);
+    expect((await gateway.turns()).findIndex((turn) => turn.consultations.length)).toBe(6);
+    expect(gateway.briefs().map((seen) => seen.has("The tools: edit, read."))).toEqual([true]);
+  });
+
+  test("a person's refusals are not failures", async () => {
+    const gateway = await checking({ stuck: 2 }, inTurn(...times(3, [call("edit")]), "Done."));
+    await work(gateway.agent("responses"), "Fix it.", () => "exec command rejected by user");
+    expect(await triggers(gateway)).toEqual([]);
+  });
+});
+
+test("before_tools is not spent on an agent's plan file", async () => {
+  const [plan, source] = ["/home/me/.claude/plans/fix.md", "a.ts"].map((file_path) => [call("Write", { file_path })]);
+  const gateway = await checking({ before_tools: ["Write"] }, inTurn(plan, source, "Done."), () => "APPROVE");
+  await work(gateway.agent("messages", { tools: ["Write"] }), "Fix it.");
+  expect(await gateway.consultations()).toMatchObject([{ calls: [{ arguments: '{"file_path":"a.ts"}' }] }]);
+});
+
+test.each([
+  ["APPROVE", 1],
+  [REVISE, 0],
+])("a watched call in the last allowed round is reviewed, and on %j the client gets %i", async (verdict, count) => {
+  const small = inTurn([call("advisor")], [call("edit", { path: "late" })]);
+  const gateway = await checking({ before_tools: ["edit"] }, small, () => verdict, {
+    config: { limits: { rounds: 2 } },
+  });
+  expect((await gateway.agent("chat", { tool_choice: "required" }).say("Fix it.")).calls).toHaveLength(count);
+  expect(await triggers(gateway)).toEqual(["executor", "before_tools"]);
+});
+
+test("a consultation's id is on its attempts, failed and billed", async () => {
+  const big = inTurn({ status: 500, message: "down" }, "APPROVE");
+  const gateway = await checking({ done: true }, inTurn([call("edit")], "Done."), big);
+  await work(gateway.agent("chat"), "Fix it.");
+  const { consultations, iterations, failed_attempts } = (await gateway.turns()).at(-1);
+  const [{ id }] = consultations;
+  expect(id).toMatch(/^cons_/);
+  expect([...iterations, ...failed_attempts].map(({ consultation }) => consultation)).toEqual([undefined, id, id]);
 });

@@ -22,6 +22,11 @@ const ASK_TOKENS = 250;
 const QUESTION_SHARE = 0.1;
 const SMALLEST_ROOM = 200;
 
+const QUESTION_LABELS: Partial<Record<Trigger | "executor", string>> = {
+  forced: "user",
+  executor: "the executor's question",
+};
+
 /** The advisor's prompt, within `room` tokens. Undefined if nothing useful fits. */
 export function buildBrief(
   advisor: Advisor,
@@ -45,7 +50,7 @@ export function buildBrief(
   const shortened = fitted.shortened || question !== asked;
   const marked = advisor.cache ? cachePoints(fitted.blocks, input.transcript, advisor) : [];
   const parts = fitted.blocks.flatMap((block) => partsOf(block, marked.includes(block) ? advisor.cache : undefined));
-  const label = input.trigger === "forced" ? "user" : "the executor's question";
+  const label = QUESTION_LABELS[input.trigger] ?? "why you are being asked";
   const ask = [
     question && renderBlock({ label, text: question }),
     askText({ trigger: input.trigger, shortened, maxTokens }),

@@ -1,6 +1,8 @@
-import type { Call, Trigger } from "../../core/transcript.ts";
+import type { Call } from "../../core/transcript.ts";
 import type { HookContext, LoopHook, RoundReview } from "../../loop/hooks.ts";
-import { Checkpoints } from "../checkpoints.ts";
+import type { Moment } from "../checkpoints/checkpoint.ts";
+import { canFire, dueCheckpoint } from "../checkpoints/index.ts";
+import { TaskState } from "../checkpoints/task-state.ts";
 import { consultationMark } from "../consultant.ts";
 import { advisorCalled, newConsultationId } from "../consultation-request.ts";
 import type { Advising } from "../resolve-advisors.ts";
@@ -8,21 +10,29 @@ import type { Advising } from "../resolve-advisors.ts";
 /** Consults when a checkpoint is due, whether or not the executor would have asked. */
 export function checkpointsHook({ advisors, checks, consultant }: Advising): LoopHook | undefined {
   if (!checks) return undefined;
-  const { advisor, settings } = checks;
-  const due = new Checkpoints(settings, (call) => advisorCalled(advisors, call) !== undefined);
+  const { advisor, checkpoints } = checks;
+  const taskOf = ({ transcript }: HookContext) =>
+    new TaskState(transcript, (call) => advisorCalled(advisors, call) !== undefined);
 
-  async function check(trigger: Trigger, context: HookContext, calls?: readonly Call[]): Promise<RoundReview> {
-    const { record } = await consultant.consult({ id: newConsultationId(), advisor, trigger, calls }, context);
-    const again = record.status === "ok" && (trigger === "stuck" || record.verdict !== "approve");
-    return { message: consultationMark(trigger, again ? record.advice : undefined), again };
+  async function check(moment: Moment, context: HookContext, held?: readonly Call[]): Promise<RoundReview | undefined> {
+    const due = dueCheckpoint(checkpoints, moment, taskOf(context), held);
+    if (!due) return undefined;
+    const { question, calls } = due;
+    const { trigger, name: checkpoint } = due.checkpoint;
+    const request = { id: newConsultationId(), advisor, trigger, checkpoint, question, calls };
+    const { status, verdict, advice } = (await consultant.consult(request, context)).record;
+    // An executor that is stuck needs to hear something, whatever the verdict.
+    const again = status === "ok" && (trigger === "stuck" || verdict !== "approve");
+    return { message: { ...consultationMark(trigger, again ? advice : undefined), checkpoint, verdict }, again };
   }
 
   return {
-    beforeTurn: async (context) => (due.isStuck(context.transcript) ? [(await check("stuck", context)).message] : []),
-    holdsCalls: ({ transcript }) => due.watchesCalls(transcript),
-    async review(calls, context) {
-      const trigger = due.afterRound(calls, context.transcript);
-      return trigger && check(trigger, context, calls);
+    async beforeTurn(context) {
+      const review = await check("before_round", context);
+      return review ? [review.message] : [];
     },
+    holdsCalls: (context) =>
+      checkpoints.some((each) => each.moment === "before_calls" && canFire(each, taskOf(context))),
+    review: (calls, context) => check(calls.length ? "before_calls" : "before_answer", context, calls),
   };
 }

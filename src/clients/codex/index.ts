@@ -44,6 +44,7 @@ export const codex: CodingAgent = {
     compacted: /^Another language model started to solve this problem/,
     failure:
       /^(?:apply_patch verification failed|failed to parse function arguments|unsupported call|(?:exec_command|write_stdin) failed|Process exited with code -?[1-9])/m,
+    stamps: /^(?:Chunk ID|Wall time):.*\n/gm,
     refusal: /^(?:[^\n]{0,200}rejected by user(?! approval)|(?:Wall time: .*\n)?(?:command )?aborted by user)/,
     boilerplate:
       /^(?:You are (?:a coding agent running in the Codex|Codex\b|GPT-[\w.-]+ running in the Codex)|<(?:(?:skills|apps|plugins|environments)_instructions|permissions instructions|collaboration_mode|multi_agent_mode|model_switch|model_catalog)>)/,

@@ -1,0 +1,38 @@
+import { effectOf, outcomeOf } from "../../clients/calls.ts";
+import { startsTask, wasCompacted } from "../../clients/task.ts";
+import { isCall, type Message } from "../../core/transcript.ts";
+import type { Checkpoint } from "./checkpoint.ts";
+import type { Step } from "./task-state.ts";
+
+const MOST_REVIEWS = 3;
+/** How many of the changes the ledger names. */
+const NAMED_CHANGES = 10;
+
+/** A call that failed may have done part of its work. One that a person refused has done none. */
+export const isChange = ({ call, result }: Step): boolean =>
+  effectOf(call) === "change" && outcomeOf(result) !== "refused";
+
+const isReview = ({ trigger }: Message) => trigger === "done";
+
+/** Fires when the executor hands back changes that no such review has seen. */
+export const done: Checkpoint = {
+  trigger: "done",
+  moment: "before_answer",
+  times: MOST_REVIEWS,
+  due(task) {
+    const reviewed = task.messages.some(isReview);
+    const rounds = reviewed ? task.roundsSince(isReview) : task.roundsIn(sinceLastHandBack(task.transcript));
+    const changes = rounds.flatMap(({ steps }) => steps).filter(isChange);
+    if (changes.length) return { calls: changes.slice(-NAMED_CHANGES).map(({ call }) => call) };
+    // A compaction has replaced the task's calls with a summary, so any of them may have been a change.
+    return !reviewed && wasCompacted(task.transcript) ? {} : undefined;
+  },
+};
+
+/** The current task, and any before it that a person broke into: their changes are handed back with this one's. */
+function sinceLastHandBack(transcript: readonly Message[]): readonly Message[] {
+  const start = transcript.findLastIndex(startsTask);
+  const isAnswer = ({ role, parts }: Message, index: number) =>
+    index < start && role === "assistant" && !parts.some(isCall) && transcript[index + 1]?.role !== "assistant";
+  return transcript.slice(transcript.findLastIndex(isAnswer) + 1);
+}
