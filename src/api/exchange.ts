@@ -12,6 +12,8 @@ export type ClientRequest = {
   readonly caller: Caller;
   readonly headers: Headers;
   readonly body?: Uint8Array;
+  /** Says that the request takes this many bytes more than its body. Throws an `overloaded` Fault if there is no room. */
+  readonly hold?: (bytes: number) => void;
   /** The id in the path. */
   readonly param?: string;
   readonly query?: unknown;

@@ -80,6 +80,7 @@ export const configSchema = z.strictObject({
   limits: z
     .strictObject({
       body_mb: z.number().positive().max(256).default(32),
+      in_flight_mb: z.number().positive().optional(),
       reply_mb: z.number().positive().max(256).default(64),
       rounds: count.default(16),
       advisors: count.default(16),

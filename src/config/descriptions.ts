@@ -153,6 +153,7 @@ export const DESCRIPTIONS: Descriptions = {
   }),
   ...section("limits", "Limits on requests.", {
     body_mb: "The largest request, in megabytes.",
+    in_flight_mb: "The requests served at once, in megabytes. Default: an eighth of the memory that Node may use.",
     reply_mb: "The largest reply from a provider, in megabytes.",
     rounds: "Executor calls in one turn.",
     advisors: "Advisors in one request.",

@@ -34,8 +34,12 @@ export async function attempt(
   const at = Date.now();
   const parts: Part[] = [];
   const mender = new Mender(prepared, target.profile);
+  let reached = false;
+  const onSent = () => {
+    reached = true;
+  };
   try {
-    const ending = await target.provider.send({ request, dialect, profile: target.profile, signal }, (sent) => {
+    const ending = await target.provider.send({ request, dialect, profile: target.profile, signal, onSent }, (sent) => {
       const mended = mender.mend(sent);
       const events = tools.toClient(watcher?.cut(mended) ?? mended);
       collect(events, parts);
@@ -50,7 +54,8 @@ export async function attempt(
   } catch (error) {
     const fault = faultUnder(signal, error);
     // A provider bills for work that it had begun, whether or not we stayed for the end of it.
-    const usage = mender.hasBegun || signal.aborted ? mender.usageSoFar() : undefined;
+    const usage =
+      mender.hasBegun || (reached && (signal.aborted || fault.code === "timeout")) ? mender.usageSoFar() : undefined;
     return { target, at, ms: Date.now() - at, usage, fault };
   }
 }

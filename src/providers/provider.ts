@@ -12,6 +12,8 @@ export type SendOptions = {
   readonly dialect: UpstreamDialect;
   readonly profile: Profile;
   readonly signal: AbortSignal;
+  /** Told when the request has begun to reach the provider, which from then on may bill for it. */
+  onSent?(): void;
 };
 
 export type Provider = {

@@ -4,6 +4,7 @@ import { type ClientRequest, clientLeft, type ResponseWriter } from "../api/exch
 import { RUN_ENDPOINTS } from "../api/run-endpoints.ts";
 import type { Caller } from "../keys/caller.ts";
 import { callerOf, refuseStranger } from "./access.ts";
+import { BytesInFlight, countedBody } from "./bytes-in-flight.ts";
 import type { Service } from "./service.ts";
 
 export type ResponseWriterOf = (reply: FastifyReply) => ResponseWriter;
@@ -33,7 +34,8 @@ export function clientApi(
   onLoopback: boolean,
   responseWriterOf: ResponseWriterOf,
 ): void {
-  app.decorateRequest("caller", null);
+  const inFlight = new BytesInFlight(() => service.engine.config.limits.in_flight_mb);
+  app.decorateRequest("caller", null).decorateRequest("hold", null);
   for (const endpoint of [...ENDPOINTS, ...RUN_ENDPOINTS]) {
     app.route<{ Params: { param?: string }; Body?: Buffer }>({
       method: endpoint.method,
@@ -44,10 +46,22 @@ export function clientApi(
         service.checkRoom();
         if (endpoint.rated) await service.engine.rates.count(caller);
       },
+      preParsing(request, reply, _payload, done) {
+        const hold = inFlight.holderFor(reply.raw);
+        request.setDecorator("hold", hold);
+        done(null, countedBody(request, hold));
+      },
       handler(request, reply) {
         const { id, headers, body, query, params } = request;
         const caller = request.getDecorator<Caller>("caller");
-        begin(service, endpoint, { id, caller, headers, body, query, param: params.param }, reply, responseWriterOf);
+        const hold = request.getDecorator<ClientRequest["hold"]>("hold");
+        begin(
+          service,
+          endpoint,
+          { id, caller, headers, body, hold, query, param: params.param },
+          reply,
+          responseWriterOf,
+        );
       },
     });
   }

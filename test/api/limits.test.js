@@ -4,6 +4,7 @@ import { json as readJson } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { until } from "../support/cli.js";
 import { startGateway } from "../support/gateway.js";
+import { gated } from "../support/pacing.js";
 import { advisor, ask, bodyFor, combinations, DIALECTS, PATHS } from "../support/scripts.js";
 
 const body = (fields, api = "chat") => bodyFor(api, { model: "chat/small", ...fields });
@@ -130,3 +131,23 @@ test("limits.concurrent_turns holds for requests that upload together, and leave
   expect(answers[0].body.error.message).toContain("limits.concurrent_turns");
   expect((await send(PATHS.chat, body())).status).toBe(200);
 });
+
+test.each(["states its length", "comes in chunks"])(
+  "a large request that %s is refused while others fill the room, and a small one is not",
+  async (how) => {
+    const gate = gated(["Done."]);
+    const gateway = await startGateway({ models: { slow: gate.script }, config: { limits: { in_flight_mb: 2 } } });
+    const large = (model) => JSON.stringify(bodyFor("chat", { model }, "word ".repeat(160_000)));
+    const first = gateway.json(PATHS.chat, large("chat/slow"));
+    await gate.asked;
+    const sent = () => (how === "comes in chunks" ? new Blob([large("chat/small")]).stream() : large("chat/small"));
+    const second = () => fetch(gateway.url + PATHS.chat, { method: "POST", body: sent(), duplex: "half" });
+    const refused = await second();
+    expect([refused.status, refused.headers.get("retry-after")]).toEqual([503, "1"]);
+    expect((await refused.json()).error.message).toContain("limits.in_flight_mb");
+    expect((await gateway.json(PATHS.chat, body())).status).toBe(200);
+    gate.release();
+    await first;
+    expect((await second()).status).toBe(200);
+  },
+);

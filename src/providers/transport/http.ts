@@ -32,14 +32,14 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
   ) => connection.transport({ model, stream, profile, signal, path, counts, ...outgoing });
 
   async function call<T>(
-    { dialect, signal }: SendOptions,
+    { dialect, signal, onSent }: SendOptions,
     carrying: ReturnType<Transport>,
     read: (response: Response) => Promise<T>,
   ): Promise<T> {
     const request = await carrying;
     const mask: Mask = (value) => masked(value, [...connection.secrets, ...(request.secrets ?? [])]);
     try {
-      const response = await post(network, request, signal);
+      const response = await post(network, request, { signal, onSent });
       if (response.status < 300) return await read(response);
       const text = await readText(response);
       throw upstreamFault(dialect.name, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);

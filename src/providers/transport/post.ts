@@ -1,5 +1,6 @@
 import type { Dispatcher } from "undici";
 import { Fault, messageOf } from "../../core/fault.ts";
+import type { SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
 import type { HttpRequest } from "./transport.ts";
 
@@ -18,8 +19,10 @@ type Headers = Dispatcher.ResponseData["headers"];
 /** The provider went past one of our limits. Trying it again would only take as long, or cost as much, once more. */
 export class LimitPassed extends Fault {}
 
+type PostOptions = Pick<SendOptions, "signal" | "onSent">;
+
 /** Throws a Fault if the provider can't be reached or stays silent, and so does reading the body. */
-export function post(network: Network, { url, headers, body }: HttpRequest, signal: AbortSignal): Promise<Response> {
+export function post(network: Network, { url, headers, body }: HttpRequest, options: PostOptions): Promise<Response> {
   const { origin, pathname, search } = new URL(url);
   return new Promise((resolve, reject) => {
     const unreached = (error: Error) =>
@@ -32,7 +35,7 @@ export function post(network: Network, { url, headers, body }: HttpRequest, sign
         headers: { "content-type": "application/json", ...headers },
         body,
       },
-      new Receiver(network.maxReplyBytes, signal, resolve, unreached),
+      new Receiver(network.maxReplyBytes, options, resolve, unreached),
     );
   });
 }
@@ -48,7 +51,10 @@ class Receiver implements Dispatcher.DispatchHandler {
   readonly #signal: AbortSignal;
   readonly #onResponse: (response: Response) => void;
   readonly #onUnreached: (error: Error) => void;
-  readonly #leave = () => this.#controller?.abort(this.#signal.reason);
+  readonly #onSent?: () => void;
+  // undici can't abort a request that is still connecting, so that one is left to be aborted when it starts.
+  readonly #leave = () =>
+    this.#controller ? this.#controller.abort(this.#signal.reason) : this.#onUnreached(this.#signal.reason);
   #controller?: Dispatcher.DispatchController;
   #room: number;
   #chunks: Buffer[] = [];
@@ -58,12 +64,13 @@ class Receiver implements Dispatcher.DispatchHandler {
 
   constructor(
     room: number,
-    signal: AbortSignal,
+    { signal, onSent }: PostOptions,
     onResponse: (response: Response) => void,
     onUnreached: (error: Error) => void,
   ) {
     this.#room = room;
     this.#signal = signal;
+    this.#onSent = onSent;
     this.#onResponse = onResponse;
     this.#onUnreached = onUnreached;
     signal.addEventListener("abort", this.#leave);
@@ -72,6 +79,7 @@ class Receiver implements Dispatcher.DispatchHandler {
   onRequestStart(controller: Dispatcher.DispatchController): void {
     this.#controller = controller;
     if (this.#signal.aborted) this.#leave();
+    else this.#onSent?.();
   }
 
   onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: Headers): void {
