@@ -38,17 +38,24 @@ const PROFILE = {
   call_id_length: "Tool call ids must be exactly this many letters and digits.",
   plain_schemas: "Tool schemas must keep to a subset of JSON Schema with no references.",
   max_tokens_field: "Chat: the one name that it takes for the output cap.",
-  replay_reasoning: "Chat: every assistant message with calls must carry reasoning_content.",
+  replay_reasoning: "Chat: beside tools, every assistant message must carry reasoning_content.",
   call_signature: "Chat: the thought signature to put on calls that have none.",
   cache_marks: "Chat and Responses: how a cache mark is written.",
   cache_key: "Chat and Responses: whether it takes prompt_cache_key.",
+  stop_sequences: "False if it takes no stop sequences. The gateway then applies them.",
+  json_schema: "Chat: false if it takes json_object as a format, but no schema. The schema then goes in the prompt.",
+  developer_role: "Chat: false if it knows the developer role only as system.",
+  reasoning_object: "Chat: whether a model that thinks on a budget is asked to with OpenRouter's reasoning object.",
+  reasoning_summaries: "Responses: false if it refuses to summarise its reasoning.",
+  extra_body: "Fields to lay over every request's body, in the provider's own dialect.",
 };
 
 const PROVIDER = {
   preset: "The built-in provider to start from. Default: the one of the same name.",
   dialect: "The API that it speaks.",
   base_url: "Its address, to which /messages, /chat/completions or /responses is appended.",
-  api_key: "Its key. Name an environment variable, to keep the key out of the file.",
+  api_key:
+    "Its key, or a list of keys to move through after a 429. Name an environment variable, to keep the key out of the file.",
   headers: "Sent with every request.",
   region: "Bedrock and Vertex: the region.",
   project: "Vertex: the Google Cloud project.",

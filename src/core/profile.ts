@@ -12,6 +12,13 @@ const priceSchema = z.strictObject({
   cache_write_1h: rate.optional(),
 });
 
+/** Replacing one of these would send another request than the one that we account for and read the reply of. */
+const OUR_FIELDS = ["model", "stream", "messages", "input", "contents", "tools"];
+
+const extraBodySchema = z
+  .record(z.string(), z.unknown())
+  .refine((body) => !OUR_FIELDS.some((field) => field in body), `can't set ${OUR_FIELDS.join(", ")}`);
+
 /** What a model takes and needs. A field that is left out assumes a plain model on a forgiving server. */
 export const profileSchema = z
   .strictObject({
@@ -63,7 +70,7 @@ export const profileSchema = z
     plain_schemas: z.boolean(),
     /** Chat: the one name that it takes for the output cap. */
     max_tokens_field: z.enum(["max_tokens", "max_completion_tokens"]),
-    /** Chat: every assistant message with calls must carry `reasoning_content`. */
+    /** Chat: beside tools, every assistant message must carry `reasoning_content`. */
     replay_reasoning: z.boolean(),
     /** Chat: the thought signature to put on calls that have none. */
     call_signature: z.string(),
@@ -71,6 +78,18 @@ export const profileSchema = z
     cache_marks: z.enum(["cache_control", "prompt_cache_breakpoint"]),
     /** Chat and Responses: whether it takes `prompt_cache_key`. */
     cache_key: z.boolean(),
+    /** False if it takes no stop sequences. */
+    stop_sequences: z.boolean(),
+    /** Chat: false if it takes `json_object` as a format, but no schema. */
+    json_schema: z.boolean(),
+    /** Chat: false if it knows the `developer` role only as `system`. */
+    developer_role: z.boolean(),
+    /** Chat: a model that thinks on a budget is asked to with OpenRouter's `reasoning` object. */
+    reasoning_object: z.boolean(),
+    /** Responses: false if it refuses to summarise its reasoning. */
+    reasoning_summaries: z.boolean(),
+    /** Laid over every request's body, in the provider's own dialect. */
+    extra_body: extraBodySchema,
   })
   .partial();
 

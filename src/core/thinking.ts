@@ -33,8 +33,21 @@ export function nearestEffort(
     .sort((a, b) => distance(a) - distance(b))[0];
 }
 
-export const effortFor = (thinking: Thinking | undefined, profile: Profile): Effort | undefined =>
-  thinking && nearestEffort(effortOf(thinking), profile);
+/** The levels that a host turns into a budget, for a model that has no levels of its own. */
+const HOST_LEVELS = { efforts: ["low", "medium", "high"] } as const;
+
+export function effortFor(thinking: Thinking | undefined, profile: Profile): Effort | undefined {
+  if (!thinking) return undefined;
+  const wanted = effortOf(thinking);
+  const onBudget = profile.thinking === "budget" && takesEffort(profile);
+  return nearestEffort(wanted, profile) ?? (onBudget ? nearestEffort(wanted, HOST_LEVELS) : undefined);
+}
+
+export const MINIMUM_BUDGET = 1024;
+
+/** A budget that leaves a quarter of the output cap for the answer, as far as the minimum allows. */
+export const budgetWithin = (thinking: Thinking, maxTokens = Infinity): number =>
+  Math.max(MINIMUM_BUDGET, Math.min(budgetOf(thinking), Math.floor(maxTokens * 0.75)));
 
 /** Whether the model can be told how hard to think. */
 export const takesEffort = ({ efforts }: Profile): boolean => efforts?.length !== 0;

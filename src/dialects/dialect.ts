@@ -102,6 +102,12 @@ export type FitOptions = {
   drop(what: string): void;
 };
 
+export type KeepBetasResult = {
+  readonly request: ModelRequest;
+  /** Whether tools can still be deferred. */
+  readonly canDefer: boolean;
+};
+
 /** A wire format that we speak to providers. Its readers throw a Fault on what they can't read. */
 export type UpstreamDialect = {
   readonly name: DialectName;
@@ -124,7 +130,9 @@ export type UpstreamDialect = {
   serves?(request: ModelRequest, profile: Profile): boolean;
   /** Whether the request's way of thinking rules out forcing a call. */
   thinkingBarsForcing?(request: ModelRequest, profile: Profile): boolean;
-  /** Applies the API's own rules on thinking and sampling. */
+  /** For a provider that takes only the `known` betas: removes the others, and the fields that need them. */
+  keepBetas?(request: ModelRequest, known: readonly string[], drop: FitOptions["drop"]): KeepBetasResult;
+  /** Applies the API's own rules on thinking, sampling and the output's format. */
   fitSettings?(request: ModelRequest, options: FitOptions): ModelRequest;
   /** Takes a request that has been prepared for the model. */
   writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest;

@@ -31,9 +31,12 @@ export function usageCodec(dialect: DialectName, input: string, output: string) 
     const prompt = countOf(usage[input]);
     if (prompt === undefined) return undefined;
     const details = objectOf(usage[inputDetails]);
-    // DeepSeek and Kimi have names of their own for the cached count.
-    const cacheRead = countOf(details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens) ?? 0;
-    const cacheWrite = countOf(details.cache_write_tokens) ?? 0;
+    // DeepSeek, Kimi and Mistral have names of their own for the cached count.
+    const cached =
+      details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? usage.num_cached_tokens;
+    const cacheRead = countOf(cached) ?? 0;
+    // For Gemini, OpenRouter counts the same tokens as both written and read.
+    const cacheWrite = Math.min(countOf(details.cache_write_tokens) ?? 0, Math.max(0, prompt - cacheRead));
     return {
       input: Math.max(0, prompt - cacheRead - cacheWrite),
       cacheRead,

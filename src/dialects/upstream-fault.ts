@@ -1,5 +1,5 @@
 import { Fault, type FaultCode } from "../core/fault.ts";
-import { isObject, objectOf, stringOf } from "../core/json.ts";
+import { isObject, type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import type { DialectName } from "../core/wire.ts";
 
 const OVERFLOW =
@@ -41,7 +41,7 @@ export function upstreamFault(
   const outer = objectOf(Array.isArray(body) ? body[0] : body);
   const error = isObject(outer.error) ? outer.error : outer;
   const said = [error.message, error.error, error.detail, body].find((value) => typeof value === "string" && value);
-  const message = String(said ?? JSON.stringify(body) ?? "no reason given").slice(0, MESSAGE_LENGTH);
+  const message = `${said ?? JSON.stringify(body) ?? "no reason given"}${relayedIn(error)}`.slice(0, MESSAGE_LENGTH);
   const kind = [error.type, error.code].filter((value) => typeof value === "string").join(" ");
   const numbered = Number.isInteger(error.code) && Number(error.code) >= 400 && Number(error.code) < 600;
   const status =
@@ -53,6 +53,12 @@ export function upstreamFault(
     noRetry: http?.noRetry,
     wire: error === outer ? undefined : { dialect, json: error },
   });
+}
+
+/** OpenRouter says only "Provider returned error", and puts that provider's words in `metadata.raw`. */
+function relayedIn({ metadata }: JsonObject): string {
+  const { raw } = objectOf(metadata);
+  return raw ? `: ${stringOf(raw) ?? JSON.stringify(raw)}` : "";
 }
 
 /** Google sends no `retry-after`. One of the error's details has the wait, as in "12.5s". */

@@ -31,6 +31,8 @@ export type Preset = {
   readonly cutsPrompts?: boolean;
   /** Its name in the price list. */
   readonly prices?: string;
+  /** Its name in OpenTelemetry's conventions, if they have one that differs from ours. */
+  readonly telemetryName?: string;
   /** What holds for every model that it serves. */
   readonly profile?: Profile;
 };
@@ -42,7 +44,7 @@ function under(origin: string | undefined, path: string): string | undefined {
   return url.endsWith(path) ? url : url + path;
 }
 
-const hosted = (variable: string, url: string, prices: string, profile?: Profile): Preset => ({
+const hosted = (variable: string, url: string, prices?: string, profile?: Profile): Preset => ({
   dialect: "chat",
   variables: [variable],
   keyVariable: variable,
@@ -50,6 +52,9 @@ const hosted = (variable: string, url: string, prices: string, profile?: Profile
   prices,
   profile,
 });
+
+/** What hosts of open models have in common: an older form of OpenAI's API. */
+const OPEN_MODELS: Profile = { max_tokens_field: "max_tokens", developer_role: false, files: false };
 
 const LOCAL: Profile = {
   price: { input: 0, output: 0 },
@@ -75,12 +80,14 @@ const CLOUD_BETAS = [
   "computer-use",
   "context-1m",
   "context-management",
+  "dangerous-tool-use",
   "effort",
   "fine-grained-tool-streaming",
   "interleaved-thinking",
   "output-128k",
   "structured-outputs",
   "thinking-binding-controls",
+  "thinking-display-updates",
   "tool-examples",
   "tool-search-tool",
 ];
@@ -122,11 +129,13 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyHeader: "api-key",
     baseUrl: (env) => under(env.AZURE_OPENAI_ENDPOINT, "/openai/v1"),
     prices: "azure",
+    telemetryName: "azure.ai.openai",
     profile: { max_tokens_field: "max_completion_tokens" },
   },
   gemini: {
     ...hosted("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "google"),
     claims: /^gemini-/,
+    telemetryName: "gcp.gemini",
     omit: ["store"],
   },
   bedrock: {
@@ -139,6 +148,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     region: (env) => env.AWS_REGION || env.AWS_DEFAULT_REGION || (env.AWS_BEARER_TOKEN_BEDROCK && "us-east-1"),
     baseUrl: (env, region) => env.ANTHROPIC_BEDROCK_BASE_URL || `https://bedrock-runtime.${region}.amazonaws.com`,
     prices: "aws",
+    telemetryName: "aws.bedrock",
   },
   vertex: {
     ...CLOUD_CLAUDE,
@@ -147,18 +157,25 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     region: (env) => env.CLOUD_ML_REGION || "global",
     baseUrl: (env, region) => env.ANTHROPIC_VERTEX_BASE_URL || `https://${vertexHost(region)}/v1`,
     prices: "google",
+    telemetryName: "gcp.vertex_ai",
   },
-  openrouter: hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", { thinks_with_tools: true }),
+  openrouter: hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", {
+    thinks_with_tools: true,
+    reasoning_object: true,
+  }),
   deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com", "deepseek", {
     max_tokens_field: "max_tokens",
     thinking_switch: true,
+    json_schema: false,
+    developer_role: false,
     // It maps each level to one of its own.
     efforts: [...EFFORTS],
   }),
   kimi: hosted("MOONSHOT_API_KEY", "https://api.moonshot.ai/v1", "moonshotai", { thinking_switch: true }),
   mistral: {
     ...hosted("MISTRAL_API_KEY", "https://api.mistral.ai/v1", "mistral"),
-    profile: { call_id_length: 9, max_tokens_field: "max_tokens", cache_key: false },
+    profile: { call_id_length: 9, max_tokens_field: "max_tokens" },
+    telemetryName: "mistral_ai",
     // It rejects every field that it doesn't know, and reports a stream's usage unasked.
     omit: ["store", "user", "stream_options"],
   },
@@ -167,7 +184,19 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     cache_key: false,
     files: false,
   }),
-  xai: hosted("XAI_API_KEY", "https://api.x.ai/v1", "x-ai"),
+  xai: { ...hosted("XAI_API_KEY", "https://api.x.ai/v1", "x-ai"), telemetryName: "x_ai" },
+  together: hosted("TOGETHER_API_KEY", "https://api.together.xyz/v1", "together", OPEN_MODELS),
+  fireworks: hosted("FIREWORKS_API_KEY", "https://api.fireworks.ai/inference/v1", "fireworks", OPEN_MODELS),
+  cerebras: {
+    ...hosted("CEREBRAS_API_KEY", "https://api.cerebras.ai/v1", "cerebras", { developer_role: false, files: false }),
+    omit: ["store"],
+  },
+  zai: hosted("ZAI_API_KEY", "https://api.z.ai/api/paas/v4", "zai", {
+    ...OPEN_MODELS,
+    thinking_switch: true,
+    json_schema: false,
+  }),
+  qwen: hosted("DASHSCOPE_API_KEY", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", undefined, OPEN_MODELS),
   ollama: {
     dialect: "chat",
     variables: ["OLLAMA_HOST"],
@@ -189,6 +218,20 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariable: "VLLM_API_KEY",
     baseUrl: (env) => under(env.VLLM_BASE_URL || "127.0.0.1:8000", "/v1"),
     profile: LOCAL,
+  },
+  sglang: {
+    dialect: "chat",
+    variables: ["SGLANG_BASE_URL"],
+    keyVariable: "SGLANG_API_KEY",
+    baseUrl: (env) => under(env.SGLANG_BASE_URL || "127.0.0.1:30000", "/v1"),
+    profile: LOCAL,
+  },
+  lmstudio: {
+    dialect: "chat",
+    variables: ["LMSTUDIO_BASE_URL"],
+    keyVariable: "LMSTUDIO_API_KEY",
+    baseUrl: (env) => under(env.LMSTUDIO_BASE_URL || "127.0.0.1:1234", "/v1"),
+    profile: { ...LOCAL, named_tools: false },
   },
 };
 

@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import type * as Prices from "@pydantic/genai-prices";
 import type { Price } from "../core/profile.ts";
 import { NO_TOKENS, promptTokens, type Usage } from "../core/usage.ts";
+import { updatedPrice } from "./price-updates.ts";
 
 /** Money is counted in billionths of a dollar, so that sums are exact. */
 export const toNanos = (usd: number): number => Math.round(usd * 1e9);
@@ -34,6 +35,8 @@ export function listingOf(model: string, providerId: string | undefined, own: Pr
     costOf(usage) {
       if (own) return costAt(own, usage);
       if (usage.costUsd !== undefined) return toNanos(usage.costUsd);
+      const updated = updatedPrice(providerId, model, promptTokens(usage));
+      if (updated) return costAt(updated, usage);
       const rates = published()?.model_price;
       if (!rates) return undefined;
       const rate = (key: string) => tierOf(rates[key], promptTokens(usage));

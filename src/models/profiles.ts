@@ -42,6 +42,8 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
       system_messages: false,
     },
   ],
+  // The first two reject a system message in mid-conversation, and Sonnet 5 ignores it.
+  [/^claude-(\w+-4-6|opus-4-7|sonnet-5)$/, { system_messages: false }],
   [/^claude-opus-4-5$/, { efforts: ["none", "low", "medium", "high"] }],
   [/^claude-opus-4(-[01])?$/, { max_output: 32_000 }],
   [/^claude-3-(?!7)/, { max_output: 4096, efforts: [] }],
@@ -75,15 +77,19 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
   [/^gpt-5\.1/, { efforts: ["none", "low", "medium", "high"], thinks_by_default: false }],
   [/^gpt-5\.[2-5]/, { efforts: ["none", "low", "medium", "high", "xhigh"] }],
   [/^gpt-5\.[24]/, { thinks_by_default: false }],
+  [/^gpt-5\.[45]/, { thinks_with_tools: false }],
+  // The price list gives the whole window, of which 128,000 tokens are kept for the output.
+  [/^gpt-5(\.[1-3])?(?![.\d]|-chat)|^gpt-5\.4-(mini|nano)/, { context_window: 272_000 }],
   [
     /^gpt-(5\.[6-9]|[6-9])/,
     {
       efforts: ["none", "low", "medium", "high", "xhigh", "max"],
+      context_window: 922_000,
       thinks_with_tools: false,
       cache_marks: "prompt_cache_breakpoint",
     },
   ],
-  [/^gpt-6-astra/, { efforts: ["low", "medium", "high", "xhigh", "max"] }],
+  [/^gpt-6(\.\d)?-astra|^gpt-6\.[12]-sol/, { efforts: ["low", "medium", "high", "xhigh", "max"] }],
   [/^(gpt-|o\d).*-(pro|codex|deep-research)/, { chat: false, thinks_by_default: true }],
   [/^gpt-5(\.1)?-codex/, { efforts: ["low", "medium", "high"] }],
   [/^gpt-5\.1-codex-max/, { efforts: ["low", "medium", "high", "xhigh"] }],
@@ -103,7 +109,7 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
     },
   ],
   [/^gemini-(?![12])/, { call_signature: SKIP_SIGNATURE }],
-  [/^gemini-(3-flash|3\.1-flash-lite)/, { efforts: ["minimal", "low", "medium", "high"] }],
+  [/^gemini-(3-flash|3\.1-flash-lite|3\.[56]-flash)/, { efforts: ["minimal", "low", "medium", "high"] }],
   [/^gemini-2\.5-flash/, { efforts: ["none", "minimal", "low", "medium", "high"] }],
 
   [
@@ -111,6 +117,7 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
     { replay_reasoning: true, thinks_by_default: true, forced_tools: "without_thinking", efforts: [] },
   ],
   [/^deepseek-/, { images: false, files: false }],
+  [/^deepseek-(flash|v4-flash-vision)/, { images: true }],
   [/^kimi-/, { sampling: false }],
   [/^kimi-k2\.[56]/, { efforts: ["none", "high"] }],
   [/^kimi-k3/, { efforts: ["low", "high", "max"] }],
@@ -118,7 +125,8 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
     /^(open-)?(mistral|ministral|magistral|codestral|devstral|pixtral|mixtral)/,
     { call_id_length: 9, system_messages: false },
   ],
-  [/^mistral-(small|medium)-(latest|26|3-5)/, { efforts: ["none", "high"] }],
+  [/^mistral-(small|medium)-(latest|26|3-5)/, { context_window: 262_144, efforts: ["none", "high"] }],
+  [/^grok-(4|3-mini|code-fast)/, { stop_sequences: false }],
   [/^qwen/, { system_messages: false }],
 ];
 

@@ -3,6 +3,7 @@ import type { Profile } from "../core/profile.ts";
 import { PRESETS, presetNamed } from "../models/presets.ts";
 import { listingOf } from "../models/prices.ts";
 import { builtInProfile } from "../models/profiles.ts";
+import { withExtraBody } from "./prepare/extra-body.ts";
 import type { Provider, Target } from "./provider.ts";
 
 /** Clients choose model names, so the cache of them needs a bound. */
@@ -59,9 +60,14 @@ export class Catalog {
         : (this.providers.get(claimantOf(name) ?? "") ?? this.providers.get(defaultProvider));
     if (!provider || !LEGAL_NAME.test(model)) return undefined;
     const id = `${provider.name}/${model}`;
-    const profile = { ...builtInProfile(model), ...provider.profile, ...models[model], ...models[id] };
+    const profile = [provider.profile, models[model], models[id]].reduce<Profile>(layOver, builtInProfile(model));
     return { name, id, model, provider, profile, listing: listingOf(model, provider.prices, profile.price) };
   }
+}
+
+function layOver(under: Profile, over: Profile = {}): Profile {
+  const extra_body = under.extra_body && withExtraBody(under.extra_body, over.extra_body);
+  return { ...under, ...over, ...(extra_body && { extra_body }) };
 }
 
 /** The provider that a model's name asks for, whether or not it is on. */

@@ -7,6 +7,7 @@ import { type Environment, PRESETS, type Preset, presetNamed } from "../models/p
 import { detectCutPrompts } from "./cut-prompt.ts";
 import { demoProvider } from "./demo.ts";
 import type { Provider } from "./provider.ts";
+import { keyRing } from "./retry/key-ring.ts";
 import { bedrockTransport } from "./transport/bedrock.ts";
 import { overHttp } from "./transport/http.ts";
 import type { Network } from "./transport/network.ts";
@@ -22,7 +23,7 @@ export const providerSchema = z.strictObject({
   preset: z.enum(Object.keys(PRESETS)).optional(),
   dialect: z.enum(DIALECTS).optional(),
   base_url: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
-  api_key: headerValue.optional(),
+  api_key: z.union([headerValue, z.array(headerValue).min(1)], "expected a key, or a list of keys").optional(),
   headers: z.record(z.string().regex(/^[\w-]+$/), headerValue).optional(),
   region: z
     .string()
@@ -71,10 +72,14 @@ function configure(sources: Sources, network: Network): Provider {
   if (!baseUrl || !/^https?:/i.test(baseUrl) || !URL.canParse(baseUrl)) {
     throw invalid(`providers.${name}.base_url`, "required: an http or https URL");
   }
-  const headers = headersOf(sources, dialect);
-  const transport = transportOf(sources, { baseUrl, headers }, region);
   const strictness = { omit: config.omit ?? preset?.omit, betas: config.betas ?? preset?.betas };
-  const { send, countTokens } = overHttp({ name, transport, strictness, secrets: Object.values(headers) }, network);
+  const [key, ...otherKeys] = [config.api_key ?? (preset?.keyVariable && env[preset.keyVariable]?.trim())].flat();
+  const senderWith = (key: string | undefined) => {
+    const headers = headersOf(sources, dialect, key);
+    const transport = transportOf(sources, { baseUrl, headers }, region);
+    return overHttp({ name, transport, strictness, secrets: Object.values(headers) }, network);
+  };
+  const { send, countTokens } = keyRing([senderWith(key), ...otherKeys.map(senderWith)]);
   return {
     name,
     dialect,
@@ -82,6 +87,7 @@ function configure(sources: Sources, network: Network): Provider {
     alsoSpeaks: config.dialect ? undefined : preset?.alsoSpeaks,
     nativeAdvisor: upstreamDialects[dialect].carries.advisorTool && (config.native_advisor ?? preset?.nativeAdvisor),
     prices: preset?.prices,
+    telemetryName: preset?.telemetryName,
     profile: { ...preset?.profile, ...config.profile },
     strictness,
     send: preset?.cutsPrompts ? detectCutPrompts(send) : send,
@@ -89,8 +95,7 @@ function configure(sources: Sources, network: Network): Provider {
   };
 }
 
-function headersOf({ config, preset, env }: Sources, dialect: DialectName): Record<string, string> {
-  const key = config.api_key ?? (preset?.keyVariable && env[preset.keyVariable]?.trim());
+function headersOf({ config, preset }: Sources, dialect: DialectName, key: string | undefined): Record<string, string> {
   const keyHeader = preset?.keyHeader ?? upstreamDialects[dialect].keyHeader;
   const own = Object.entries(config.headers ?? {}).map(([header, value]) => [header.toLowerCase(), value]);
   return {

@@ -25,6 +25,8 @@ export type Provider = {
   readonly nativeAdvisor?: boolean;
   /** Its name in the price list. */
   readonly prices?: string;
+  /** Its name in OpenTelemetry's conventions, if they have one that differs from ours. */
+  readonly telemetryName?: string;
   readonly profile?: Profile;
   readonly strictness?: Strictness;
   /** Sends the reply's events to `sink`, whether or not the request streams. Throws a Fault on any failure. */

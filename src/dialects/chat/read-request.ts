@@ -73,7 +73,8 @@ export function readRequest(body: JsonObject): ModelRequest {
 
 function readTool(json: JsonObject, at: string): Tool {
   const wire = wired(json);
-  if (json.type === "function") {
+  // Mistral's SDK leaves out a function's type.
+  if (json.type === "function" || (json.type == null && json.function)) {
     const { name, description, parameters, strict } = check(functionTool, json, at).function;
     const [schema, cache] = [parameters ?? undefined, readCacheMark(json)];
     return {
@@ -103,6 +104,8 @@ const nameIn = (json: JsonObject, at: string): string => {
 function readChoice(json: string | JsonObject): ToolChoice {
   const advisor = gatewayAdvisorType(typeof json === "string" ? json : json.type);
   if (advisor) return { mode: "tool", name: advisor };
+  // Mistral's word for it.
+  if (json === "any") return { mode: "required" };
   if (typeof json === "string") return { mode: check(choiceMode, json, "tool_choice") };
   if (json.type !== "allowed_tools") {
     const form = json.type === "custom" ? "custom" : undefined;

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { Format, ModelRequest, Tool, ToolChoice } from "../../core/request.ts";
-import { effortFor, isEffort } from "../../core/thinking.ts";
+import { budgetWithin, effortFor, isEffort } from "../../core/thinking.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { mergeNeighbours } from "../content.ts";
 import type { UpstreamRequest } from "../dialect.ts";
@@ -24,8 +24,8 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
     [profile.max_tokens_field ?? spelled]: request.maxTokens,
     temperature: request.temperature,
     top_p: request.topP,
-    stop: carried ? carried.stop : request.stop,
-    response_format: carried ? carried.response_format : request.format && writeFormat(request.format),
+    stop: carried && profile.stop_sequences !== false ? carried.stop : request.stop,
+    response_format: writeFormat(request.format, carried),
     ...writeThinking(request, profile, carried),
     prompt_cache_key: request.cacheKey,
   });
@@ -33,20 +33,34 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
 }
 
 /** OpenRouter's `reasoning` object, a `thinking` object, and a level that we don't know are passed on as they came. */
-function writeThinking({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): JsonObject {
+function writeThinking(
+  { thinking, maxTokens }: ModelRequest,
+  profile: Profile,
+  carried: JsonObject | undefined,
+): JsonObject {
   const effort = effortFor(thinking, profile);
   if (effort === "none" && profile.thinking_switch)
     return { thinking: { type: "disabled" }, reasoning_effort: undefined };
   const sent = carried?.reasoning_effort;
   const asSent = isObject(carried?.reasoning) || isObject(carried?.thinking) || (sent && !isEffort(sent));
-  return { reasoning_effort: asSent ? sent : effort };
+  if (asSent) return { reasoning_effort: sent };
+  if (!thinking || !profile.reasoning_object || profile.thinking !== "budget" || !effort)
+    return { reasoning_effort: effort };
+  const reasoning = thinking.budget ? { max_tokens: budgetWithin(thinking, maxTokens) } : { effort };
+  return { reasoning, reasoning_effort: undefined };
 }
 
 /** Stands between a tool's result and a user message, for a model that needs its own turn there. */
 const BRIDGE: JsonObject = { role: "assistant", content: "I have the result." };
 
-function writeMessages({ messages }: ModelRequest, profile: Profile): JsonObject[] {
-  const written = mergeNeighbours(messages, "chat").flatMap((message) => writeMessage(message, profile));
+function writeMessages({ messages, tools }: ModelRequest, profile: Profile): JsonObject[] {
+  const replaysReasoning = profile.replay_reasoning === true && tools.length > 0;
+  const fitted = (message: JsonObject) => {
+    if (message.role === "developer" && profile.developer_role === false) return { ...message, role: "system" };
+    const lacksReasoning = replaysReasoning && message.role === "assistant" && message.reasoning_content == null;
+    return lacksReasoning ? { ...message, reasoning_content: "" } : message;
+  };
+  const written = mergeNeighbours(messages, "chat").flatMap((message) => writeMessage(message, profile).map(fitted));
   if (profile.user_after_result !== false) return written;
   return written.flatMap((message, at) =>
     message.role === "user" && written[at - 1]?.role === "tool" ? [BRIDGE, message] : [message],
@@ -67,5 +81,9 @@ function writeChoice(choice: ToolChoice): unknown {
   return { type, [type]: { name: choice.name } };
 }
 
-const writeFormat = (format: Format): JsonObject =>
-  format.schema ? { type: "json_schema", json_schema: writeSchemaFormat(format) } : { type: "json_object" };
+function writeFormat(format: Format | undefined, carried: JsonObject | undefined): unknown {
+  const lostSchema = objectOf(carried?.response_format).type === "json_schema" && !format?.schema;
+  if (carried && !lostSchema) return carried.response_format;
+  if (!format) return undefined;
+  return format.schema ? { type: "json_schema", json_schema: writeSchemaFormat(format) } : { type: "json_object" };
+}

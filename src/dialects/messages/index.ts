@@ -1,5 +1,6 @@
 import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
 import { unframeSse } from "../sse.ts";
+import { keepBetas } from "./betas.ts";
 import { inSameContainer } from "./container.ts";
 import { COUNT_PATH, counting } from "./counting.ts";
 import { readReply, readStream } from "./read-reply.ts";
@@ -44,6 +45,7 @@ export const messagesUpstream: UpstreamDialect = {
   counting,
   pathFor: () => PATH,
   thinkingBarsForcing: thinksOnBudget,
+  keepBetas,
   fitSettings,
   writeRequest,
   readReply,

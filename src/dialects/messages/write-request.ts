@@ -7,6 +7,7 @@ import { cacheControl, mergeNeighbours } from "../content.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { objectSchema } from "../schemas.ts";
 import { ADVISOR_BETA } from "./advisor.ts";
+import { betasIn } from "./betas.ts";
 import { writeContent } from "./write-block.ts";
 import { writeEffort, writeThinking } from "./write-thinking.ts";
 
@@ -32,7 +33,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
     messages: writeMessages(request.messages.slice(preamble)),
     stream: request.stream || carried?.stream,
     stop_sequences: request.stop,
-    thinking: writeThinking(request.thinking, maxTokens, profile, carried),
+    thinking: writeThinking(request, maxTokens, profile, carried),
     output_config: writeOutputConfig(request, profile, carried),
     temperature: request.temperature,
     top_p: request.topP,
@@ -46,8 +47,9 @@ function writeHeaders({ headers, tools, messages }: ModelRequest): Record<string
   const native =
     tools.some((tool) => tool.kind === "advisor") || messages.some(({ parts }) => parts.some(isAdvisorBlock));
   // A provider without the advisor tool may reject its beta.
-  const betas = sent.split(",").map((beta) => beta.trim());
-  const kept = betas.filter((beta) => beta && beta !== ADVISOR_BETA).concat(native ? ADVISOR_BETA : []);
+  const kept = betasIn(sent)
+    .filter((beta) => beta !== ADVISOR_BETA)
+    .concat(native ? ADVISOR_BETA : []);
   return { "anthropic-version": version, ...(kept.length > 0 && { "anthropic-beta": kept.join(",") }) };
 }
 

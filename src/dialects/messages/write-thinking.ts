@@ -1,13 +1,18 @@
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
-import type { Thinking } from "../../core/request.ts";
-import { budgetOf, canStopThinking, isEffort, nearestEffort, takesBudget } from "../../core/thinking.ts";
-
-export const MINIMUM_BUDGET = 1024;
+import type { ModelRequest, Thinking } from "../../core/request.ts";
+import {
+  budgetWithin,
+  canStopThinking,
+  isEffort,
+  MINIMUM_BUDGET,
+  nearestEffort,
+  takesBudget,
+} from "../../core/thinking.ts";
 
 /** The `thinking` field in the form that the model takes. What the client sent is kept if it is that form. */
 export function writeThinking(
-  thinking: Thinking | undefined,
+  { thinking, wire }: ModelRequest,
   maxTokens: number,
   profile: Profile,
   carried: JsonObject | undefined,
@@ -20,16 +25,17 @@ export function writeThinking(
   }
   if (carried && !sent.type) return undefined;
   const options = { ...sent, budget_tokens: undefined };
+  // Models that think only adaptively send empty thinking unless asked, and another dialect's client can't ask.
+  if (wire && !carried && profile.thinking === "adaptive") return { type: "adaptive", display: "summarized" };
   if (!takesBudget(thinking, profile)) {
     const refused =
       sent.type === "enabled" || (sent.type === "between_tools" && profile.thinks_between_tools === false);
     return sent.type && !refused ? sent : { ...options, type: "adaptive" };
   }
   if (sent.type === "enabled" && maxTokens === carried?.max_tokens) return sent;
-  // The budget must stay under max_tokens, and should leave room for the answer.
+  // The budget must stay under max_tokens.
   if (maxTokens <= MINIMUM_BUDGET) return undefined;
-  const budget = Math.max(MINIMUM_BUDGET, Math.min(budgetOf(thinking), Math.floor(maxTokens * 0.75)));
-  return { ...options, type: "enabled", budget_tokens: budget };
+  return { ...options, type: "enabled", budget_tokens: budgetWithin(thinking, maxTokens) };
 }
 
 /** `output_config.effort`, at the nearest level that the model takes. */

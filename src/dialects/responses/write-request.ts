@@ -48,8 +48,10 @@ const statelessly = (profile: Profile): JsonObject => ({
 function writeReasoning({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): unknown {
   if (!takesEffort(profile)) return undefined;
   const effort = effortFor(thinking, profile);
-  if (carried) return effort ? { ...objectOf(carried.reasoning), effort } : carried.reasoning;
-  return effort && { effort, summary: effort === "none" ? undefined : "auto" };
+  const summarises = profile.reasoning_summaries !== false;
+  if (!carried) return effort && { effort, summary: summarises && effort !== "none" ? "auto" : undefined };
+  const sent = carried.reasoning && !summarises ? { ...carried.reasoning, summary: undefined } : carried.reasoning;
+  return effort ? { ...objectOf(sent), effort } : sent;
 }
 
 const writeFormat = (format: Format): JsonObject =>

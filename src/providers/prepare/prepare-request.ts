@@ -34,17 +34,19 @@ export function dialectFor({ provider, profile }: Target, request: ModelRequest)
  * Prepares a request for one model. It is pure, and a longer history gives a longer prompt with the same beginning.
  * Throws an `invalid_request` Fault for something that the answer depends on and that the model can't be sent.
  */
-export function prepareRequest(original: ModelRequest, target: Target): PreparedRequest {
+export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequest {
   const { profile, provider } = target;
-  const dialect = dialectFor(target, original);
-  const translated = original.wire?.dialect !== dialect.name;
-  const dropped = new Set<string>(translated ? original.droppableFields : undefined);
+  const dialect = dialectFor(target, sent);
+  const translated = sent.wire?.dialect !== dialect.name;
+  const dropped = new Set<string>(translated ? sent.droppableFields : undefined);
   const drop = (what: string) => void dropped.add(what);
-  const [demand] = (translated && original.requiredFields) || [];
+  const [demand] = (translated && sent.requiredFields) || [];
   if (demand) throw untranslatable(`The field ${demand}`, { issuer: provider.name, dialect });
 
+  const betas = provider.strictness?.betas;
+  const { request: original = sent, canDefer = true } = (betas && dialect.keepBetas?.(sent, betas, drop)) ?? {};
   const takesSystem = profile.system_messages ?? (!translated || dialect.carries.systemMessages);
-  const defersTools = !translated && (takesSystem || !loadsToolsInPlace(original));
+  const defersTools = !translated && canDefer && (takesSystem || !loadsToolsInPlace(original));
   const declared = defersTools || translated ? original.tools : original.tools.map(undeferred);
   const tools = new ToolView(declared, translated, profile, drop);
   const recipient = { issuer: provider.name, dialect, translated, profile, tools, takesSystem, defersTools, drop };
@@ -52,7 +54,8 @@ export function prepareRequest(original: ModelRequest, target: Target): Prepared
   const history = original.continues ? readable : prepareCalls(readable, dialect.carries.callId, profile);
   const marks = original.cachePrompt && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");
   const messages = marks ? withCacheMarks(original, history) : history;
-  const stops = translated && original.stop ? shareStops(original.stop, dialect.carries.stop) : undefined;
+  const takesStop = profile.stop_sequences === false ? () => false : translated && dialect.carries.stop;
+  const stops = takesStop && original.stop ? shareStops(original.stop, takesStop) : undefined;
   const named = { ...original, model: target.model, messages, ...(stops && { stop: stops.sent }) };
   const request = prepareSettings(prepareToolChoice(named, target, recipient), recipient);
   return { request, dialect, tools, stops: stops?.watched, dropped: [...dropped] };

@@ -1,6 +1,6 @@
+import type { JsonObject } from "../../core/json.ts";
 import type { ModelRequest } from "../../core/request.ts";
 import { type DialectName, wireIn } from "../../core/wire.ts";
-import type { UpstreamRequest } from "../../dialects/dialect.ts";
 
 /** What a provider rejects, whichever of its models is asked. */
 export type Strictness = {
@@ -10,29 +10,12 @@ export type Strictness = {
   readonly betas?: readonly string[];
 };
 
-const betasIn = (header = "") => header.match(/[^,\s]+/g) ?? [];
-
-const knows = ({ betas }: Strictness, beta: string) =>
-  !betas || betas.includes(beta) || betas.includes(beta.replace(/-[\d-]{8,}$/, ""));
-
-/** The request without what the provider would reject it for. */
-export function stripUnsupported(outgoing: UpstreamRequest, strictness: Strictness): UpstreamRequest {
-  if (!strictness.omit && !strictness.betas) return outgoing;
-  const { "anthropic-beta": sent, ...headers } = outgoing.headers;
-  const betas = betasIn(sent).filter((beta) => knows(strictness, beta));
-  return {
-    body: Object.fromEntries(Object.entries(outgoing.body).filter(([field]) => !strictness.omit?.includes(field))),
-    headers: betas.length ? { ...headers, "anthropic-beta": betas.join(",") } : headers,
-  };
-}
+/** The body without the fields that the provider would reject it for. */
+export const stripUnsupported = (body: JsonObject, { omit }: Strictness): JsonObject =>
+  omit ? Object.fromEntries(Object.entries(body).filter(([field]) => !omit.includes(field))) : body;
 
 /** What `stripUnsupported` takes out of all that the client sent. */
-export function unsupportedFields(request: ModelRequest, dialect: DialectName, strictness: Strictness): string[] {
-  const sent = wireIn(dialect, request)?.json;
-  if (!sent) return [];
-  const betas = betasIn(request.headers?.["anthropic-beta"]);
-  return [
-    ...(strictness.omit ?? []).filter((field) => sent[field] !== undefined),
-    ...betas.filter((beta) => !knows(strictness, beta)),
-  ];
+export function unsupportedFields(request: ModelRequest, dialect: DialectName, { omit = [] }: Strictness): string[] {
+  const sent = wireIn(dialect, request)?.json ?? {};
+  return omit.filter((field) => sent[field] !== undefined);
 }

@@ -16,6 +16,8 @@ export type Quirk = {
   readonly passing?: boolean;
 };
 
+const forcedMode = ({ toolChoice }: ModelRequest) => (isForced(toolChoice) ? toolChoice?.mode : undefined);
+
 export const QUIRKS: readonly Quirk[] = [
   { rejection: /system message must be at the beginning/i, correction: () => ({ system_messages: false }) },
   {
@@ -23,6 +25,7 @@ export const QUIRKS: readonly Quirk[] = [
     correction: () => ({ system_messages: false }),
     passing: true,
   },
+  { rejection: /unknown variant .developer/, correction: () => ({ developer_role: false }) },
   { rejection: /role 'user' after role 'tool'/, correction: () => ({ user_after_result: false }) },
   { rejection: /missing a thought_signature/i, correction: () => ({ call_signature: SKIP_SIGNATURE }) },
   {
@@ -34,18 +37,28 @@ export const QUIRKS: readonly Quirk[] = [
     setting: ({ maxTokens }) => maxTokens && true,
     correction: () => ({ max_tokens_field: "max_completion_tokens" }),
   },
+  // Groq says this of one reply in which the model didn't obey.
   {
-    rejection: /tool.?choice/i,
-    setting: ({ toolChoice }) => (isForced(toolChoice) ? toolChoice?.mode : undefined),
+    rejection: /did not call a tool/i,
+    setting: forcedMode,
     correction: () => ({ forced_tools: false }),
+    passing: true,
   },
+  { rejection: /tool.?choice/i, setting: forcedMode, correction: () => ({ forced_tools: false }) },
+  {
+    rejection: /response_format type is unavailable|not support.{0,30}json_schema|json_schema.{0,30}not supported/i,
+    setting: ({ format }) => format?.schema && true,
+    correction: () => ({ json_schema: false }),
+  },
+  // OpenAI gives summaries only to organisations that it has verified.
+  { rejection: /reasoning[_. ]summar/i, setting: () => true, correction: () => ({ reasoning_summaries: false }) },
   {
     rejection: /prompt_cache_key/,
     setting: ({ cacheKey }) => cacheKey?.length,
     correction: () => ({ cache_key: false }),
   },
   {
-    rejection: /reasoning[_.]?(effort|summary)|support (thinking|reasoning)|encrypted content is not supported/i,
+    rejection: /reasoning[_.]?effort|support (thinking|reasoning)|encrypted content is not supported/i,
     setting: () => true,
     correction: (message) => ({ efforts: effortsListedIn(message) }),
   },

@@ -2,6 +2,7 @@ import { Fault } from "../../core/fault.ts";
 import { objectOf, parseJson } from "../../core/json.ts";
 import type { UpstreamRequest } from "../../dialects/dialect.ts";
 import { upstreamFault } from "../../dialects/upstream-fault.ts";
+import { withExtraBody } from "../prepare/extra-body.ts";
 import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
 import type { Provider, SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
@@ -20,8 +21,10 @@ type Connection = {
 
 /** The part of a provider that speaks its dialect over HTTP. */
 export function overHttp(connection: Connection, network: Network): Pick<Provider, "send" | "countTokens"> {
-  const write = ({ dialect, request, profile }: SendOptions) =>
-    stripUnsupported(dialect.writeRequest(request, profile), connection.strictness);
+  function write({ dialect, request, profile }: SendOptions): UpstreamRequest {
+    const { body, headers } = dialect.writeRequest(request, profile);
+    return { body: withExtraBody(stripUnsupported(body, connection.strictness), profile.extra_body), headers };
+  }
 
   /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
   const carry = (

@@ -1,0 +1,16 @@
+import { type JsonObject, objectOf } from "../../core/json.ts";
+
+function editsOf({ context_management }: JsonObject): JsonObject[] {
+  const { edits } = objectOf(context_management);
+  return Array.isArray(edits) ? edits.map(objectOf) : [];
+}
+
+const isOf = (prefix: string, { type }: JsonObject) => String(type).startsWith(prefix);
+
+/** Whether the body asks for a context edit whose type begins with `prefix`. */
+export const hasEdits = (body: JsonObject, prefix: string): boolean => editsOf(body).some((edit) => isOf(prefix, edit));
+
+export function withoutEdits(body: JsonObject, prefix: string): JsonObject {
+  const edits = editsOf(body).filter((edit) => !isOf(prefix, edit));
+  return { ...body, context_management: edits.length ? { ...objectOf(body.context_management), edits } : undefined };
+}
