@@ -24,7 +24,7 @@ const RULES = [
   ["Anthropic's temperature ends at 1", "chat", "messages/claude-haiku-4-5", { temperature: 1.6 }, { temperature: 1 }],
   ["the newest Claude models are never forced", "chat", "messages/claude-opus-5-5", forced("chat"), { tool_choice: { type: "auto" } }],
   ["a forced call turns a thinking budget off", "chat", "messages/claude-haiku-4-5", { ...forced("chat"), reasoning_effort: "low" }, { thinking: undefined, tool_choice: forcing("messages", "read") }],
-  ["a forced call leaves adaptive thinking on", "chat", "messages/claude-opus-5", { ...forced("chat"), reasoning_effort: "low" }, { thinking: { type: "adaptive" }, tool_choice: forcing("messages", "read") }],
+  ["a forced call leaves adaptive thinking on", "chat", "messages/claude-opus-5", { ...forced("chat"), reasoning_effort: "low" }, { thinking: { type: "adaptive", display: "summarized" }, tool_choice: forcing("messages", "read") }],
   ["a model that can't think is forced whatever the effort", "chat", "messages/claude-3-5-haiku", { ...forced("chat"), reasoning_effort: "low" }, { thinking: undefined, tool_choice: forcing("messages", "read") }],
   ["a budget becomes adaptive thinking", "messages", "messages/claude-opus-4-7", { thinking: budget(1024) }, { thinking: { type: "adaptive" } }],
   ["adaptive thinking becomes a budget under the cap", "messages", "messages/claude-haiku-4-5", { thinking: { type: "adaptive" } }, { thinking: budget(1500) }],
