@@ -43,6 +43,7 @@ const verdict = (approve: string) =>
 
 const ASKS: Record<Trigger | "executor", string> = {
   executor: "The executor asks for your advice. What should it do next?",
+  user: "The user has asked for you by name in their latest message. Answer what they ask, and tell the executor how to go on.",
   forced: "The executor is about to start on the user's request. How should it go about it?",
   before_tools: `The executor's last tool calls have not run yet, and are its first real action on this task. ${verdict("they should run as they are")}`,
   stuck: `The executor seems stuck: its last tool calls keep failing or repeating. Find the cause, and say what to do instead. ${verdict("it is only waiting for something, and should go on as it is")}`,
@@ -73,6 +74,7 @@ export function askText({ trigger, shortened, maxTokens }: AskTextOptions): stri
 
 const OCCASIONS: Record<Trigger | "earlier", string> = {
   earlier: "Your advisor said this earlier in the conversation.",
+  user: "The user asked for your advisor, which has now replied. Use its advice in your answer, and don't ask it again yet.",
   forced: "Your advisor has read the request. Use its advice in your answer.",
   before_tools:
     "Your advisor reviewed your last tool calls before they ran, and asks for changes. Act on them, then carry on.",

@@ -26,6 +26,8 @@ export type ResolveAdvisorsOptions = ValidateAdvisorsOptions & {
   readonly history: readonly Message[];
   readonly route?: RouteAdvice;
   readonly side: boolean;
+  /** A person has asked for a consultation. */
+  readonly asked?: boolean;
   readonly maxRounds: number;
   readonly deps: ConsultationDeps;
 };
@@ -37,6 +39,8 @@ export type Advising = {
   readonly uses: AdvisorUses;
   /** The advisor that checkpoints ask, and when they fire. */
   readonly checks?: { readonly advisor: Advisor; readonly checkpoints: readonly Checkpoint[] };
+  /** The advisor that a person has asked for. */
+  readonly asked?: Advisor;
   /** The advisor that `tool_choice` names, and whether the executor can be made to call it. */
   readonly forced?: { readonly advisor: Advisor; readonly byExecutor: boolean };
   /** Calls that the history ends with, and their advisor. */
@@ -69,7 +73,7 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
   const checks = checksOf(route?.checks ?? [], [advisors[0], standing[0]]);
   const forced = forcedAdvisor(request, advisors);
   const forcible = forced !== undefined && executors.every((executor) => canBeMadeToAsk(request, executor));
-  const needsUs = checks || deps.reserve || side || (forced && !forcible);
+  const needsUs = options.asked || checks || deps.reserve || side || (forced && !forcible);
   const delegated = !needsUs && isAnthropicsTool(advisors) && lead !== undefined && isNativePair(executors, lead);
 
   const inBlocks =
@@ -93,6 +97,7 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
     }),
     uses: new AdvisorUses({ nativeUses: usesSoFar(request.messages), closed: side }),
     checks: side ? undefined : checks,
+    asked: options.asked ? advisors[0] : undefined,
     forced: forced && !resumes ? { advisor: forced, byExecutor: forcible && options.maxRounds > 1 } : undefined,
     pending: inBlocks && pending.length ? { advisor: inBlocks, ids: pending } : undefined,
     allows,

@@ -1,7 +1,7 @@
-import { conversationOf, isSideRequest } from "../clients/identify.ts";
+import { conversationOf, speakerOf } from "../clients/identify.ts";
 import type { Reply } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
-import type { JsonObject } from "../core/json.ts";
+import { type JsonObject, stringOf } from "../core/json.ts";
 import type { ClientDialect, StreamWriter } from "../dialects/dialect.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type StoreWithTurn, Turn } from "../engine/turn.ts";
@@ -29,7 +29,8 @@ async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientReq
     signal,
     conversation: conversationOf(headers),
     traceparent: /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.exec(String(headers.traceparent))?.[0],
-    side: isSideRequest(request, headers),
+    speaker: speakerOf(request, headers),
+    advisor: stringOf(headers["x-conferee-advisor"])?.trim() || undefined,
   });
   return { request, turn, stored };
 }

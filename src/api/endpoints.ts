@@ -4,6 +4,7 @@ import type { ClientDialect } from "../dialects/dialect.ts";
 import { clientDialects, dialectOf } from "../dialects/index.ts";
 import type { Engine } from "../engine/engine.ts";
 import { answer, countTokens } from "./answer.ts";
+import { conversationStatus } from "./conversation-status.ts";
 import { type ClientRequest, type ResponseWriter, sendFault, sendJson } from "./exchange.ts";
 import { listModels } from "./list-models.ts";
 
@@ -38,6 +39,7 @@ function endpointsOf(dialect: ClientDialect): Endpoint[] {
 export const ENDPOINTS: readonly Endpoint[] = [
   ...clientDialects.flatMap(endpointsOf),
   { method: "GET", path: "/v1/models", handle: json(listModels) },
+  { method: "GET", path: "/v1/conversations/:param", handle: json(conversationStatus) },
   {
     method: "GET",
     path: "/v1/responses/:param",

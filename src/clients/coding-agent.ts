@@ -1,5 +1,6 @@
 import type { JsonObject } from "../core/json.ts";
 import type { Headers, ModelRequest } from "../core/request.ts";
+import type { Display } from "./display.ts";
 import type { Launcher } from "./launcher.ts";
 
 /** Whose request it is. A side request is an agent's housekeeping, such as a title or a compaction. */
@@ -41,6 +42,8 @@ export type CodingAgent = {
   /** The session that a request belongs to. Subagents belong to their parent's. */
   sessionOf(headers: Headers): string | undefined;
   roleOf(request: ModelRequest, headers: Headers): SpeakerRole;
+  /** How it is shown advice on an API that has no advisor blocks. */
+  readonly display?: Display;
   readonly launcher: Launcher;
   readonly wording: Wording;
   /** Its tools that don't always change something, by name. */

@@ -14,12 +14,11 @@ export function speakerOf(request: ModelRequest, headers: Headers): Speaker {
   return agent ? { agent, ...agent.roleOf(request, headers) } : ORDINARY_CLIENT;
 }
 
-export const isSideRequest = (request: ModelRequest, headers: Headers): boolean =>
-  speakerOf(request, headers).role === "side";
-
 /** Other applications send an agent's session header too, and it names their conversations as well. */
 export function conversationOf(headers: Headers): string | undefined {
   const name = headers["x-conferee-conversation"] || CODING_AGENTS.map((each) => each.sessionOf(headers)).find(Boolean);
-  if (!name) return undefined;
-  return /^[\x20-\x7e]{1,128}$/.test(String(name)) ? String(name) : digest(String(name));
+  return name ? conversationNamed(String(name)) : undefined;
 }
+
+/** The name under which a conversation is kept, which must fit in a response header. */
+export const conversationNamed = (name: string): string => (/^[\x20-\x7e]{1,128}$/.test(name) ? name : digest(name));

@@ -37,6 +37,9 @@ const route = z.strictObject({
     // YAML reads `no` and `off` as text, which would then be all that the executor is told.
     .refine((value) => typeof value !== "string" || !/^(yes|no|on|off|true|false)$/i.test(value), GUIDANCE)
     .default(true),
+  subagents: name.optional(),
+  show_advice: z.boolean().optional(),
+  safeguards: z.strictObject({ judge: name }).optional(),
   checkpoints: z
     .strictObject({
       before_tools: z.array(name).optional(),

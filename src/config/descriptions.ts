@@ -81,7 +81,7 @@ const ADVISOR = {
     ttl: "How long the cache lasts.",
   }),
   redact: "Masks credentials in all that it is sent. Default: true.",
-  stream: "Has no effect on a route, whose advice the client doesn't see.",
+  stream: "Has no effect on a route, whose advice is shown only once it is whole.",
   mcp_servers: "Servers whose read-only tools it may use.",
   max_tool_calls: "Its tool calls in one consultation. Default: 8.",
 };
@@ -91,6 +91,11 @@ const ROUTE = {
   fallbacks: "Executors to try next.",
   ...section("advisors", "The models that it may consult.", ADVISOR),
   guidance: "Tells the executor when to consult: true, false, or your own text.",
+  subagents: "A model or route for an agent's subagents. Default: this route, without its checkpoints.",
+  show_advice: "Shows consultations to the client. Default: on for Claude Code, Codex and opencode, off for others.",
+  ...section("safeguards", "For Claude Code's auto mode.", {
+    judge: "The model that checks each tool call for danger, where the executor's provider doesn't.",
+  }),
   ...section("checkpoints", "When the gateway consults the first advisor unasked.", {
     before_tools: "Before the first call to a tool that matches one of these globs.",
     stuck: "After this many rounds in a row that fail, or a cycle of rounds that has come this many times.",

@@ -63,6 +63,8 @@ function resolveRoute(
     target(route.executor, "executor"),
     ...route.fallbacks.map((model, index) => target(model, "fallbacks", index)),
   ] as const;
+  if (route.subagents && !Object.hasOwn(config.routes, route.subagents)) target(route.subagents, "subagents");
+  if (route.safeguards) target(route.safeguards.judge, "safeguards", "judge");
   const advisors = atPath(path, () => routeAdvisors(route.advisors, []));
   advisors.forEach(({ model = route.executor, fallbacks, toolServers }, index) => {
     const at = ["advisors", index];

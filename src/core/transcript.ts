@@ -69,7 +69,7 @@ export type Part = Text | Media | Reasoning | Call | Result | Reference | Consul
 export type Role = "system" | "user" | "assistant";
 
 /** Why the gateway, and not the executor, started a consultation. */
-export type Trigger = "forced" | "before_tools" | "stuck" | "every" | "done" | "custom";
+export type Trigger = "user" | "forced" | "before_tools" | "stuck" | "every" | "done" | "custom";
 
 /** What the gateway did at this point of a conversation. It holds no content, and is kept even when none is stored. */
 export type Mark = {

@@ -3,6 +3,7 @@ import type { Fault } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
 import type { Headers, ModelRequest } from "../core/request.ts";
+import type { Safeguards } from "../core/safeguards.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { PartStream } from "./part-stream.ts";
 
@@ -63,6 +64,7 @@ export type ClientDialect = {
   readonly advisorBlocks?: boolean;
   /** Its usage is the sum of a turn's rounds. Other clients take the input count for the size of their context. */
   readonly sumsRounds?: boolean;
+  readonly safeguards?: Safeguards;
 
   resolveReferences?(body: JsonObject, earlier: StoredItemLookup): Promise<ResolvedReferences>;
   readRequest(body: JsonObject, headers: Headers): ModelRequest;

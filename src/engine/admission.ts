@@ -50,6 +50,12 @@ export function checkRequest(engine: Engine, caller: Caller, request: ModelReque
     throw new Fault("forbidden", `${tier}: a key with a budget can't use this tier, because its price is unknown.`);
 }
 
+/** Throws a Fault for an advisor that is unknown, or that the key may not use. */
+export function checkAdvisor(engine: Engine, caller: Caller, model: string): void {
+  if (!allows(engine, caller, model)) throw forbidden(engine, caller, model);
+  engine.executorsOf(model);
+}
+
 /** Arguments can come as JSON inside strings, which the limit on the body doesn't see. */
 function valuesInArguments({ messages }: ModelRequest): number {
   let values = 0;

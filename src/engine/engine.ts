@@ -24,6 +24,7 @@ import { Store } from "../store/store.ts";
 import { McpServers } from "../tools/mcp-servers.ts";
 import { configuredAgents, runsOf } from "./agents.ts";
 import { LedgerWriter } from "./ledger-writer.ts";
+import { LiveTurns } from "./live-turns.ts";
 
 export const MEGABYTE = 1024 * 1024;
 const DAY_MS = 86_400_000;
@@ -68,6 +69,7 @@ export class Engine {
   readonly ledger: LedgerWriter;
   readonly network: Network;
   readonly runs: Runs;
+  readonly live = new LiveTurns();
   readonly #observers: ((turn: TurnRecord) => void)[] = [];
   readonly #closing = new AbortController();
   readonly #pruner: NodeJS.Timeout;

@@ -1,4 +1,7 @@
+import { asksForAdvice } from "../advisor/hooks/asked-advice.ts";
 import { type ResolvedAdvisors, resolveAdvisors } from "../advisor/resolve-advisors.ts";
+import { withoutShown } from "../clients/display.ts";
+import type { Speaker } from "../clients/identify.ts";
 import type { Route } from "../config/routes.ts";
 import { extend } from "../core/extend.ts";
 import { newId } from "../core/ids.ts";
@@ -17,8 +20,9 @@ export type TurnOptions = {
   readonly caller: Caller;
   readonly signal: AbortSignal;
   readonly conversation?: string;
-  /** An agent's housekeeping, on which no advice is spent. */
-  readonly side?: boolean;
+  readonly speaker?: Speaker;
+  /** A model that advises with a route's defaults, in place of any route's advisors. */
+  readonly advisor?: string;
   /** The model is not the executor of the work that it is shown, as a judge or a reviewer is, so it gets no credentials. */
   readonly masked?: boolean;
   /** The W3C trace context of the request. */
@@ -33,6 +37,7 @@ export type TurnStart = {
   /** The request as the client sent it. */
   readonly sent: ModelRequest;
   readonly options: TurnOptions;
+  readonly speaker: Speaker;
   readonly route?: Route;
   readonly executors: Targets;
   readonly tally: Tally;
@@ -50,11 +55,15 @@ export type PreparedTurn = TurnStart &
 
 /** Restores the hidden rounds, names the conversation and decides who advises. It asks no model. */
 export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
-  const { engine, sent, options, route, executors, tally } = start;
+  const { engine, sent, options, speaker, route, executors, tally } = start;
   const { config, memory } = engine;
-  const { caller, signal, side = false } = options;
-  const recalled = await memory.recall(caller.owner, sent.messages, options.conversation);
-  const tracked = route !== undefined || sent.tools.some(isAdvisor);
+  const { caller, signal } = options;
+  const visible = speaker.agent || route?.show_advice ? withoutShown(sent.messages) : sent.messages;
+  const recalled = await memory.recall(caller.owner, visible, options.conversation);
+  const advice = options.advisor
+    ? { guidance: true, checks: [], ...route, advisors: [{ model: options.advisor }] }
+    : route;
+  const tracked = advice !== undefined || sent.tools.some(isAdvisor);
   const conversation = options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
   // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
   const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
@@ -62,13 +71,14 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     request: extend(sent, { cachePrompt }),
     history: recalled.messages,
     executors,
-    route,
-    side,
+    route: advice,
+    side: speaker.role === "side",
+    asked: advice && speaker.role === "main" && asksForAdvice(visible),
     strict: config.advisor.strict,
     maxAdvisors: config.limits.advisors,
     maxRounds: config.limits.rounds,
     find: (model) => engine.targetOf(model),
-    allows: (model) => allows(engine, caller, model),
+    allows: (model) => allows(engine, caller, model) || isAdvisorOf(route, engine, model),
     deps: consultationDeps(engine, {
       models: start.models,
       owner: caller.owner,
@@ -79,4 +89,10 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     }),
   });
   return { ...start, ...resolved, recalled, conversation, tracked };
+}
+
+/** Whoever may use a route may also name one of its advisors, as Claude Code's --advisor does. */
+function isAdvisorOf(route: Route | undefined, { catalog }: Engine, model: string): boolean {
+  const target = catalog.find(model);
+  return Boolean(target && route?.advisors.some((each) => each.model && catalog.find(each.model)?.id === target.id));
 }

@@ -1,8 +1,11 @@
 import { advisorCallsHook } from "../advisor/hooks/advisor-calls.ts";
+import { askedAdviceHook } from "../advisor/hooks/asked-advice.ts";
 import { checkpointsHook } from "../advisor/hooks/checkpoints.ts";
 import { forcedAdviceHook } from "../advisor/hooks/forced-advice.ts";
 import type { LoopHook } from "../loop/hooks.ts";
+import { checkCallsHook } from "./check-calls.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
+import { showAdviceHook } from "./show-advice.ts";
 
 /** Makes a hook for one turn, or none if the turn has no use for it. */
 type HookMaker = (turn: PreparedTurn) => LoopHook | undefined;
@@ -10,8 +13,12 @@ type HookMaker = (turn: PreparedTurn) => LoopHook | undefined;
 /** Everything that can happen around a turn's rounds, in the order in which it is called. */
 const HOOKS: readonly HookMaker[] = [
   ({ advising }) => advising && advisorCallsHook(advising),
+  ({ advising }) => advising && askedAdviceHook(advising),
   ({ advising }) => advising && forcedAdviceHook(advising),
   ({ advising }) => advising && checkpointsHook(advising),
+  checkCallsHook,
+  (turn) => turn.advising && turn.engine.live.hookFor(turn),
+  showAdviceHook,
 ];
 
 export const hooksFor = (turn: PreparedTurn): LoopHook[] => HOOKS.flatMap((make) => make(turn) ?? []);

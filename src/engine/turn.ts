@@ -1,3 +1,6 @@
+import { withoutShownParts } from "../clients/display.ts";
+import { ORDINARY_CLIENT } from "../clients/identify.ts";
+import { subagentRoute } from "../config/subagents.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
@@ -7,7 +10,7 @@ import type { Tally } from "../ledger/tally.ts";
 import { idKeeper } from "../loop/call-ids.ts";
 import { type LoopResult, runLoop } from "../loop/loop.ts";
 import { prepareRequest } from "../providers/prepare/prepare-request.ts";
-import { checkRequest } from "./admission.ts";
+import { checkAdvisor, checkRequest } from "./admission.ts";
 import { clientUsage } from "./client-usage.ts";
 import { newTally } from "./consultation-deps.ts";
 import type { Engine } from "./engine.ts";
@@ -29,11 +32,15 @@ export class Turn {
 
   constructor(engine: Engine, sent: ModelRequest, options: TurnOptions) {
     checkRequest(engine, options.caller, sent);
+    if (options.advisor) checkAdvisor(engine, options.caller, options.advisor);
     this.tally = newTally(engine);
-    const [route, executors] = [engine.routes.get(sent.model), engine.executorsOf(sent.model)];
+    const { speaker = ORDINARY_CLIENT } = options;
+    const named = engine.routes.get(sent.model);
+    const route = named && speaker.role === "subagent" ? subagentRoute(named, engine.routes, engine.catalog) : named;
+    const executors = route?.executors ?? engine.executorsOf(sent.model);
     this.#keyBudget = guardKeyBudget(engine, options.caller, this.tally, options.signal);
     const models = this.#keyBudget?.models ?? engine.models;
-    this.#start = { engine, models, sent, options, route, executors, tally: this.tally, at: this.at };
+    this.#start = { engine, models, sent, options, speaker, route, executors, tally: this.tally, at: this.at };
   }
 
   /**
@@ -41,6 +48,11 @@ export class Turn {
    * `storeWithTurn` stores is committed. Throws a Fault, after recording that too.
    */
   async run(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
+    const { engine, options } = this.#start;
+    return this.#answer(sink, storeWithTurn).finally(() => engine.live.end(options.id));
+  }
+
+  async #answer(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
     const { engine, sent, executors, tally } = this.#start;
     await engine.ledger.catchUp();
     const turn = await this.#prepare();
@@ -58,7 +70,7 @@ export class Turn {
       wire: last.wire,
       usage: clientUsage(last.usage, tally, turn, sent.wire?.dialect),
     };
-    const memory = turn.recalled.idFor(shown);
+    const memory = turn.recalled.idFor(withoutShownParts(shown));
     await Promise.all([
       turn.recalled.remember(memory, added, turn.tracked ? turn.conversation : undefined),
       storeWithTurn?.(reply, memory),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Fault } from "../core/fault.ts";
 import type { Db, Store } from "../store/store.ts";
+import type { Tables } from "../store/tables.ts";
 import { withContent } from "./content.ts";
 import type { TurnRecord } from "./records.ts";
 
@@ -37,23 +38,43 @@ export class Turns {
   }
 
   async get(id: string): Promise<TurnRecord> {
-    const [turn] = await this.#find({ limit: 1 }, id);
+    const [turn] = await this.#find((db) => matching(db, { limit: 1 }, id));
     if (!turn) throw new Fault("not_found", `No turn has the id ${JSON.stringify(id.slice(0, 100))}.`);
     return turn;
   }
 
   /** Newest first. */
   list(filter: TurnFilter): Promise<TurnRecord[]> {
-    return this.#find(filter);
+    return this.#find((db) => matching(db, filter, undefined));
   }
 
-  async #find(filter: TurnFilter, id?: string): Promise<TurnRecord[]> {
+  /** A conversation's latest turns in which a consultation was asked for, granted or not. Newest first. */
+  consultingIn(owner: string, conversation: string, limit: number): Promise<TurnRecord[]> {
+    return this.#find((db) =>
+      matching(db, { key: owner, conversation, limit }, undefined).where((eb) =>
+        eb.or([eb("consultations", ">", 0), eb("record", "like", '%"dispatched":false%')]),
+      ),
+    );
+  }
+
+  /** Undefined for a conversation that has no turn yet. */
+  totalsOf(owner: string, conversation: string): Promise<Tables["conversation_usage"] | undefined> {
+    return this.#store.use((db) =>
+      db
+        .selectFrom("conversation_usage")
+        .selectAll()
+        .where((eb) => eb.and({ conversation, owner }))
+        .executeTakeFirst(),
+    );
+  }
+
+  async #find(ids: (db: Db) => ReturnType<typeof matching>): Promise<TurnRecord[]> {
     const rows = await this.#store.use((db) =>
       db
         .selectFrom("turns")
         .leftJoin("turn_content", "turn_content.id", "turns.id")
         .select(["record", "content", "turns.at"])
-        .where("turns.id", "in", matching(db, filter, id))
+        .where("turns.id", "in", ids(db))
         .orderBy("turns.id", "desc")
         .execute(),
     );

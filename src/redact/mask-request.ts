@@ -29,7 +29,7 @@ function maskMessage(message: Message, redact: Redactor): Message {
   return isSame(parts, message.parts) ? message : { ...message, parts, wire: undefined };
 }
 
-function maskPart(part: Part, redact: Redactor): Part {
+export function maskPart(part: Part, redact: Redactor): Part {
   /** The part itself if `original` holds no secret, and otherwise the masked text in its place. */
   const orMasked = (original: string): Part => {
     const masked = redact(original);

@@ -73,6 +73,8 @@ export async function startServer(
 
   const app = Fastify({
     bodyLimit: Math.ceil(body_mb * MEGABYTE),
+    // For a conversation's name, which a client chooses.
+    routerOptions: { maxParamLength: 1024 },
     requestTimeout: UPLOAD_MS,
     genReqId: () => newId("turn"),
     frameworkErrors: refuse,

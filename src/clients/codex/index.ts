@@ -2,6 +2,7 @@ import { type JsonObject, objectOf, parseJson, stringOf } from "../../core/json.
 import type { Headers } from "../../core/request.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
 import { effectOfCommand } from "../shell.ts";
+import { display } from "./display.ts";
 import { launcher } from "./launcher.ts";
 
 const METADATA_HEADER = "x-codex-turn-metadata";
@@ -36,6 +37,7 @@ export const codex: CodingAgent = {
   sent: (headers) => Boolean(headers[METADATA_HEADER]) || String(headers.originator).startsWith("codex"),
   sessionOf: (headers) => stringOf(headers["session-id"]),
   roleOf: (_request, headers) => roleOf(headers),
+  display,
   launcher,
   wording: {
     noteTags: `environment_context user_instructions turn_aborted hook_prompt skill subagent_notification

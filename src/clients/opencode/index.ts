@@ -1,5 +1,6 @@
 import { type JsonObject, stringOf } from "../../core/json.ts";
 import type { CodingAgent, Effect } from "../coding-agent.ts";
+import { asReasoning } from "../display.ts";
 import { effectOfCommand } from "../shell.ts";
 import { launcher } from "./launcher.ts";
 
@@ -30,6 +31,7 @@ export const opencode: CodingAgent = {
     if (!tools.length) return { role: "side" };
     return headers[PARENT_HEADER] ? { role: "subagent", id: String(headers[SESSION_HEADER]) } : { role: "main" };
   },
+  display: asReasoning,
   launcher,
   wording: {
     noteTags: ["system-reminder"],

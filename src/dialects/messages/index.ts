@@ -5,6 +5,7 @@ import { inSameContainer } from "./container.ts";
 import { COUNT_PATH, counting } from "./counting.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
+import { safeguards } from "./safeguards.ts";
 import { fitSettings, thinksOnBudget } from "./settings.ts";
 import { writeFault, writeReply, writeStream } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
@@ -20,6 +21,7 @@ export const messagesClient: ClientDialect = {
   prefills: true,
   advisorBlocks: true,
   sumsRounds: true,
+  safeguards,
   readRequest,
   writeReply,
   writeStream,
