@@ -33,11 +33,11 @@ function exchange(turn) {
 /** Every turn has a hidden consultation. Rows are written directly, since replaying each turn would be quadratic. */
 async function storedHistory(store, turns) {
   const history = [said("user", "Begin."), ...Array.from({ length: turns }, (_, turn) => exchange(turn)).flat()];
-  const rows = new ReplyKeys(history).spans.map(({ key, start }, turn) => {
+  const rows = new ReplyKeys(history, JSON.stringify(["", ""])).spans.map(({ key, start }, turn) => {
     const consult = call("advisor");
     const thought = { kind: "reasoning", text: prose(500, turn) };
     const messages = [assistant(thought, consult), answering(consult, prose(1000, turn)), history[start]];
-    return { id: `${OWNER}:${key}`, at: Date.now(), record: JSON.stringify({ messages }) };
+    return { id: `${OWNER}:${key}`, at: Date.now(), stamp: key, record: JSON.stringify({ messages }) };
   });
   await Promise.all(rows.map(store.grouped(insertAll)));
   return history;
@@ -65,14 +65,14 @@ function countQueries(store) {
 const folder = mkdtempSync(join(tmpdir(), "conferee-bench-"));
 const store = Store.at(folder);
 try {
-  const memory = new Memory(store, { content: true, ms: 86_400_000 });
+  const memory = new Memory(store, { content: true, ms: 86_400_000, home: null }, 2 ** 28);
   const cases = [];
   for (const turns of LENGTHS) cases.push({ name: turns, history: await storedHistory(store, turns) });
   const counter = countQueries(store);
   const samples = await interleave(cases, REPEATS, async ({ name: turns, history }) => {
     counter.queries = 0;
     const start = performance.now();
-    const { restored } = await memory.recall(OWNER, history);
+    const { restored } = await memory.recall({ messages: history }, { owner: OWNER, providers: [], tracked: false });
     const ms = performance.now() - start;
     assert.equal(restored, turns);
     return { ms, queries: counter.queries };

@@ -1,8 +1,10 @@
 import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
 import { type Config, parseConfig } from "../config/config.ts";
 import type { Skip } from "../config/values.ts";
 import type { EngineOptions } from "../engine/engine.ts";
 import { Engine } from "../engine/engine.ts";
+import { homeWithoutFile } from "../store/home.ts";
 
 export const USUAL_FILE = "conferee.yaml";
 
@@ -26,5 +28,6 @@ export async function fromConfig<T>(given: ConfigOption, make: (config: Config) 
 
 export function openEngine(given: ConfigOption, options?: EngineOptions, skip?: Skip): Promise<Engine> {
   const file = configFile(given);
-  return fromConfig(given, (config) => new Engine(config, options, { file: file && realpathSync(file) }), skip);
+  const source = () => (file ? { file: realpathSync(file) } : { home: homeWithoutFile(resolve(USUAL_FILE)) });
+  return fromConfig(given, (config) => new Engine(config, options, source()), skip);
 }

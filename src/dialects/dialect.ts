@@ -65,7 +65,13 @@ export type ClientDialect = {
   /** Its usage is the sum of a turn's rounds. Other clients take the input count for the size of their context. */
   readonly sumsRounds?: boolean;
   readonly safeguards?: Safeguards;
+  /** Its clients send a reply's reasoning back, seals and all, as its providers ask. */
+  readonly replaysReasoning?: boolean;
 
+  /** The person on whose behalf the client asks, if it says. */
+  userOf(request: ModelRequest): string | undefined;
+  /** Whether the client asks that the reply not be stored. */
+  forbidsStoring?(request: ModelRequest): boolean;
   resolveReferences?(body: JsonObject, earlier: StoredItemLookup): Promise<ResolvedReferences>;
   readRequest(body: JsonObject, headers: Headers): ModelRequest;
   writeReply(reply: Reply, context: ReplyContext): JsonObject;

@@ -1,9 +1,10 @@
 // What Chat and Responses have in common.
+
 import * as z from "zod";
 import type { Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
-import type { Format, Thinking } from "../core/request.ts";
+import type { Format, ModelRequest, Thinking } from "../core/request.ts";
 import { isEffort } from "../core/thinking.ts";
 import type { CacheMark, Part } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens, type Usage } from "../core/usage.ts";
@@ -126,3 +127,10 @@ export const choiceMode = z.enum(["auto", "none", "required"]);
 /** Some servers send no arguments at all for a function that takes none. */
 export const withArguments = (part: Part): Part =>
   part.kind === "call" && !part.form && !part.arguments ? { ...part, arguments: "{}" } : part;
+
+export function userOf({ wire }: ModelRequest): string | undefined {
+  const user = wire?.json.safety_identifier ?? wire?.json.user;
+  return user == null ? undefined : String(user);
+}
+
+export const forbidsStoring = ({ wire }: ModelRequest): boolean => wire?.json.store === false;

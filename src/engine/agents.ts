@@ -1,4 +1,3 @@
-import { atPath, checkServers } from "../config/routes.ts";
 import { Fault } from "../core/fault.ts";
 import { digest, newId } from "../core/ids.ts";
 import type { ModelRequest } from "../core/request.ts";
@@ -18,7 +17,6 @@ export function runsOf(
   agents: readonly AgentDefinition[] = configuredAgents(engine),
   overrides?: Partial<WorkerDeps>,
 ): Runs {
-  for (const agent of agents) checkModels(engine, agent);
   return new Runs(engine.store, agents, { ...workerDepsOf(engine), ...overrides });
 }
 
@@ -27,16 +25,8 @@ export function configuredAgents({ config, tools }: Engine, file?: string): Agen
   // Configs share the default data folder, and one must never run another's approved calls on its own tools.
   const home = config.data_dir || config.database_url || !file ? "" : `@${digest(file, 12)}`;
   return Object.entries(config.agents).map(([name, { mcp_servers, ...settings }]) => {
-    checkServers(mcp_servers, config, ["agents", name]);
     return { ...settings, name, id: name + home, tools: () => tools.toolsOf(mcp_servers) };
   });
-}
-
-function checkModels(engine: Engine, agent: AgentDefinition): void {
-  for (const role of ["model", "planner", "reviewer"] as const) {
-    const model = agent[role];
-    if (model) atPath(["agents", agent.name, role], () => engine.executorsOf(model));
-  }
 }
 
 /** A run's model calls are ordinary turns, so they get routes, hidden rounds, retries and the ledger. */

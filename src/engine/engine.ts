@@ -1,6 +1,7 @@
 import envPaths from "env-paths";
-import { type Config, ConfigFault } from "../config/config.ts";
-import { atPath, type OwnCheckpoints, type Route, resolveRoutes } from "../config/routes.ts";
+import { type CheckOptions, checkConfig } from "../config/check.ts";
+import type { Config } from "../config/config.ts";
+import type { Route } from "../config/routes.ts";
 import { asFault } from "../core/fault.ts";
 import { Keys } from "../keys/keys.ts";
 import { Rates } from "../keys/rates.ts";
@@ -11,15 +12,14 @@ import { Turns } from "../ledger/turns.ts";
 import { Memory } from "../memory/memory.ts";
 import { StoredResponses } from "../memory/responses.ts";
 import type { Environment } from "../models/presets.ts";
-import { Catalog } from "../providers/catalog.ts";
-import { configureProviders } from "../providers/configure.ts";
+import type { Catalog } from "../providers/catalog.ts";
 import { ModelClient } from "../providers/model-client.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Network, openNetwork } from "../providers/transport/network.ts";
 import { type Redactor, withOwnRedactor } from "../redact/redactor.ts";
-import type { AgentDefinition } from "../runs/agent.ts";
 import type { Runs } from "../runs/runs.ts";
-import { prune } from "../store/prune.ts";
+import { homeAt } from "../store/home.ts";
+import { Pruner } from "../store/pruner.ts";
 import { Store } from "../store/store.ts";
 import { McpServers } from "../tools/mcp-servers.ts";
 import { configuredAgents, runsOf } from "./agents.ts";
@@ -28,7 +28,6 @@ import { LiveTurns } from "./live-turns.ts";
 
 export const MEGABYTE = 1024 * 1024;
 const DAY_MS = 86_400_000;
-const PRUNE_EVERY_MS = 600_000;
 
 export type EngineOptions = {
   /** Where provider keys and proxy settings come from. Default: `process.env`. */
@@ -41,15 +40,14 @@ export type EngineOptions = {
   readonly redact?: Redactor;
 };
 
-/** `agents` are a program's own, in place of the config's, and `checkpoints` add to the routes'.
- * `file` is the config's real path. */
-type ConfigSource = {
-  readonly agents?: readonly AgentDefinition[];
-  readonly checkpoints?: OwnCheckpoints;
+type ConfigSource = Pick<CheckOptions, "agents" | "checkpoints"> & {
+  /** The config's real path, if it is a file. */
   readonly file?: string;
+  /** Sets it apart in the default folder. Default: by its file, or else by the program that is running. */
+  readonly home?: string;
 };
 
-/** The working parts for one config. Throws a `ConfigFault` if they can't be made from it. */
+/** The working parts for one config. Throws a `ConfigFault` if they can't be made from it, before it opens anything. */
 export class Engine {
   readonly config: Config;
   readonly options: EngineOptions;
@@ -70,34 +68,43 @@ export class Engine {
   readonly network: Network;
   readonly runs: Runs;
   readonly live = new LiveTurns();
+  readonly pruner: Pruner;
   readonly #observers: ((turn: TurnRecord) => void)[] = [];
   readonly #closing = new AbortController();
-  readonly #pruner: NodeJS.Timeout;
 
-  constructor(config: Config, options: EngineOptions = {}, { agents, checkpoints, file }: ConfigSource = {}) {
+  constructor(config: Config, options: EngineOptions = {}, { agents, checkpoints, file, home }: ConfigSource = {}) {
     const { env = process.env } = options;
     this.config = config;
     this.options = options;
     this.models = new ModelClient(withOwnRedactor(options.redact));
     this.dataDir = config.data_dir ?? envPaths("conferee", { suffix: "" }).data;
     this.network = openNetwork(env, config.timeouts.idle_s * 1000, config.limits.reply_mb * MEGABYTE);
-    this.catalog = catalogOf(config, env, this.network);
-    this.routes = resolveRoutes(config, this.catalog, checkpoints);
+    const checked = checkConfig(config, { env, network: this.network, agents, checkpoints });
+    this.catalog = checked.catalog;
+    this.routes = checked.routes;
     this.tools = new McpServers(config.mcp_servers);
 
-    const retention = { content: config.content.store, ms: Math.round(config.content.days * DAY_MS) };
+    const isShared = !config.data_dir && !config.database_url;
+    const retention = {
+      content: config.content.store,
+      ms: Math.round(config.content.days * DAY_MS),
+      home: isShared ? (home ?? homeAt(file ?? process.argv[1] ?? process.cwd())) : null,
+    };
+    const maxRestoredBytes = Math.round(2 * config.limits.body_mb * MEGABYTE);
     this.store = Store.at(this.dataDir, config.database_url);
-    this.memory = new Memory(this.store, retention);
-    this.responses = new StoredResponses(this.store, retention);
+    this.memory = new Memory(this.store, retention, maxRestoredBytes);
+    this.responses = new StoredResponses(this.store, retention, maxRestoredBytes);
     this.budgets = new Budgets(this.store);
     this.turns = new Turns(this.store, retention.ms);
-    this.keys = new Keys(this.store);
+    this.keys = new Keys(this.store, retention.home);
     this.rates = new Rates(this.store);
     this.reservations = new Reservations(this.store);
-    this.ledger = new LedgerWriter(this.store, retention.content);
+    this.ledger = new LedgerWriter(this.store, retention);
     if (options.onTurn) this.observe(options.onTurn);
-    this.#pruner = setInterval(() => this.prune(), PRUNE_EVERY_MS).unref();
-    this.runs = runsOf(this, agents ?? configuredAgents(this, file));
+    const defined = agents ?? configuredAgents(this, file);
+    this.runs = runsOf(this, defined);
+    const agentIds = defined.map(({ id }) => id);
+    this.pruner = new Pruner(this.store, retention, agentIds, (error) => this.report(error));
   }
 
   /** The models that a name stands for. Throws a `model_not_found` Fault. */
@@ -117,6 +124,7 @@ export class Engine {
 
   /** Tells the observers of a turn. One that throws doesn't cost the client its answer. */
   publish(turn: TurnRecord): void {
+    this.pruner.noteUse();
     for (const observer of this.#observers) {
       try {
         observer(turn);
@@ -149,44 +157,20 @@ export class Engine {
     await Promise.all([this.reservations.releaseLapsed(), this.ledger.recover()]);
   }
 
-  /** Recovers from crashes, and deletes expired content a little at a time. It runs every ten minutes. */
+  /** Recovers from crashes, and deletes expired content a little at a time. */
   async prune(): Promise<void> {
-    const cutoff = Math.round(Date.now() - this.config.content.days * DAY_MS);
-    const work = [this.recover(), prune(this.store, cutoff, this.#closing.signal)];
-    await Promise.all(work.map((each) => each.catch((error) => this.report(error))));
+    await Promise.all([this.recover().catch((error) => this.report(error)), this.pruner.prune()]);
   }
 
   async close(): Promise<void> {
     await this.runs.workers.stop();
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();
-    clearInterval(this.#pruner);
-    await Promise.all([this.network.dispatcher.close(), this.tools.close()]);
+    await Promise.all([this.network.dispatcher.close(), this.tools.close(), this.pruner.close()]);
     await this.ledger.catchUp()?.catch(() => {
       const lost = this.ledger.unwritten.map(({ id, key, executor, cost_usd }) => ({ id, key, executor, cost_usd }));
       this.options.onError?.(new Error(`These turns could not be written to the ledger: ${JSON.stringify(lost)}`));
     });
     await this.store.close();
   }
-}
-
-function catalogOf(
-  { providers, models, routes, default_provider }: Config,
-  env: Environment,
-  network: Network,
-): Catalog {
-  const configured = atPath([], () => configureProviders(providers, env, network));
-  const catalog = new Catalog({
-    providers: configured,
-    models,
-    defaultProvider: default_provider,
-    routes: Object.keys(routes),
-  });
-  if (default_provider && !catalog.providers.has(default_provider)) {
-    throw new ConfigFault(
-      ["default_provider"],
-      `no such provider; these are on: ${[...catalog.providers.keys()].join(", ")}`,
-    );
-  }
-  return catalog;
 }

@@ -3,6 +3,7 @@ import type { TurnSpend } from "../keys/turn-spend.ts";
 import { turnInserter } from "../ledger/insert-turns.ts";
 import { type OpenTurn, OpenTurns, type TurnCloser } from "../ledger/open-turns.ts";
 import type { TurnRecord } from "../ledger/records.ts";
+import type { Retention } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 
 type PendingTurn = { readonly turn: TurnRecord; readonly spend?: TurnSpend; readonly close?: TurnCloser };
@@ -31,10 +32,10 @@ export class LedgerWriter {
   #catchingUp?: Promise<void>;
   #retrying?: NodeJS.Timeout;
 
-  constructor(store: Store, storesContent: boolean) {
+  constructor(store: Store, retention: Retention) {
     this.#store = store;
-    this.#open = new OpenTurns(store, storesContent);
-    const insert = turnInserter(store, storesContent);
+    this.#open = new OpenTurns(store, retention.content);
+    const insert = turnInserter(store, retention);
     this.#record = store.grouped(async (db, pending) => {
       const turns: TurnRecord[] = [];
       for (const { turn, close } of pending) turns.push(close ? await close(db, turn) : turn);

@@ -53,17 +53,28 @@ export type PreparedTurn = TurnStart &
     readonly tracked: boolean;
   };
 
+const UNRECOGNISED =
+  "No reply in this history is recognised, so its advice and budget start afresh. Name the conversation with x-conferee-conversation.";
+
 /** Restores the hidden rounds, names the conversation and decides who advises. It asks no model. */
 export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
   const { engine, sent, options, speaker, route, executors, tally } = start;
   const { config, memory } = engine;
   const { caller, signal } = options;
   const visible = speaker.agent || route?.show_advice ? withoutShown(sent.messages) : sent.messages;
-  const recalled = await memory.recall(caller.owner, visible, options.conversation);
   const advice = options.advisor
     ? { guidance: true, checks: [], ...route, advisors: [{ model: options.advisor }] }
     : route;
   const tracked = advice !== undefined || sent.tools.some(isAdvisor);
+  const recalled = await memory.recall(extend(sent, { messages: visible }), {
+    owner: caller.owner,
+    route: route?.name,
+    providers: executors.map(({ provider }) => provider.name),
+    tracked,
+    conversation: options.conversation,
+  });
+  if (route?.budget && recalled.misses && !options.conversation && !recalled.conversation)
+    tally.warnings.push(UNRECOGNISED);
   const conversation = options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
   // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
   const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);

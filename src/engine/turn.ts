@@ -70,12 +70,9 @@ export class Turn {
       wire: last.wire,
       usage: clientUsage(last.usage, tally, turn, sent.wire?.dialect),
     };
-    const memory = turn.recalled.idFor(withoutShownParts(shown));
-    await Promise.all([
-      turn.recalled.remember(memory, added, turn.tracked ? turn.conversation : undefined),
-      storeWithTurn?.(reply, memory),
-      book(),
-    ]);
+    const output = { added, shown: withoutShownParts(shown) };
+    const memory = turn.recalled.remember(output, turn.tracked ? turn.conversation : undefined);
+    await Promise.all([memory.saving, storeWithTurn?.(reply, memory.id), book()]);
     return reply;
   }
 

@@ -5,6 +5,7 @@ import { globMatcher } from "../core/globs.ts";
 import { digest, newId } from "../core/ids.ts";
 import type { JsonObject } from "../core/json.ts";
 import { toNanos, toUsd } from "../models/prices.ts";
+import { keyOpens } from "../store/home.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { ANYONE, type Caller } from "./caller.ts";
@@ -31,22 +32,27 @@ const hashOf = (key: string) => digest(key, 64);
 
 const noSuchKey = () => new Fault("not_found", "No key has that id. It starts with key_, and is not the key itself.");
 
+const OF_ANOTHER_CONFIG =
+  "This key was made for another config, or before this one was moved. The operator makes one with: conferee keys create NAME --config FILE";
+
 /** Client keys. Each request reads its key from the store, so a new, changed or revoked key counts at once everywhere. */
 export class Keys {
   readonly #store: Store;
+  readonly #home: string | null;
   /** By id, with the settings that each was made from. */
   readonly #callers = new Map<string, { settings: string; caller: Caller }>();
   #anyExists = false;
   readonly #findAny;
   readonly #findByHash;
 
-  constructor(store: Store) {
+  constructor(store: Store, home: string | null) {
+    this.#home = home;
     this.#store = store;
     this.#findAny = store.statement<object, { id: string | null }>((db) =>
       db.selectFrom("keys").select(({ fn }) => fn.max("id").as("id")),
     );
-    this.#findByHash = store.statement<{ hash: string }, Row>((db, { hash }) =>
-      db.selectFrom("keys").select(["id", "settings", "revoked_at"]).where("hash", "=", hash),
+    this.#findByHash = store.statement<{ hash: string }, Row & { home: string | null }>((db, { hash }) =>
+      db.selectFrom("keys").select(["id", "settings", "revoked_at", "home"]).where("hash", "=", hash),
     );
   }
 
@@ -62,6 +68,7 @@ export class Keys {
       revoked_at: null,
       window_at: 0,
       window_count: 0,
+      home: this.#home,
     };
     await this.#store.transaction((db) => db.insertInto("keys").values(row).execute(), { sync: true });
     return { id, key, ...settings };
@@ -141,6 +148,7 @@ export class Keys {
   async authenticate(candidates: readonly string[]): Promise<Caller> {
     for (const key of candidates) {
       const [row] = await this.#store.use((db) => this.#findByHash(db, { hash: hashOf(key) }));
+      if (row && !keyOpens(row.home, this.#home)) throw new Fault("unauthenticated", OF_ANOTHER_CONFIG);
       if (row) return this.#callerFrom(row);
     }
     const problem = candidates.length

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Write } from "../store/group-commit.ts";
+import type { Retention } from "../store/retention.ts";
 import type { Db, Store } from "../store/store.ts";
 import { MEASURES, type Tables } from "../store/tables.ts";
 import { splitContent } from "./content.ts";
@@ -15,7 +16,7 @@ const adding = (table: string) =>
  * Returns a function that writes turns to the ledger, within a transaction. Sums by day and by
  * conversation are kept in the same transaction, so a summary never has to read the turns.
  */
-export function turnInserter(store: Store, storesContent: boolean): Write<TurnRecord> {
+export function turnInserter(store: Store, retention: Retention): Write<TurnRecord> {
   const insertTurn = store.statement<Tables["turns"]>((db, row) => db.insertInto("turns").values(row));
   const insertContent = store.statement<Tables["turn_content"]>((db, row) => db.insertInto("turn_content").values(row));
   const addToDay = store.statement<Tables["daily_usage"]>((db, row) =>
@@ -50,7 +51,8 @@ export function turnInserter(store: Store, storesContent: boolean): Write<TurnRe
       consultations,
       record: JSON.stringify(record),
     });
-    if (storesContent && content) await insertContent(db, { id, at, content: JSON.stringify(content) });
+    if (retention.content && content)
+      await insertContent(db, { id, at, home: retention.home, content: JSON.stringify(content) });
   }
 
   return async (db, turns) => {

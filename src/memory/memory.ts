@@ -1,102 +1,134 @@
-import { type Message, marksIn, type Part } from "../core/transcript.ts";
+import type { ModelRequest } from "../core/request.ts";
+import { isCall, type Message, marksIn, type Part } from "../core/transcript.ts";
+import { clientOf } from "../dialects/index.ts";
+import type { Retention } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
-import type { Tables } from "../store/tables.ts";
-import { ReplyKeys } from "./replies.ts";
-import { type ReplyRecord, restore } from "./restore.ts";
+import { hashOf } from "./digests.ts";
+import { firstFormatKeys } from "./first-format-keys.ts";
+import { omitShown } from "./omit.ts";
+import { RecordTable } from "./record-table.ts";
+import { chosenName, ReplyKeys, type Span } from "./replies.ts";
+import { type Claimant, chooseRecord, issuerOf, type ReplyRecord } from "./reply-record.ts";
+import { restore } from "./restore.ts";
 
-/** Whether content is stored, and for how long. */
-export type Retention = { readonly content: boolean; readonly ms: number };
+export type RecallOptions = Omit<Claimant, "scope"> & {
+  /** The client key that the records belong to. */
+  readonly owner: string;
+  /** The route that the request names. */
+  readonly route?: string;
+};
 
-export type RecallResult = {
+/** What a turn added to the transcript, and what its client was shown. */
+type TurnOutput = { readonly added: readonly Message[]; readonly shown: readonly Part[] };
+
+export type RecallResult = RestoredHistory & {
+  /** Stores the turn's reply. `id` names its record, and `saving` resolves once that is committed. */
+  remember(output: TurnOutput, conversation?: string): { readonly id: string; readonly saving?: Promise<void> };
+};
+
+type RestoredHistory = {
   /** The history with its hidden rounds back in place. */
   readonly messages: readonly Message[];
   /** The conversation of the latest reply that was found. */
   readonly conversation?: string;
   readonly restored: number;
-  /** Replies of ours whose record is gone. */
+  /** Replies that should have a record, and have none that is surely theirs. */
   readonly misses: number;
-  /** The id of the record for a reply that showed the client these parts. */
-  idFor(shown: readonly Part[]): string;
-  /** Stores what the turn added. Resolves once committed. */
-  remember(id: string, added: readonly Message[], conversation?: string): Promise<void>;
+  /** The assistant's messages that end the history, which the coming reply continues. */
+  readonly tail: readonly Message[];
 };
+
+/** A reply in a history, with the records that are stored under its key. */
+type Found = { readonly span: Span; readonly records?: readonly ReplyRecord[] };
 
 /** Keeps what clients don't send back: hidden rounds, private reasoning, and which checkpoints have fired. */
 export class Memory {
-  readonly #store: Store;
-  readonly #retention: Retention;
-  readonly #save: (row: Tables["memories"]) => Promise<void>;
-  readonly #forget: (id: string) => Promise<void>;
+  readonly table: RecordTable;
+  readonly #storesContent: boolean;
 
-  constructor(store: Store, retention: Retention) {
-    this.#store = store;
-    this.#retention = retention;
-    const upsert = store.statement<Tables["memories"]>((db, row) =>
-      db
-        .insertInto("memories")
-        .values(row)
-        .onConflict((conflict) => conflict.column("id").doUpdateSet(row)),
-    );
-    this.#save = store.grouped(async (db, rows) => {
-      for (const row of rows) await upsert(db, row);
-    });
-    const remove = store.statement<{ id: string }>((db, { id }) => db.deleteFrom("memories").where("id", "=", id));
-    this.#forget = store.grouped(async (db, ids) => {
-      for (const id of ids) await remove(db, { id });
-    });
+  /** `maxBytes` bounds the records that one request may bring in. */
+  constructor(store: Store, retention: Retention, maxBytes: number) {
+    this.table = new RecordTable(store, retention, maxBytes);
+    this.#storesContent = retention.content;
   }
 
-  /**
-   * One query, however long the history. `owner` is the client key that the records belong to, and `named` the client's
-   * name for the conversation.
-   */
-  async recall(owner: string, visible: readonly Message[], named?: string): Promise<RecallResult> {
-    const keys = new ReplyKeys(visible, named);
-    const records = await this.#find(keys.spans.map(({ key }) => `${owner}:${key}`));
-    const messages: Message[] = [];
-    const copy = (from: readonly Message[]) => {
-      for (const message of from) messages.push(message);
+  /** One query, however long the history. Throws `too_large` if its records are. */
+  async recall(request: ModelRequest, options: RecallOptions): Promise<RecallResult> {
+    const { owner, route, providers, conversation: named } = options;
+    const user = userOf(request, named);
+    const scope = hashOf(JSON.stringify([user, route ?? providers]));
+    const keys = new ReplyKeys(request.messages, JSON.stringify([user, chosenName(named)]));
+    const found = await this.#find(request.messages, keys.spans, options);
+    const history = restoreHistory(request.messages, found, { ...options, scope });
+
+    const remember: RecallResult["remember"] = ({ added, shown }, conversation) => {
+      const { key, minted } = keys.next(shown);
+      const [id, whole] = [`${owner}:${key}`, history.tail.concat(added)];
+      if (!conversation && !whole.some(holdsPrivateData)) return { id };
+      const kept = this.#storesContent ? contentToKeep(request, whole, shown) : { marks: marksIn(whole) };
+      return { id, saving: this.table.save({ id, minted, record: { scope, conversation, ...kept } }) };
     };
-    let [next, restored, misses] = [0, 0, 0];
-    let conversation: string | undefined;
-    let tail: readonly Message[] = [];
-    for (const { start, end, key, minted } of keys.spans) {
-      const record = records.get(`${owner}:${key}`);
-      const reply = record ? restore(visible.slice(start, end), record) : visible.slice(start, end);
-      copy(visible.slice(next, start));
-      copy(reply);
-      next = end;
-      if (start === keys.tailStart) tail = reply;
-      conversation = record?.conversation ?? conversation;
-      if (record?.messages) restored += 1;
-      if (!record && minted) misses += 1;
+    return { ...history, remember };
+  }
+
+  async #find(visible: readonly Message[], spans: readonly Span[], options: RecallOptions): Promise<Found[]> {
+    const lookUp = async (keys: readonly string[]) => {
+      const ids = keys.map((key) => `${options.owner}:${key}`);
+      const rows = await this.table.find(ids);
+      // A record is restored once, or a history that repeats a call id would swell with each copy.
+      return ids.map((id) => {
+        const row = rows.get(id);
+        rows.delete(id);
+        return row?.records;
+      });
+    };
+    const current = await lookUp(spans.map(({ key }) => key));
+    const found = spans.map((span, index) => ({ span, records: current[index] }));
+    const lastLost = found.findLastIndex(({ span, records }) => !span.minted && !records);
+    if (lastLost < 0 || !(await this.table.hasFirstFormat())) return found;
+    const oldKeys = firstFormatKeys(visible, spans.slice(0, lastLost + 1), options.conversation);
+    const old = await lookUp(oldKeys.map((key, index) => (spans[index]?.minted ? "" : key)));
+    return found.map(({ span, records }, index) => ({ span, records: records ?? old[index] }));
+  }
+}
+
+/** The person that a request says it is for. Claude Code adds its session to that, and a resumed one may have another. */
+const userOf = (request: ModelRequest, session = ""): string =>
+  (clientOf(request)?.userOf(request) ?? "").replace(session.length >= 32 ? session : "", "");
+
+/** Goes from the last reply to the first, since a later reply's conversation settles whose an earlier one is. */
+function restoreHistory(visible: readonly Message[], found: readonly Found[], claimant: Claimant): RestoredHistory {
+  const pieces: (readonly Message[])[] = [];
+  let [next, restored, misses] = [visible.length, 0, 0];
+  let latest: string | undefined;
+  let tail: readonly Message[] = [];
+  for (const { span, records = [] } of found.toReversed()) {
+    const record = chooseRecord(records, span.minted, claimant);
+    if (record?.conversation && !latest) {
+      latest = record.conversation;
+      claimant = { ...claimant, conversation: claimant.conversation ?? latest };
     }
-    copy(visible.slice(next));
-
-    const remember: RecallResult["remember"] = (id, added, conversation) => {
-      const whole = tail.concat(added);
-      // An earlier reply that read the same may have left hidden rounds, and they are not this one's.
-      if (!conversation && !whole.some(holdsPrivateData)) return this.#forget(id);
-      const record: ReplyRecord = this.#retention.content
-        ? { conversation, messages: whole }
-        : { conversation, marks: marksIn(whole) };
-      return this.#save({ id, at: Date.now(), record: JSON.stringify(record) });
-    };
-    return { messages, conversation, restored, misses, remember, idFor: (shown) => `${owner}:${keys.next(shown).key}` };
+    if (record?.messages) restored += 1;
+    if (!record && (span.minted || (claimant.tracked && span.end < visible.length))) misses += 1;
+    // Even where its record is withheld, a reply's sealed reasoning must go to no provider but its own.
+    const reply = restore(visible.slice(span.start, span.end), record ?? { issuer: records.map(issuerOf).at(-1) });
+    if (span.end === visible.length) tail = reply;
+    pieces.push(visible.slice(span.end, next), reply);
+    next = span.start;
   }
+  pieces.push(visible.slice(0, next));
+  return { messages: pieces.reverse().flat(), conversation: latest, restored, misses, tail };
+}
 
-  async #find(ids: readonly string[]): Promise<Map<string, ReplyRecord>> {
-    if (!ids.length) return new Map();
-    const rows = await this.#store.use((db) =>
-      db
-        .selectFrom("memories")
-        .select(["id", "record"])
-        .where(this.#store.oneOf("id", ids))
-        .where(({ eb }) => eb(eb("at", "+", this.#retention.ms), ">", Date.now()))
-        .execute(),
-    );
-    return new Map(rows.map(({ id, record }) => [id, JSON.parse(record)]));
-  }
+/** All of a reply or, for a client that asks us not to store it, only what that client can't send back. */
+function contentToKeep(request: ModelRequest, whole: readonly Message[], shown: readonly Part[]): ReplyRecord {
+  const client = clientOf(request);
+  if (!client?.forbidsStoring?.(request)) return { messages: whole };
+  const [only] = whole;
+  const isAsIssued = (part: Part) => clientOf(part) === client && !(isCall(part) && part.issuedId);
+  if (client.replaysReasoning && only && whole.length === 1 && !only.afresh && only.parts.every(isAsIssued))
+    return { issuer: only.issuer };
+  return { messages: omitShown(whole, shown) };
 }
 
 /** Plain text needs no record. Calls may carry signatures and minted ids. */

@@ -1,9 +1,11 @@
 import { sql } from "kysely";
 import { Fault } from "../core/fault.ts";
-import { isObject, type JsonObject } from "../core/json.ts";
+import { isObject, type JsonObject, objectOf } from "../core/json.ts";
+import { cutoffOf, type Retention, renew } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import type { Retention } from "./memory.ts";
+import { ResponseInputs, type SerialisedInput } from "./response-inputs.ts";
+import { swollen, unlessOver } from "./size-limit.ts";
 
 /** A response, with the input that it added to the chain before it. */
 export type StoredResponse = {
@@ -14,6 +16,12 @@ export type StoredResponse = {
   readonly memory: string;
 };
 
+type Saving = {
+  readonly row: Omit<Tables["responses"], "input">;
+  readonly input?: SerialisedInput;
+  readonly outputIds: readonly unknown[];
+};
+
 const WHY_MISSING = {
   response: "It may have expired, been deleted, or been made with store: false.",
   item: "It may have expired, been deleted, been made with store: false, or share its id with another item.",
@@ -22,15 +30,22 @@ const WHY_MISSING = {
 const outputOf = (response: JsonObject): JsonObject[] =>
   Array.isArray(response.output) ? response.output.filter(isObject) : [];
 
+const isInstruction = (item: unknown) => objectOf(item).role === "system" || objectOf(item).role === "developer";
+
 /** The responses that clients can read, continue and refer to, each visible to the key that made it. */
 export class StoredResponses {
   readonly #store: Store;
   readonly #retention: Retention;
-  readonly #save: (entry: StoredResponse & { owner: string }) => Promise<void>;
+  readonly #maxBytes: number;
+  readonly #inputs: ResponseInputs;
+  readonly #save: (saving: Saving) => Promise<void>;
 
-  constructor(store: Store, retention: Retention) {
+  /** `maxBytes` bounds the items that one request may bring in. */
+  constructor(store: Store, retention: Retention, maxBytes: number) {
     this.#store = store;
     this.#retention = retention;
+    this.#maxBytes = maxBytes;
+    this.#inputs = new ResponseInputs(store, retention);
     const insert = store.statement<Tables["responses"]>((db, row) => db.insertInto("responses").values(row));
     // An id that a provider has used twice leads nowhere, since it could lead into another conversation.
     const index = store.statement<Tables["response_items"]>((db, row) =>
@@ -39,18 +54,39 @@ export class StoredResponses {
         .values(row)
         .onConflict((conflict) => conflict.column("id").doUpdateSet({ at: row.at, response: sql.lit("") })),
     );
-    this.#save = store.grouped(async (db, entries) => {
-      for (const { owner, previous = null, input, response, memory } of entries) {
-        const [id, at] = [String(response.id), Date.now()];
-        const items = JSON.stringify(input.concat(outputOf(response)));
-        await insert(db, { id, owner, at, previous, items, memory, response: JSON.stringify(response) });
-        for (const item of outputOf(response)) await index(db, { id: `${owner}:${item.id}`, at, response: id });
+    this.#save = store.grouped(async (db, savings) => {
+      for (const { row, input, outputIds } of savings) {
+        await insert(db, { ...row, input: input ? await this.#inputs.add(db, input) : null });
+        for (const id of outputIds) await index(db, { id: `${row.owner}:${id}`, at: row.at, response: row.id });
       }
     });
   }
 
-  save(owner: string, entry: StoredResponse): Promise<void> | undefined {
-    return this.#retention.content ? this.#save({ ...entry, owner }) : undefined;
+  save(owner: string, { previous, input, response, memory }: StoredResponse): Promise<void> | undefined {
+    const { content, home } = this.#retention;
+    if (!content) return undefined;
+    const output = outputOf(response);
+    // A lone item, or what follows `previous`, repeats nothing. Instructions stay apart, as they may differ each time.
+    const resent = !previous && input.length > 1;
+    const opening = resent
+      ? Math.max(
+          input.findIndex((item) => !isInstruction(item)),
+          0,
+        )
+      : 0;
+    const row = {
+      id: String(response.id),
+      owner,
+      home,
+      at: Date.now(),
+      previous: previous ?? null,
+      preamble: opening ? JSON.stringify(input.slice(0, opening)) : null,
+      items: JSON.stringify(resent ? output : input.concat(output)),
+      response: JSON.stringify(response),
+      memory,
+    };
+    const shared = resent ? this.#inputs.serialise(owner, input.slice(opening)) : undefined;
+    return this.#save({ row, input: shared, outputIds: output.map(({ id }) => id) });
   }
 
   async read(owner: string, id: string): Promise<JsonObject> {
@@ -68,66 +104,100 @@ export class StoredResponses {
 
   async delete(owner: string, id: string): Promise<void> {
     await this.read(owner, id);
-    await this.#store.transaction(async (db) => {
+    await this.#store.inOrder(async (db) => {
       const deleting = db.deleteFrom("responses").where("owner", "=", owner).where("id", "=", id);
-      for (const { memory } of await deleting.returning("memory").execute())
+      for (const { memory, input } of await deleting.returning(["memory", "input"]).execute()) {
         await db.deleteFrom("memories").where("id", "=", memory).execute();
+        await this.#inputs.release(db, input);
+      }
     });
   }
 
-  /** Every input and output item of the chain that ends with `id`, in order. */
+  /** Every input and output item of the chain that ends with `id`, in order. The whole chain is then in use. */
   async history(owner: string, id: string): Promise<unknown[]> {
-    const columns = ["responses.id", "responses.at", "responses.previous", "responses.items"] as const;
-    const rows = await this.#store.use((db) =>
+    const rows = await this.#chain(owner, id);
+    if (rows.some(({ bytes }) => bytes > this.#maxBytes))
+      throw swollen("previous_response_id: The responses of this chain", this.#maxBytes);
+    const byId = new Map(rows.map((row) => [row.id, row]));
+    const turns: unknown[][] = [];
+    for (let link: string | null | undefined = id; link; link = byId.get(link)?.previous) {
+      const row = byId.get(link);
+      const input = row?.input ? await this.#inputs.read(row.input) : [];
+      if (!row || !input || this.#expired(row)) throw this.#missing("response", link, "previous_response_id");
+      turns.push(JSON.parse(row.items), input, JSON.parse(row.preamble ?? "[]"));
+    }
+    await renew(this.#store, "responses", rows, this.#retention, owner);
+    return turns.reverse().flat();
+  }
+
+  /** Output items by id. Throws if any is unknown, or if they are too large, counting each as often as it is named. */
+  async items(owner: string, ids: readonly string[]): Promise<Map<unknown, JsonObject>> {
+    const keys = [...new Set(ids)].map((id) => `${owner}:${id}`);
+    const entries = await this.#store.use((db) =>
+      db.selectFrom("response_items").selectAll().where(this.#store.oneOf("id", keys)).execute(),
+    );
+    const holders = new Map(entries.map(({ id, response }) => [id, response]));
+    const rows = await this.#itemsOf(owner, [...new Set(holders.values())]);
+    const tooLarge = () => swollen("input: The items that are referred to", this.#maxBytes);
+    const items = new Map<unknown, JsonObject>();
+    for (const row of rows) {
+      if (row.items === null) throw tooLarge();
+      for (const item of JSON.parse(row.items))
+        if (holders.get(`${owner}:${item?.id}`) === row.id) items.set(item.id, item);
+    }
+    const sizes = new Map([...items].map(([id, item]) => [id, JSON.stringify(item).length]));
+    const unknown = ids.find((id) => !items.has(id));
+    if (unknown !== undefined) throw this.#missing("item", unknown, "input");
+    if (ids.reduce((sum, id) => sum + (sizes.get(id) ?? 0), 0) > this.#maxBytes) throw tooLarge();
+    await renew(this.#store, "response_items", entries, this.#retention);
+    await renew(this.#store, "responses", rows, this.#retention, owner);
+    return items;
+  }
+
+  /** The links from `id` back, each with the `bytes` so far. It stops once those are too many. */
+  #chain(owner: string, id: string) {
+    const columns = ["link.id", "link.at", "link.previous", "link.preamble", "link.input", "link.items"] as const;
+    const size = sql<number>`cast(octet_length(link.items) as bigint)`;
+    return this.#store.use((db) =>
       db
-        .withRecursive("chain(id, at, previous, items)", (db) =>
+        .withRecursive("chain(id, at, previous, preamble, input, items, bytes)", (db) =>
           db
-            .selectFrom("responses")
-            .select(columns)
+            .selectFrom("responses as link")
+            .select([...columns, size.as("bytes")])
             .where("owner", "=", owner)
             .where("id", "=", id)
             .unionAll(
               db
                 .selectFrom("chain")
-                .innerJoin("responses", "responses.id", "chain.previous")
-                .select(columns)
-                .where("owner", "=", owner),
+                .innerJoin("responses as link", "link.id", "chain.previous")
+                .select([...columns, sql<number>`chain.bytes + ${size}`.as("bytes")])
+                .where("owner", "=", owner)
+                .where("chain.bytes", "<=", this.#maxBytes),
             ),
         )
         .selectFrom("chain")
         .selectAll()
         .execute(),
     );
-    const byId = new Map(rows.map((row) => [row.id, row]));
-    const turns: unknown[][] = [];
-    for (let link: string | null | undefined = id; link; link = byId.get(link)?.previous) {
-      const row = byId.get(link);
-      if (!row || this.#expired(row)) throw this.#missing("response", link, "previous_response_id");
-      turns.push(JSON.parse(row.items));
-    }
-    return turns.reverse().flat();
   }
 
-  /** Output items by id. Throws if any is unknown. */
-  async items(owner: string, ids: readonly string[]): Promise<Map<unknown, JsonObject>> {
-    const keys = ids.map((id) => `${owner}:${id}`);
-    const rows = await this.#store.use((db) =>
-      db
-        .selectFrom("responses")
-        .select(["response", "at"])
-        .where("owner", "=", owner)
-        .where("id", "in", db.selectFrom("response_items").select("response").where(this.#store.oneOf("id", keys)))
-        .execute(),
-    );
-    const output = rows.filter((row) => !this.#expired(row)).flatMap((row) => outputOf(JSON.parse(row.response)));
-    const items = new Map(output.map((item) => [item.id, item]));
-    const unknown = ids.find((id) => !items.has(id));
-    if (unknown !== undefined) throw this.#missing("item", unknown, "input");
-    return items;
+  /** Each of these responses' `items`, which are null if they are too large together. */
+  #itemsOf(owner: string, ids: readonly string[]) {
+    const wanted = sql<boolean>`owner = ${owner} and ${this.#store.oneOf("id", ids)}`;
+    const items = unlessOver(this.#maxBytes, "responses", "items", wanted);
+    return this.#store
+      .use((db) =>
+        db
+          .selectFrom("responses")
+          .select(["id", "at", items.as("items")])
+          .where(wanted)
+          .execute(),
+      )
+      .then((rows) => rows.filter((row) => !this.#expired(row)));
   }
 
   #expired({ at }: { at: number }): boolean {
-    return at + this.#retention.ms <= Date.now();
+    return at <= cutoffOf(this.#retention);
   }
 
   #missing(what: keyof typeof WHY_MISSING, id: string, param?: string): Fault {

@@ -1,3 +1,4 @@
+import { type Config, parseConfig } from "../config/config.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { TurnRecord } from "../ledger/records.ts";
@@ -75,6 +76,8 @@ export class Service {
     const old = this.engine;
     this.engine = next.observe(this.#onTurn);
     next.runs.workers.watch();
+    old.pruner.retire();
+    next.pruner.serve();
     const retiring = Promise.all([old.runs.workers.stop(), ...this.#inFlight]).then(() => {
       this.engine.ledger.takeOver(old.ledger);
       return old.close();
@@ -91,9 +94,16 @@ export class Service {
   }
 }
 
+const isBlank = (config: Config) => JSON.stringify(config) === JSON.stringify(parseConfig({}));
+
 function checkSuccessor(old: Engine, next: Engine): void {
   const [changed] = Object.entries(FIXED).find(([, read]) => read(next) !== read(old)) ?? [];
   if (changed) throw new Fault("invalid_config", `${changed}: changing it needs a restart.`);
+  // A file is empty or cut short while an editor writes it, and what it then leaves out must not fall to its default.
+  if (isBlank(next.config) && !isBlank(old.config))
+    throw new Fault("invalid_config", "The config file is empty. To serve with no config, restart.");
+  if (next.config.content.store && !old.config.content.store)
+    throw new Fault("invalid_config", "content.store: turning it on needs a restart.");
   // An empty store has no keys, so the gateway would fall open.
   if (old.dataDir === IN_MEMORY && !old.config.database_url)
     throw new Fault("invalid_config", `data_dir: a reload would empty the store in ${IN_MEMORY}.`);

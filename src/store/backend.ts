@@ -12,6 +12,8 @@ export type Backend = {
   synced<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Called first in a group commit, whose rows other processes may be updating in another order. */
   queue?(db: Db): Promise<unknown>;
+  /** Removes what copies of deleted rows it can from the disk. */
+  scrub?(): Promise<unknown>;
   /** Whether an error is about the values in a row, so that trying that row again is pointless. */
   refuses(error: unknown): boolean;
   /** A list of strings, sent as one parameter, that `in` can take. */

@@ -48,6 +48,7 @@ export function sqlite(dataDir: string): Backend {
           .execute(work)
           .finally(() => sql`pragma synchronous = normal`.execute(connection));
       }),
+    scrub: () => sql`pragma wal_checkpoint(truncate)`.execute(db),
     refuses: (error) => /constraint failed|too big|datatype mismatch/.test(String(error)),
     listOf: (values) => sql`(select value from json_each(${JSON.stringify(values)}))`,
   };

@@ -75,6 +75,11 @@ export class Store {
     return (item) => this.#groups.add(write, item);
   }
 
+  /** A transaction that takes its turn among group commits, so that it can't deadlock with one or come between its steps. */
+  inOrder(work: (db: Db) => Promise<unknown>): Promise<void> {
+    return this.#groups.add(runEach, work);
+  }
+
   /** The items that `queue` adds before it returns are committed all or none. */
   together<T>(queue: () => T): T {
     return this.#groups.together(queue);
@@ -85,26 +90,44 @@ export class Store {
     return error instanceof Fault && this.#backend.refuses(error.cause);
   }
 
+  /** Removes what copies of deleted rows it can from the disk. */
+  async scrub(): Promise<void> {
+    await this.use(async () => this.#backend.scrub?.());
+  }
+
   get closed(): boolean {
     return this.#users === 0;
   }
 
   /**
-   * Compiles a statement once, since building it costs more than running it. `build` gets values that are their own
-   * names, and must use no other parameters.
+   * Compiles a statement once, since building it costs more than running it. `build` gets a placeholder for each
+   * value. Any other parameter throws: write a constant with `sql.lit`.
    */
   statement<Values extends object, Row = unknown>(
     build: (db: Db, values: Values) => { compile(): CompiledQuery },
   ): (db: Db, values: Values) => Promise<Row[]> {
-    let compiled: CompiledQuery | undefined;
-    return async (db, values) => {
-      compiled ??= build(
-        this.#backend.db,
-        Object.fromEntries(Object.keys(values).map((name) => [name, name])) as Values,
-      ).compile();
-      const parameters = compiled.parameters.map((name) => values[name as keyof Values]);
-      return (await db.executeQuery<Row>({ ...compiled, parameters })).rows;
+    let statement: { readonly query: CompiledQuery; readonly names: readonly (keyof Values)[] } | undefined;
+    const compile = (values: Values) => {
+      const nameOf = new Map(Object.keys(values).map((name) => [`\0${name}`, name as keyof Values]));
+      const placeholders = Object.fromEntries([...nameOf].map(([placeholder, name]) => [name, placeholder]));
+      const query = build(this.#backend.db, placeholders as Values).compile();
+      const names = query.parameters.map((parameter) => {
+        const name = nameOf.get(parameter as string);
+        if (name === undefined) throw new Error(`The parameter ${parameter} is none of the values of: ${query.sql}`);
+        return name;
+      });
+      return { query, names };
     };
+    return async (db, values) => {
+      statement ??= compile(values);
+      const parameters = statement.names.map((name) => values[name]);
+      return (await db.executeQuery<Row>({ ...statement.query, parameters })).rows;
+    };
+  }
+
+  /** A list that `in` can take, as one parameter. */
+  listOf(values: readonly string[]): RawBuilder<unknown> {
+    return this.#backend.listOf(values);
   }
 
   /** `column in (values)`, as one parameter however many values there are. */
@@ -120,6 +143,10 @@ export class Store {
     await this.#backend.db.destroy();
   }
 }
+
+const runEach: Write<(db: Db) => Promise<unknown>> = async (db, works) => {
+  for (const work of works) await work(db);
+};
 
 async function migrate(db: Db): Promise<void> {
   const { error } = await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateToLatest();

@@ -23,6 +23,9 @@ export type Measures = Record<(typeof MEASURES)[number], number>;
 /** The statuses of a run that is over. */
 export const ENDED = ["completed", "rejected", "cancelled", "failed"] as const;
 
+/** Whose row this is, in the default folder: see home.ts. */
+type Homed = { home: string | null };
+
 /** Times are milliseconds since the epoch. `owner` is a client key's id, or empty when the gateway is open. */
 export type Tables = {
   turns: {
@@ -38,21 +41,27 @@ export type Tables = {
   };
   /** What a turn in flight has been billed so far. `at` is when its process last renewed it. */
   open_turns: { id: string; at: number; record: string };
-  turn_content: { id: string; at: number; content: string };
+  turn_content: { id: string; at: number; content: string } & Homed;
   daily_usage: { day: string; owner: string; route: string; model: string } & Measures;
   conversation_usage: { conversation: string; owner: string; route: string; at: number } & Measures;
   budgets: { conversation: string; owner: string; at: number; consultations: number; spent: number };
-  memories: { id: string; at: number; record: string };
-  /** `items` is what a response adds to its chain, input then output, without the tools that `response` repeats. */
+  /** `at` is the last use. `stamp` changes with each write, and is null in a row of version 0.1.0. */
+  memories: { id: string; at: number; record: string; stamp: string | null } & Homed;
+  /** Each config's retention, in the default folder. `agents` is a JSON list of ids. A row counts until `until`. */
+  homes: { id: string; content: number; keep_ms: number; agents: string; until: number | null };
+  /** A response adds to its chain the items in `preamble`, in the row of `response_inputs` that `input` names, and in `items`. */
   responses: {
     id: string;
     owner: string;
     at: number;
     previous: string | null;
+    preamble: string | null;
+    input: string | null;
     items: string;
     response: string;
     memory: string;
-  };
+  } & Homed;
+  response_inputs: { id: string; parent: string | null; items: string; at: number } & Homed;
   runs: {
     id: string;
     owner: string;
@@ -76,6 +85,7 @@ export type Tables = {
     revoked_at: number | null;
     window_at: number;
     window_count: number;
+    home: string | null;
   };
   /** `spent` includes the estimates in `reservations`. */
   key_spend: { owner: string; period: string; spent: number };

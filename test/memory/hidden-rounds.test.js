@@ -92,10 +92,11 @@ describe("replies that read the same", () => {
     ).toEqual(["Hi.", "Yes.", "Why?"]);
   });
 
-  test("the latest wins when nothing sets them apart", async () => {
-    const { json, upstream } = await start();
+  test("neither gets any advice back when nothing sets them apart", async () => {
+    const { json, upstream, turns } = await start();
     for (const messages of [hi, hi, after(hi)]) await json("/v1/chat/completions", { model: "coder", messages });
-    expect(adviceIn(upstream.requests.at(-1))).toEqual(["Advice 2"]);
+    expect(adviceIn(upstream.requests.at(-1))).toEqual(["Advice 3"]);
+    expect((await turns()).at(-1).restore_misses).toBe(1);
   });
 
   test("a client can send back the conversation's name that it was given", async () => {
@@ -110,10 +111,10 @@ describe("replies that read the same", () => {
     const { memory } = (await start()).engine;
     const call = { kind: "call", id: `call_cf${"0".repeat(20)}`, name: "read", arguments: "{}" };
     const reply = { role: "assistant", parts: [call] };
-    const { remember, idFor } = await memory.recall("mine", []);
-    await remember(idFor([call]), [reply]);
-    expect(await memory.recall("mine", [reply])).toMatchObject({ restored: 1, misses: 0 });
-    expect(await memory.recall("theirs", [reply])).toMatchObject({ restored: 0, misses: 1 });
+    const recall = (owner, messages) => memory.recall({ messages }, { owner, providers: [], tracked: false });
+    await (await recall("mine", [])).remember({ added: [reply], shown: [call] }).saving;
+    expect(await recall("mine", [reply])).toMatchObject({ restored: 1, misses: 0 });
+    expect(await recall("theirs", [reply])).toMatchObject({ restored: 0, misses: 1 });
   });
 });
 

@@ -36,7 +36,7 @@ test("pruned content doesn't linger in free pages", async ({ onTestFinished }) =
   const memory = { id: "old", at: 0, record: "secret".repeat(10_000) };
   await store.use((db) => db.insertInto("memories").values(memory).execute());
   expect(await holdsIt()).toBe(true);
-  await prune(store, 1);
+  await prune(store, { retention: { content: true, ms: 1000, home: null } });
   expect(await holdsIt()).toBe(false);
 });
 

@@ -90,7 +90,7 @@ test("other work goes on between the batches of a pruning", async (context) => {
   await store.use((db) =>
     db
       .insertInto("memories")
-      .values([...rows, memory("new", 2)])
+      .values([...rows, memory("new", Date.now())])
       .execute(),
   );
   let otherWork = 0;
@@ -101,7 +101,10 @@ test("other work goes on between the batches of a pruning", async (context) => {
     setImmediate(() => otherWork++);
     return result;
   }
-  await prune({ use, transaction: (work) => store.transaction(work) }, 1);
+  await prune(
+    { use, transaction: (work) => store.transaction(work) },
+    { retention: { content: true, ms: 60_000, home: null } },
+  );
   expect(batches.length).toBeGreaterThan(2);
   expect(new Set(batches).size).toBe(batches.length);
   expect(await memoriesIn(store)).toEqual(["new"]);

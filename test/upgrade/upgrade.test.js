@@ -73,7 +73,9 @@ async function upgrade(release, place) {
 }
 
 async function expectKeysAndSpend({ before, url, admin }) {
-  expect((await admin("/keys")).data).toMatchObject(before.keys);
+  expect((await admin("/keys")).data).toMatchObject(
+    before.keys.map((key) => ({ ...key, spent_usd: key.spent_usd ?? 0 })),
+  );
   await expect(callerOf(url, before.revokedKey)("/v1/models")).rejects.toThrow("401");
   const { turns, consultations, cost_usd } = before.total;
   expect(cost_usd).toBeGreaterThan(0);

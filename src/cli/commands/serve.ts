@@ -46,7 +46,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   obeySignals(server, Number(options.stopWith), log);
   const needsKey = !isLoopback(options.host) || (await engine.keys.anyExists());
   console.log(welcome(server, needsKey));
-  void engine.prune();
+  engine.pruner.serve();
 }
 
 function obeySignals(server: Server, starter: number, log: Logger): void {

@@ -1,5 +1,5 @@
 import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
-import { writeFault } from "../openai.ts";
+import { forbidsStoring, userOf, writeFault } from "../openai.ts";
 import { unframeSse } from "../sse.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
@@ -12,7 +12,16 @@ const PATH = "/chat/completions";
 const MOST_STOPS = 4;
 
 /** OpenAI's Chat Completions API. */
-export const chatClient: ClientDialect = { name: "chat", path: PATH, readRequest, writeReply, writeStream, writeFault };
+export const chatClient: ClientDialect = {
+  name: "chat",
+  path: PATH,
+  userOf,
+  forbidsStoring,
+  readRequest,
+  writeReply,
+  writeStream,
+  writeFault,
+};
 
 /** The same API, as OpenAI and the many servers that imitate it serve it. */
 export const chatUpstream: UpstreamDialect = {

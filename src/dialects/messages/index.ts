@@ -1,3 +1,4 @@
+import { objectOf } from "../../core/json.ts";
 import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
 import { unframeSse } from "../sse.ts";
 import { keepBetas } from "./betas.ts";
@@ -22,6 +23,7 @@ export const messagesClient: ClientDialect = {
   advisorBlocks: true,
   sumsRounds: true,
   safeguards,
+  userOf: ({ wire }) => objectOf(wire?.json.metadata).user_id?.toString(),
   readRequest,
   writeReply,
   writeStream,

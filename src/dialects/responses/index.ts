@@ -1,5 +1,5 @@
 import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
-import { writeFault } from "../openai.ts";
+import { forbidsStoring, userOf, writeFault } from "../openai.ts";
 import { unframeSse } from "../sse.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
@@ -13,6 +13,9 @@ const PATH = "/responses";
 export const responsesClient: ClientDialect = {
   name: "responses",
   path: PATH,
+  replaysReasoning: true,
+  userOf,
+  forbidsStoring,
   resolveReferences,
   readRequest,
   writeReply,
