@@ -8,6 +8,7 @@ import { buildBrief } from "../dist/advisor/brief/build-brief.js";
 import { resultOf, said } from "../dist/core/transcript.js";
 import { summariseUsage, summaryQuery } from "../dist/ledger/summary.js";
 import { Turns, turnFilter } from "../dist/ledger/turns.js";
+import { maskRequest } from "../dist/redact/mask-request.js";
 import { redact } from "../dist/redact/redact.js";
 import { Store } from "../dist/store/store.js";
 import { MEASURES } from "../dist/store/tables.js";
@@ -43,11 +44,12 @@ function transcriptOf(bytes) {
 }
 
 async function brief() {
-  const [advisor] = routeAdvisors([{ caching: { type: "ephemeral" } }], []);
   for (const kilobytes of [400, 4000]) {
-    const matter = { trigger: "executor", tools: [], transcript: transcriptOf(kilobytes * 1000) };
-    for (const room of [32_000, 200_000]) {
-      await time(`brief: ${kilobytes} KB into ${room} tokens`, 41, () => buildBrief(advisor, matter, room, 2048));
+    const input = { trigger: "executor", tools: [], transcript: transcriptOf(kilobytes * 1000) };
+    for (const brief of ["focused", "full"]) {
+      const [advisor] = routeAdvisors([{ brief, caching: { type: "ephemeral" } }], []);
+      const build = () => buildBrief(advisor, input, { room: 200_000, redact });
+      await time(`${brief} brief of ${kilobytes} KB, masked`, 41, () => maskRequest({ ...build(), tools: [] }, redact));
     }
   }
 }

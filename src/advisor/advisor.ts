@@ -10,11 +10,11 @@ import {
   type Tool,
 } from "../core/request.ts";
 import type { CacheMark } from "../core/transcript.ts";
-import { redact } from "../redact/redact.ts";
 import { toolDescription } from "./prompts.ts";
 
-/** A route's advisor can also be given tools. */
+/** A route's advisor can also be given tools, and a choice of brief. */
 export type RouteAdvisor = AdvisorParameters & {
+  readonly brief?: "focused" | "full";
   readonly mcp_servers?: readonly string[];
   readonly max_tool_calls?: number;
 };
@@ -30,14 +30,17 @@ export type Advisor = {
   readonly fallbacks: readonly string[];
   readonly instructions?: string;
   readonly forwards: boolean;
+  /** It is shown what the question needs of the transcript, and can ask for the rest. */
+  readonly focused: boolean;
   readonly maxUses: number;
   /** Undefined for the model's own cap. */
   readonly maxTokens?: number;
+  /** `maxTokens` is a default of ours, which may be raised to leave room for thinking. */
+  readonly capGrows: boolean;
   readonly thinking?: Thinking;
   readonly temperature?: number;
   readonly cache?: CacheMark;
-  /** Readies any text that it is sent: masks credentials, unless redaction is off. */
-  readonly clean: (text: string) => string;
+  /** Whether credentials are masked in what it is sent. */
   readonly redacts: boolean;
   readonly streams: boolean;
   readonly toolServers: readonly string[];
@@ -96,6 +99,7 @@ function withDefaults({ type, parameters, cache }: Declared, toolName: string, h
   const { name, model, reasoning } = parameters;
   const forwards = parameters.forward_transcript ?? defaults.forwards;
   const caching = parameters.caching ?? (!type && hasClientTools && { ttl: undefined });
+  const cap = parameters.max_completion_tokens ?? parameters.max_tokens;
   const properties = {
     ...(!native && {
       prompt: {
@@ -129,15 +133,16 @@ function withDefaults({ type, parameters, cache }: Declared, toolName: string, h
     fallbacks: parameters.fallbacks ?? [],
     instructions: parameters.instructions || undefined,
     forwards,
+    focused: !type && forwards && parameters.brief !== "full",
     maxUses: parameters.max_uses ?? defaults.maxUses,
-    maxTokens: parameters.max_completion_tokens ?? parameters.max_tokens ?? defaults.maxTokens,
+    maxTokens: cap ?? defaults.maxTokens,
+    capGrows: !type && !cap,
     thinking:
       reasoning?.effort || reasoning?.max_tokens
         ? { effort: reasoning.effort ?? undefined, budget: reasoning.max_tokens ?? undefined }
         : undefined,
     temperature: parameters.temperature ?? undefined,
     cache: caching ? { ttl: caching.ttl } : undefined,
-    clean: parameters.redact === false ? (text) => text : redact,
     redacts: parameters.redact !== false,
     streams: parameters.stream ?? false,
     toolServers: parameters.mcp_servers ?? [],

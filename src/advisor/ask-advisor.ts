@@ -4,7 +4,7 @@ import type { Reply, Sink } from "../core/events.ts";
 import { asFault, Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { ToolSource } from "../core/server-tool.ts";
-import { isCall, replyText } from "../core/transcript.ts";
+import { isCall, type Part, replyText } from "../core/transcript.ts";
 import { NO_TOKENS } from "../core/usage.ts";
 import type { ConsultationReservation } from "../ledger/budgets.ts";
 import type { Tally } from "../ledger/tally.ts";
@@ -13,11 +13,20 @@ import { toNanos } from "../models/prices.ts";
 import type { Attempt } from "../providers/attempt.ts";
 import type { ModelClient } from "../providers/model-client.ts";
 import type { Target, Targets } from "../providers/provider.ts";
+import { keepSecrets } from "../redact/redactor.ts";
 import type { Advisor } from "./advisor.ts";
-import { type AdvisorTools, advisorToolsFor } from "./advisor-tools.ts";
-import { buildBrief, type ConsultationInput } from "./brief/build-brief.ts";
+import {
+  type AdvisorRequest,
+  type AdvisorRequestOptions,
+  advisorRequest,
+  NoAdvice,
+  retryOf,
+} from "./advisor-request.ts";
+import { serverLookups } from "./advisor-tools.ts";
+import type { ConsultationInput } from "./brief/build-brief.ts";
 import { failure, failureOf } from "./failures.ts";
 import { truncationMark } from "./prompts.ts";
+import { withoutThinking } from "./verdict.ts";
 
 /** What a turn's consultations share. */
 export type ConsultationDeps = {
@@ -44,11 +53,6 @@ export type AskAdvisorResult = {
   readonly shortened?: boolean;
   readonly cause?: string;
 };
-
-/** Assumed for a model whose context window nobody has stated. */
-const DEFAULT_WINDOW = 128_000;
-/** After a provider says that the brief is too long, it is cut to this share. */
-const SHRINK = 0.5;
 
 /** Gets advice as it is written. A returned promise holds the advisor back. */
 export type TextSink = (text: string) => Promise<void> | undefined;
@@ -116,39 +120,24 @@ class Consultation {
   }
 
   async #ask(target: Target): Promise<Outcome> {
-    const advisor = this.#advisor;
-    const window = target.profile.context_window ?? target.listing.contextWindow() ?? DEFAULT_WINDOW;
-    const cap = advisor.maxTokens ?? Math.min(target.profile.max_output ?? 8192, Math.floor(window / 4));
-    const advisorTools = await advisorToolsFor(advisor, this.#deps.tools, (window - cap) / 4, this.#deps.signal);
-    const fitting = (room: number) => this.#requestFor(target, room, cap, advisorTools);
-    const request = fitting(window - cap - (advisorTools?.room ?? 0));
-    if (!request) throw new Fault("context_overflow", `nothing useful fits in the context window of ${target.id}`);
-    if (!(await this.#admitted(target, request))) return failure("budget_exceeded");
-    try {
-      return await this.#converse(target, request, advisorTools);
-    } catch (error) {
-      const tooLong = failureOf(asFault(error)) === "prompt_too_long";
-      const shorter = tooLong && advisor.forwards && fitting(estimatePrompt(request) * SHRINK);
-      if (!shorter) throw error;
-      return this.#converse(target, shorter, advisorTools);
+    const [advisor, input] = [this.#advisor, this.#input];
+    const { tools, signal, models } = this.#deps;
+    const redact = advisor.redacts ? models.redact : keepSecrets;
+    const lookups = await serverLookups(advisor, tools, signal);
+    let options: AdvisorRequestOptions | undefined = { advisor, target, input, redact, lookups };
+    let asking = advisorRequest(options);
+    if (!asking) throw new Fault("context_overflow", `nothing useful fits in the context window of ${target.id}`);
+    if (!(await this.#admitted(target, asking.request))) return failure("budget_exceeded");
+    for (;;) {
+      this.#shortened = asking.shortened;
+      try {
+        return await this.#converse(target, asking);
+      } catch (error) {
+        options = this.#streamed ? undefined : retryOf(options, asking.request, asFault(error));
+        asking = options && advisorRequest(options);
+        if (!options || !asking) throw error;
+      }
     }
-  }
-
-  #requestFor(target: Target, room: number, maxTokens: number, advisorTools?: AdvisorTools): ModelRequest | undefined {
-    const { thinking, temperature, cache, tool } = this.#advisor;
-    const brief = buildBrief(this.#advisor, this.#input, room, this.#advisor.maxTokens);
-    if (!brief) return undefined;
-    this.#shortened = brief.shortened;
-    return {
-      model: target.id,
-      messages: brief.messages,
-      tools: advisorTools?.tools ?? [],
-      stream: this.#onText !== undefined,
-      maxTokens,
-      thinking,
-      temperature,
-      cacheKey: cache && `${this.#deps.cacheKey()}-${tool.name}`.slice(0, 64),
-    };
   }
 
   async #admitted(target: Target, request: ModelRequest): Promise<boolean> {
@@ -163,12 +152,17 @@ class Consultation {
     return this.#reservation !== undefined;
   }
 
-  async #converse(target: Target, request: ModelRequest, advisorTools: AdvisorTools | undefined): Promise<Outcome> {
-    const { models, signal } = this.#deps;
+  async #converse(target: Target, { request, tools }: AdvisorRequest): Promise<Outcome> {
+    const { models, signal, cacheKey } = this.#deps;
+    const { cache, tool } = this.#advisor;
     const streamed = () => this.#streamed;
     const { last, stop } = await runLoop({
-      request,
-      hooks: advisorTools ? [{ tools: advisorTools }] : [],
+      request: {
+        ...request,
+        stream: this.#onText !== undefined,
+        cacheKey: cache && `${cacheKey()}-${tool.name}`.slice(0, 64),
+      },
+      hooks: tools ? [{ tools }] : [],
       maxRounds: this.#advisor.maxToolCalls + 1,
       lastTextOnly: true,
       sink: this.#textSink(),
@@ -183,7 +177,7 @@ class Consultation {
               return streamed();
             },
           },
-          judge: (reply) => judge(reply, advisorTools !== undefined && round.toolChoice?.mode !== "none"),
+          judge: (reply) => judge(reply, tools !== undefined && round.toolChoice?.mode !== "none"),
           onAttempt: (attempt) => {
             this.#dispatched = true;
             this.#enter(attempt);
@@ -192,7 +186,7 @@ class Consultation {
         }),
     });
     const cut = stop === "length";
-    const advice = replyText(last.parts).trim() + (cut ? truncationMark(request.maxTokens) : "");
+    const advice = adviceIn(last.parts) + (cut ? truncationMark(request.maxTokens) : "");
     return {
       status: "ok",
       model: target.name,
@@ -221,12 +215,10 @@ class Consultation {
   }
 }
 
+const adviceIn = (parts: readonly Part[]) => withoutThinking(replyText(parts));
+
 function judge({ stop, parts }: Reply, mayCall: boolean): Fault | undefined {
   if (stop === "refusal") return new Fault("refused", "the advisor refused");
-  if (replyText(parts).trim() || (mayCall && stop === "tools" && parts.some(isCall))) return undefined;
-  const why =
-    stop === "length"
-      ? "spent its whole output cap on thinking; raise max_completion_tokens or lower reasoning.effort"
-      : "gave an empty reply";
-  return new Fault("empty_reply", `the advisor ${why}`);
+  if (adviceIn(parts) || (mayCall && stop === "tools" && parts.some(isCall))) return undefined;
+  return new NoAdvice(stop === "length");
 }

@@ -35,8 +35,12 @@ Reply with a short numbered list: the next steps in order, or the corrections th
 
 const LOOKING = "You have read-only tools. Use them only to check a fact that your advice depends on.";
 
-export const advisorPrompt = (instructions: string | undefined, hasTools: boolean): string =>
-  [ROLE, hasTools && LOOKING, instructions].filter(Boolean).join("\n\n");
+const ABRIDGED = `The record is abridged, and its items are numbered. In an outline, each line stands for one or more items. If your advice depends on something that was left out, get it with read_record, and don't ask the executor for it.`;
+
+export type AdvisorPromptOptions = { readonly hasTools: boolean; readonly canReadRecord: boolean };
+
+export const advisorPrompt = (instructions: string | undefined, options: AdvisorPromptOptions): string =>
+  [ROLE, options.canReadRecord && ABRIDGED, options.hasTools && LOOKING, instructions].filter(Boolean).join("\n\n");
 
 const verdict = (approve: string) =>
   `Judge against what the user asked for, not against the executor's own account of it. Begin your reply with one word: APPROVE if ${approve}, or REVISE followed by what must change. Don't ask for polish that the user didn't ask for.`;
@@ -59,12 +63,15 @@ export type AskTextOptions = {
   readonly trigger: Trigger | "executor";
   readonly shortened: boolean;
   readonly maxTokens?: number;
+  /** The calls that the question is about, by number and tool. */
+  readonly calls: readonly string[];
 };
 
-export function askText({ trigger, shortened, maxTokens }: AskTextOptions): string {
+export function askText({ trigger, shortened, maxTokens, calls }: AskTextOptions): string {
   const words = Math.ceil(Math.min(USUAL_WORDS, (maxTokens ?? Infinity) * WORDS_PER_TOKEN * 0.8));
   const lines = [
     ASKS[trigger],
+    calls.length > 0 && `Look first at these calls: ${calls.join(", ")}.`,
     shortened &&
       "The record was shortened to fit, and the gaps are marked. Say so if you need something that was left out.",
     `Stay under ${words} words.${maxTokens ? ` Your reply, thinking included, is cut off at ${maxTokens} tokens.` : ""}`,

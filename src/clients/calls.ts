@@ -44,3 +44,9 @@ export const steadyText = ({ content }: Result): string =>
     (text, { wording }) => (wording.stamps ? text.replace(wording.stamps, "") : text),
     textOf(content),
   );
+
+const ASKS_PERSON = new Set(CODING_AGENTS.flatMap(({ asksPerson }) => asksPerson));
+
+/** Whether a result is a person's doing: their answer to a question, or their refusal with any reason that they gave. */
+export const holdsPersonsAnswer = (call: Call | undefined, result: Result): boolean =>
+  ASKS_PERSON.has(call?.name ?? "") || outcomeOf(result) === "refused";

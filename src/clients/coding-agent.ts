@@ -16,6 +16,10 @@ export type Wording = {
   readonly noteTags: readonly string[];
   /** Its notes that have no tag. */
   readonly notes: RegExp;
+  /** Those of its notes that only remind the model of a habit or a rule of its own. */
+  readonly reminders: RegExp;
+  /** Finds, in a note or at the end of a result, what a person typed while it worked. Group 1 is their words. */
+  readonly relayed?: RegExp;
   /** The note with which it hands a task back after compacting the history. */
   readonly compacted: RegExp;
   /** Results after which the rest of the message is the agent's, whatever it says. */
@@ -28,6 +32,8 @@ export type Wording = {
   readonly refusal: RegExp;
   /** Its own system prompts. */
   readonly boilerplate: RegExp;
+  /** A system text that shows an application to be built on it, with a prompt of its own. */
+  readonly inApplication?: RegExp;
   /** The project's instructions, such as AGENTS.md, out of one of its notes or system prompts. */
   instructionsIn(text: string): string | undefined;
 };
@@ -46,6 +52,8 @@ export type CodingAgent = {
   readonly display?: Display;
   readonly launcher: Launcher;
   readonly wording: Wording;
+  /** Its tools whose result is a person's answer. */
+  readonly asksPerson: readonly string[];
   /** Its tools that don't always change something, by name. */
   readonly tools: Readonly<Record<string, Effect | ((input: JsonObject) => Effect)>>;
 };

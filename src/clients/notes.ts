@@ -23,7 +23,7 @@ export function isNote(text: string): boolean {
 }
 
 /** Some agents put notes before or after the person's words, in the same text. */
-function withoutNotes(text: string): string {
+export function withoutNotes(text: string): string {
   let rest = text.trim();
   for (let tag = OPENS_NOTE.exec(rest)?.[1]; tag; tag = OPENS_NOTE.exec(rest)?.[1]) {
     const end = rest.indexOf(`</${tag}>`);
@@ -59,6 +59,22 @@ export const personsWords = (message: Message): string =>
 /** Whether a system text is an agent's own prompt. An application's system prompt is not. */
 export const isBoilerplate = (text: string): boolean =>
   WORDINGS.some(({ boilerplate }) => boilerplate.test(text.trimStart()));
+
+/** Whether a system text shows that an application with a prompt of its own is built on an agent. */
+export const isApplicationOnAgent = (text: string): boolean =>
+  WORDINGS.some(({ inApplication }) => inApplication?.test(text));
+
+/** Whether a note says nothing about the work itself. */
+export const isReminder = (note: string): boolean => WORDINGS.some(({ reminders }) => reminders.test(note.trimStart()));
+
+const LONGEST_RELAYED = 20_000;
+
+/** What a person typed while the agent worked, where it passes that on in a note, or in one that ends a result. */
+export function relayedWords(text: string): string | undefined {
+  if (!closingTag(text.slice(-100).trimEnd())) return undefined;
+  const end = text.slice(-LONGEST_RELAYED);
+  return WORDINGS.map(({ relayed }) => relayed?.exec(end)?.[1]).find(Boolean);
+}
 
 /** The project's own instructions, such as CLAUDE.md or AGENTS.md, where a note or an agent's prompt holds them. */
 export function projectInstructionsIn(text: string): string | undefined {

@@ -22,6 +22,7 @@ const named = <T extends z.ZodType>(value: T) =>
 const routeAdvisor = z.strictObject({
   ...advisorParameters.shape,
   reasoning: advisorParameters.shape.reasoning.unwrap().unwrap().strict().nullish(),
+  brief: z.enum(["focused", "full"]).optional(),
   mcp_servers: z.array(name).optional(),
   max_tool_calls: count.optional(),
 });

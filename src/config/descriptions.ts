@@ -80,6 +80,8 @@ const ADVISOR = {
     type: "Always ephemeral.",
     ttl: "How long the cache lasts.",
   }),
+  brief:
+    "focused: what the question needs, with a tool to read the rest. full: the whole transcript. Default: focused.",
   redact: "Masks credentials in all that it is sent. Default: true.",
   stream: "Has no effect on a route, whose advice is shown only once it is whole.",
   mcp_servers: "Servers whose read-only tools it may use.",

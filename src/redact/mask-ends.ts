@@ -9,11 +9,14 @@ const MARGIN = 2560;
 const OPENING = 256;
 const ARMOUR_LINE = 64;
 
+/** A cut can fall inside a character that takes two code units. */
+const whole = (piece: string) => piece.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
+
 /** At most the first `length` characters of a text, masked. */
 export function maskedHead(text: string, length: number, redact: Redactor): string {
   const masked = redact(text.slice(0, length + MARGIN));
   const isWhole = text.length <= length + MARGIN;
-  return masked.slice(0, isWhole ? length : Math.max(0, Math.min(length, masked.length - MARGIN)));
+  return whole(masked.slice(0, isWhole ? length : Math.max(0, Math.min(length, masked.length - MARGIN))));
 }
 
 /** About `length` characters of a text from `start` on, masked. */
@@ -22,12 +25,13 @@ export function maskedFrom(text: string, start: number, length: number, redact: 
   const end = start + length;
   const window = lead + text.slice(start, end + MARGIN);
   const masked = redact(window);
-  if (masked === window) return text.slice(start, end);
+  if (masked === window) return whole(text.slice(start, end));
   // The two agree up to the cut, or up to a secret that lies across it, which is then shown as its mask.
   const maskedLead = redact(lead);
   let from = 0;
   while (from < maskedLead.length && masked[from] === maskedLead[from]) from += 1;
-  return masked.slice(from, text.length <= end + MARGIN ? undefined : Math.max(from, masked.length - MARGIN));
+  const isToEnd = text.length <= end + MARGIN;
+  return whole(masked.slice(from, isToEnd ? undefined : Math.max(from, masked.length - MARGIN)));
 }
 
 /** The margin before `index`. If a private key or one long word reaches across all of it, then its opening too. */

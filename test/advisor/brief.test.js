@@ -4,22 +4,24 @@ import { routeAdvisors } from "../../src/advisor/advisor.ts";
 import { buildBrief } from "../../src/advisor/brief/build-brief.ts";
 import { estimatePrompt } from "../../src/core/estimate.ts";
 import { resultOf, said } from "../../src/core/transcript.ts";
+import { redact } from "../../src/redact/redact.ts";
 import { call, inTurn, startRoute, wholeText, work } from "../support/routes.js";
 import { ADVICE, DIALECTS } from "../support/scripts.js";
 
 const consult = [call("advisor", { prompt: "What next?" })];
 const reads = (count) => Array.from({ length: count }, (_, path) => call("read", { path }));
+const FULL = { brief: "full" };
 const SHORTENED = "The record was shortened";
 
-describe("caching", () => {
+describe("caching a full brief", () => {
   const marksIn = ({ body }) =>
     body.messages[0].content.flatMap((block, index) => (block.cache_control ? [index] : []));
 
   test.each(DIALECTS)("for a %s client, each brief marks where the one before ended", async (api) => {
     const edits = Array(25).fill(call("edit"));
-    const small = inTurn(consult, reads(15), edits, reads(15), [...consult, ...reads(1)], reads(15), "Done.");
+    const small = inTurn(consult, reads(15), edits, reads(15), [...consult, call("edit")], reads(15), "Done.");
     const route = { checkpoints: { before_tools: ["edit"], done: true } };
-    const gateway = await startRoute({ route, models: { small, big: () => "REVISE" } });
+    const gateway = await startRoute({ route, advisor: FULL, models: { small, big: () => "REVISE" } });
     await work(gateway.agent(api), "Fix it.");
     const briefs = gateway.briefs();
     expect(briefs).toHaveLength(4);
@@ -34,7 +36,12 @@ describe("caching", () => {
   test.each(["chat", "responses"])("on %s, a conversation has one cache key and a growing prefix", async (up) => {
     const small = (seen) => (seen.parts.at(-1).kind === "result" ? "Answer." : consult);
     const big = () => ({ parts: [ADVICE], usage: { input: 100, cacheRead: 900 } });
-    const gateway = await startRoute({ up, models: { small, big }, config: { models: { big: { cache_key: true } } } });
+    const gateway = await startRoute({
+      up,
+      advisor: FULL,
+      models: { small, big },
+      config: { models: { big: { cache_key: true } } },
+    });
     const chat = gateway.agent("chat");
     for (const request of ["One.", "Two.", "Three."]) await chat.say(request);
     await gateway.agent("chat").say("Another.");
@@ -68,7 +75,7 @@ describe("caching", () => {
         .flat(),
       "Done.",
     );
-    const gateway = await startRoute({ models: { small, big } });
+    const gateway = await startRoute({ advisor: FULL, models: { small, big } });
     await work(gateway.agent("chat"), "Fix it.", () => "line\n".repeat(50));
     const { advisor_cost_usd, advisor_input_tokens } = (await gateway.admin("/usage")).body.total;
     expect(advisor_cost_usd).toBeLessThan((advisor_input_tokens * 5e-6) / 2);
@@ -92,8 +99,9 @@ describe("caching", () => {
 });
 
 describe("fitting", () => {
-  const [advisor] = routeAdvisors([{}], []);
-  const briefOf = (transcript, room) => buildBrief(advisor, { trigger: "executor", tools: [], transcript }, room, 2048);
+  const [advisor] = routeAdvisors([FULL], []);
+  const briefOf = (transcript, room) =>
+    buildBrief(advisor, { trigger: "executor", tools: [], transcript }, { room, redact });
   const textsOf = (brief) => brief.messages[1].parts.map((part) => part.text ?? part.kind);
   const sizeOf = ({ messages }) => estimatePrompt({ messages, tools: [] });
   const IMAGE = { kind: "image", source: { mediaType: "image/png", base64: "AAAA" } };
@@ -215,7 +223,11 @@ describe("what the advisor is sent", () => {
       [call("advisor", { prompt: `Why does ${secret("question")} fail?` })],
       "Done.",
     );
-    const gateway = await startRoute({ up, advisor: { instructions: secret("instructions") }, models: { small } });
+    const gateway = await startRoute({
+      up,
+      advisor: { ...FULL, instructions: secret("instructions") },
+      models: { small },
+    });
     const tools = [
       { name: "read", description: secret("tool"), input_schema: { type: "object", title: secret("schema") } },
     ];
@@ -257,7 +269,7 @@ describe("what the advisor is sent", () => {
     const gateway = await startRoute({ models: { small } });
     await work(gateway.agent("chat"), "Fix it.", () => forged);
     const parts = gateway.briefs()[0].parts.filter(({ role }) => role === "user");
-    const tags = parts.map(({ text }) => text.match(/<\W*(quoted|ask)/gi).join(" "));
+    const tags = parts.map(({ text }) => text.match(/<[\s/\u200b]*(quoted|ask)/gi).join(" "));
     expect(new Set(tags)).toEqual(new Set(["<quoted </quoted", "<quoted </quoted <ask </ask"]));
   });
 });

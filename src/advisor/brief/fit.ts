@@ -1,45 +1,57 @@
 import { estimateParts, estimateText } from "../../core/estimate.ts";
 import { extend } from "../../core/extend.ts";
+import type { Redactor } from "../../redact/redactor.ts";
 import type { BriefBlock } from "./blocks.ts";
 import { clipText } from "./clip.ts";
 
 /** Shortening goes down to this share of the room, so that many more turns fit before the cache is broken again. */
 const LOW_WATER = 0.6;
 const HIGH_WATER = 0.9;
-/** The latest blocks, which are never dropped, and the share of the room that they keep at older turns' expense. */
+/** The latest blocks are never dropped, and aren't clipped while they take less than this share of the room. */
 const RECENT = 6;
 const RECENT_SHARE = 0.35;
 /** The user's latest requests stay. More than one, because the last is often only "go on". */
 const REQUESTS = 3;
 /** Tool output above this size is bulky, and keeps only this much of its ends. */
 const BULKY_TOKENS = 150;
-const LABEL_TOKENS = 20;
+const LABEL_TOKENS = 25;
+/** For the words that say what was cut. */
+const CUT_TOKENS = 20;
 /** No block is clipped to less. */
 const SMALLEST_TOKENS = 40;
 
 type Sized = BriefBlock & {
+  /** Its size once it is cut to its limit. */
   readonly tokens: number;
   /** How many blocks this gap stands for. */
   readonly gap?: number;
-  /** The block before it was clipped. */
-  readonly whole?: BriefBlock;
+  /** Its images and files were taken out to save room. */
+  readonly lostMedia?: boolean;
 };
 
-export type FitResult = { readonly blocks: readonly BriefBlock[]; readonly shortened: boolean };
+export type FitResult = {
+  readonly blocks: readonly BriefBlock[];
+  /** Whether they had to be cut further than their own limits say. */
+  readonly shortened: boolean;
+};
 
-const sized = (block: BriefBlock): Sized =>
-  extend(block, { tokens: LABEL_TOKENS + estimateText(block.text) + estimateParts(block.media ?? []) });
+function sized(block: BriefBlock & Pick<Sized, "lostMedia">): Sized {
+  const textTokens = Math.min(estimateText(block.text), block.limit ?? Infinity) + (block.limit ? CUT_TOKENS : 0);
+  return extend(block, { tokens: LABEL_TOKENS + textTokens + estimateParts(block.media ?? []) });
+}
 
 const isWork = ({ kind }: BriefBlock) => kind === "output" || kind === "reply";
 
 const total = (blocks: readonly Sized[]) => blocks.reduce((sum, block) => sum + block.tokens, 0);
 
 /**
- * Fits blocks into `room` tokens; undefined if nothing useful fits. It replays the transcript's growth and shortens
- * at each point where that overflowed, so a longer transcript gives the same brief and then more until it overflows
- * again. Each shortening frees a fixed share of the room, which keeps the whole linear.
+ * Fits blocks into `room` tokens; undefined if nothing useful fits.
+ *
+ * It adds the blocks in order, and shortens the brief each time that it overflows. A longer transcript meets the same
+ * overflows, so its brief starts like the last one and the provider's cache holds. Each shortening frees a fixed share
+ * of the room, so there are few. Only sizes change until the end, when each text that stays is cut and masked once.
  */
-export function fitBlocks(blocks: readonly BriefBlock[], room: number): FitResult | undefined {
+export function fitBlocks(blocks: readonly BriefBlock[], room: number, redact: Redactor): FitResult | undefined {
   let kept: Sized[] = [];
   let size = 0;
   let shortened = false;
@@ -52,7 +64,13 @@ export function fitBlocks(blocks: readonly BriefBlock[], room: number): FitResul
     if (size > room) return undefined;
     shortened = true;
   }
-  return { blocks: kept, shortened };
+  return { blocks: kept.map((block) => cutToLimit(block, redact)), shortened };
+}
+
+function cutToLimit(block: Sized, redact: Redactor): BriefBlock {
+  const { text, limit = Infinity, lostMedia } = block;
+  const shown = estimateText(text) > limit ? clipText(text, limit, redact) : text;
+  return { ...block, text: lostMedia ? `${shown}\n[images and files left out]` : shown };
 }
 
 /** Takes the mildest steps that reach the low-water mark. */
@@ -62,16 +80,16 @@ function shorten(blocks: Sized[], room: number): Sized[] {
   for (const step of [clipOldOutput, clipRecent, dropOldTurns]) {
     if (excess(kept) > 0) kept = step(kept, excess(kept), room);
   }
-  // What is left is the task itself, which is worth more than the cache.
+  // Only the task and its latest steps are left. They are clipped only if the brief is still nearly full.
   return total(kept) > room * HIGH_WATER ? clipLargest(kept, excess(kept)) : kept;
 }
 
-function clip(current: Sized, tokens: number): Sized {
-  const block = current.whole ?? current;
-  const media = estimateParts(block.media ?? []) <= tokens / 2 ? block.media : [];
-  const note = media === block.media ? "" : "\n[images and files left out]";
-  const room = Math.max(tokens - 2 * LABEL_TOKENS - estimateParts(media ?? []), SMALLEST_TOKENS / 2);
-  return { ...sized({ ...block, media, text: clipText(block.text, room) + note }), whole: block };
+function clip(block: Sized, tokens: number): Sized {
+  const keepsMedia = estimateParts(block.media ?? []) <= tokens / 2;
+  const media = keepsMedia ? block.media : [];
+  const room = Math.max(tokens - LABEL_TOKENS - CUT_TOKENS - estimateParts(media ?? []), SMALLEST_TOKENS / 2);
+  const limit = Math.min(room, block.limit ?? Infinity);
+  return sized({ ...block, media, limit, lostMedia: block.lostMedia || !keepsMedia });
 }
 
 function clipOldOutput(blocks: readonly Sized[], excess: number): Sized[] {
@@ -124,7 +142,7 @@ function dropOldTurns(blocks: readonly Sized[], excess: number): Sized[] {
   return kept;
 }
 
-/** Clips every candidate above one size, the largest size that frees enough. */
+/** Frees `excess` tokens by clipping the largest candidates to a common size, which is as large as it can be. */
 function clipLargest(blocks: readonly Sized[], excess: number, candidates = blocks): Sized[] {
   const sizes = candidates.map((block) => block.tokens).sort((a, b) => b - a);
   let [count, sum] = [0, 0];

@@ -50,6 +50,9 @@ export const claudeCode: CodingAgent = {
       local-command-caveat local-command-stdout local-command-stderr bash-stdout bash-stderr`.split(/\s+/),
     notes:
       /^(?:Base directory for this skill:|\w+ hook feedback:|Operation stopped by hook:|\[Request interrupted by user|\[Image: |Caveat: The messages below were generated|Tool loaded\.$|Continue from where you left off\.$|Your response was cut off)/,
+    reminders: /^<(?:system-reminder|local-command-caveat|ide_opened_file)>/,
+    relayed:
+      /<system-reminder>\nThe user sent (?:a new message while you were working|the following message):\n([\s\S]*?)(?:\n\n(?:IMPORTANT: After|Please address this)|<\/system-reminder>)/,
     compacted: /^This session is being continued from a previous conversation/,
     resultBeforeNotes: /^Launching skill: /,
     failure: /^<tool_use_error>/,
@@ -57,6 +60,7 @@ export const claudeCode: CodingAgent = {
       /^(?:The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied|User rejected tool use|\[Request interrupted by user)/,
     boilerplate:
       /^(?:x-anthropic-billing-header:|You are Claude Code|You are a Claude agent, built on|You are an agent working with the user toward|You are an interactive (?:agent|CLI tool) that helps users|You are an agent for Claude Code|# Environment\nYou have been invoked)/,
+    inApplication: /^x-anthropic-billing-header:.*cc_entrypoint=sdk-(?:ts|py)\b/,
     instructionsIn: (text) =>
       /^(?:<system-reminder>\n)?(?:Codebase and user instructions|As you answer the user's questions|Contents of )/.test(
         text,
@@ -64,6 +68,7 @@ export const claudeCode: CodingAgent = {
         ? /^Contents of .*(?:\.md|instructions.*\)):\n[\s\S]*/m.exec(text)?.[0].replace("</system-reminder>", "")
         : undefined,
   },
+  asksPerson: ["AskUserQuestion", "ExitPlanMode"],
   tools: {
     ...Object.fromEntries(READING.map((name) => [name, "read"])),
     Bash: ({ command }) => effectOfCommand(command),

@@ -43,6 +43,7 @@ export const codex: CodingAgent = {
     noteTags: `environment_context user_instructions turn_aborted hook_prompt skill subagent_notification
       user_shell_command codex_internal_context agent_message_board_notification`.split(/\s+/),
     notes: /^# AGENTS\.md instructions/,
+    reminders: /^<environment_context>/,
     compacted: /^Another language model started to solve this problem/,
     failure:
       /^(?:apply_patch verification failed|failed to parse function arguments|unsupported call|(?:exec_command|write_stdin) failed|Process exited with code -?[1-9])/m,
@@ -52,6 +53,7 @@ export const codex: CodingAgent = {
       /^(?:You are (?:a coding agent running in the Codex|Codex\b|GPT-[\w.-]+ running in the Codex)|<(?:(?:skills|apps|plugins|environments)_instructions|permissions instructions|collaboration_mode|multi_agent_mode|model_switch|model_catalog)>)/,
     instructionsIn: (text) => (/^(?:# AGENTS\.md instructions|<user_instructions>)/.test(text) ? text : undefined),
   },
+  asksPerson: ["request_user_input"],
   tools: {
     ...Object.fromEntries(READING.map((name) => [name, "read"])),
     exec_command: ({ cmd }) => effectOfCommand(cmd),

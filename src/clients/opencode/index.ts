@@ -37,6 +37,9 @@ export const opencode: CodingAgent = {
     noteTags: ["system-reminder"],
     notes:
       /^(?:What did we do so far\?$|Summarize the task tool output above|The following tool was executed by the user$|Called the Read tool with the following input|<path>|Attached (?:media|image\(s\)) from tool result)/,
+    reminders: /^<system-reminder>/,
+    relayed:
+      /<system-reminder>\nThe user sent the following message:\n([\s\S]*?)(?:\n\nPlease address this|<\/system-reminder>)/,
     compacted: /^Continue if you have next steps/,
     failure:
       /^(?:Could not find oldString|Found multiple matches for oldString|File not found: |The arguments provided to the tool are invalid|The \w+ tool was called with invalid arguments)/,
@@ -44,6 +47,7 @@ export const opencode: CodingAgent = {
     boilerplate: /^You are (?:opencode|OpenCode)\b/,
     instructionsIn,
   },
+  asksPerson: ["question", "plan_exit"],
   tools: {
     ...Object.fromEntries(READING.map((name) => [name, "read"])),
     bash: ({ command }) => effectOfCommand(command),
