@@ -12,6 +12,7 @@ const layers = [
   ["providers", "ledger", "memory", "keys", "tools", "webhooks"],
   ["clients"],
   ["dialects", "models", "store", "redact"],
+  ["reuse"],
   ["core"],
 ];
 

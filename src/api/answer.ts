@@ -1,10 +1,12 @@
-import { conversationOf, speakerOf } from "../clients/identify.ts";
+import { conversationOf, speakerOf, threadOf } from "../clients/identify.ts";
 import type { Reply } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import { type JsonObject, stringOf } from "../core/json.ts";
 import type { ClientDialect, StreamWriter } from "../dialects/dialect.ts";
+import type { ConversationCache } from "../engine/conversation-caches.ts";
 import type { Engine } from "../engine/engine.ts";
 import { type StoreWithTurn, Turn } from "../engine/turn.ts";
+import { EventStream } from "./event-stream.ts";
 import {
   type ClientRequest,
   type ResponseHeaders,
@@ -14,9 +16,9 @@ import {
   sendJson,
 } from "./exchange.ts";
 
-async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientRequest) {
+async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientRequest, cache?: ConversationCache) {
   const { id, caller, headers, signal } = incoming;
-  const sent = readBody(incoming);
+  const sent = readBody(incoming, cache?.reader);
   const resolved = await dialect.resolveReferences?.(sent, {
     history: (previous) => engine.responses.history(caller.owner, previous),
     items: (ids) => engine.responses.items(caller.owner, ids),
@@ -27,6 +29,7 @@ async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientReq
     id,
     caller,
     signal,
+    cache,
     conversation: conversationOf(headers),
     traceparent: /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.exec(String(headers.traceparent))?.[0],
     speaker: speakerOf(request, headers),
@@ -41,13 +44,23 @@ export async function countTokens(engine: Engine, dialect: ClientDialect, incomi
 }
 
 /** Answers a request for a model's reply. Throws a Fault only while it can still become the response's status. */
-export async function answer(
+export const answer = (
+  engine: Engine,
+  dialect: ClientDialect,
+  incoming: ClientRequest,
+  response: ResponseWriter,
+): Promise<void> =>
+  engine.caches.using(incoming.caller.owner, threadOf(incoming.headers, incoming.body), async (cache) =>
+    respond(engine, dialect, incoming, response, await begin(engine, dialect, incoming, cache)),
+  );
+
+async function respond(
   engine: Engine,
   dialect: ClientDialect,
   incoming: ClientRequest,
   responseWriter: ResponseWriter,
+  { request, turn, stored }: Awaited<ReturnType<typeof begin>>,
 ): Promise<void> {
-  const { request, turn, stored } = await begin(engine, dialect, incoming);
   const context = { id: incoming.id, request, at: turn.at };
   let whole: JsonObject | undefined;
   const written = (reply: Reply) => {
@@ -61,45 +74,24 @@ export async function answer(
   sendJson(responseWriter, incoming.id, written(reply), 200, headersOf(turn));
 }
 
-/** The headers wait for the first content or heartbeat, so that an early failure still gets its own status. */
 async function stream(
   engine: Engine,
   turn: Turn,
   writer: StreamWriter,
   keep: StoreWithTurn,
   id: string,
-  responseWriter: ResponseWriter,
+  response: ResponseWriter,
 ) {
-  let opened = false;
-  let behind: Promise<void> | undefined;
-  const open = () => {
-    if (!opened) responseWriter.open({ "x-request-id": id, ...STREAM_HEADERS, ...headersOf(turn) });
-    opened = true;
-  };
-  const write = (text: string) => {
-    open();
-    heartbeat.refresh();
-    behind = responseWriter.write(text)?.then(() => (behind = undefined));
-    return behind;
-  };
-  const heartbeat = setTimeout(
-    () => (behind ? heartbeat.refresh() : write(writer.heartbeat())),
-    engine.config.timeouts.heartbeat_s * 1000,
-  );
+  const headers = () => ({ "x-request-id": id, ...STREAM_HEADERS, ...headersOf(turn) });
+  const events = new EventStream({ writer, response, headers, heartbeatMs: engine.config.timeouts.heartbeat_s * 1000 });
   try {
-    const reply = await turn.run((events) => {
-      let text = "";
-      for (const event of events) text += writer.write(event);
-      return text ? write(text) : undefined;
-    }, keep);
-    open();
-    responseWriter.end(writer.end(reply));
+    events.end(writer.end(await turn.run(events.sink, keep)));
   } catch (error) {
-    if (!opened) throw error;
+    if (!events.opened) throw error;
     engine.report(error);
-    responseWriter.end(writer.fail(asFault(error)));
+    events.end(writer.fail(asFault(error)));
   } finally {
-    clearTimeout(heartbeat);
+    events.stop();
   }
 }
 

@@ -1,10 +1,12 @@
 // One HTTP exchange of the client API, apart from any server.
+
 import { stringifyExact } from "../core/exact-json.ts";
 import { asFault, Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, MAX_VALUES, parseWithinLimits } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
 import type { ClientDialect } from "../dialects/dialect.ts";
 import type { Caller } from "../keys/caller.ts";
+import type { JsonReader } from "../reuse/json-reader.ts";
 
 export type ClientRequest = {
   /** The turn's id, which the response carries as `x-request-id`. */
@@ -45,13 +47,13 @@ export const tooLarge = (megabytes: number): Fault =>
 
 const decoder = new TextDecoder();
 
-export function readBody({ body, headers }: Pick<ClientRequest, "body" | "headers">): JsonObject {
+export function readBody({ body, headers }: Pick<ClientRequest, "body" | "headers">, reader?: JsonReader): JsonObject {
   const encoding = headers["content-encoding"] ?? "identity";
   if (encoding !== "identity")
     throw new Fault("invalid_request", "content-encoding: send the JSON body uncompressed.", { status: 415 });
-  let json: unknown;
+  let json: unknown = body && reader?.read(Buffer.from(body.buffer, body.byteOffset, body.length));
   try {
-    json = parseWithinLimits(decoder.decode(body), MAX_VALUES);
+    json ??= parseWithinLimits(decoder.decode(body), MAX_VALUES);
   } catch (error) {
     if (error instanceof RangeError) throw new Fault("invalid_request", `The request body's JSON ${error.message}.`);
     const position = /at position \d+/.exec(String(error));

@@ -47,6 +47,8 @@ export type CodingAgent = {
   sent(headers: Headers): boolean;
   /** The session that a request belongs to. Subagents belong to their parent's. */
   sessionOf(headers: Headers): string | undefined;
+  /** The header in which a subagent's requests differ from its parent's. */
+  readonly threadHeader: string;
   roleOf(request: ModelRequest, headers: Headers): SpeakerRole;
   /** How it is shown advice on an API that has no advisor blocks. */
   readonly display?: Display;

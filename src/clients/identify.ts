@@ -1,4 +1,5 @@
 // Who sent a request, by what known agents say outside its dialect.
+import { crc32 } from "node:zlib";
 import { digest } from "../core/ids.ts";
 import type { Headers, ModelRequest } from "../core/request.ts";
 import type { CodingAgent, SpeakerRole } from "./coding-agent.ts";
@@ -22,3 +23,14 @@ export function conversationOf(headers: Headers): string | undefined {
 
 /** The name under which a conversation is kept, which must fit in a response header. */
 export const conversationNamed = (name: string): string => (/^[\x20-\x7e]{1,128}$/.test(name) ? name : digest(name));
+
+/** An agent's side requests share its session, but open differently within this many bytes. */
+const OPENING_BYTES = 512;
+
+/** Names the series of requests that each extend the one before: a conversation's own, or a subagent's. It is a guess. */
+export function threadOf(headers: Headers, body: Uint8Array | undefined): string | undefined {
+  const conversation = conversationOf(headers);
+  if (!conversation || !body) return undefined;
+  const subagents = CODING_AGENTS.map(({ threadHeader }) => headers[threadHeader]);
+  return `${conversation} ${crc32(subagents.join(), crc32(body.subarray(0, OPENING_BYTES)))}`;
+}

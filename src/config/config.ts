@@ -85,6 +85,7 @@ export const configSchema = z.strictObject({
     .strictObject({
       body_mb: z.number().positive().max(256).default(32),
       in_flight_mb: z.number().positive().optional(),
+      cache_mb: z.number().nonnegative().default(128),
       reply_mb: z.number().positive().max(256).default(64),
       rounds: count.default(16),
       advisors: count.default(16),

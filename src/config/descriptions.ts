@@ -168,6 +168,7 @@ export const DESCRIPTIONS: Descriptions = {
   ...section("limits", "Limits on requests.", {
     body_mb: "The largest request, in megabytes.",
     in_flight_mb: "The requests served at once, in megabytes. Default: an eighth of the memory that Node may use.",
+    cache_mb: "Megabytes kept between turns, so that a history isn't read and written again. 0 keeps nothing.",
     reply_mb: "The largest reply from a provider, in megabytes.",
     rounds: "Executor calls in one turn.",
     advisors: "Advisors in one request.",

@@ -31,33 +31,44 @@ export function otherFields(object: JsonObject, known: ReadonlySet<string>): Jso
 }
 
 /** Deeper values would overflow the stack of whatever serialises or compares them. */
-const MAX_NESTING = 256;
+export const MAX_NESTING = 256;
 /** For a request. Parsing holds up every other one, for about half a second at this many. */
 export const MAX_VALUES = 1_000_000;
 
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA] = Buffer.from('"\\[]{},');
+const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA, COLON] = Buffer.from('"\\[]{},:');
 const [ZERO, NINE] = [0x30, 0x39];
 
 /** Throws a RangeError that says which limit the JSON is over, or a SyntaxError. Long integers keep their digits. */
 export function parseWithinLimits(json: string, maxValues = Infinity): unknown {
   if (json.length <= 2 * MAX_NESTING) return parseExact(json);
-  const { nesting, values, hasLongInteger } = sizeOf(json);
-  if (nesting > MAX_NESTING) throw new RangeError(`nests more than ${MAX_NESTING} deep`);
-  if (values > maxValues) throw new RangeError(`has more than ${maxValues} values`);
-  return hasLongInteger ? parseExact(json) : JSON.parse(json);
+  const size = measureValue(json);
+  if (size.nesting > MAX_NESTING) throw new RangeError(`nests more than ${MAX_NESTING} deep`);
+  if (size.values > maxValues) throw new RangeError(`has more than ${maxValues} values`);
+  return parseMeasured(json, size);
 }
 
-type JsonSize = { readonly nesting: number; readonly values: number; readonly hasLongInteger: boolean };
+export const parseMeasured = (json: string, { hasLongInteger }: JsonSize): unknown =>
+  hasLongInteger ? parseExact(json) : JSON.parse(json);
 
-/** Reads the text, because parsing megabytes of brackets takes seconds. */
-export function sizeOf(json: string): JsonSize {
+type JsonSize = {
+  readonly end: number;
+  readonly nesting: number;
+  readonly values: number;
+  readonly hasLongInteger: boolean;
+};
+
+/** Measures the value that begins at `start`, without parsing it: megabytes of brackets would take seconds. */
+export function measureValue(json: string, start = 0): JsonSize {
   let [depth, nesting, values] = [0, 0, 0];
   let hasLongInteger = false;
-  for (let at = 0; at < json.length; at += 1) {
+  let at = start;
+  for (; at < json.length; at += 1) {
     const code = json.charCodeAt(at);
     const opens = code === OPEN_LIST || code === OPEN_OBJECT;
+    const closes = code === CLOSE_LIST || code === CLOSE_OBJECT;
+    if (depth === 0 && (closes || code === COMMA || code === COLON)) break;
     if (code === QUOTE) at = endOfString(json, at);
-    else if (code === CLOSE_LIST || code === CLOSE_OBJECT) depth -= 1;
+    else if (closes) depth -= 1;
     else if (opens) nesting = Math.max(nesting, ++depth);
     else if (code >= ZERO && code <= NINE) {
       const end = endOfNumber(json, at);
@@ -66,7 +77,7 @@ export function sizeOf(json: string): JsonSize {
     }
     if (opens || code === COMMA) values += 1;
   }
-  return { nesting, values, hasLongInteger };
+  return { end: at, nesting, values, hasLongInteger };
 }
 
 const NUMBER = /[\d.eE+-]+/y;

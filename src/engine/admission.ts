@@ -1,5 +1,5 @@
 import { Fault, invalid } from "../core/fault.ts";
-import { MAX_VALUES, objectOf, sizeOf } from "../core/json.ts";
+import { MAX_VALUES, measureValue, objectOf } from "../core/json.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall } from "../core/transcript.ts";
 import { DEARER_TIERS } from "../dialects/usage.ts";
@@ -59,7 +59,8 @@ export function checkAdvisor(engine: Engine, caller: Caller, model: string): voi
 /** Arguments can come as JSON inside strings, which the limit on the body doesn't see. */
 function valuesInArguments({ messages }: ModelRequest): number {
   let values = 0;
-  for (const { parts } of messages) for (const part of parts) if (isCall(part)) values += sizeOf(part.arguments).values;
+  for (const { parts } of messages)
+    for (const part of parts) if (isCall(part)) values += measureValue(part.arguments).values;
   return values;
 }
 

@@ -23,6 +23,7 @@ import { Pruner } from "../store/pruner.ts";
 import { Store } from "../store/store.ts";
 import { McpServers } from "../tools/mcp-servers.ts";
 import { configuredAgents, runsOf } from "./agents.ts";
+import { ConversationCaches } from "./conversation-caches.ts";
 import { LedgerWriter } from "./ledger-writer.ts";
 import { LiveTurns } from "./live-turns.ts";
 
@@ -66,6 +67,7 @@ export class Engine {
   readonly reservations: Reservations;
   readonly ledger: LedgerWriter;
   readonly network: Network;
+  readonly caches: ConversationCaches;
   readonly runs: Runs;
   readonly live = new LiveTurns();
   readonly pruner: Pruner;
@@ -94,6 +96,8 @@ export class Engine {
     this.store = Store.at(this.dataDir, config.database_url);
     this.memory = new Memory(this.store, retention, maxRestoredBytes);
     this.responses = new StoredResponses(this.store, retention, maxRestoredBytes);
+    // Content that may not be stored doesn't linger in memory either.
+    this.caches = new ConversationCaches(config.content.store ? config.limits.cache_mb * MEGABYTE : 0);
     this.budgets = new Budgets(this.store);
     this.turns = new Turns(this.store, retention.ms);
     this.keys = new Keys(this.store, retention.home);
@@ -166,6 +170,7 @@ export class Engine {
     await this.runs.workers.stop();
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();
+    this.caches.clear();
     await Promise.all([this.network.dispatcher.close(), this.tools.close(), this.pruner.close()]);
     await this.ledger.catchUp()?.catch(() => {
       const lost = this.ledger.unwritten.map(({ id, key, executor, cost_usd }) => ({ id, key, executor, cost_usd }));

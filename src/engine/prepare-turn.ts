@@ -13,6 +13,7 @@ import type { ModelClient } from "../providers/model-client.ts";
 import type { Targets } from "../providers/provider.ts";
 import { allows } from "./admission.ts";
 import { consultationDeps } from "./consultation-deps.ts";
+import type { ConversationCache } from "./conversation-caches.ts";
 import type { Engine } from "./engine.ts";
 
 export type TurnOptions = {
@@ -20,6 +21,7 @@ export type TurnOptions = {
   readonly caller: Caller;
   readonly signal: AbortSignal;
   readonly conversation?: string;
+  readonly cache?: ConversationCache;
   readonly speaker?: Speaker;
   /** A model that advises with a route's defaults, in place of any route's advisors. */
   readonly advisor?: string;

@@ -106,6 +106,7 @@ function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
       models.ask(chosen ?? executors, round, {
         signal: options.signal,
         listener,
+        writer: options.cache?.writer,
         unmasked: !options.masked,
         onDropped: (dropped) => {
           for (const what of dropped) tally.dropped.add(what);

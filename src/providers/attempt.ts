@@ -7,7 +7,7 @@ import type { Usage } from "../core/usage.ts";
 import { Mender } from "./mend/mender.ts";
 import type { PreparedRequest } from "./prepare/prepare-request.ts";
 import { StopWatcher } from "./prepare/stop-sequences.ts";
-import type { Target } from "./provider.ts";
+import type { SendOptions, Target } from "./provider.ts";
 
 /** One try, however it went. It has `usage` if the provider bills for it. */
 export type Attempt = {
@@ -26,7 +26,7 @@ export type AttemptResult = Attempt &
 export async function attempt(
   prepared: PreparedRequest,
   target: Target,
-  signal: AbortSignal,
+  { signal, writer }: Pick<SendOptions, "signal" | "writer">,
   sink: Sink,
 ): Promise<AttemptResult> {
   const { request, dialect, tools, stops } = prepared;
@@ -39,12 +39,15 @@ export async function attempt(
     reached = true;
   };
   try {
-    const ending = await target.provider.send({ request, dialect, profile: target.profile, signal, onSent }, (sent) => {
-      const mended = mender.mend(sent);
-      const events = tools.toClient(watcher?.cut(mended) ?? mended);
-      collect(events, parts);
-      return sink(events);
-    });
+    const ending = await target.provider.send(
+      { request, dialect, profile: target.profile, signal, writer, onSent },
+      (sent) => {
+        const mended = mender.mend(sent);
+        const events = tools.toClient(watcher?.cut(mended) ?? mended);
+        collect(events, parts);
+        return sink(events);
+      },
+    );
     const { usage, stop: ownStop } = mender.end(ending, parts);
     // Calls that came before a stop sequence still need their results.
     const stopSequence = parts.some(isCall) ? undefined : watcher?.met;

@@ -9,7 +9,7 @@ import type { Redactor } from "../redact/redactor.ts";
 import { type Attempt, attempt } from "./attempt.ts";
 import { type PreparedRequest, prepareRequest } from "./prepare/prepare-request.ts";
 import { unsupportedFields } from "./prepare/strip-unsupported.ts";
-import type { Target, Targets } from "./provider.ts";
+import type { SendOptions, Target, Targets } from "./provider.ts";
 import { isOutage, MAX_TRIES, retryDelay } from "./retry/backoff.ts";
 import { CoolDown } from "./retry/cool-down.ts";
 import { Corrections } from "./retry/corrections.ts";
@@ -26,6 +26,7 @@ export type ReplyListener = {
 export type AskModelOptions = {
   readonly signal: AbortSignal;
   readonly listener: ReplyListener;
+  readonly writer?: SendOptions["writer"];
   /** Credentials are masked unless this is set. It is for the executor, which has to work with them. */
   readonly unmasked?: boolean;
   /** Told, before each attempt, what the model can't take and won't be sent. */
@@ -114,7 +115,7 @@ async function askOne(first: AttemptPlan, options: AskModelOptions, corrections:
   for (let tries = 1; ; tries += 1) {
     signal.throwIfAborted();
     const prepared = prepare(plan, options);
-    const tried = await attempt(prepared, plan.target, signal, listener.listen());
+    const tried = await attempt(prepared, plan.target, options, listener.listen());
     const fault = tried.fault ?? judge?.(tried.reply);
     onAttempt(fault ? { ...tried, fault } : tried);
     if (!tried.fault && !fault) {

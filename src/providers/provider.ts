@@ -4,6 +4,7 @@ import type { ModelRequest } from "../core/request.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { UpstreamDialect } from "../dialects/dialect.ts";
 import type { Listing } from "../models/prices.ts";
+import type { JsonWriter } from "../reuse/json-writer.ts";
 import type { Strictness } from "./prepare/strip-unsupported.ts";
 
 /** One try at one model, with a request that has been prepared for it. */
@@ -12,6 +13,8 @@ export type SendOptions = {
   readonly dialect: UpstreamDialect;
   readonly profile: Profile;
   readonly signal: AbortSignal;
+  /** The one that wrote this conversation's last request, whose bytes it can reuse. */
+  readonly writer?: JsonWriter;
   /** Told when the request has begun to reach the provider, which from then on may bill for it. */
   onSent?(): void;
 };

@@ -5,6 +5,7 @@ import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
 import { effectOfCommand } from "../shell.ts";
 import { launcher } from "./launcher.ts";
 
+const AGENT_HEADER = "x-claude-code-agent-id";
 const SESSION_HEADER = "x-claude-code-session-id";
 
 /** It leaves its tools declared when it compacts. Without its hint headers, only this wording tells. */
@@ -22,7 +23,7 @@ function isSideRequest({ tools, messages }: ModelRequest, headers: Headers): boo
 
 function roleOf(request: ModelRequest, headers: Headers): SpeakerRole {
   if (isSideRequest(request, headers)) return { role: "side" };
-  const id = stringOf(headers["x-claude-code-agent-id"]);
+  const id = stringOf(headers[AGENT_HEADER]);
   return id ? { role: "subagent", id } : { role: "main" };
 }
 
@@ -43,6 +44,7 @@ export const claudeCode: CodingAgent = {
   title: "Claude Code",
   sent: (headers) => Boolean(headers[SESSION_HEADER]),
   sessionOf: (headers) => stringOf(headers[SESSION_HEADER]),
+  threadHeader: AGENT_HEADER,
   roleOf,
   launcher,
   wording: {

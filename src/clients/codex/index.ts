@@ -36,6 +36,7 @@ export const codex: CodingAgent = {
   title: "Codex",
   sent: (headers) => Boolean(headers[METADATA_HEADER]) || String(headers.originator).startsWith("codex"),
   sessionOf: (headers) => stringOf(headers["session-id"]),
+  threadHeader: "thread-id",
   roleOf: (_request, headers) => roleOf(headers),
   display,
   launcher,

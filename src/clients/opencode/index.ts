@@ -27,6 +27,7 @@ export const opencode: CodingAgent = {
   // Other applications send its session header too.
   sent: (headers) => String(headers["user-agent"]).startsWith("opencode/"),
   sessionOf: (headers) => stringOf(headers[PARENT_HEADER] ?? headers[SESSION_HEADER]),
+  threadHeader: SESSION_HEADER,
   roleOf({ tools }, headers) {
     if (!tools.length) return { role: "side" };
     return headers[PARENT_HEADER] ? { role: "subagent", id: String(headers[SESSION_HEADER]) } : { role: "main" };

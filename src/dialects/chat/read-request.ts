@@ -3,6 +3,7 @@ import { anObject, check } from "../../core/check.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { ModelRequest, Tool, ToolChoice } from "../../core/request.ts";
 import { isEffort } from "../../core/thinking.ts";
+import { onceIfLasting } from "../../reuse/lasting.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
 import { readCacheMark, readEach, readType, unreadFields } from "../content.ts";
 import { choiceMode, isOwnFormat, readFormat, readThinking } from "../openai.ts";
@@ -42,6 +43,9 @@ const functionTool = z.object({
 const customTool = z.object({ custom: named.extend({ format: anObject.nullish() }) });
 const allowedTools = z.object({ mode: choiceMode, tools: z.array(anObject) });
 
+const readMessageOnce = onceIfLasting(readMessage);
+const readToolOnce = onceIfLasting(readTool);
+
 export function readRequest(body: JsonObject): ModelRequest {
   const fields = check(request, body);
   // DeepSeek and Kimi turn thinking on and off with a field of their own.
@@ -52,8 +56,8 @@ export function readRequest(body: JsonObject): ModelRequest {
   if (isOwnFormat(fields.response_format)) requiredFields.push("response_format");
   return {
     model: fields.model,
-    messages: readEach(fields.messages, "messages", readMessage),
-    tools: readEach(fields.tools ?? [], "tools", readTool),
+    messages: readEach(fields.messages, "messages", readMessageOnce),
+    tools: readEach(fields.tools ?? [], "tools", readToolOnce),
     stream: fields.stream ?? false,
     toolChoice: fields.tool_choice ? readChoice(fields.tool_choice) : undefined,
     parallelTools: fields.parallel_tool_calls ?? undefined,

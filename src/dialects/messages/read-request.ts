@@ -5,6 +5,7 @@ import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import type { Headers, ModelRequest, Thinking, Tool, ToolChoice } from "../../core/request.ts";
 import { isEffort } from "../../core/thinking.ts";
 import type { Message } from "../../core/transcript.ts";
+import { onceIfLasting } from "../../reuse/lasting.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
 import { readCacheMark, readContent, readEach, readType, unreadFields } from "../content.ts";
 import { readNativeAdvisor } from "./advisor.ts";
@@ -49,17 +50,20 @@ const choice = z.discriminatedUnion("type", [
   z.object({ type: z.literal("tool"), name: z.string() }),
 ]);
 
+const readMessageOnce = onceIfLasting(readMessage);
+const readToolOnce = onceIfLasting(readTool);
+
 export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
   const fields = check(request, body);
   const system: Message[] = fields.system
     ? [{ role: "system", parts: readContent(fields.system, "system", readBlock) }]
     : [];
-  const messages = system.concat(readEach(fields.messages, "messages", readMessage));
+  const messages = system.concat(readEach(fields.messages, "messages", readMessageOnce));
   const single = objectOf(fields.tool_choice).disable_parallel_tool_use;
   return {
     model: fields.model,
     messages,
-    tools: readEach(fields.tools ?? [], "tools", readTool).concat(messages.flatMap(toolsAddedBy)),
+    tools: readEach(fields.tools ?? [], "tools", readToolOnce).concat(messages.flatMap(toolsAddedBy)),
     stream: fields.stream ?? false,
     toolChoice: fields.tool_choice ? readChoice(fields.tool_choice) : undefined,
     parallelTools: typeof single === "boolean" ? !single : undefined,

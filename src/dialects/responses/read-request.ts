@@ -4,6 +4,7 @@ import type { JsonObject } from "../../core/json.ts";
 import type { ModelRequest, Tool } from "../../core/request.ts";
 import { isEffort } from "../../core/thinking.ts";
 import { type Message, type Part, said } from "../../core/transcript.ts";
+import { onceIfLasting } from "../../reuse/lasting.ts";
 import { readEach, unreadFields } from "../content.ts";
 import { isOwnFormat, readFormat, readThinking } from "../openai.ts";
 import { readItem } from "./read-item.ts";
@@ -32,10 +33,12 @@ const request = z.object({
 const READ = new Set(Object.keys(request.shape));
 const DEMANDING = { conversation: () => true, prompt: () => true };
 
+const readItemOnce = onceIfLasting(readItem);
+
 export function readRequest(body: JsonObject): ModelRequest {
   const fields = check(request, body);
   const { input, instructions } = fields;
-  const items = typeof input === "string" ? [said("user", input)] : readEach(input, "input", readItem);
+  const items = typeof input === "string" ? [said("user", input)] : readEach(input, "input", readItemOnce);
   const format = fields.text?.format ?? {};
   const { droppableFields, requiredFields } = unreadFields(body, READ, DEMANDING);
   const effort = fields.reasoning?.effort;

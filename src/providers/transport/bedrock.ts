@@ -1,7 +1,7 @@
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Environment } from "../../models/presets.ts";
+import { JsonWriter } from "../../reuse/json-writer.ts";
 import { cloudVersion, modelSegment } from "./cloud.ts";
-import { jsonBytes } from "./json-bytes.ts";
 import { sigV4 } from "./sigv4.ts";
 import { type ApiRequest, type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
 
@@ -17,7 +17,7 @@ export function bedrockTransport({ baseUrl, headers }: ProviderAddress, region: 
     const request = {
       url: urlUnder(baseUrl, `/model/${modelSegment(call.model)}/${counts ? "count-tokens" : invoke}`),
       headers,
-      body: jsonBytes(counts ? counting(body) : body),
+      body: call.writer.write(counts ? counting(body) : body),
     };
     return sign ? sign(request, call.signal) : request;
   };
@@ -47,5 +47,5 @@ function withLastBlockMarked(messages: readonly JsonObject[], cache_control: unk
 /** The counter takes a whole invocation, whose cap must be above any thinking budget. */
 function counting(body: JsonObject): JsonObject {
   const max_tokens = Math.max(1024, Number(objectOf(body.thinking).budget_tokens ?? 0) + 1);
-  return { input: { invokeModel: { body: jsonBytes({ ...body, max_tokens }).toString("base64") } } };
+  return { input: { invokeModel: { body: new JsonWriter().write({ ...body, max_tokens }).toString("base64") } } };
 }

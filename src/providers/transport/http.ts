@@ -2,6 +2,7 @@ import { Fault } from "../../core/fault.ts";
 import { objectOf, parseJson } from "../../core/json.ts";
 import type { UpstreamRequest } from "../../dialects/dialect.ts";
 import { upstreamFault } from "../../dialects/upstream-fault.ts";
+import { JsonWriter } from "../../reuse/json-writer.ts";
 import { withExtraBody } from "../prepare/extra-body.ts";
 import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
 import type { Provider, SendOptions } from "../provider.ts";
@@ -28,11 +29,11 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
 
   /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
   const carry = (
-    { request: { model, stream }, profile, signal }: SendOptions,
+    { request: { model, stream }, profile, signal, writer = new JsonWriter() }: SendOptions,
     path: string,
     outgoing: UpstreamRequest,
     counts = false,
-  ) => connection.transport({ model, stream, profile, signal, path, counts, ...outgoing });
+  ) => connection.transport({ model, stream, profile, signal, writer, path, counts, ...outgoing });
 
   async function call<T>(
     { dialect, signal, onSent }: SendOptions,

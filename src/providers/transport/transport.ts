@@ -1,7 +1,7 @@
 import { extend } from "../../core/extend.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { UpstreamRequest } from "../../dialects/dialect.ts";
-import { jsonBytes } from "./json-bytes.ts";
+import type { JsonWriter } from "../../reuse/json-writer.ts";
 
 /** A dialect's request, and where in its API it goes. */
 export type ApiRequest = UpstreamRequest & {
@@ -12,6 +12,7 @@ export type ApiRequest = UpstreamRequest & {
   readonly profile: Profile;
   readonly stream: boolean;
   readonly signal: AbortSignal;
+  readonly writer: JsonWriter;
 };
 
 export type HttpRequest = {
@@ -37,5 +38,5 @@ export const plainTransport =
   (call) => ({
     url: urlUnder(baseUrl, call.path),
     headers: extend(call.headers, headers),
-    body: jsonBytes(call.body),
+    body: call.writer.write(call.body),
   });

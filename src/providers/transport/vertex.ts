@@ -1,6 +1,5 @@
 import type { Environment } from "../../models/presets.ts";
 import { cloudVersion, credentialsFrom, lazily, modelSegment } from "./cloud.ts";
-import { jsonBytes } from "./json-bytes.ts";
 import { type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
 
 const OWN_VERSION = "vertex-2023-10-16";
@@ -33,7 +32,7 @@ export function vertexTransport(
     return {
       url: urlUnder(endpoint.baseUrl, `${models}/${model}:${call.stream ? "streamRawPredict" : "rawPredict"}`),
       headers: { ...headers, ...auth, ...endpoint.headers },
-      body: jsonBytes(body),
+      body: call.writer.write(body),
       secrets: [auth.authorization],
     };
   };

@@ -1,0 +1,60 @@
+import { LRUCache } from "lru-cache";
+import { JsonReader } from "../reuse/json-reader.ts";
+import { JsonWriter } from "../reuse/json-writer.ts";
+
+/** What a conversation's last turn worked out. Each part checks its input before use, so a wrong one only costs time. */
+export class ConversationCache {
+  readonly reader = new JsonReader();
+  readonly writer = new JsonWriter();
+
+  /** Roughly, in bytes. Text is held as bytes and as strings, which can take two bytes a character. */
+  get size(): number {
+    const { bytes, values } = this.reader.size;
+    return ENTRY_BYTES + 3 * bytes + VALUE_BYTES * values + 2 * this.writer.size;
+  }
+}
+
+const ENTRY_BYTES = 20_000;
+/** A value's parsed, read and written forms. */
+const VALUE_BYTES = 200;
+const IDLE_MS = 600_000;
+
+/** Agents resend nearly all of their last request. These let a turn's cost follow what is new in it. */
+export class ConversationCaches {
+  readonly #caches?: LRUCache<string, ConversationCache>;
+
+  constructor(maxBytes: number) {
+    if (maxBytes >= 1)
+      this.#caches = new LRUCache({
+        maxSize: Math.floor(maxBytes),
+        sizeCalculation: (cache) => cache.size,
+        ttl: IDLE_MS,
+        ttlAutopurge: true,
+      });
+  }
+
+  /**
+   * Lends `use` the cache for a key's `thread` of requests. The first request gets none, because filling one costs
+   * more than a plain turn, and many conversations never come back.
+   */
+  async using<T>(
+    owner: string,
+    thread: string | undefined,
+    use: (cache?: ConversationCache) => Promise<T>,
+  ): Promise<T> {
+    if (!this.#caches || thread === undefined) return use();
+    const key = `${owner} ${thread}`;
+    const cache = this.#caches.get(key);
+    // While it is lent it counts with the request in flight. It comes back at its new size.
+    this.#caches.delete(key);
+    try {
+      return await use(cache);
+    } finally {
+      this.#caches.set(key, cache ?? new ConversationCache());
+    }
+  }
+
+  clear(): void {
+    this.#caches?.clear();
+  }
+}

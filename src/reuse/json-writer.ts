@@ -1,0 +1,101 @@
+import { stringifyExact } from "../core/exact-json.ts";
+import type { JsonObject } from "../core/json.ts";
+
+/** A value as it was written: its bytes are from `start` up to `end`, with the comma before them if there is one. */
+type Written = { readonly value: unknown; readonly start: number; readonly end: number };
+
+/** New text, or a range of the last request's bytes. */
+type Piece = string | { readonly start: number; end: number };
+
+/**
+ * Writes requests as JSON. Given those of one conversation, it copies the bytes of each list item that equals the one
+ * in its place last time. Comparing is quick, since equal items nearly always hold the very same strings.
+ *
+ * Even a first request is written an item at a time: one character outside Latin-1 doubles the size of a whole string
+ * in V8, and makes it slow to encode.
+ */
+export class JsonWriter {
+  #bytes = Buffer.alloc(0);
+  #lists = new Map<string, readonly Written[]>();
+
+  /** How many bytes it holds. */
+  get size(): number {
+    return this.#bytes.length;
+  }
+
+  write(body: JsonObject): Buffer {
+    const pieces: Piece[] = [];
+    const lists = new Map<string, Written[]>();
+    let length = 0;
+    const addText = (text: string) => {
+      pieces.push(text);
+      length += Buffer.byteLength(text);
+    };
+    const addCopy = ({ start, end }: Written) => {
+      const last = pieces.at(-1);
+      if (typeof last === "object" && last.end === start) last.end = end;
+      else pieces.push({ start, end });
+      length += end - start;
+    };
+    const addItem = (value: unknown, index: number, known: Written | undefined): Written => {
+      const start = length;
+      const repeats = known !== undefined && writesAlike(known.value, value);
+      if (repeats) addCopy(known);
+      else addText((index ? "," : "") + jsonText(value));
+      // The older of two equal values is kept, so that the new one can die young.
+      return repeats && known.start === start ? known : { value: repeats ? known.value : value, start, end: length };
+    };
+
+    let text = "{";
+    for (const [index, [name, value]] of Object.entries(body)
+      .filter(([, each]) => each !== undefined)
+      .entries()) {
+      text += `${index ? "," : ""}${jsonText(name)}:`;
+      if (Array.isArray(value)) {
+        addText(`${text}[`);
+        const known = this.#lists.get(name);
+        lists.set(
+          name,
+          value.map((item, at) => addItem(item, at, known?.[at])),
+        );
+        text = "]";
+      } else text += jsonText(value);
+    }
+    addText(`${text}}`);
+
+    const bytes = Buffer.allocUnsafe(length);
+    let at = 0;
+    for (const piece of pieces)
+      at += typeof piece === "string" ? bytes.write(piece, at) : this.#bytes.copy(bytes, at, piece.start, piece.end);
+    this.#bytes = bytes;
+    this.#lists = lists;
+    return bytes;
+  }
+}
+
+/**
+ * Replaces half of a character, as left by a tool that cut its output in an emoji. Providers refuse one, and a client
+ * resends it for ever. JSON text has only these as `\ud…` escapes.
+ */
+function jsonText(value: unknown): string {
+  const json = stringifyExact(value ?? null);
+  return json.includes("\\ud")
+    ? json.replace(/\\(?:\\|ud[89a-f]..)/g, (found) => (found.length > 2 ? "\ufffd" : found))
+    : json;
+}
+
+/** Equal, with fields in the same order. */
+function writesAlike(one: unknown, other: unknown): boolean {
+  if (one === other) return true;
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other) return false;
+  if (Object.getPrototypeOf(one) !== Object.getPrototypeOf(other)) return false;
+  if (Array.isArray(one)) {
+    const list = other as unknown[];
+    return one.length === list.length && one.every((item, index) => writesAlike(item, list[index]));
+  }
+  const names = Object.keys(one);
+  let count = 0;
+  for (const name in other)
+    if (name !== names[count++] || !writesAlike((one as JsonObject)[name], (other as JsonObject)[name])) return false;
+  return count === names.length;
+}
