@@ -3,10 +3,21 @@ import { check } from "../core/check.ts";
 import { typedEvent } from "../dialects/sse.ts";
 import { allows, forbidden } from "../engine/admission.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Caller } from "../keys/caller.ts";
+import type { Actor } from "../runs/actor.ts";
 import { plannerOf, reviewerOf } from "../runs/agent.ts";
-import { startSchema } from "../runs/runs.ts";
 import { type Endpoint, json } from "./endpoints.ts";
 import { type ClientRequest, type ResponseWriter, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
+
+/** The rest of the body is checked as the run starts. */
+export const namesAgent = z.looseObject({ agent: z.string() });
+
+/** A key sees only its own runs. */
+const scopeOf = ({ owner }: Caller) => ({ owner });
+
+/** Without a key, the gateway is open and the caller has no name. */
+const actorOf = ({ owner, name }: Caller): Actor =>
+  owner ? { via: "key", account: name, key: owner } : { via: "api" };
 
 /** The runs API. Only a server has it, since only a server keeps workers going. */
 export const RUN_ENDPOINTS: readonly Endpoint[] = [
@@ -14,37 +25,49 @@ export const RUN_ENDPOINTS: readonly Endpoint[] = [
   {
     method: "GET",
     path: "/v1/runs",
-    handle: json(async ({ runs }, { caller: { owner }, query }) => ({ data: await runs.list(query, { owner }) })),
+    handle: json(async ({ runs }, { caller, query }) => ({ data: await runs.list(query, scopeOf(caller)) })),
   },
   {
     method: "GET",
     path: "/v1/runs/:param",
-    handle: json(({ runs }, { caller, param = "" }) => runs.get(param, caller.owner)),
+    handle: json(({ runs }, { caller, param = "" }) => runs.get(param, scopeOf(caller))),
   },
   { method: "GET", path: "/v1/runs/:param/events", handle: streamRun },
   {
     method: "POST",
     path: "/v1/runs/:param/cancel",
-    handle: json(({ runs }, { caller, param = "" }) => runs.cancel(param, caller.owner)),
+    handle: json(({ runs }, { caller, param = "" }) => runs.cancel(param, actorOf(caller), scopeOf(caller))),
   },
   {
     method: "POST",
     path: "/v1/runs/:param/input",
-    handle: json(({ runs }, incoming) =>
-      runs.answer(incoming.param ?? "", readBody(incoming).text, incoming.caller.owner),
+    handle: json(({ runs }, { caller, param = "", ...sent }) =>
+      runs.answer(param, readBody(sent), actorOf(caller), scopeOf(caller)),
     ),
+  },
+  {
+    method: "POST",
+    path: "/v1/runs/:param/results",
+    handle: json(({ runs }, { caller, param = "", ...sent }) =>
+      runs.takeResult(param, readBody(sent), scopeOf(caller)),
+    ),
+  },
+  {
+    method: "POST",
+    path: "/v1/runs/:param/resume",
+    handle: json(({ runs }, { caller, param = "" }) => runs.resume(param, scopeOf(caller))),
   },
 ];
 
 async function startRun(engine: Engine, incoming: ClientRequest, responseWriter: ResponseWriter): Promise<void> {
   const { runs } = engine;
   const { caller, id } = incoming;
-  const { agent: name, task } = check(startSchema, readBody(incoming));
+  const { agent: name, ...request } = check(namesAgent, readBody(incoming));
   const agent = runs.agent(name);
   const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !allows(engine, caller, model));
   if (barred) throw forbidden(engine, caller, barred);
   await engine.reservations.check(caller);
-  sendJson(responseWriter, id, await runs.start(agent, task, caller.owner), 202);
+  sendJson(responseWriter, id, await runs.start(agent, request, caller.owner), 202);
 }
 
 /** The journal as server-sent events. A client that reconnects with `Last-Event-ID` gets only what it missed. */
@@ -53,7 +76,7 @@ async function streamRun(
   { id, caller, param = "", headers, signal }: ClientRequest,
   responseWriter: ResponseWriter,
 ): Promise<void> {
-  await engine.runs.get(param, caller.owner);
+  await engine.runs.get(param, scopeOf(caller));
   const after = check(z.coerce.number().int().nonnegative().default(0), headers["last-event-id"], "Last-Event-ID");
   responseWriter.open({ ...STREAM_HEADERS, "x-request-id": id });
   let wroteAt = 0;

@@ -1,15 +1,16 @@
 import { isCancel, select, text } from "@clack/prompts";
 import { Fault } from "../core/fault.ts";
 import { parseJson } from "../core/json.ts";
+import type { Approval } from "../runs/approval.ts";
 import type { Runs } from "../runs/runs.ts";
-import type { Approval } from "../runs/state.ts";
 import type { Run } from "../runs/view.ts";
+import { terminalActor } from "./actor.ts";
 import { showApproval, showQuestions } from "./output/show-run.ts";
 import { exactly, printable } from "./output/terminal.ts";
 
-/** Asks at the terminal for what a paused run needs. False if the person leaves it for later. */
+/** Asks at the terminal for what a waiting run needs. False if the person leaves it for later. */
 export async function askPerson(runs: Runs, run: Run): Promise<boolean> {
-  const pending = run.approvals.find(({ status }) => status === "pending");
+  const pending = run.pending_approval;
   console.log(pending ? showApproval(pending) : showQuestions(run));
   try {
     return await (pending ? askApproval(runs, pending) : askAnswer(runs, run));
@@ -37,6 +38,7 @@ async function askApproval(runs: Runs, { id, kind, arguments: input }: Approval)
   await runs.decide(
     id,
     edited === undefined ? { decision } : { decision: "approve", arguments: parseJson(String(edited)) ?? edited },
+    terminalActor(),
   );
   return true;
 }
@@ -44,6 +46,6 @@ async function askApproval(runs: Runs, { id, kind, arguments: input }: Approval)
 async function askAnswer(runs: Runs, run: Run): Promise<boolean> {
   const answer = await text({ message: "Your answer" });
   if (isCancel(answer)) return false;
-  await runs.answer(run.id, answer);
+  await runs.answer(run.id, { text: answer, question_id: run.question_id }, terminalActor());
   return true;
 }

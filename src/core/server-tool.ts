@@ -1,6 +1,14 @@
 import type { JsonObject } from "./json.ts";
 
-export type ToolOutput = { readonly text: string; readonly isError?: boolean };
+export type ToolOutput = {
+  readonly text: string;
+  readonly isError?: boolean;
+  /** The call began and gave no result, so it may have had its effect. */
+  readonly cutOff?: true;
+};
+
+/** The run that a call is made for. */
+export type RunContext = { readonly runId: string; readonly metadata: JsonObject };
 
 /** A tool of the operator's, which runs on our side. */
 export type ServerTool = {
@@ -12,8 +20,10 @@ export type ServerTool = {
   readonly idempotent: boolean;
   /** What is wrong with this input, if anything. */
   check(input: JsonObject): string | undefined;
+  /** Throws an `upstream_unreachable` Fault if its server is out. */
+  ready?(): Promise<void>;
   /** Never rejects: a failure is an output with `isError`. */
-  call(input: JsonObject, signal: AbortSignal): Promise<ToolOutput>;
+  call(input: JsonObject, signal: AbortSignal, run?: RunContext): Promise<ToolOutput>;
 };
 
 /** Throws a Fault if a server can't be reached. */

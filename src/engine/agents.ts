@@ -4,7 +4,6 @@ import type { ModelRequest } from "../core/request.ts";
 import { canForce } from "../providers/prepare/prepare-request.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import { Runs } from "../runs/runs.ts";
-import { approvalEvent } from "../runs/webhook.ts";
 import type { WorkerDeps } from "../runs/worker.ts";
 import { sendWebhook } from "../webhooks/send.ts";
 import type { Engine } from "./engine.ts";
@@ -38,16 +37,19 @@ function workerDepsOf(engine: Engine): WorkerDeps {
     report: (error) => engine.report(error),
     announce:
       webhook &&
-      (async (run, approval, signal) => {
-        const delivered = await sendWebhook(webhook, engine.network.dispatcher, approvalEvent(run, approval), signal);
+      (async (event, signal) => {
+        const delivered = await sendWebhook(webhook, engine.network.dispatcher, event, signal);
         if (!delivered)
-          engine.options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${approval.id}.`));
+          engine.options.onError?.(
+            new Fault("upstream_unreachable", `The webhook did not accept ${event.type} (${event.id}).`),
+          );
         return delivered;
       }),
-    async ask({ insist, ...question }, { run, owner, signal, masked, onTurn }) {
-      const free: ModelRequest = { ...question, stream: false, cachePrompt: insist === undefined };
-      const forces = insist !== undefined && engine.executorsOf(free.model).every((target) => canForce(free, target));
-      const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: insist } } : free;
+    async ask({ forceTool, ...question }, { run, owner, signal, masked, onTurn }) {
+      const free: ModelRequest = { ...question, stream: false, cachePrompt: forceTool === undefined };
+      const forces =
+        forceTool !== undefined && engine.executorsOf(free.model).every((target) => canForce(free, target));
+      const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: forceTool } } : free;
       const turn = new Turn(engine, request, {
         id: newId("turn"),
         caller: await engine.keys.callerOf(owner),

@@ -7,7 +7,8 @@ import type { Engine } from "../engine/engine.ts";
 import { Turn } from "../engine/turn.ts";
 import { ANYONE } from "../keys/caller.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
-import { isPaused, type Run } from "../runs/view.ts";
+import { hasEnded } from "../runs/status.ts";
+import type { Run } from "../runs/view.ts";
 
 export type EvalQuestion = {
   readonly model: string;
@@ -50,7 +51,7 @@ export const playedBy = (agent: AgentDefinition, model: string, masked: boolean)
 });
 
 /**
- * Resolves with the run as it stood when it ended or stopped for a person. Nothing is approved, announced or left
+ * Resolves with the run as it stood when it ended, or stopped for a person or an outage. Nothing is approved, announced or left
  * waiting: such a run is cancelled, as it is when `signal` is aborted.
  */
 export async function runAgent(
@@ -60,14 +61,16 @@ export async function runAgent(
   signal: AbortSignal,
 ): Promise<Run> {
   const runs = runsOf(engine, [agent], { announce: undefined });
-  const { id } = await runs.start(agent, task);
+  const { id } = await runs.start(agent, { task });
   const cancel = () =>
-    runs.cancel(id).catch((error) => (error instanceof Fault && error.code === "conflict") || engine.report(error));
+    runs
+      .cancel(id, { via: "cli" })
+      .catch((error) => (error instanceof Fault && error.code === "conflict") || engine.report(error));
   signal.addEventListener("abort", cancel);
   try {
     if (signal.aborted) await cancel();
-    const run = await runs.attend(id);
-    if (isPaused(run.status)) await cancel();
+    const run = await runs.attend(id, 0);
+    if (!hasEnded(run.status)) await cancel();
     return run;
   } finally {
     signal.removeEventListener("abort", cancel);

@@ -1,7 +1,7 @@
 import { asFault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { Engine } from "../engine/engine.ts";
-import { isPaused } from "../runs/view.ts";
+import { waitsForPerson } from "../runs/status.ts";
 import { askModel, playedBy, runAgent } from "./answers.ts";
 import { grade } from "./graders.ts";
 import type { TrialResult } from "./results.ts";
@@ -61,9 +61,9 @@ async function answerOfAgent(deps: TrialDeps, { task, arm }: Trial): Promise<Ans
     const { id: conversation, status, output, reason } = await runAgent(engine, agent, task.prompt, signal);
     if (output !== null) return { conversation, answer: output };
     if (status === "cancelled" && signal.aborted) return undefined;
-    if (isPaused(status))
+    if (waitsForPerson(status))
       return { conversation, verdict: { outcome: "fail", waited: true, reason: `The run stopped at ${status}.` } };
-    const outcome = spending.latest(conversation)?.status === "error" ? "error" : "fail";
+    const outcome = status === "paused" || spending.latest(conversation)?.status === "error" ? "error" : "fail";
     return { conversation, verdict: { outcome, reason: reason ?? `The run was ${status}.` } };
   } catch (error) {
     return { verdict: broken(deps, error) };

@@ -6,6 +6,8 @@ export type KeyBudget = { readonly nanos: number; readonly period: Period };
 export type Caller = {
   /** The client key's id, or empty. Everything stored is visible to this owner alone. */
   readonly owner: string;
+  /** The key's name. */
+  readonly name?: string;
   /** Undefined if every model is allowed. */
   readonly lists?: (model: string) => boolean;
   readonly budget?: KeyBudget;

@@ -2,14 +2,20 @@ import { inspect } from "node:util";
 import * as z from "zod";
 import { check } from "../core/check.ts";
 import { invalid, messageOf } from "../core/fault.ts";
-import type { ServerTool } from "../core/server-tool.ts";
+import type { RunContext, ServerTool } from "../core/server-tool.ts";
 import { RISKS, type Risk } from "../runs/risk.ts";
 import { bounded, timeoutSchema } from "../tools/bounded.ts";
+
+/** `signal` is aborted when the call times out or its run is cancelled. */
+export type ToolContext = RunContext & { readonly signal: AbortSignal };
 
 export type AgentTool<Input = never> = {
   readonly description: string;
   readonly input: z.ZodType;
-  /** Default: `low` if it is read-only, else `high`. The agent's `risk` globs can raise it, and never lower it. */
+  /**
+   * The agent's `risk` globs can raise this, and never lower it. Without it, the tool has the risk of the globs that
+   * match it; with neither, `low` if it is read-only, else `high`.
+   */
   readonly risk?: Risk;
   readonly readOnly?: boolean;
   /** It is safe to run again if a crash leaves its outcome unknown. */
@@ -17,7 +23,7 @@ export type AgentTool<Input = never> = {
   /** Default: 300. */
   readonly timeoutS?: number;
   /** A string goes to the model as it is, another value as JSON, and a thrown error as an error result. */
-  run(input: Input, context: { readonly signal: AbortSignal }): unknown;
+  run(input: Input, context: ToolContext): unknown;
 };
 
 /** Types `run`'s input from the schema. */
@@ -52,9 +58,13 @@ export function serverToolOf(name: string, definition: AgentTool): ServerTool {
     readOnly,
     idempotent,
     check: (given) => problemWith(input, given),
-    call: (given, outer) =>
+    call: (given, outer, run) =>
       bounded(
-        async (signal) => ({ text: asText(await definition.run(input.parse(given) as never, { signal })) }),
+        async (signal) => ({
+          text: asText(
+            await definition.run(input.parse(given) as never, { ...structuredClone(run as RunContext), signal }),
+          ),
+        }),
         timeoutS,
         outer,
       ),

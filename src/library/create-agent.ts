@@ -2,17 +2,29 @@ import * as z from "zod";
 import { type ConfereeConfig, parseConfig } from "../config/config.ts";
 import { checkServers } from "../config/routes.ts";
 import { anObject, check } from "../core/check.ts";
+import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { Fault } from "../core/fault.ts";
 import { digest } from "../core/ids.ts";
+import type { JsonObject } from "../core/json.ts";
 import type { EngineOptions } from "../engine/engine.ts";
 import { Engine } from "../engine/engine.ts";
+import type { Actor } from "../runs/actor.ts";
 import { agentSettings, type AgentDefinition as Definition } from "../runs/agent.ts";
+import type { Approval } from "../runs/approval.ts";
+import type { Entry } from "../runs/facts.ts";
+import type { Decision } from "../runs/interventions.ts";
 import type { Chooser } from "../runs/modes.ts";
 import { highest, type Risk } from "../runs/risk.ts";
-import type { Decision } from "../runs/runs.ts";
-import type { Approval } from "../runs/state.ts";
 import type { Run } from "../runs/view.ts";
 import { type AgentTool, aFunction, serverToolOf } from "./agent-tool.ts";
+
+/** An entry of a run's journal, with the run's id. */
+export type RunEvent = Entry & { readonly run: string };
+
+export type RunOptions = {
+  /** Your own context, up to 16 KB of JSON. The run's tools, webhooks and record get it, and no model does. */
+  readonly metadata?: JsonObject;
+};
 
 export type AgentOptions = Omit<z.input<typeof agentSettings>, "mode"> & {
   /** Runs and lessons are stored under it. Without one, an agent is known by its tools' names. */
@@ -21,21 +33,27 @@ export type AgentOptions = Omit<z.input<typeof agentSettings>, "mode"> & {
   /** Servers in `config` whose tools it gets too. */
   readonly mcp_servers?: readonly string[];
   readonly mode?: z.input<typeof agentSettings>["mode"] | Chooser;
-  /** Only `true`, or a decision to approve, approves. Without this callback the run pauses. */
+  /** Only `true`, or a decision to approve, approves. Without this callback the run waits. */
   readonly onApproval?: (approval: Approval, run: Run) => boolean | Decision | Promise<boolean | Decision>;
-  /** Without this callback a run with questions pauses. */
+  /** Without this callback a run with questions waits. */
   readonly onQuestions?: (questions: readonly string[], run: Run) => string | Promise<string>;
+  /** Hears each step as this process records it. The run doesn't wait for it, and what it throws goes to `onError`. */
+  readonly onEvent?: (event: RunEvent) => unknown;
   /** Providers, routes and the data folder, as `createConferee` takes them. */
   readonly config?: ConfereeConfig;
 };
 
-/** Each method that moves a run on resolves when the run has ended, or waits for a person. */
+/**
+ * Each method that moves a run on resolves when the run has ended, waits for a person, or is still paused after about a
+ * minute of an outage. The runs of other agents are not found.
+ */
 export type Agent = {
-  run(task: string): Promise<Run>;
+  run(task: string, options?: RunOptions): Promise<Run>;
   /** Carries on with a run, in any process that defines the same agent. */
   resume(id: string): Promise<Run>;
   decide(approvalId: string, decision: boolean | Decision): Promise<Run>;
-  answer(id: string, text: string): Promise<Run>;
+  /** With the run's `question_id`, an answer to a question that has been answered already is refused. */
+  answer(id: string, text: string, questionId?: string | null): Promise<Run>;
   cancel(id: string): Promise<Run>;
   get(id: string): Promise<Run>;
   /** This agent's runs that have not ended, such as those left by a crash. */
@@ -51,8 +69,13 @@ const optionsSchema = agentSettings.extend({
   mcp_servers: z.array(z.string()).optional(),
   onApproval: callback,
   onQuestions: callback,
+  onEvent: callback,
   config: anObject.optional(),
 });
+
+const runOptionsSchema = z.strictObject({ metadata: z.unknown().optional() });
+
+const THIS_PROGRAM: Actor = { via: "library" };
 
 const asDecision = (given: boolean | Decision): Decision =>
   typeof given === "object" && given ? given : { decision: given === true ? "approve" : "deny" };
@@ -61,7 +84,7 @@ const asDecision = (given: boolean | Decision): Decision =>
 export function createAgent(options: AgentOptions, engineOptions?: EngineOptions): Agent {
   const choose = typeof options?.mode === "function" ? options.mode : undefined;
   const settings = check(optionsSchema, choose ? { ...options, mode: "auto" } : options, "options");
-  const { name, tools = {}, mcp_servers = [], onApproval, onQuestions } = options;
+  const { name, tools = {}, mcp_servers = [], onApproval, onQuestions, onEvent } = options;
   const config = parseConfig(options.config ?? {});
   checkServers(mcp_servers, config, []);
   const own = Object.entries(tools).map(([toolName, definition]) => serverToolOf(toolName, definition));
@@ -81,29 +104,41 @@ export function createAgent(options: AgentOptions, engineOptions?: EngineOptions
   const engine: Engine = new Engine(config, engineOptions, { agents: [definition] });
   const { runs } = engine;
 
-  async function resume(id: string): Promise<Run> {
+  const scope = { agent: definition.id };
+  const decide = (id: string, decision: boolean | Decision) =>
+    runs.decide(id, asDecision(decision), THIS_PROGRAM, scope);
+  const answer = (id: string, text: string, question_id?: string | null) =>
+    runs.answer(id, { text, question_id }, THIS_PROGRAM, scope);
+
+  // The callback gets a copy, so that it can't change a call that has passed the gate.
+  const report = async (run: string, entry: Entry) =>
+    onEvent?.(parseExact(stringifyExact({ ...entry, run })) as RunEvent);
+  if (onEvent) runs.observe((run, entry) => report(run, entry).catch((error) => engine.report(error)));
+
+  /** Works on the run, and asks the callbacks for whatever it waits for. */
+  async function carryOn({ id }: { id: string }): Promise<Run> {
     for (;;) {
       const run = await runs.attend(id);
-      const pending = run.approvals.find(({ status }) => status === "pending");
-      if (pending && onApproval)
-        await runs.decide(pending.id, asDecision(await onApproval(pending, run))).catch(unlessOvertaken);
-      else if (run.questions.length && onQuestions)
-        await runs.answer(id, await onQuestions(run.questions, run)).catch(unlessOvertaken);
+      const { pending_approval: approval, questions, question_id } = run;
+      if (approval && onApproval) await decide(approval.id, await onApproval(approval, run)).catch(unlessOvertaken);
+      else if (question_id && onQuestions)
+        await answer(id, await onQuestions(questions, run), question_id).catch(unlessOvertaken);
       else return run;
     }
   }
 
   return {
-    resume,
-    async run(task) {
+    async run(task, runOptions = {}) {
       if (runs.workers.stopping.aborted) throw new Fault("conflict", "The agent has been closed.");
-      return resume((await runs.start(definition, task)).id);
+      const { metadata } = check(runOptionsSchema, runOptions, "options");
+      return carryOn(await runs.start(definition, { task, metadata }));
     },
-    decide: async (approvalId, decision) => resume((await runs.decide(approvalId, asDecision(decision))).run),
-    answer: async (id, text) => resume((await runs.answer(id, text)).id),
-    cancel: (id) => runs.cancel(id),
-    get: (id) => runs.get(id),
-    unfinished: () => runs.list({ status: "unfinished", limit: 1000 }, { agent: definition.id }),
+    resume: async (id) => carryOn(await runs.resume(id, scope)),
+    decide: async (approvalId, decision) => carryOn({ id: (await decide(approvalId, decision)).run }),
+    answer: async (id, text, questionId) => carryOn(await answer(id, text, questionId)),
+    cancel: async (id) => carryOn(await runs.cancel(id, THIS_PROGRAM, scope)),
+    get: (id) => runs.get(id, scope),
+    unfinished: () => runs.list({ status: "unfinished", limit: 1000 }, scope),
     close: () => engine.close(),
   };
 }

@@ -3,13 +3,15 @@ import type { Reply } from "../core/events.ts";
 import { Fault } from "../core/fault.ts";
 import type { FunctionTool, ModelRequest } from "../core/request.ts";
 import { isCall, type Message, resultOf, said } from "../core/transcript.ts";
-import { MAX_REPAIRS } from "./next.ts";
-import type { Read } from "./plan.ts";
+import type { ReadResult } from "./plan.ts";
 import { repairNote } from "./prompts.ts";
+
+/** How many times an invalid plan or review is sent back. */
+export const MAX_REPAIRS = 2;
 
 export type ModelQuestion = Pick<ModelRequest, "model" | "messages" | "tools" | "thinking"> & {
   /** A tool to force, where the model can be forced. */
-  readonly insist?: string;
+  readonly forceTool?: string;
 };
 
 /** One turn of the gateway, on behalf of a run. Throws a Fault. */
@@ -21,7 +23,7 @@ export function toolFrom(name: string, description: string, schema: z.ZodType): 
 }
 
 /** A run never carries on from a reply that was cut short or refused. */
-export function whole(reply: Reply, role: string): Reply {
+export function requireComplete(reply: Reply, role: string): Reply {
   if (reply.stop === "refusal") throw new Fault("refused", `The ${role} refused.`);
   if (reply.stop === "length" || reply.stop === "pause")
     throw new Fault("upstream_error", `The ${role}'s reply was cut short.`);
@@ -34,12 +36,12 @@ export async function askFor<T>(
   role: string,
   question: Omit<ModelQuestion, "tools">,
   tool: FunctionTool,
-  read: (raw: string) => Read<T>,
+  read: (raw: string) => ReadResult<T>,
 ): Promise<T> {
   const messages: Message[] = [...question.messages];
   for (let repairs = 0; ; repairs += 1) {
-    const { parts } = whole(
-      await ask({ ...question, messages: [...messages], tools: [tool], insist: tool.name }),
+    const { parts } = requireComplete(
+      await ask({ ...question, messages: [...messages], tools: [tool], forceTool: tool.name }),
       role,
     );
     const calls = parts.filter(isCall);

@@ -1,7 +1,12 @@
+import { stringifyExact } from "../core/exact-json.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 
-const sorted = (_field: string, value: unknown) =>
-  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+function withSortedFields(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSortedFields);
+  if (!isObject(value)) return value;
+  const fields = Object.keys(value).sort();
+  return Object.fromEntries(fields.map((field) => [field, withSortedFields(value[field])]));
+}
 
-/** Equal for calls that the journal can't tell apart, whatever the order of their fields. */
-export const callKey = (tool: string, input: JsonObject): string => JSON.stringify([tool, input], sorted);
+/** The same for two calls of one tool with equal arguments, whatever the order of their fields. */
+export const callKey = (tool: string, input: JsonObject): string => stringifyExact([tool, withSortedFields(input)]);

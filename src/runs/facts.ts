@@ -1,11 +1,13 @@
-// What a run's journal can hold. Stored journals must stay readable, so a fact's fields are only ever added to.
+// What a run's journal can hold. Stored journals must stay readable, so facts and their fields are only ever added.
 import type { JsonObject } from "../core/json.ts";
+import type { Actor } from "./actor.ts";
+import type { CallerToolDefinition } from "./caller-tools.ts";
 import type { Mode } from "./modes.ts";
 import type { Plan } from "./plan.ts";
 import type { Risk } from "./risk.ts";
 
 /** What a person is asked to allow: one revision of the plan, or one call with exactly these arguments. */
-export type Asked = {
+export type ApprovalRequest = {
   readonly kind: "plan" | "call" | "outcome_unknown";
   readonly revision: number;
   readonly risk: Risk;
@@ -17,11 +19,12 @@ export type Asked = {
   readonly differences?: readonly string[];
 };
 
-export type Decided = {
+export type ApprovalDecision = {
   readonly status: "approved" | "denied" | "expired";
   /** Arguments that the person put in place of the model's. */
   readonly edited_arguments?: JsonObject;
   readonly note?: string;
+  readonly decided_by?: Actor;
 };
 
 export type Review = {
@@ -43,7 +46,13 @@ export type RunEnding = {
   readonly reason?: string;
 };
 
-/** What the work behind a fact took. */
+export type RunPause = {
+  readonly reason: string;
+  /** Without it, the run goes on as soon as a process with its agent finds it. */
+  readonly retry_at?: string;
+};
+
+/** The time and money that the work behind a fact took. */
 export type RunSpending = {
   readonly ms?: number;
   readonly cost_usd?: number;
@@ -60,15 +69,21 @@ export type Fact = RunSpending &
         readonly task: string;
         readonly mode: Mode;
         readonly lessons: readonly string[];
+        /** The caller's own context. No model is shown it. */
+        readonly metadata?: JsonObject;
+        readonly tools?: readonly CallerToolDefinition[];
       }
     /** A valid plan, from the planner or from the executor's call with this id. */
     | { readonly type: "planned"; readonly plan: Plan; readonly call_id?: string }
     /** The latest plan takes force. */
     | { readonly type: "adopted" }
-    | { readonly type: "answered"; readonly text: string }
-    | ({ readonly type: "approval_requested"; readonly id: string } & Asked)
+    | { readonly type: "answered"; readonly text: string; readonly by?: Actor }
+    | ({ readonly type: "approval_requested"; readonly id: string } & ApprovalRequest)
+    /** The webhook was sent the approval with this id. */
     | { readonly type: "approval_announced"; readonly id: string; readonly delivered: boolean }
-    | ({ readonly type: "approval_decided"; readonly id: string } & Decided)
+    | ({ readonly type: "approval_decided"; readonly id: string } & ApprovalDecision)
+    /** The webhook was sent the question or the pause just before this. */
+    | { readonly type: "announced"; readonly delivered: boolean }
     /** One of the executor's replies. One without calls is its last. */
     | { readonly type: "replied"; readonly text: string; readonly calls: readonly ModelCall[] }
     /** Written before the call is made. */
@@ -78,13 +93,26 @@ export type Fact = RunSpending &
         readonly tool: string;
         readonly arguments: JsonObject;
         readonly step?: number;
+        /** The caller runs this tool, and is to send its result under this id. */
+        readonly for_caller?: { readonly id: string; readonly expires_at: string };
       }
     /** What the executor is told of a call, whether it ran or not. */
-    | { readonly type: "call_finished"; readonly call_id: string; readonly text: string; readonly is_error: boolean }
+    | {
+        readonly type: "call_finished";
+        readonly call_id: string;
+        readonly text: string;
+        readonly is_error: boolean;
+        /** It began and gave no result, so it may have had its effect. */
+        readonly cut_off?: true;
+      }
     | { readonly type: "reviewed"; readonly review: Review }
-    /** Work whose result a crash or a cancellation took away. It is the only fact that can follow the end. */
+    | ({ readonly type: "paused" } & RunPause)
+    | { readonly type: "resumed" }
+    /** Work whose result was lost to a crash or a cancellation. It is the only fact that can follow the end. */
     | { readonly type: "interrupted" }
-    | ({ readonly type: "ended" } & RunEnding)
+    | ({ readonly type: "ended"; readonly by?: Actor } & RunEnding)
   );
+
+export type FactOf<Type extends Fact["type"]> = Extract<Fact, { type: Type }>;
 
 export type Entry = Fact & { readonly seq: number; readonly at: string };

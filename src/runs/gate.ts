@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { stringifyExact } from "../core/exact-json.ts";
 import type { JsonObject } from "../core/json.ts";
 import { callKey } from "./call-key.ts";
 import type { Step } from "./plan.ts";
@@ -14,10 +15,12 @@ export type GateVerdict =
 
 /** Judges a real call. A risky one passes only as an untried step of an approved plan, with its dependencies done. */
 export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshold: Risk): GateVerdict {
-  if (run.deniedCalls.has(callKey(tool.name, input))) return { kind: "refuse" };
+  const key = callKey(tool.name, input);
+  if (run.deniedCalls.has(key)) return { kind: "refuse" };
   const risk = riskOf(tool, input, run);
   if (!reaches(risk, threshold)) return { kind: "allow" };
   const differences = differencesFrom(run.progress, tool.name, input);
+  if (run.cutOffCalls.has(key)) differences.push("The same call was cut off earlier, and may have had its effect.");
   return differences.length ? { kind: "ask", risk, differences } : { kind: "allow" };
 }
 
@@ -40,14 +43,15 @@ function differencesFrom(progress: PlanProgress | undefined, tool: string, input
   const waits = progress.waitsFor(step);
   return [
     !step.arguments && `Step ${number} left its arguments open.`,
-    progress.stateOf(step) && `Step ${number} has been tried already.`,
+    progress.stateOf(step) === "tried" && `Step ${number} has been tried already.`,
+    progress.stateOf(step) === "not_run" && `A person changed step ${number}'s call, which took back its approval.`,
     waits.length > 0 && `Step ${number} should follow step ${waits.join(", ")}, which has not succeeded.`,
-    !progress.approved && "The plan has no standing approval.",
+    !progress.approvalId && "The plan has no standing approval.",
   ].filter((difference) => typeof difference === "string");
 }
 
 function changedArguments({ step_number, arguments: planned }: Step, input: JsonObject): string[] {
-  const shown = (value: unknown) => JSON.stringify(value)?.slice(0, 200) ?? "nothing";
+  const shown = (value: unknown) => stringifyExact(value)?.slice(0, 200) ?? "nothing";
   const changed = Object.keys({ ...planned, ...input }).filter(
     (field) => !isDeepStrictEqual(planned?.[field], input[field]),
   );

@@ -1,40 +1,41 @@
 import { sql } from "kysely";
 import * as z from "zod";
 import { check } from "../core/check.ts";
+import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { Fault } from "../core/fault.ts";
 import type { Db, Store } from "../store/store.ts";
 import { ENDED, type Tables } from "../store/tables.ts";
-import type { Entry, Fact } from "./facts.ts";
-import { RunState, type Status } from "./state.ts";
+import type { Entry, Fact, FactOf } from "./facts.ts";
+import type { RunFilter } from "./listing.ts";
+import { RunState } from "./state.ts";
+import { type RunStatus, WORKING } from "./status.ts";
 
 export type RunRow = Tables["runs"];
 
 /** What an entry changes in its run's row. */
-export type Standing = {
-  readonly status: Status;
-  /** When a worker should next take the run: at once (0), when its lease or approval lapses, or never (null). */
+export type RowUpdate = {
+  readonly status: RunStatus;
+  /** When a worker should next take the run: at once (0), when its lease or its wait is over, or never (null). */
   readonly wakeAt: number | null;
   readonly lessons?: readonly string[];
   /** The entry must survive a power cut, and not only a crash. */
   readonly sync: boolean;
 };
 
-export const runFilter = z.strictObject({
-  status: z.enum(["unfinished", "planning", "running", "needs_input", "needs_approval", ...ENDED]).optional(),
-  limit: z.coerce.number().int().min(1).max(1000).default(20),
-});
-
 /** Whose runs to look at; by default, everyone's. */
 export type Scope = { readonly owner?: string; readonly agent?: string };
+
+export type EntryListener = (run: string, entry: Entry) => void;
 
 /** Moves a run's row on from entry `last`. A null `epoch` is anyone's. */
 type Advance = Omit<RunRow, "owner" | "agent" | "epoch"> & { readonly last: number; readonly epoch: number | null };
 
+const OVERDUE_BATCH = 64;
 const LESSON_RUNS = 3;
 const MAX_LESSONS = 10;
 const LESSON_LENGTH = 500;
 
-const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: entry.seq, entry: JSON.stringify(entry) });
+const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: entry.seq, entry: stringifyExact(entry) });
 
 /**
  * Runs' journals, and the leases on them. Each claim raises a run's epoch, and a worker can append only at the epoch
@@ -42,6 +43,7 @@ const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: ent
  */
 export class Journal {
   readonly #store: Store;
+  readonly #listeners: EntryListener[] = [];
   readonly #advance: (db: Db, row: Advance) => Promise<unknown[]>;
   readonly #insert: (db: Db, row: Tables["journal"]) => Promise<unknown>;
 
@@ -59,8 +61,17 @@ export class Journal {
     this.#insert = store.statement<Tables["journal"]>((db, row) => db.insertInto("journal").values(row));
   }
 
-  create({ id, owner, agent }: Pick<RunRow, "id" | "owner" | "agent">, status: Status, first: Entry): Promise<void> {
-    return this.#store.transaction(
+  /** The listener hears each entry that this process writes, once it is written. It must not throw. */
+  observe(listener: EntryListener): void {
+    this.#listeners.push(listener);
+  }
+
+  async create(
+    { id, owner, agent }: Pick<RunRow, "id" | "owner" | "agent">,
+    status: RunStatus,
+    first: Entry,
+  ): Promise<void> {
+    await this.#store.transaction(
       async (db) => {
         await db
           .insertInto("runs")
@@ -70,10 +81,16 @@ export class Journal {
       },
       { sync: true },
     );
+    for (const listener of this.#listeners) listener(id, first);
   }
 
   /** False if another entry got there first or, given an epoch, the lease has passed to another worker. */
-  append(id: string, entry: Entry, { status, wakeAt, lessons, sync }: Standing, epoch?: number): Promise<boolean> {
+  async append(
+    id: string,
+    entry: Entry,
+    { status, wakeAt, lessons, sync }: RowUpdate,
+    epoch?: number,
+  ): Promise<boolean> {
     const advance = {
       id,
       seq: entry.seq,
@@ -84,7 +101,7 @@ export class Journal {
       at: Date.now(),
       lessons: lessons?.length ? JSON.stringify(lessons) : null,
     };
-    return this.#store.transaction(
+    const appended = await this.#store.transaction(
       async (db) => {
         const advanced = (await this.#advance(db, advance)).length > 0;
         if (advanced) await this.#insert(db, rowOf(id, entry));
@@ -92,19 +109,21 @@ export class Journal {
       },
       { sync },
     );
+    if (appended) for (const listener of this.#listeners) listener(id, entry);
+    return appended;
   }
 
   /**
    * Appends a fact without a lease, which takes the run from any worker. If the run moves on meanwhile, `factFor` is
-   * asked again. It may have nothing to add.
+   * asked again. It may have nothing to add. The run is left due, even if it has ended, since the webhook is to hear.
    */
-  async amend(id: string, factFor: (run: RunState) => Fact | undefined | Promise<Fact>): Promise<RunState> {
+  async appendUnleased(id: string, factFor: (run: RunState) => Fact | undefined | Promise<Fact>): Promise<RunState> {
     for (;;) {
       const run = await this.read(id);
       const fact = await factFor(run);
       if (!fact) return run;
       const entry = run.add(fact);
-      if (await this.append(id, entry, { status: run.status, wakeAt: run.ending ? null : 0, sync: true })) return run;
+      if (await this.append(id, entry, { status: run.status, wakeAt: 0, sync: true })) return run;
     }
   }
 
@@ -127,18 +146,34 @@ export class Journal {
     return row;
   }
 
-  /** Newest first. */
-  list({ status, limit }: z.infer<typeof runFilter>, scope: Scope): Promise<RunRow[]> {
-    return this.#store.use((db) =>
+  /** Ids, newest first. */
+  async list({ status, before, limit }: Omit<RunFilter, "search">, scope: Scope): Promise<string[]> {
+    const rows = await this.#store.use((db) =>
       db
         .selectFrom("runs")
-        .selectAll()
+        .select("id")
+        .$if(Boolean(before), (query) => query.where("id", "<", String(before)))
         .where((eb) => eb.and({ ...scope }))
         .where((eb) => (status === "unfinished" ? eb("status", "not in", ENDED) : eb.and({ status })))
         .orderBy("id", "desc")
         .limit(limit)
         .execute(),
     );
+    return rows.map(({ id }) => id);
+  }
+
+  /** How each of these runs was started, newest first. */
+  async firstFacts(ids: readonly string[]): Promise<[string, FactOf<"started">][]> {
+    const rows = await this.#store.use((db) =>
+      db
+        .selectFrom("journal")
+        .select(["run", "entry"])
+        .where(this.#store.oneOf("run", ids))
+        .where("seq", "=", 1)
+        .orderBy("run", "desc")
+        .execute(),
+    );
+    return rows.map(({ run, entry }) => [run, parseExact(entry) as FactOf<"started">]);
   }
 
   async read(id: string): Promise<RunState> {
@@ -149,7 +184,7 @@ export class Journal {
     const rows = await this.#store.use((db) =>
       db.selectFrom("journal").select("entry").where("run", "=", id).where("seq", ">", after).orderBy("seq").execute(),
     );
-    return rows.map(({ entry }) => JSON.parse(entry));
+    return rows.map(({ entry }) => parseExact(entry) as Entry);
   }
 
   /** The runs of these agents that want a worker. */
@@ -162,6 +197,26 @@ export class Journal {
         .where(this.#store.oneOf("agent", agents))
         .orderBy("wake_at")
         .limit(limit)
+        .execute(),
+    );
+  }
+
+  /** The runs of other agents that have wanted a worker since before `time`, and aren't yet paused for lack of one. */
+  overdue(agents: readonly string[], time: number): Promise<RunRow[]> {
+    return this.#store.use((db) =>
+      db
+        .selectFrom("runs")
+        .selectAll()
+        .where("wake_at", "<=", time)
+        .where("at", "<=", time)
+        .where((eb) => eb.not(this.#store.oneOf("agent", agents)))
+        .where((eb) =>
+          eb.or([
+            eb("status", "in", [...WORKING, ...ENDED]),
+            eb.and([eb("status", "=", "paused"), eb("wake_at", ">", 0)]),
+          ]),
+        )
+        .limit(OVERDUE_BATCH)
         .execute(),
     );
   }

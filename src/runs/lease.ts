@@ -34,13 +34,12 @@ export class Lease {
   }
 
   /** Throws an `aborted` Fault if the lease is lost. After any failure `run` is ahead of the journal, and of no use. */
-  append(fact: Fact, sync: boolean): Promise<void> {
-    return this.#inTurn(async () => {
+  append(fact: Fact, { sync = false } = {}): Promise<void> {
+    return this.#afterEarlierWrites(async () => {
       const entry = this.run.add(fact);
       const lessons = fact.type === "reviewed" ? fact.review.lessons_learned : undefined;
-      const wakeAt = this.run.ending ? null : Date.now() + LEASE_MS;
-      const standing = { status: this.run.status, wakeAt, lessons, sync };
-      if (!(await this.#journal.append(this.run.id, entry, standing, this.#epoch))) throw this.#lose();
+      const update = { status: this.run.status, wakeAt: Date.now() + LEASE_MS, lessons, sync };
+      if (!(await this.#journal.append(this.run.id, entry, update, this.#epoch))) throw this.#lose();
     });
   }
 
@@ -61,12 +60,12 @@ export class Lease {
   }
 
   #hold(wakeAt: number | null): Promise<void> {
-    return this.#inTurn(async () => {
-      if (!this.run.ending && !(await this.#journal.hold(this.run.id, this.#epoch, this.run.seq, wakeAt))) this.#lose();
+    return this.#afterEarlierWrites(async () => {
+      if (!(await this.#journal.hold(this.run.id, this.#epoch, this.run.seq, wakeAt))) this.#lose();
     });
   }
 
-  #inTurn(write: () => Promise<void>): Promise<void> {
+  #afterEarlierWrites(write: () => Promise<void>): Promise<void> {
     const written = this.#writing.then(write);
     this.#writing = written.catch(() => {});
     return written;

@@ -1,54 +1,65 @@
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { toNanos } from "../models/prices.ts";
 import type { AgentDefinition } from "./agent.ts";
-import type { Asked, Fact, RunEnding } from "./facts.ts";
+import { MAX_REPAIRS } from "./asking.ts";
+import { callKey } from "./call-key.ts";
+import type { ApprovalRequest, Fact, FactOf, RunEnding } from "./facts.ts";
 import { gate, riskOf } from "./gate.ts";
+import { idWithin } from "./ids.ts";
 import { readPlan } from "./plan.ts";
-import { deniedNote, EXPIRED, PLAN_TOOL, repairNote, unknownOutcomeNote } from "./prompts.ts";
-import { highest, reaches, type Tools } from "./risk.ts";
+import { HELD_FOR_NOTE, notRunNote, PLAN_TOOL, repairNote, unknownOutcomeNote } from "./prompts.ts";
+import { highest, type RatedTool, reaches, type Tools } from "./risk.ts";
 import { ASSUMED_PRICE } from "./spending.ts";
 import type { CallRecord, Proposal, RunState } from "./state.ts";
 
-export const MAX_REPAIRS = 2;
 /** A call that is safe to repeat may still be what crashes the process. */
 const MAX_UNASKED_STARTS = 3;
 
 export type Rules = {
   readonly agent: AgentDefinition;
-  readonly tools: Tools;
+  /** Undefined until they are needed, since a tool server may be out. */
+  readonly tools?: Tools;
   readonly now: number;
   readonly approvalMs: number;
-  /** A webhook is to hear of each approval. */
-  readonly announces: boolean;
 };
 
-/** A fact to write down, or work whose result will be one. A `call_started` fact is followed by its call. */
-export type Move = Fact | { readonly type: "plan" | "execute" | "review" | "announce" | "wait" };
+/** What a worker is to do next. */
+export type Move =
+  | { readonly kind: "write"; readonly fact: Fact }
+  | { readonly kind: "call"; readonly started: FactOf<"call_started"> }
+  | { readonly kind: "plan" | "execute" | "review" | "load_tools" }
+  /** `until` is null if only a person can move the run on, or it has ended. */
+  | { readonly kind: "wait"; readonly until: number | null };
 
-const end = (status: RunEnding["status"], reason?: string): Fact => ({ type: "ended", status, reason });
+const write = (fact: Fact): Move => ({ kind: "write", fact });
+const end = (status: RunEnding["status"], reason?: string) => write({ type: "ended", status, reason });
 
-export const PLAN_DENIED = end("cancelled", "A person denied the plan.");
+export const PLAN_DENIED: Fact = { type: "ended", status: "cancelled", reason: "A person denied the plan." };
 
-/** An approval's id names its run, so that it can be found without an index. */
-export const runOfApproval = (id: string): string => id.replace(/^apr/, "run").replace(/_\d+$/, "");
+/** It is pure, so a run that is read back after a crash carries on exactly where it was. */
+export function nextMove(run: RunState, rules: Rules): Move {
+  const { pause, pending, awaitedCall, proposal, current } = run;
+  const { agent, tools, now } = rules;
+  const waitFor = (time?: string): Move | undefined =>
+    time && Date.parse(time) > now ? { kind: "wait", until: Date.parse(time) } : undefined;
 
-/** What a run does next. It is pure, so a run that is read back after a crash carries on exactly where it was. */
-export function next(run: RunState, rules: Rules): Move {
-  const { pending, proposal, current } = run;
-  if (run.ending) return { type: "wait" };
-  if (pending && Date.parse(pending.expires_at) <= rules.now)
-    return { type: "approval_decided", id: pending.id, status: "expired" };
-  if (pending) return { type: rules.announces && !run.announced ? "announce" : "wait" };
-  if (proposal) return settle(proposal, run, rules);
-  if (run.output !== undefined) return run.awaitsModel ? { type: "review" } : end("completed");
-  if (current?.started) return recover(current, current.started, run, rules);
-  const limit = limitReached(run, rules.agent);
+  if (run.ending) return { kind: "wait", until: null };
+  if (pause) return waitFor(pause.retry_at) ?? write({ type: "resumed" });
+  if (pending)
+    return waitFor(pending.expires_at) ?? write({ type: "approval_decided", id: pending.id, status: "expired" });
+  const waitForCaller = waitFor(awaitedCall?.for_caller?.expires_at);
+  if (waitForCaller) return waitForCaller;
+  if (proposal) return afterProposal(proposal, run, rules);
+  if (run.output !== undefined) return run.awaitsModel ? { kind: "review" } : end("completed");
+  if (!tools) return { kind: "load_tools" };
+  if (current?.started) return afterCutOff(current, current.started, tools, run, rules);
+  const limit = limitReached(run, agent);
   if (limit) return end("failed", limit);
-  if (current) return handle(current, run, rules);
-  return { type: run.status === "planning" ? "plan" : "execute" };
+  if (current) return handleCall(current, tools, run, rules);
+  return { kind: run.status === "planning" ? "plan" : "execute" };
 }
 
-export const timeLimit = ({ limits }: AgentDefinition): string =>
+export const timeLimitReason = ({ limits }: AgentDefinition): string =>
   `The run reached its limit of ${limits.minutes} minutes (limits.minutes).`;
 
 function limitReached(run: RunState, agent: AgentDefinition): string | undefined {
@@ -58,77 +69,91 @@ function limitReached(run: RunState, agent: AgentDefinition): string | undefined
   if (run.cost >= toNanos(usd)) return `The run reached its limit of $${usd} (limits.usd).`;
   if (run.cost + run.assumedCost >= toNanos(usd))
     return `The run may have reached its limit of $${usd} (limits.usd): a model has no price, so it was counted at $${ASSUMED_PRICE.input} in and $${ASSUMED_PRICE.output} out per million tokens. Set its price under models.`;
-  return run.ms >= minutes * 60_000 ? timeLimit(agent) : undefined;
+  return run.ms >= minutes * 60_000 ? timeLimitReason(agent) : undefined;
 }
 
-function ask(asked: Omit<Asked, "expires_at" | "revision">, run: RunState, { now, approvalMs }: Rules): Fact {
-  const id = `${run.id.replace(/^run/, "apr")}_${run.approvals.size + 1}`;
+function askApproval(request: Omit<ApprovalRequest, "expires_at" | "revision">, run: RunState, rules: Rules): Move {
+  const id = idWithin(run.id, "apr", run.approvals.size + 1);
   const revision = (run.proposal ?? run.progress)?.revision ?? 0;
-  return { type: "approval_requested", id, revision, expires_at: new Date(now + approvalMs).toISOString(), ...asked };
+  const expires_at = new Date(rules.now + rules.approvalMs).toISOString();
+  return write({ type: "approval_requested", id, revision, expires_at, ...request });
 }
 
-function settle({ plan, approval }: Proposal, run: RunState, rules: Rules): Move {
-  if (plan.recommendation === "clarify") return { type: "wait" };
+function afterProposal({ plan, approval }: Proposal, run: RunState, rules: Rules): Move {
+  if (plan.recommendation === "clarify") return { kind: "wait", until: null };
   if (plan.recommendation === "reject")
     return end("rejected", plan.rejection_reason || "The plan recommends against the task.");
-  if (approval?.status === "denied") return PLAN_DENIED;
+  if (approval?.status === "denied") return write(PLAN_DENIED);
   if (approval?.status === "expired") return end("cancelled", "Nobody approved the plan in time.");
   const risk = highest(plan.proposed_steps.map((step) => step.risk));
-  if (approval || !reaches(risk, rules.agent.approve_from)) return { type: "adopted" };
+  if (approval || !reaches(risk, rules.agent.approve_from)) return write({ type: "adopted" });
   // Nobody is asked to approve what could not then run.
   const limit = limitReached(run, rules.agent);
-  return limit ? end("failed", limit) : ask({ kind: "plan", risk }, run, rules);
+  return limit ? end("failed", limit) : askApproval({ kind: "plan", risk }, run, rules);
 }
 
-const refuse = (call: CallRecord, text: string): Fact => ({
-  type: "call_finished",
-  call_id: call.id,
-  text,
-  is_error: true,
-});
+const refuse = (call: CallRecord, text: string, cut_off?: true) =>
+  write({ type: "call_finished", call_id: call.id, text, is_error: true, cut_off });
 
-function handle(call: CallRecord, run: RunState, rules: Rules): Fact {
+/** Our own tools are called by the worker. A caller's is handed over, under an id that no other start has. */
+function startCall(call: CallRecord, tool: RatedTool, input: JsonObject, run: RunState, rules: Rules): Move {
+  const step = call.started ? call.started.step : run.progress?.match(tool.name, input)?.step_number;
+  const started = { type: "call_started", call_id: call.id, tool: tool.name, arguments: input, step } as const;
+  if ("call" in tool) return { kind: "call", started };
+  const expires_at = new Date(rules.now + Math.min(tool.timeoutS * 1000, rules.approvalMs)).toISOString();
+  return write({ ...started, for_caller: { id: idWithin(run.id, "call", run.seq + 1), expires_at } });
+}
+
+function handleCall(call: CallRecord, tools: Tools, run: RunState, rules: Rules): Move {
   if (call.name === PLAN_TOOL && run.progress) {
-    const read = readPlan(call.arguments, rules.tools);
+    const read = readPlan(call.arguments, tools);
     return read.problems === undefined
-      ? { type: "planned", plan: read.value, call_id: call.id }
+      ? write({ type: "planned", plan: read.value, call_id: call.id })
       : refuse(call, repairNote(PLAN_TOOL, read.problems));
   }
-  const tool = rules.tools.get(call.name);
+  const tool = tools.get(call.name);
   const input = parseJson(call.arguments.trim() || "{}");
   if (!tool) return refuse(call, `There is no tool named ${call.name}.`);
   if (!isObject(input)) return refuse(call, "The arguments must be a JSON object.");
-  const start = (given: JsonObject): Fact => ({
-    type: "call_started",
-    call_id: call.id,
-    tool: tool.name,
-    arguments: given,
-    step: run.progress?.match(tool.name, given)?.step_number,
-  });
+  const notRun = (why: "denied" | "expired") =>
+    refuse(call, notRunNote(why, run.cutOffCalls.has(callKey(tool.name, input)), call.note));
 
   const { approval } = call;
-  if (approval?.status === "approved") return start(call.edited ?? (approval.arguments as JsonObject));
-  if (approval) return refuse(call, approval.status === "denied" ? deniedNote(approval.note) : EXPIRED);
+  if (approval?.status === "approved")
+    return startCall(call, tool, call.edited ?? (approval.arguments as JsonObject), run, rules);
+  if (approval) return notRun(approval.status === "denied" ? "denied" : "expired");
+  // The note may say to skip this very call, which the executor made before it could read it.
+  if (run.hasUnreadNote) return refuse(call, HELD_FOR_NOTE);
   const wrong = tool.check(input);
   if (wrong) return refuse(call, `The arguments don't fit the tool: ${wrong}`);
   const verdict = gate(tool, input, run, rules.agent.approve_from);
-  if (verdict.kind === "allow") return start(input);
-  if (verdict.kind === "refuse") return refuse(call, deniedNote());
-  const { risk, differences } = verdict;
-  return ask({ kind: "call", risk, call_id: call.id, tool: tool.name, arguments: input, differences }, run, rules);
+  switch (verdict.kind) {
+    case "allow":
+      return startCall(call, tool, input, run, rules);
+    case "refuse":
+      return notRun("denied");
+    case "ask": {
+      const { risk, differences } = verdict;
+      const subject = { call_id: call.id, tool: tool.name, arguments: input };
+      return askApproval({ kind: "call", risk, ...subject, differences }, run, rules);
+    }
+  }
 }
 
-/** The call began, and its worker was lost before it could write down the result. */
-function recover(call: CallRecord, started: NonNullable<CallRecord["started"]>, run: RunState, rules: Rules): Fact {
-  const { call_id, tool: name, arguments: input, step } = started;
-  const tool = rules.tools.get(name);
+/** The call began, and no result came: its worker was lost, its server went down, or the caller never answered. */
+function afterCutOff(
+  call: CallRecord,
+  started: FactOf<"call_started">,
+  tools: Tools,
+  run: RunState,
+  rules: Rules,
+): Move {
+  const { call_id, tool: name, arguments: input } = started;
+  const tool = tools.get(name);
   const { approval } = call;
-  if (!tool || (approval && approval.status !== "approved")) return refuse(call, unknownOutcomeNote(approval?.note));
-  if (approval || ((tool.readOnly || tool.idempotent) && call.starts < MAX_UNASKED_STARTS))
-    return { type: "call_started", call_id, tool: name, arguments: input, step };
-  return ask(
-    { kind: "outcome_unknown", risk: riskOf(tool, input, run), call_id, tool: name, arguments: input },
-    run,
-    rules,
-  );
+  if (!tool || (approval && approval.status !== "approved")) return refuse(call, unknownOutcomeNote(call.note), true);
+  const isSafeToRepeat = !started.for_caller && (tool.readOnly || tool.idempotent) && call.starts < MAX_UNASKED_STARTS;
+  if (approval || isSafeToRepeat) return startCall(call, tool, input, run, rules);
+  const risk = riskOf(tool, input, run);
+  return askApproval({ kind: "outcome_unknown", risk, call_id, tool: name, arguments: input }, run, rules);
 }

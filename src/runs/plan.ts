@@ -32,10 +32,10 @@ type Proposed = z.infer<typeof planSchema>;
 export type Step = z.infer<typeof step> & { readonly risk: Risk };
 export type Plan = Omit<Proposed, "proposed_steps"> & { readonly proposed_steps: readonly Step[] };
 
-export type Read<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: string };
+export type ReadResult<T> = { readonly value: T; readonly problems?: undefined } | { readonly problems: string };
 
 /** A function call's arguments, or what to tell the model is wrong with them. */
-export function readArguments<T>(schema: z.ZodType<T>, raw: string): Read<T> {
+export function readArguments<T>(schema: z.ZodType<T>, raw: string): ReadResult<T> {
   const result = schema.safeParse(parseJson(raw));
   if (result.success) return { value: result.data };
   return listed(result.error.issues.map((issue) => `${issue.path.join(".") || "arguments"}: ${describeIssue(issue)}`));
@@ -43,7 +43,7 @@ export function readArguments<T>(schema: z.ZodType<T>, raw: string): Read<T> {
 
 const listed = (problems: readonly string[]) => ({ problems: problems.slice(0, MAX_PROBLEMS).join("\n") });
 
-export function readPlan(raw: string, tools: Tools): Read<Plan> {
+export function readPlan(raw: string, tools: Tools): ReadResult<Plan> {
   const read = readArguments(planSchema, raw);
   if (read.problems !== undefined) return read;
   const problems = [...problemsOf(read.value, tools)];

@@ -3,6 +3,13 @@ import { callKey } from "./call-key.ts";
 import type { Plan, Step } from "./plan.ts";
 import { highest, type Risk } from "./risk.ts";
 
+/** `not_run`: a person edited the step's call into another, and so took back its approval. */
+export type StepState = "tried" | "done" | "not_run";
+
+export type PlanStatus = "proposed" | "in_force" | "replaced" | "denied" | "expired" | "question" | "declined";
+
+const FIRST_STATUS = { proceed: "proposed", clarify: "question", reject: "declined" } as const;
+
 /** Steps that one call could carry out: those that have yet to succeed, and the highest risk of them all. */
 type Group = { readonly unfinished: Set<Step>; risk: Risk };
 
@@ -10,10 +17,11 @@ type Group = { readonly unfinished: Set<Step>; risk: Risk };
 export class PlanProgress {
   readonly plan: Plan;
   readonly revision: number;
-  /** A person's approval of this very revision stands. */
-  approved = false;
+  status: PlanStatus;
+  /** Set while a person's approval of this very revision stands. */
+  approvalId?: string;
   readonly #steps = new Map<number, { readonly step: Step; readonly group?: Group }>();
-  readonly #states = new Map<number, "tried" | "done">();
+  readonly #states = new Map<number, StepState>();
   /** Steps with arguments, by their call's key; steps without, by tool. */
   readonly #exact = new Map<string, Group>();
   readonly #open = new Map<string, Group>();
@@ -22,19 +30,24 @@ export class PlanProgress {
   constructor(plan: Plan, revision: number) {
     this.plan = plan;
     this.revision = revision;
+    this.status = FIRST_STATUS[plan.recommendation];
     for (const step of plan.proposed_steps) {
       const group = step.tool_required ? this.#index(step, step.tool_required) : undefined;
       this.#steps.set(step.step_number, { step, group });
     }
   }
 
-  mark(number: number, state: "tried" | "done"): void {
+  get steps(): Record<number, StepState> {
+    return Object.fromEntries(this.#states);
+  }
+
+  mark(number: number, state: StepState): void {
     this.#states.set(number, state);
     const known = this.#steps.get(number);
     if (state === "done") known?.group?.unfinished.delete(known.step);
   }
 
-  stateOf(step: Step): "tried" | "done" | undefined {
+  stateOf(step: Step): StepState | undefined {
     return this.#states.get(step.step_number);
   }
 
@@ -47,7 +60,7 @@ export class PlanProgress {
     return first;
   }
 
-  /** What the plan says of a call. Its word on one exact call is no statement about another exact call in it. */
+  /** The risk that the plan gives a call. A call that it doesn't spell out gets the highest of its tool's steps. */
   riskOf(tool: string, input: JsonObject): Risk {
     const exact = this.#exact.get(callKey(tool, input));
     return exact ? highest([exact.risk, this.#open.get(tool)?.risk ?? "low"]) : (this.#toolRisks.get(tool) ?? "low");

@@ -1,11 +1,15 @@
 import * as z from "zod";
 import { clipText } from "../advisor/brief/clip.ts";
+import { stringifyExact } from "../core/exact-json.ts";
 import { asFault } from "../core/fault.ts";
+import { objectOf, parseJson } from "../core/json.ts";
 import { said } from "../core/transcript.ts";
 import type { Redactor } from "../redact/redactor.ts";
 import { type AgentDefinition, reviewerOf } from "./agent.ts";
 import { type AskModel, askFor, toolFrom } from "./asking.ts";
+import { callKey } from "./call-key.ts";
 import type { Fact, Review } from "./facts.ts";
+import { Outage } from "./outage.ts";
 import { readArguments } from "./plan.ts";
 import { PLAN_TOOL, REVIEW_TOOL, REVIEW_TOOL_ABOUT, REVIEWER_PROMPT } from "./prompts.ts";
 import type { CallRecord, RunState } from "./state.ts";
@@ -23,39 +27,48 @@ const verdictSchema = z.object({
   deviations: notes.describe("Where the work departed from the plan."),
 });
 
-function deviationOf({ name, arguments: raw, started, edited }: CallRecord): string[] {
-  const call = `${name} ${clipText(raw, QUOTED_TOKENS)}`;
-  if (!started) return name === PLAN_TOOL ? [] : [`Not run: ${call}`];
-  const change = edited ? `, which a person changed to ${clipText(JSON.stringify(edited), QUOTED_TOKENS)}` : "";
-  if (started.step === undefined) return [`Not in the plan: ${call}${change}`];
-  return edited ? [`Carried out step ${started.step}: ${call}${change}`] : [];
+/** It was refused, but it repeats a call that may have run. */
+function repeatsCutOff({ name, arguments: raw, started }: CallRecord, run: RunState): boolean {
+  return !started && run.cutOffCalls.has(callKey(name, objectOf(parseJson(raw))));
 }
 
-/** What the journal says, whatever any model does. */
-const factsOf = ({ calls, progress }: RunState): Review => ({
+function deviationsOf(record: CallRecord, run: RunState): string[] {
+  const { name, arguments: raw, started, edited, starts, cutOffs } = record;
+  const call = `${name} ${clipText(raw, QUOTED_TOKENS)}`;
+  if (repeatsCutOff(record, run)) return [`May have had its effect earlier, and was not repeated: ${call}`];
+  if (!started) return name === PLAN_TOOL ? [] : [`Not run: ${call}`];
+  const change = edited ? `, which a person changed to ${clipText(stringifyExact(edited), QUOTED_TOKENS)}` : "";
+  return [
+    started.step === undefined && "Not in the plan",
+    started.step !== undefined && edited && `Carried out step ${started.step}`,
+    cutOffs === starts && "May have had its effect, since it was cut off",
+    cutOffs > 0 && cutOffs < starts && "May have had its effect twice, since it was cut off and run again",
+  ].flatMap((label) => (label ? `${label}: ${call}${change}` : []));
+}
+
+/** The part of the review that comes from the journal, whatever the reviewer says. */
+const factsOf = (run: RunState): Review => ({
   unexpected_issues: [],
   lessons_learned: [],
-  deviations: calls.flatMap(deviationOf),
-  planned_steps: progress?.plan.proposed_steps.length ?? 0,
-  actual_steps: calls.filter((call) => call.started).length,
+  deviations: run.calls.flatMap((call) => deviationsOf(call, run)),
+  planned_steps: run.progress?.plan.proposed_steps.length ?? 0,
+  actual_steps: run.calls.filter((call) => call.started).length,
 });
 
-function recordOf(
-  { start, dialogue, laterDialogue, revisions, calls, approvals, output }: RunState,
-  redact: Redactor,
-): string {
+function recordOf(run: RunState, redact: Redactor): string {
+  const { start, plannerDialogue, executorDialogue, revisions, calls, approvals, output } = run;
   const clip = (text: string) => clipText(text, RECORD_TOKENS / (2 * calls.length + 1), redact);
-  return JSON.stringify({
+  return stringifyExact({
     task: start.task,
-    clarifications: dialogue.concat(laterDialogue),
+    clarifications: plannerDialogue.concat(executorDialogue),
     plans: revisions.map(({ plan }) => plan),
     approvals: [...approvals.values()].map(({ kind, tool, status, note }) => ({ kind, tool, status, note })),
     calls: calls
       .filter((call) => call.finished)
-      .map(({ name, arguments: raw, started, finished }) => ({
+      .map(({ name, arguments: raw, started, starts, cutOffs, finished }) => ({
         tool: name,
         arguments: clip(raw),
-        ran: started !== undefined,
+        ran: started && cutOffs === starts ? "unknown: it may have had its effect" : started !== undefined,
         step: started?.step,
         failed: finished?.is_error,
         result: clip(finished?.text ?? ""),
@@ -64,7 +77,7 @@ function recordOf(
   });
 }
 
-/** A reviewer that fails leaves the journal's facts alone. */
+/** If the reviewer fails, the review has only the journal's facts. Throws an `Outage` if it can be asked later. */
 export async function review(run: RunState, agent: AgentDefinition, ask: AskModel, redact: Redactor): Promise<Fact> {
   const facts = factsOf(run);
   const question = {
@@ -83,7 +96,7 @@ export async function review(run: RunState, agent: AgentDefinition, ask: AskMode
     return { type: "reviewed", review: { ...scores, ...facts, ...lists } };
   } catch (error) {
     const fault = asFault(error);
-    if (fault.code === "aborted" || fault.code === "store_unavailable") throw fault;
+    if (fault instanceof Outage || fault.code === "aborted" || fault.code === "store_unavailable") throw fault;
     return { type: "reviewed", review: { ...facts, error: fault.message } };
   }
 }

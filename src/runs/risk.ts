@@ -1,5 +1,6 @@
 import { globMatcher } from "../core/globs.ts";
 import type { ServerTool } from "../core/server-tool.ts";
+import type { CallerTool } from "./caller-tools.ts";
 
 export const RISKS = ["low", "medium", "high", "critical"] as const;
 export type Risk = (typeof RISKS)[number];
@@ -9,11 +10,12 @@ export const reaches = (risk: Risk, threshold: Risk): boolean => RISKS.indexOf(r
 export const highest = (risks: readonly Risk[]): Risk =>
   risks.reduce((top, risk) => (reaches(risk, top) ? risk : top), "low");
 
-export type RatedTool = ServerTool & { readonly risk: Risk };
+export type RatedTool = (ServerTool | CallerTool) & { readonly risk: Risk };
 export type Tools = ReadonlyMap<string, RatedTool>;
 
-/** The highest of the operator's globs that match; else low for a read-only tool; else high. */
-export function rate(tool: ServerTool, globs: Readonly<Record<string, Risk>>): RatedTool {
-  const matched = Object.entries(globs).filter(([glob]) => globMatcher([glob])(tool.name));
-  return { ...tool, risk: matched.length ? highest(matched.map(([, risk]) => risk)) : tool.readOnly ? "low" : "high" };
+/** The highest of the operator's globs that match and the risk that it declares; else low if read-only; else high. */
+export function rate(tool: ServerTool | CallerTool, globs: Readonly<Record<string, Risk>>): RatedTool {
+  const stated = Object.entries(globs).flatMap(([glob, risk]) => (globMatcher([glob])(tool.name) ? risk : []));
+  if ("declaredRisk" in tool && tool.declaredRisk) stated.push(tool.declaredRisk);
+  return { ...tool, risk: stated.length ? highest(stated) : tool.readOnly ? "low" : "high" };
 }

@@ -3,7 +3,7 @@ import { Fault } from "../core/fault.ts";
 import type { FunctionTool } from "../core/request.ts";
 import { isCall, type Message, replyText, said } from "../core/transcript.ts";
 import { type AgentDefinition, plannerOf } from "./agent.ts";
-import { type AskModel, askFor, toolFrom, whole } from "./asking.ts";
+import { type AskModel, askFor, requireComplete, toolFrom } from "./asking.ts";
 import type { Fact } from "./facts.ts";
 import { planSchema, readPlan } from "./plan.ts";
 import { executorPrompt, PLAN_TOOL, PLAN_TOOL_ABOUT, plannerPrompt, planRequest, taskWithPlan } from "./prompts.ts";
@@ -17,14 +17,14 @@ function thePlanTool(): FunctionTool {
 }
 
 export async function plan(
-  { start, dialogue }: RunState,
+  { start, plannerDialogue }: RunState,
   agent: AgentDefinition,
   tools: Tools,
   ask: AskModel,
 ): Promise<Fact> {
   const messages = [
     said("system", plannerPrompt(agent.instructions, tools)),
-    said("user", planRequest(start.task, dialogue, start.lessons)),
+    said("user", planRequest(start.task, plannerDialogue, start.lessons)),
   ];
   const thinking = agent.reasoning && { effort: agent.reasoning.effort, budget: agent.reasoning.max_tokens };
   const question = { model: plannerOf(agent), messages, thinking };
@@ -39,7 +39,7 @@ const openings = new WeakMap<RunState, readonly Message[]>();
 function openingOf(run: RunState, { instructions }: AgentDefinition): readonly Message[] {
   const opening = openings.get(run) ?? [
     said("system", executorPrompt(instructions, run.firstPlan !== undefined)),
-    said("user", taskWithPlan(run.start.task, run.dialogue, run.firstPlan)),
+    said("user", taskWithPlan(run.start.task, run.plannerDialogue, run.firstPlan?.plan, run.firstPlan?.approval?.note)),
   ];
   openings.set(run, opening);
   return opening;
@@ -54,7 +54,7 @@ export async function execute(run: RunState, agent: AgentDefinition, tools: Tool
     messages: openingOf(run, agent).concat(run.transcript),
     tools: run.firstPlan ? [...offered, thePlanTool()] : offered,
   });
-  const { parts } = whole(reply, "executor");
+  const { parts } = requireComplete(reply, "executor");
   const [text, calls] = [
     replyText(parts),
     parts.filter(isCall).map(({ id, name, arguments: raw }) => ({ id, name, arguments: raw })),

@@ -1,35 +1,49 @@
 import * as z from "zod";
-import { anObject, check } from "../core/check.ts";
-import { Fault, invalid } from "../core/fault.ts";
+import { check } from "../core/check.ts";
+import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { Store } from "../store/store.ts";
+import type { Actor } from "./actor.ts";
 import type { AgentDefinition } from "./agent.ts";
+import { type Approval, describeApproval } from "./approval.ts";
 import type { Entry } from "./facts.ts";
-import { Journal, type RunRow, runFilter, type Scope } from "./journal.ts";
-import { chooseMode, MODES } from "./modes.ts";
-import { PLAN_DENIED, runOfApproval } from "./next.ts";
-import { reaches } from "./risk.ts";
-import { type Approval, RunState } from "./state.ts";
-import { checkRisks, toolsOf } from "./toolset.ts";
-import { isPaused, isWorking, type Run, viewOf } from "./view.ts";
+import { runOfApproval } from "./ids.ts";
+import {
+  answerFact,
+  answerSchema,
+  callerResultFact,
+  cancelFact,
+  decisionFact,
+  decisionSchema,
+  resultSchema,
+} from "./interventions.ts";
+import { type EntryListener, Journal, type RunRow, type Scope } from "./journal.ts";
+import { findRuns, runFilter } from "./listing.ts";
+import { PLAN_DENIED } from "./next.ts";
+import { missingAgentReason } from "./orphans.ts";
+import type { Plan } from "./plan.ts";
+import { startFact } from "./start.ts";
+import { RunState } from "./state.ts";
+import { hasEnded, isWorking } from "./status.ts";
+import { toolsOf } from "./toolset.ts";
+import { type Run, viewOf } from "./view.ts";
 import type { WorkerDeps } from "./worker.ts";
 import { Workers } from "./workers.ts";
 
-const MAX_TEXT = 200_000;
-const words = z.string().trim().min(1, "expected some text").max(MAX_TEXT);
+/** With waits that double from a second, this sits out about a minute of an outage. */
+const LONGEST_ATTENDED_WAIT_MS = 40_000;
 
-export const startSchema = z.strictObject({ agent: z.string(), task: z.string() });
+/** An approval, with what someone needs in order to decide it. */
+export type ApprovalDetails = Approval &
+  Pick<Run, "agent" | "task" | "metadata"> & {
+    readonly run: string;
+    /** The plan that a `plan` approval is about. */
+    readonly plan?: Plan;
+    /** What has become of it, as a sentence. */
+    readonly summary: string;
+  };
 
-const decisionSchema = z.strictObject({
-  decision: z.enum(["approve", "deny"]),
-  arguments: anObject.optional(),
-  note: z.string().max(2000).optional(),
-});
-export type Decision = z.infer<typeof decisionSchema>;
-
-const conflict = (message: string) => new Fault("conflict", message);
-
-/** Planned runs, for every way in. Where a method takes an `owner`, another owner's run is not found. */
+/** Planned runs, for the API, the library and the command line. A run outside a method's `scope` is not found. */
 export class Runs {
   readonly workers: Workers;
   readonly #journal: Journal;
@@ -56,106 +70,95 @@ export class Runs {
     );
   }
 
-  /** Writes the run down. A watching process, or `attend`, then works on it. */
-  async start(agent: AgentDefinition, given: unknown, owner = ""): Promise<Run> {
-    const task = check(words, given, "task");
-    const tools = await toolsOf(agent);
-    checkRisks(agent, tools);
-    const risky = [...tools.values()].filter(({ risk }) => reaches(risk, agent.approve_from)).map(({ name }) => name);
-    const mode = check(
-      z.enum(MODES),
-      agent.mode === "auto" ? await (agent.choose ?? chooseMode)(task, risky) : agent.mode,
-      "mode",
-    );
+  /** The agent that a run belongs to. Throws `not_found` if this process doesn't have it. */
+  async agentOf(id: string): Promise<AgentDefinition> {
+    return this.#agentOf(await this.#journal.find(id));
+  }
+
+  /** The listener hears each entry that this process writes. */
+  observe(listener: EntryListener): void {
+    this.#journal.observe(listener);
+  }
+
+  /** Writes down a run of `{task, metadata?, tools?}`. A watching process, or `attend`, then works on it. */
+  async start(agent: AgentDefinition, request: unknown, owner = ""): Promise<Run> {
     const lessons = agent.lessons ? await this.#journal.lessons(owner, agent.id) : [];
-    const first: Entry = {
-      seq: 1,
-      at: new Date().toISOString(),
-      type: "started",
-      agent: agent.name,
-      task,
-      mode,
-      lessons,
-    };
+    const fact = await startFact(agent, request, lessons);
+    const first: Entry = { seq: 1, at: new Date().toISOString(), ...fact };
     const run = new RunState(newId("run"), [first]);
     await this.#journal.create({ id: run.id, owner, agent: agent.id }, run.status, first);
     this.workers.changed(run.id);
     return viewOf(run);
   }
 
-  async get(id: string, owner?: string): Promise<Run> {
-    await this.#journal.find(id, owner);
+  async get(id: string, scope: Scope = {}): Promise<Run> {
+    await this.#find(id, scope);
     return viewOf(await this.#journal.read(id));
   }
 
   async list(filter: unknown, scope: Scope = {}): Promise<Run[]> {
-    const rows = await this.#journal.list(check(runFilter, filter), scope);
-    return Promise.all(rows.map(({ id }) => this.#journal.read(id).then(viewOf)));
+    const ids = await findRuns(this.#journal, check(runFilter, filter), scope);
+    return Promise.all(ids.map((id) => this.#journal.read(id).then(viewOf)));
   }
 
-  async answer(id: string, given: unknown, owner?: string): Promise<Run> {
-    const text = check(words, given, "text");
-    return this.#intervene(await this.#journal.find(id, owner), ({ status }) => {
-      if (status !== "needs_input") throw conflict(`The run has no open questions; its status is ${status}.`);
-      return { type: "answered", text };
-    });
+  /** Answers the open question with `{text, question_id?, by?}`. */
+  async answer(id: string, given: unknown, actor: Actor, scope: Scope = {}): Promise<Run> {
+    const answer = check(answerSchema, given);
+    return viewOf(await this.#intervene(id, scope, (run) => answerFact(run, answer, actor)));
   }
 
-  async cancel(id: string, owner?: string): Promise<Run> {
-    return this.#intervene(await this.#journal.find(id, owner), ({ ending, current, awaitsModel }) => {
-      if (ending) throw conflict(`The run is ${ending.status} already.`);
-      const midCall = current?.started ? ` A call to ${current.name} had begun, and may have had its effect.` : "";
-      const reason = `A person cancelled the run.${midCall}`;
-      return { type: "ended", status: "cancelled", reason, cost_complete: awaitsModel ? false : undefined };
-    });
+  /** Takes `{call, output, is_error?}` for a call that the caller ran. */
+  async takeResult(id: string, given: unknown, scope: Scope = {}): Promise<Run> {
+    const result = check(resultSchema, given);
+    return viewOf(await this.#intervene(id, scope, (run) => callerResultFact(run, result)));
   }
 
-  /** Only the operator may call this: no client key and no tool reaches it. */
-  async decide(id: string, given: unknown): Promise<Approval & { readonly run: string }> {
-    check(z.string(), id, "id");
-    const { decision, arguments: edited, note } = check(decisionSchema, given);
-    const missing = new Fault(
-      "not_found",
-      `No approval has the id ${JSON.stringify(id.slice(0, 100))}. A waiting run shows its own: conferee runs show RUN`,
+  async cancel(id: string, actor: Actor, scope: Scope = {}): Promise<Run> {
+    return viewOf(await this.#intervene(id, scope, (run) => cancelFact(run, actor)));
+  }
+
+  /** Has a run that is waiting out an outage try again now. Any other run is left as it is. */
+  async resume(id: string, scope: Scope = {}): Promise<Run> {
+    return viewOf(await this.#intervene(id, scope, ({ pause }) => (pause?.retry_at ? { type: "resumed" } : undefined)));
+  }
+
+  async approval(id: string): Promise<ApprovalDetails> {
+    const row = await this.#rowOfApproval(id, {});
+    return detailsOf(await this.#journal.read(row.id), id);
+  }
+
+  /** For the operator and approvers' keys alone: no ordinary key and no tool may reach this. */
+  async decide(id: string, given: unknown, actor: Actor, scope: Scope = {}): Promise<ApprovalDetails> {
+    const row = await this.#rowOfApproval(id, scope);
+    const decision = check(decisionSchema, given);
+    if (actor.key && actor.key === row.owner)
+      throw new Fault("forbidden", "The key that started a run can't decide its approvals.");
+    const run = await this.#intervene(row.id, scope, (state) =>
+      decisionFact(detailsOf(state, id), decision, actor, () => toolsOf(this.#agentOf(row), state.start.tools)),
     );
-    const row = await this.#journal
-      .find(runOfApproval(id))
-      .catch((error) => Promise.reject(error.code === "not_found" ? missing : error));
-    const run = await this.#intervene(row, async ({ approvals }) => {
-      const approval = approvals.get(id);
-      if (!approval) throw missing;
-      const status =
-        approval.status === "pending" && Date.parse(approval.expires_at) <= Date.now() ? "expired" : approval.status;
-      if (status !== "pending") throw conflict(`This approval is ${status} already.`);
-      if (edited && (approval.kind !== "call" || decision === "deny"))
-        throw invalid("arguments", "only a call that is being approved can be edited");
-      const tool = edited && (await toolsOf(this.#agentOf(row))).get(String(approval.tool));
-      const wrong = edited && (tool ? tool.check(edited) : "it is no longer offered");
-      if (wrong) throw invalid("arguments", `they don't fit ${approval.tool}: ${wrong}`);
-      return {
-        type: "approval_decided",
-        id,
-        status: decision === "approve" ? "approved" : "denied",
-        edited_arguments: edited,
-        note,
-      };
-    });
-    const decided = run.approvals.find((approval) => approval.id === id) as Approval;
-    // This needs no worker, and there may be none.
-    if (decided.kind === "plan" && decision === "deny")
-      await this.#intervene(row, ({ ending }) => (ending ? undefined : PLAN_DENIED));
-    return { ...decided, run: run.id };
+    const decided = detailsOf(run, id);
+    // A denied plan ends the run here, since there may be no worker to do it.
+    if (decided.kind === "plan" && decided.status === "denied")
+      await this.#intervene(row.id, scope, ({ ending }) => (ending ? undefined : PLAN_DENIED));
+    return decided;
   }
 
-  /** Resolves once the run has ended or waits for a person, working on it here unless another process is. */
-  async attend(id: string): Promise<Run> {
-    for (let row = await this.#journal.find(id); !this.workers.stopping.aborted; ) {
-      if (row.wake_at !== null) this.#agentOf(row);
+  /**
+   * Works on a run here, unless another process is. Resolves once it has ended, waits for a person or the caller, or
+   * is paused until more than `longestWaitMs` from now.
+   */
+  async attend(id: string, longestWaitMs = LONGEST_ATTENDED_WAIT_MS): Promise<Run> {
+    let row = await this.#journal.find(id);
+    while (!this.workers.stopping.aborted) {
+      if (row.wake_at !== null && !hasEnded(row.status)) this.#agentOf(row);
       await this.workers.take(row);
       row = await this.#journal.find(id);
-      if (!isWorking(row.status)) break;
+      const goesOnSoon = row.status === "paused" && Number(row.wake_at) <= Date.now() + longestWaitMs;
+      if (!isWorking(row.status) && !goesOnSoon) break;
       await this.workers.nextChange(id);
     }
+    // A run that was cancelled under its worker has yet to tell the webhook.
+    if (hasEnded(row.status) && row.wake_at === 0) await this.workers.take(row);
     return this.get(id);
   }
 
@@ -167,26 +170,51 @@ export class Runs {
       const { status } = await this.#journal.find(id);
       const entries = await this.#journal.entries(id, seq);
       yield entries;
-      if (leaving || !(isWorking(status) || isPaused(status))) return;
+      if (leaving || hasEnded(status)) return;
       seq = entries.at(-1)?.seq ?? seq;
       await changing;
     }
   }
 
-  #agentOf({ agent: id }: RunRow): AgentDefinition {
-    const agent = this.#agents.get(id);
-    if (!agent)
-      throw new Fault(
-        "not_found",
-        `This run's agent, ${id.replace(/@.*/, "")}, is defined elsewhere. Use the config or program that started it.`,
-      );
+  async #find(id: string, { owner, agent }: Scope): Promise<RunRow> {
+    const row = await this.#journal.find(id, owner);
+    if (agent !== undefined && agent !== row.agent) throw new Fault("not_found", missingAgentReason(row));
+    return row;
+  }
+
+  async #rowOfApproval(id: string, scope: Scope): Promise<RunRow> {
+    check(z.string(), id, "id");
+    await this.#journal.find(runOfApproval(id)).catch((error) => {
+      throw error.code === "not_found" ? noSuchApproval(id) : error;
+    });
+    return this.#find(runOfApproval(id), scope);
+  }
+
+  #agentOf(row: RunRow): AgentDefinition {
+    const agent = this.#agents.get(row.agent);
+    if (!agent) throw new Fault("not_found", missingAgentReason(row));
     return agent;
   }
 
-  /** Appends a person's word. */
-  async #intervene({ id }: RunRow, factFor: Parameters<Journal["amend"]>[1]): Promise<Run> {
-    const run = await this.#journal.amend(id, factFor);
+  /** Appends a fact from outside the run's worker. */
+  async #intervene(id: string, scope: Scope, factFor: Parameters<Journal["appendUnleased"]>[1]): Promise<RunState> {
+    await this.#find(id, scope);
+    const run = await this.#journal.appendUnleased(id, factFor);
     this.workers.changed(id);
-    return viewOf(run);
+    return run;
   }
+}
+
+const noSuchApproval = (id: string) =>
+  new Fault(
+    "not_found",
+    `No approval has the id ${JSON.stringify(id.slice(0, 100))}. A waiting run shows its own: conferee runs show RUN`,
+  );
+
+function detailsOf(run: RunState, id: string): ApprovalDetails {
+  const approval = run.approvals.get(id);
+  if (!approval) throw noSuchApproval(id);
+  const { agent, task, metadata = {} } = run.start;
+  const plan = approval.kind === "plan" ? run.revisions[approval.revision - 1]?.plan : undefined;
+  return { ...approval, run: run.id, agent, task, metadata, plan, summary: describeApproval(approval) };
 }

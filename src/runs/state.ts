@@ -1,71 +1,89 @@
 import type { JsonObject } from "../core/json.ts";
 import { type Message, type Part, resultOf, text } from "../core/transcript.ts";
 import { toNanos } from "../models/prices.ts";
+import type { Actor } from "./actor.ts";
+import type { Approval } from "./approval.ts";
 import { callKey } from "./call-key.ts";
-import type { Asked, Decided, Entry, Fact, ModelCall, Review, RunEnding } from "./facts.ts";
+import type { ApprovalDecision, Entry, Fact, FactOf, ModelCall, Review, RunEnding, RunPause } from "./facts.ts";
+import { idWithin } from "./ids.ts";
 import { isReviewed } from "./modes.ts";
 import type { Plan } from "./plan.ts";
 import { PlanProgress } from "./progress.ts";
-import { ADOPTED, answerNote, PLAN_TOOL } from "./prompts.ts";
-
-export type Approval = Asked &
-  Omit<Decided, "status"> & { readonly id: string; readonly status: "pending" | Decided["status"] };
-
-type Of<Type extends Fact["type"]> = Extract<Fact, { type: Type }>;
+import { adoptedNote, answerNote, PLAN_TOOL } from "./prompts.ts";
+import type { RunStatus } from "./status.ts";
 
 /** One of the executor's calls, and what has become of it so far. */
 export type CallRecord = ModelCall & {
-  /** The latest approval for it that has not been spent. */
+  /** The latest decision on it, until that has been acted on. */
   approval?: Approval;
-  /** The arguments that a person put in place of the model's. */
+  /** The arguments that a person put in place of the model's, and what they wrote. */
   edited?: JsonObject;
-  started?: Of<"call_started">;
+  note?: string;
+  started?: FactOf<"call_started">;
   /** How many times it has been started. */
   starts: number;
-  finished?: Of<"call_finished">;
+  /** How many of those starts gave no result, and may have had their effect. */
+  cutOffs: number;
+  finished?: FactOf<"call_finished">;
 };
 
 /** A plan that has not taken force yet. */
 export type Proposal = {
   readonly plan: Plan;
   readonly revision: number;
+  /** The executor's call that submitted it. */
   readonly callId?: string;
   approval?: Approval;
 };
 
 export type Clarification = { readonly questions: readonly string[]; readonly answer: string };
 
-export type Status = "planning" | "running" | "needs_input" | "needs_approval" | RunEnding["status"];
-
-/** A run, as the fold of its journal. Nothing changes it but `add`. */
+/** A run, as its journal adds up. Nothing changes it but `add`. */
 export class RunState {
   readonly id: string;
-  readonly start: Entry & Of<"started">;
+  readonly start: Entry & FactOf<"started">;
   seq = 0;
+
   /** Every plan that was proposed, oldest first. */
   readonly revisions: PlanProgress[] = [];
   proposal?: Proposal;
-  /** The first plan to take force, which the executor's prompt opens with, and the one in force now. */
-  firstPlan?: Plan;
+  /** The first plan to take force, which the executor's prompt opens with. */
+  firstPlan?: Proposal;
+  /** The plan in force now. */
   progress?: PlanProgress;
-  /** What the planner asked and was answered, and what the executor did. */
-  readonly dialogue: Clarification[] = [];
-  readonly laterDialogue: Clarification[] = [];
+  /** The executor's invalid plans in a row. */
+  badPlans = 0;
+
+  readonly plannerDialogue: Clarification[] = [];
+  readonly executorDialogue: Clarification[] = [];
+  lastAnsweredBy?: Actor;
+
   readonly approvals = new Map<string, Approval>();
   pending?: Approval;
-  announced = false;
-  /** By `callKey`. */
+  /** A person has left a note since the executor last replied. */
+  hasUnreadNote = false;
+  /** By `callKey`: the calls that a person denied, and those whose outcome nobody knows. */
   readonly deniedCalls = new Set<string>();
+  readonly cutOffCalls = new Set<string>();
+
   /** The executor's replies and their results. */
   readonly transcript: Message[] = [];
   readonly calls: CallRecord[] = [];
   /** Calls are handled in order, and this many are over. */
   handled = 0;
-  /** The executor's invalid plans in a row. */
-  badPlans = 0;
   output?: string;
   review?: Review;
+
+  // These three hold only until the next entry.
+  /** The call that the caller is running. */
+  awaitedCall?: FactOf<"call_started">;
+  pause?: RunPause;
+  /** The webhook has been told where the run stands. */
+  announced = false;
+  /** Pauses with no progress between them. */
+  pausesInARow = 0;
   ending?: RunEnding;
+
   ms = 0;
   /** In nanodollars. */
   cost = 0;
@@ -78,22 +96,35 @@ export class RunState {
     for (const entry of entries) this.#apply(entry);
   }
 
+  /** The first call that is not over. */
   get current(): CallRecord | undefined {
     return this.calls[this.handled];
   }
 
-  get status(): Status {
+  get status(): RunStatus {
     if (this.ending) return this.ending.status;
+    if (this.pause) return "paused";
     if (this.pending) return "needs_approval";
+    if (this.awaitedCall) return "needs_results";
     if (this.proposal?.plan.recommendation === "clarify") return "needs_input";
     const planned = this.progress || this.proposal?.approval?.status === "approved";
     return planned || this.start.mode === "direct" ? "running" : "planning";
   }
 
+  get questionId(): string | undefined {
+    return this.status === "needs_input" ? idWithin(this.id, "qst", this.revisions.length) : undefined;
+  }
+
   /** Its next fact comes from a model, so a turn may be under way whose cost the journal doesn't have. */
   get awaitsModel(): boolean {
-    if (this.ending || this.proposal || this.current) return false;
+    if (this.ending || this.pause || this.proposal || this.current) return false;
     return this.output === undefined || (isReviewed(this.start.mode) && !this.review);
+  }
+
+  /** Why the run stops, with a warning if it stops in the middle of a call. */
+  withCallWarning(reason: string): string {
+    const { current } = this;
+    return current?.started ? `${reason} A call to ${current.name} had begun, and may have had its effect.` : reason;
   }
 
   /** Takes in a new fact, and returns its entry for the journal. */
@@ -109,24 +140,65 @@ export class RunState {
     this.cost += toNanos(entry.cost_usd ?? 0);
     this.assumedCost += toNanos(entry.assumed_usd ?? 0);
     this.costIsComplete &&= entry.cost_complete ?? true;
+    this.announced = entry.type === "approval_announced" || entry.type === "announced";
+    if (!this.announced) this.pause = this.awaitedCall = undefined;
+    if (!(this.announced || entry.type === "paused" || entry.type === "resumed")) this.pausesInARow = 0;
     this.#fold(entry);
   }
 
-  #fold(fact: Fact): void {
-    if (fact.type === "planned") this.#propose(fact);
-    else if (fact.type === "adopted") this.#adopt();
-    else if (fact.type === "answered") this.#answer(fact.text);
-    else if (fact.type === "approval_requested") this.#request(fact);
-    else if (fact.type === "approval_announced") this.announced = this.pending?.id === fact.id;
-    else if (fact.type === "approval_decided") this.#decide(fact);
-    else if (fact.type === "replied") this.#reply(fact);
-    else if (fact.type === "call_started") this.#startCall(fact);
-    else if (fact.type === "call_finished") this.#finishCall(fact);
-    else if (fact.type === "reviewed") this.review = fact.review;
-    else if (fact.type === "ended") this.#end(fact);
+  #fold(entry: Entry): void {
+    switch (entry.type) {
+      case "planned":
+        this.#propose(entry);
+        break;
+      case "adopted":
+        this.#adopt();
+        break;
+      case "answered":
+        this.#answer(entry);
+        break;
+      case "approval_requested":
+        this.#request(entry);
+        break;
+      case "approval_decided":
+        this.#decide(entry, entry.at);
+        break;
+      case "replied":
+        this.#reply(entry);
+        break;
+      case "call_started":
+        this.#startCall(entry);
+        break;
+      case "call_finished":
+        this.#finishCall(entry, entry.at);
+        break;
+      case "reviewed":
+        this.review = entry.review;
+        break;
+      case "paused":
+        this.pause = { reason: entry.reason, retry_at: entry.retry_at };
+        this.pausesInARow += 1;
+        break;
+      case "ended":
+        this.ending = { status: entry.status, reason: entry.reason };
+        if (this.pending) this.#decide({ status: "expired" }, entry.at);
+        break;
+      case "started":
+      case "approval_announced":
+      case "announced":
+      case "resumed":
+      case "interrupted":
+        break;
+      default:
+        entry satisfies never;
+    }
   }
 
-  #propose({ plan, call_id }: Of<"planned">): void {
+  get #latestRevision(): PlanProgress {
+    return this.revisions.at(-1) as PlanProgress;
+  }
+
+  #propose({ plan, call_id }: FactOf<"planned">): void {
     const revision = this.revisions.length + 1;
     this.revisions.push(new PlanProgress(plan, revision));
     this.proposal = { plan, revision, callId: call_id };
@@ -134,81 +206,99 @@ export class RunState {
   }
 
   #adopt(): void {
-    const { plan, approval } = this.proposal as Proposal;
-    this.progress = this.revisions.at(-1) as PlanProgress;
-    this.progress.approved = approval?.status === "approved";
-    this.firstPlan ??= plan;
-    this.#settleProposal(ADOPTED);
+    const { approval } = this.proposal as Proposal;
+    if (this.progress) this.progress.status = "replaced";
+    this.progress = this.#latestRevision;
+    this.progress.status = "in_force";
+    this.progress.approvalId = approval?.id;
+    this.firstPlan ??= this.proposal;
+    this.#closeProposal(adoptedNote(approval?.note));
   }
 
-  #answer(answer: string): void {
+  #answer({ text: answer, by }: FactOf<"answered">): void {
     const { plan, callId } = this.proposal as Proposal;
-    (callId ? this.laterDialogue : this.dialogue).push({ questions: plan.missing_information ?? [], answer });
+    (callId ? this.executorDialogue : this.plannerDialogue).push({ questions: plan.missing_information ?? [], answer });
+    this.lastAnsweredBy = by;
     // The answer may be "don't", so what was approved before it no longer runs unasked.
-    if (this.progress) this.progress.approved = false;
-    this.#settleProposal(answerNote(answer));
+    if (this.progress) this.progress.approvalId = undefined;
+    this.#closeProposal(answerNote(answer));
   }
 
-  #settleProposal(result: string): void {
-    if (this.proposal?.callId) this.#tell(this.proposal.callId, result, false);
+  #closeProposal(result: string): void {
+    if (this.proposal?.callId) this.#tellExecutor(this.proposal.callId, result, false);
     this.proposal = undefined;
   }
 
-  #request(asked: Of<"approval_requested">): void {
-    const { id, kind, revision, risk, expires_at, call_id, tool, arguments: input, differences } = asked;
+  #request(request: FactOf<"approval_requested">): void {
+    const { id, kind, revision, risk, expires_at, call_id, tool, arguments: input, differences } = request;
     const subject = { call_id, tool, arguments: input, differences };
     this.pending = { id, kind, status: "pending", revision, risk, expires_at, ...subject };
     this.approvals.set(id, this.pending);
-    this.announced = false;
   }
 
-  #decide({ status, edited_arguments, note }: Decided): void {
-    const approval = { ...(this.pending as Approval), status, edited_arguments, note };
-    const subject = approval.kind === "plan" ? this.proposal : this.current;
+  #decide({ status, edited_arguments, note, decided_by }: ApprovalDecision, decided_at: string): void {
+    const approval = { ...(this.pending as Approval), status, edited_arguments, note, decided_by, decided_at };
     this.approvals.set(approval.id, approval);
     this.pending = undefined;
-    if (subject) subject.approval = approval;
-    const { tool, arguments: asked } = approval;
-    if (!tool || !asked) return;
-    if (status === "denied") this.deniedCalls.add(callKey(tool, asked));
-    if (edited_arguments) this.#edit(tool, asked, edited_arguments);
+    if (note) this.hasUnreadNote = true;
+    if (approval.kind !== "plan") {
+      this.#decideCall(approval);
+      return;
+    }
+    (this.proposal as Proposal).approval = approval;
+    if (status !== "approved") this.#latestRevision.status = status;
   }
 
-  /** A person who changes a planned call takes back the plan's approval of the original. */
-  #edit(tool: string, original: JsonObject, edited: JsonObject): void {
-    (this.current as CallRecord).edited = edited;
+  #decideCall(approval: Approval): void {
+    const { kind, status, tool = "", arguments: original = {}, edited_arguments, note } = approval;
+    const call = this.current as CallRecord;
+    call.approval = approval;
+    call.note = note ?? call.note;
+    if (status === "denied") this.deniedCalls.add(callKey(tool, original));
+    if (kind === "outcome_unknown" && !call.finished) this.#markCutOff(call);
+    if (!edited_arguments) return;
+    call.edited = edited_arguments;
+    // A person who changes a planned call takes back the plan's approval of the original.
     const step = this.progress?.match(tool, original);
-    if (step?.arguments) this.progress?.mark(step.step_number, "tried");
+    if (step?.arguments && !this.progress?.stateOf(step)) this.progress?.mark(step.step_number, "not_run");
   }
 
-  #reply({ text: said, calls }: Of<"replied">): void {
+  #markCutOff(call: CallRecord): void {
+    call.cutOffs = call.starts;
+    if (call.started) this.cutOffCalls.add(callKey(call.started.tool, call.started.arguments));
+  }
+
+  #reply({ text: said, calls }: FactOf<"replied">): void {
     const parts: Part[] = calls.map((call) => ({ kind: "call", ...call }));
     this.transcript.push({ role: "assistant", parts: said ? [text(said), ...parts] : parts });
-    for (const call of calls) this.calls.push({ ...call, starts: 0 });
+    for (const call of calls) this.calls.push({ ...call, starts: 0, cutOffs: 0 });
     if (!calls.length) this.output = said;
+    this.hasUnreadNote = false;
   }
 
-  #startCall(started: Of<"call_started">): void {
+  #startCall(started: FactOf<"call_started">): void {
     const call = this.current as CallRecord;
+    const planApproval = started.step === undefined ? undefined : this.progress?.approvalId;
+    const used = this.approvals.get(call.approval?.id ?? planApproval ?? "");
+    if (used) this.approvals.set(used.id, { ...used, used: true });
     Object.assign(call, { started, starts: call.starts + 1, approval: undefined });
     if (started.step !== undefined) this.progress?.mark(started.step, "tried");
+    if (started.for_caller) this.awaitedCall = started;
   }
 
-  #finishCall(finished: Of<"call_finished">): void {
+  #finishCall(finished: FactOf<"call_finished">, at: string): void {
     const call = this.current as CallRecord;
     call.finished = finished;
+    // A caller's late result settles the question of whether to run the call again.
+    if (this.pending) this.#decide({ status: "expired" }, at);
+    if (finished.cut_off) this.#markCutOff(call);
     if (call.started?.step !== undefined && !finished.is_error) this.progress?.mark(call.started.step, "done");
     if (call.name === PLAN_TOOL && this.progress) this.badPlans += 1;
-    this.#tell(call.id, finished.text, finished.is_error);
+    this.#tellExecutor(call.id, finished.text, finished.is_error);
   }
 
-  #tell(callId: string, result: string, isError: boolean): void {
+  #tellExecutor(callId: string, result: string, isError: boolean): void {
     this.transcript.push({ role: "user", parts: [resultOf(callId, result, isError || undefined)] });
     this.handled += 1;
-  }
-
-  #end({ status, reason }: RunEnding): void {
-    this.ending = { status, reason };
-    if (this.pending) this.#decide({ status: "expired" });
   }
 }

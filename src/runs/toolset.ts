@@ -1,20 +1,22 @@
 import { Fault } from "../core/fault.ts";
 import { globMatcher } from "../core/globs.ts";
 import type { AgentDefinition } from "./agent.ts";
+import { type CallerToolDefinition, callerToolOf } from "./caller-tools.ts";
 import { PLAN_TOOL } from "./prompts.ts";
 import { rate, reaches, type Tools } from "./risk.ts";
 
-/** An agent's tools, each with its risk. Throws a Fault if they can't be had. */
-export async function toolsOf(agent: AgentDefinition): Promise<Tools> {
-  const tools = new Map((await agent.tools()).map((tool) => [tool.name, rate(tool, agent.risk)]));
+/** An agent's tools and its caller's, each with its risk. Throws a Fault if they can't be had. */
+export async function toolsOf(agent: AgentDefinition, callers: readonly CallerToolDefinition[] = []): Promise<Tools> {
+  const all = [...(await agent.tools()), ...(await Promise.all(callers.map(callerToolOf)))];
+  const tools = new Map(all.map((tool) => [tool.name, rate(tool, agent.risk)]));
   if (tools.has(PLAN_TOOL))
     throw new Fault("invalid_config", `No tool can be named ${PLAN_TOOL}, which is how a plan is submitted.`);
   return tools;
 }
 
 /**
- * A mistyped glob would let the tool that it was meant to guard run unasked. One that begins with a star is a net for
- * whatever tools may come, and need catch nothing.
+ * A mistyped glob would let the tool that it was meant to guard run unasked. One that begins with a star is meant for
+ * whatever tools there may be, so it need not match any.
  */
 export function checkRisks({ name, risk, approve_from }: AgentDefinition, tools: Tools): void {
   const names = [...tools.keys()];

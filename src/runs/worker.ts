@@ -1,21 +1,25 @@
 import type { Reply } from "../core/events.ts";
 import { asFault, Fault, faultUnder } from "../core/fault.ts";
+import type { ServerTool } from "../core/server-tool.ts";
 import type { Tally } from "../ledger/tally.ts";
+import { isOutage } from "../providers/retry/backoff.ts";
 import type { Redactor } from "../redact/redactor.ts";
+import type { OutgoingEvent } from "../webhooks/send.ts";
 import type { AgentDefinition } from "./agent.ts";
 import type { AskModel, ModelQuestion } from "./asking.ts";
-import type { Fact, RunSpending } from "./facts.ts";
+import type { Fact, FactOf, RunSpending } from "./facts.ts";
 import type { Lease } from "./lease.ts";
-import { type Move, next, timeLimit } from "./next.ts";
-import { editedNote } from "./prompts.ts";
+import { type Move, nextMove, timeLimitReason } from "./next.ts";
+import { Outage, pauseFor } from "./outage.ts";
 import { review } from "./review.ts";
-import type { RatedTool, Tools } from "./risk.ts";
+import type { Tools } from "./risk.ts";
 import { execute, plan } from "./roles.ts";
 import { spendingOf } from "./spending.ts";
-import type { Approval, RunState } from "./state.ts";
+import { callTool, requireReady, throwAsOutage } from "./tool-call.ts";
 import { toolsOf } from "./toolset.ts";
+import { webhookEventOf } from "./webhook.ts";
 
-type OnBehalf = {
+type RunTurnOptions = {
   readonly run: string;
   readonly owner: string;
   readonly signal: AbortSignal;
@@ -27,12 +31,12 @@ type OnBehalf = {
 
 /** What workers need from the rest of the gateway. */
 export type WorkerDeps = {
-  ask(question: ModelQuestion, onBehalf: OnBehalf): Promise<Reply>;
+  ask(question: ModelQuestion, options: RunTurnOptions): Promise<Reply>;
   /** What `ask` masks with. A text that is cut before that must be masked first. */
   readonly redact: Redactor;
   readonly approvalMs: number;
-  /** Tells the operator's webhook of an approval. Resolves with whether it was delivered. */
-  readonly announce?: (run: RunState, approval: Approval, signal: AbortSignal) => Promise<boolean>;
+  /** Sends an event to the operator's webhook. Resolves with whether it was delivered. */
+  readonly announce?: (event: OutgoingEvent, signal: AbortSignal) => Promise<boolean>;
   report(error: unknown): void;
 };
 
@@ -44,109 +48,145 @@ export type Job = {
   readonly stopping: AbortSignal;
   /** The worker before this one died, or stalled. */
   readonly inherited: boolean;
-  onEntry(): void;
-  /** Called with what work cost whose fact could not be appended. */
+  /** Called with the cost of work whose fact could not be appended. */
   onLost(spending: RunSpending): Promise<unknown>;
 };
 
-/**
- * Moves a run on until it ends or waits for a person. It throws if the lease is lost or the store fails; the run is
- * then as after a crash, and whoever claims it next carries on from the journal.
- */
-export async function work(job: Job, deps: WorkerDeps): Promise<void> {
-  const { lease, agent, stopping, onEntry } = job;
-  const { run } = lease;
-  if (run.ending) return;
-  const append = (fact: Fact, sync = false) => lease.append(fact, sync).then(onEntry);
-  try {
-    if (job.inherited && run.awaitsModel) await append({ type: "interrupted", cost_complete: false });
-    const tools = await toolsOf(agent);
-    const rules = { agent, tools, approvalMs: deps.approvalMs, announces: deps.announce !== undefined };
+/** Moves one run on, for as long as it holds the run's lease. */
+export class Worker {
+  readonly #job: Job;
+  readonly #deps: WorkerDeps;
+  readonly #lease: Lease;
+  #tools?: Tools;
+
+  constructor(job: Job, deps: WorkerDeps) {
+    this.#job = job;
+    this.#deps = deps;
+    this.#lease = job.lease;
+  }
+
+  /**
+   * Works until the run ends or has to wait. Throws if the lease is lost or the store fails; the run is then as after
+   * a crash, and whoever claims it next carries on from the journal.
+   */
+  async work(): Promise<void> {
+    const { lease, agent, stopping, inherited } = this.#job;
+    const { run } = lease;
+    if (inherited && run.awaitsModel) await lease.append({ type: "interrupted", cost_complete: false });
     while (!stopping.aborted) {
-      const move = next(run, { ...rules, now: Date.now() });
-      if (move.type === "wait") return await lease.release(run.pending ? Date.parse(run.pending.expires_at) : null);
-      if (isFact(move)) await append(move, mustSurvivePowerCut(move, tools));
       lease.signal.throwIfAborted();
-      if (move.type === "announce") await append(await announced(lease, deps));
-      else if (!isFact(move) || move.type === "call_started") await metered(move, job, tools, deps);
+      try {
+        const move = nextMove(run, { agent, tools: this.#tools, approvalMs: this.#deps.approvalMs, now: Date.now() });
+        if (move.kind === "wait") return await this.#announce().then(() => lease.release(move.until));
+        await this.#make(move);
+      } catch (error) {
+        if (error === stopping.reason) break;
+        if (run.ending) throw error;
+        await lease.append(this.#factAfter(error));
+      }
     }
     await lease.release(0);
-  } catch (error) {
-    await append(failure(error, deps));
+  }
+
+  async #make(move: Exclude<Move, { kind: "wait" }>): Promise<void> {
+    const { agent } = this.#job;
+    const { run } = this.#lease;
+    const tools = this.#tools as Tools;
+    switch (move.kind) {
+      case "write":
+        return this.#lease.append(move.fact, { sync: mustSurvivePowerCut(move.fact) });
+      case "load_tools":
+        this.#tools = await toolsOf(agent, run.start.tools).catch(throwAsOutage);
+        return;
+      case "call":
+        return this.#call(move.started, tools.get(move.started.tool) as ServerTool);
+      case "plan":
+        return this.#measured((ask) => plan(run, agent, tools, ask));
+      case "execute":
+        return this.#measured((ask) => execute(run, agent, tools, ask));
+      case "review":
+        return this.#measured((ask) => review(run, agent, ask, this.#deps.redact));
+      default:
+        move satisfies never;
+    }
+  }
+
+  async #call(started: FactOf<"call_started">, tool: ServerTool): Promise<void> {
+    await requireReady(tool);
+    // The intent to cause an effect is on disk before the effect.
+    await this.#lease.append(started, { sync: !tool.readOnly });
+    this.#lease.signal.throwIfAborted();
+    await this.#measured((_ask, signal) => callTool(tool, started, this.#lease.run, signal));
+  }
+
+  /** Tells the webhook why the run waits, or that it has ended. A person's decision or a shutdown cuts this short. */
+  async #announce(): Promise<void> {
+    const { run, signal } = this.#lease;
+    const { announce } = this.#deps;
+    const event = announce && !run.announced && webhookEventOf(run);
+    if (!event) return;
+    const delivered = await announce(event, AbortSignal.any([signal, this.#job.stopping]));
+    // Nothing follows the end in the journal. Releasing the run is what marks that event as sent.
+    if (run.ending) return;
+    await this.#lease.append(
+      run.pending ? { type: "approval_announced", id: run.pending.id, delivered } : { type: "announced", delivered },
+    );
+  }
+
+  /** Does a piece of work within the run's time limit, and appends its fact with the time and money that it took. */
+  async #measured(work: (ask: AskModel, signal: AbortSignal) => Promise<Fact>): Promise<void> {
+    const { lease, agent, onLost } = this.#job;
+    const began = Date.now();
+    const limit = new AbortController();
+    const leave = () => limit.abort(lease.signal.reason);
+    const left = Math.max(0, agent.limits.minutes * 60_000 - lease.run.ms);
+    const timer = setTimeout(() => limit.abort(new Fault("timeout", timeLimitReason(agent))), left);
+    lease.signal.addEventListener("abort", leave);
+    const turns: Tally[] = [];
+    try {
+      const fact = await work(this.#asker(limit.signal, turns), limit.signal).catch((error) => this.#factAfter(error));
+      // Time lost to an outage must not use up the run's own.
+      const ms = fact.type === "paused" ? undefined : Date.now() - began;
+      await lease.append({ ...fact, ...spendingOf(turns), ms });
+    } catch (error) {
+      if (turns.length && lease.signal.aborted) await onLost(spendingOf(turns));
+      throw error;
+    } finally {
+      clearTimeout(timer);
+      lease.signal.removeEventListener("abort", leave);
+    }
+  }
+
+  /** Asks models for this run, and collects what each turn used in `turns`. */
+  #asker(signal: AbortSignal, turns: Tally[]): AskModel {
+    const { lease, agent, owner } = this.#job;
+    const options = { run: lease.run.id, owner, signal, onTurn: (tally: Tally) => turns.push(tally) };
+    return (question) =>
+      this.#deps
+        .ask(question, { ...options, masked: agent.masked || question.model !== agent.model })
+        .catch((error) => {
+          // A turn that is stopped knows only that its caller left. The signal knows why.
+          const fault = faultUnder(signal, error);
+          if (signal.aborted || isFatalToWorker(fault)) throw fault;
+          const { code, retryAfterMs, cause } = fault;
+          const message = `${question.model} failed: ${fault.message}`;
+          throw isOutage(fault) ? new Outage({ code, message, retryAfterMs }) : new Fault(code, message, { cause });
+        });
+  }
+
+  /** An outage pauses the run, and any other failure of a model or a tool's own checks ends it. */
+  #factAfter(error: unknown): Fact {
+    const { run } = this.#lease;
+    if (error instanceof Outage) return pauseFor(error, run);
+    const fault = asFault(error);
+    if (isFatalToWorker(fault)) throw fault;
+    this.#deps.report(fault);
+    return { type: "ended", status: "failed", reason: run.withCallWarning(fault.message) };
   }
 }
 
-/** The intent to cause an effect; and a question to a person, whose id would otherwise be reused for another. */
-const mustSurvivePowerCut = (fact: Fact, tools: Tools): boolean =>
-  fact.type === "approval_requested" || (fact.type === "call_started" && !tools.get(fact.tool)?.readOnly);
+/** The worker has lost its lease or its store. That is no failure of the run's. */
+const isFatalToWorker = ({ code }: Fault) => code === "aborted" || code === "store_unavailable";
 
-/** This is part of waiting for a person, so it takes none of the run's time, and their decision cuts it short. */
-async function announced({ run, signal }: Lease, { announce }: WorkerDeps): Promise<Fact> {
-  const approval = run.pending as Approval;
-  return { type: "approval_announced", id: approval.id, delivered: (await announce?.(run, approval, signal)) === true };
-}
-
-/** Does a piece of work within the run's time limit, and appends its fact with what it took. */
-async function metered(move: Move, job: Job, tools: Tools, deps: WorkerDeps): Promise<void> {
-  const { lease, agent, owner } = job;
-  const { run } = lease;
-  const began = Date.now();
-  const limit = new AbortController();
-  const { signal } = limit;
-  const leave = () => limit.abort(lease.signal.reason);
-  const left = Math.max(0, agent.limits.minutes * 60_000 - run.ms);
-  const timer = setTimeout(() => limit.abort(new Fault("timeout", timeLimit(agent))), left);
-  lease.signal.addEventListener("abort", leave);
-  const turns: Tally[] = [];
-  const onBehalf = { run: run.id, owner, signal, onTurn: (tally: Tally) => turns.push(tally) };
-  const ask: AskModel = (question) =>
-    deps.ask(question, { ...onBehalf, masked: agent.masked || question.model !== agent.model }).catch((error) => {
-      // A turn that is stopped knows only that its caller left, and not why.
-      const { code, message, cause } = faultUnder(signal, error);
-      throw new Fault(code, signal.aborted ? message : `${question.model} failed: ${message}`, { cause });
-    });
-
-  function perform(): Promise<Fact> {
-    if (move.type === "call_started") return call(move, run, tools.get(move.tool) as RatedTool, signal);
-    if (move.type === "review") return review(run, agent, ask, deps.redact);
-    return (move.type === "plan" ? plan : execute)(run, agent, tools, ask);
-  }
-
-  try {
-    const fact = await perform().catch((error) => failure(error, deps));
-    await lease.append({ ...fact, ...spendingOf(turns), ms: Date.now() - began }, false);
-    job.onEntry();
-  } catch (error) {
-    if (turns.length && lease.signal.aborted) await job.onLost(spendingOf(turns));
-    throw error;
-  } finally {
-    clearTimeout(timer);
-    lease.signal.removeEventListener("abort", leave);
-  }
-}
-
-const isFact = (move: Move): move is Fact => !["plan", "execute", "review", "announce", "wait"].includes(move.type);
-
-async function call(
-  started: Fact & { type: "call_started" },
-  run: RunState,
-  tool: RatedTool,
-  signal: AbortSignal,
-): Promise<Fact> {
-  const { text, isError = false } = await tool.call(started.arguments, signal);
-  const edited = run.current?.edited;
-  return {
-    type: "call_finished",
-    call_id: started.call_id,
-    text: edited ? editedNote(edited, text) : text,
-    is_error: isError,
-  };
-}
-
-/** A failure of a model, a tool server or a tool's own checks ends the run. Losing the lease or the store doesn't. */
-function failure(error: unknown, deps: WorkerDeps): Fact {
-  const fault = asFault(error);
-  if (fault.code === "aborted" || fault.code === "store_unavailable") throw fault;
-  deps.report(fault);
-  return { type: "ended", status: "failed", reason: fault.message };
-}
+/** These give out an id, which would be used again for something else if the entry were lost. */
+const mustSurvivePowerCut = ({ type }: Fact): boolean => type === "approval_requested" || type === "call_started";

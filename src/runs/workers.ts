@@ -2,10 +2,13 @@ import { EventEmitter, once } from "node:events";
 import type { AgentDefinition } from "./agent.ts";
 import type { Journal, RunRow } from "./journal.ts";
 import { Lease } from "./lease.ts";
-import { type Job, type WorkerDeps, work } from "./worker.ts";
+import { pauseOrphans } from "./orphans.ts";
+import { webhookEventOf } from "./webhook.ts";
+import { type Job, Worker, type WorkerDeps } from "./worker.ts";
 
 /** How often the store is checked for what other processes have done. */
 const POLL_MS = 500;
+const ORPHAN_CHECK_MS = 1500;
 /** Further runs wait their turn. */
 const MAX_WORKING = 64;
 
@@ -20,12 +23,15 @@ export class Workers {
   readonly #stopping = new AbortController();
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #poller?: NodeJS.Timeout;
+  #orphanChecker?: NodeJS.Timeout;
+  #orphanCheck?: Promise<void>;
 
   /** `agents` are by id. */
   constructor(journal: Journal, agents: ReadonlyMap<string, AgentDefinition>, deps: WorkerDeps) {
     this.#journal = journal;
     this.#agents = agents;
     this.#deps = deps;
+    journal.observe((id) => this.#changes.emit(id));
   }
 
   /** Aborted once the workers have been told to stop. */
@@ -33,9 +39,16 @@ export class Workers {
     return this.#stopping.signal;
   }
 
-  /** From now on, takes up every run of its agents that is due: new, decided, expired, or left by a dead worker. */
+  /** From now on, takes up every run of its agents that is due: new, decided, done waiting, or left by a dead worker. */
   watch(): void {
     if (this.#agents.size) this.#poller ??= setInterval(() => this.#poll(), POLL_MS);
+    this.#orphanChecker ??= setInterval(() => {
+      this.#orphanCheck ??= this.#pauseOrphans()
+        .catch((error) => this.#deps.report(error))
+        .finally(() => {
+          this.#orphanCheck = undefined;
+        });
+    }, ORPHAN_CHECK_MS);
   }
 
   /** Works on a run if it is due. Resolves when this process has stopped working on it, and never rejects. */
@@ -52,7 +65,6 @@ export class Workers {
 
   /** Says that a run was changed from outside its worker. */
   changed(id: string): void {
-    this.#changes.emit(id);
     void this.#working.get(id)?.lease?.renew();
     if (this.#poller) void this.#poll();
   }
@@ -72,8 +84,9 @@ export class Workers {
   async stop(): Promise<void> {
     this.#stopping.abort();
     clearInterval(this.#poller);
+    clearInterval(this.#orphanChecker);
     this.#poller = undefined;
-    await Promise.all([...this.#working.values()].map(({ done }) => done));
+    await Promise.all([this.#orphanCheck, ...[...this.#working.values()].map(({ done }) => done)]);
   }
 
   /** A run that was changed under its worker may be due again at once. */
@@ -90,6 +103,16 @@ export class Workers {
     for (const row of due ?? []) if (this.#working.size < MAX_WORKING) void this.take(row);
   }
 
+  /** Configs can share a store, and the webhook hears only of this config's runs, whose agents' ids end alike. */
+  async #pauseOrphans(): Promise<void> {
+    const agents = [...this.#agents.keys()];
+    const homeOf = (agent: string) => agent.split("@")[1];
+    for (const [row, run] of await pauseOrphans(this.#journal, agents)) {
+      const event = agents.some((agent) => homeOf(agent) === homeOf(row.agent)) && webhookEventOf(run);
+      if (event) await this.#deps.announce?.(event, this.stopping).catch(() => {});
+    }
+  }
+
   async #work({ id, owner, wake_at }: RunRow, agent: AgentDefinition): Promise<void> {
     const lease = await Lease.claim(this.#journal, id);
     if (!lease) return;
@@ -100,10 +123,10 @@ export class Workers {
       owner,
       stopping: this.stopping,
       inherited: Boolean(wake_at),
-      onEntry: () => this.#changes.emit(id),
-      // Before the end, this would take the run from the worker that has it now.
-      onLost: (spending) => this.#journal.amend(id, ({ ending }) => ending && { type: "interrupted", ...spending }),
+      // Only after the end: before it, appending would take the run from the worker that has it now.
+      onLost: (spending) =>
+        this.#journal.appendUnleased(id, ({ ending }) => ending && { type: "interrupted", ...spending }),
     };
-    await work(job, this.#deps).finally(() => lease.drop());
+    await new Worker(job, this.#deps).work().finally(() => lease.drop());
   }
 }

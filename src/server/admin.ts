@@ -6,6 +6,7 @@ import { type KeySettings, modelListWarnings } from "../keys/settings.ts";
 import { summariseUsage, summaryQuery } from "../ledger/summary.ts";
 import { turnFilter } from "../ledger/turns.ts";
 import { bearerIn, refuseStranger } from "./access.ts";
+import { adminRuns } from "./admin-runs.ts";
 import { checkAdmin } from "./admin-token.ts";
 import { checkSession, isSession } from "./console-sessions.ts";
 import type { Metrics } from "./metrics.ts";
@@ -47,10 +48,5 @@ export const adminApi = (service: Service, token: string, metrics: Metrics) => a
 
   admin.post("/admin/reload", () => service.reload().then(() => ({ reloaded: true })));
 
-  admin.get("/admin/runs", async ({ query }) => ({ data: await service.engine.runs.list(query) }));
-  admin.get<WithId>("/admin/runs/:id", ({ params }) => service.engine.runs.get(params.id));
-  admin.post<WithId>("/admin/runs/:id/cancel", ({ params }) => service.engine.runs.cancel(params.id));
-  admin.post<WithId>("/admin/approvals/:id", (request) =>
-    service.engine.runs.decide(request.params.id, readBody(request)),
-  );
+  admin.register(adminRuns(service, token));
 };

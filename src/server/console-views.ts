@@ -5,7 +5,7 @@ import type { Engine } from "../engine/engine.ts";
 import { DEMO_MODELS } from "../providers/demo.ts";
 import type { Entry } from "../runs/facts.ts";
 import { RunState } from "../runs/state.ts";
-import { viewOf } from "../runs/view.ts";
+import { shownRevision, viewOf } from "../runs/view.ts";
 
 const routeView = ({ name, executor, fallbacks, advisors, checkpoints, budget }: Route) => ({
   name,
@@ -37,13 +37,11 @@ export const setupOf = ({ catalog, routes, config }: Engine) => ({
 });
 export type GatewaySetup = ReturnType<typeof setupOf>;
 
-/** A run, its entries, and how far the steps of its latest plan have got, all as of one moment. */
+/** A run, its entries, and how far the steps of its `plan` have got, all as of one moment. */
 export async function journalOf({ runs }: Engine, id: string) {
   const entries: Entry[] = [];
   for await (const batch of runs.follow(id, 0, AbortSignal.abort())) entries.push(...batch);
   const run = new RunState(id, entries);
-  const latest = run.revisions.at(-1);
-  const states = latest?.plan.proposed_steps.map((step) => [step.step_number, latest.stateOf(step)] as const);
-  return { run: viewOf(run), entries, steps: Object.fromEntries(states ?? []) };
+  return { run: viewOf(run), entries, steps: shownRevision(run)?.steps ?? {} };
 }
 export type RunJournal = Awaited<ReturnType<typeof journalOf>>;

@@ -4,7 +4,6 @@ import { ENDPOINTS, type Endpoint } from "../api/endpoints.ts";
 import { readBody } from "../api/exchange.ts";
 import { check } from "../core/check.ts";
 import { ANYONE } from "../keys/caller.ts";
-import { startSchema } from "../runs/runs.ts";
 import { bearerIn } from "./access.ts";
 import { adminOnly } from "./admin.ts";
 import { checkAdmin } from "./admin-token.ts";
@@ -12,7 +11,7 @@ import { begin, type ResponseWriterOf } from "./client-api.ts";
 import { consoleFiles } from "./console-files.ts";
 import { checkCode } from "./console-link.ts";
 import { closeSession, openSession } from "./console-sessions.ts";
-import { journalOf, setupOf } from "./console-views.ts";
+import { setupOf } from "./console-views.ts";
 import type { Service } from "./service.ts";
 
 type WithId = { Params: { id: string }; Body?: Buffer };
@@ -42,15 +41,6 @@ const consoleApi =
       return reply.code(204).send();
     });
     admin.get("/admin/setup", async () => setupOf(service.engine));
-    admin.get<WithId>("/admin/runs/:id/journal", ({ params }) => journalOf(service.engine, params.id));
-    admin.post<WithId>("/admin/runs/:id/input", (request) =>
-      service.engine.runs.answer(request.params.id, readBody(request).text),
-    );
-    admin.post<WithId>("/admin/runs", async (request, reply) => {
-      const { runs } = service.engine;
-      const { agent, task } = check(startSchema, readBody(request));
-      return reply.code(202).send(await runs.start(runs.agent(agent), task));
-    });
     admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
       begin(service, CHAT, { id, caller: ANYONE, headers, body }, reply, responseWriterOf);
     });

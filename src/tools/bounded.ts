@@ -20,13 +20,17 @@ export async function bounded(
   const leave = () => stop("The call was stopped");
   const timer = setTimeout(stop, timeoutS * 1000, `The tool gave no result within ${timeoutS} s`);
   signal.addEventListener("abort", leave);
-  const { text, isError } = await Promise.race([stopped, run(stopping.signal)]).catch((error) => ({
-    text: messageOf(error),
-    isError: true,
-  }));
+  const output = await Promise.race([stopped, run(stopping.signal)]).catch(
+    (error): ToolOutput => ({ text: messageOf(error), isError: true, cutOff: stopping.signal.aborted || undefined }),
+  );
   clearTimeout(timer);
   signal.removeEventListener("abort", leave);
+  return { ...output, text: withinSizeLimit(output.text) };
+}
+
+/** Cuts a result that is too long, and says so. */
+export function withinSizeLimit(text: string): string {
   const excess = text.length - MAX_CHARACTERS;
-  const kept = () => text.slice(0, MAX_CHARACTERS).replace(/[\ud800-\udbff]$/, "");
-  return { text: excess > 0 ? `${kept()}\n[${excess} more characters left out]` : text, isError };
+  if (excess <= 0) return text;
+  return `${text.slice(0, MAX_CHARACTERS).replace(/[\ud800-\udbff]$/, "")}\n[${excess} more characters left out]`;
 }

@@ -1,21 +1,24 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { messageOf } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
-import type { ToolOutput } from "../core/server-tool.ts";
+import type { RunContext, ToolOutput } from "../core/server-tool.ts";
 import type { McpServerConfig } from "./mcp-config.ts";
 
 const CONNECT_MS = 30_000;
+const PING_MS = 2000;
 const MAX_PAGES = 50;
 /** The caller's own deadline ends a call, so the SDK's must not come first. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 export type Connection = {
   readonly tools: readonly Tool[];
-  call(name: string, input: JsonObject, signal: AbortSignal): Promise<ToolOutput>;
+  /** Closes the connection if the server has gone. One that is only slow, or knows no pings, is still there. */
+  closeIfGone(): Promise<void>;
+  call(name: string, input: JsonObject, signal: AbortSignal, run?: RunContext): Promise<ToolOutput>;
   close(): Promise<void>;
 };
 
@@ -34,6 +37,8 @@ function transportFor({ command, args, env, cwd, url, headers }: McpServerConfig
     stderr: "ignore",
   });
 }
+
+const isConnectionLost = (error: unknown) => !(error instanceof McpError) || error.code === ErrorCode.ConnectionClosed;
 
 /** `onClose` is called when the server goes away. */
 export async function connect(config: McpServerConfig, onClose: () => void): Promise<Connection> {
@@ -55,10 +60,15 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
   return {
     tools,
     close: () => client.close(),
-    async call(name, input, signal) {
+    async closeIfGone() {
+      const isGone = await client.ping({ timeout: PING_MS }).then(() => false, isConnectionLost);
+      if (isGone) await client.close();
+    },
+    async call(name, input, signal, run) {
+      const _meta = run && { "conferee/run_id": run.runId, "conferee/metadata": run.metadata };
       try {
         return outputOf(
-          (await client.callTool({ name, arguments: input }, undefined, {
+          (await client.callTool({ name, arguments: input, _meta }, undefined, {
             signal,
             timeout: NO_TIMEOUT_MS,
           })) as CallToolResult,
@@ -66,7 +76,8 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
       } catch (error) {
         // An HTTP server that has restarted has forgotten our session, and only a new connection gets one.
         if (config.url && !signal.aborted && (error as Error).name !== "McpError") await client.close();
-        throw new Error(`The call failed, and may or may not have had its effect: ${messageOf(error)}`);
+        const text = `The call failed, and may or may not have had its effect: ${messageOf(error)}`;
+        return { text, isError: true, cutOff: isConnectionLost(error) || undefined };
       }
     },
   };

@@ -31,6 +31,12 @@ export class McpServers implements ToolSource {
     return session;
   }
 
+  /** Connects again if the server has gone away since it was last used. */
+  async #ready(server: string): Promise<void> {
+    await (await this.#session(server)).connection.closeIfGone();
+    await this.#session(server);
+  }
+
   async #open(server: string): Promise<Session> {
     const config = this.#configs[server] as McpServerConfig;
     const forget = () => this.#sessions.delete(server);
@@ -51,9 +57,10 @@ export class McpServers implements ToolSource {
         readOnly: annotations?.readOnlyHint === true,
         idempotent: annotations?.idempotentHint === true,
         check: checkerFor(inputSchema),
-        call: (input, signal) =>
+        ready: () => this.#ready(server),
+        call: (input, signal, run) =>
           bounded(
-            async (limited) => (await this.#session(server)).connection.call(name, input, limited),
+            async (limited) => (await this.#session(server)).connection.call(name, input, limited, run),
             config.timeout_s,
             signal,
           ),

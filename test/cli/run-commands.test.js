@@ -23,7 +23,10 @@ test("without a terminal a run pauses with code 3, and the commands that it prin
     run("runs", "show", resume[2]),
     run("runs", "list"),
   ]);
-  expect(again).toMatchObject({ code: 1, err: "conferee: This approval is approved already.\n" });
+  expect(again).toMatchObject({
+    code: 1,
+    err: expect.stringMatching(/already approved.* through the command line, and calls ran/),
+  });
   expect(done.out).toContain(shown.out);
   expect(listed.out).toMatch(new RegExp(`^${resume[2]} +completed +ops.*\n +Drop it.`));
 });

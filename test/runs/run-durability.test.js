@@ -35,7 +35,7 @@ describe("workers", () => {
     const tables = ["a", "b", "c"];
     const dba = await startAgent({ agent: { risk: { drop: "low" } }, replies: tables.map((name) => on("drop", name)) });
     const both = [rivalOf(dba), rivalOf(dba)];
-    const started = await Promise.all(tables.map(() => both[0].start(both[0].agent("dba"), "Tidy up.")));
+    const started = await Promise.all(tables.map(() => both[0].start(both[0].agent("dba"), { task: "Tidy up." })));
     const ended = await Promise.all(started.flatMap(({ id }) => both.map((runs) => runs.attend(id))));
     expect(ended.map(({ status }) => status)).toEqual(Array(6).fill("completed"));
     expect(dba.effects.sort()).toEqual(tables.flatMap((name) => Array(3).fill(`drop ${name}`)));
@@ -61,7 +61,7 @@ describe("workers", () => {
 
   test.each([
     ["approve", ["drop a", "drop a"], "drop a: ok"],
-    ["deny", ["drop a"], "may have happened"],
+    ["deny", ["drop a"], "may have had its effect"],
   ])("ask about a call whose outcome is unknown: %s", async (word, effects, told) => {
     const onCall = () => dba.effects.length === 1 && never();
     const dba = await startAgent({ agent: { risk: { drop: "low" } }, replies: [on("drop", "a")], onCall });
@@ -167,6 +167,8 @@ describe("events", () => {
 describe("the webhook", () => {
   const secret = "a-secret-for-tests";
 
+  const approvalsIn = (posts) => posts.filter(({ body }) => JSON.parse(body).type === "approval.requested");
+
   /** An agent whose webhook answers with these statuses in turn, and then never. */
   async function withWebhook(...statuses) {
     const posts = [];
@@ -190,16 +192,18 @@ describe("the webhook", () => {
     expect(headers["webhook-signature"]).toBe(`v1,${signed.digest("base64")}`);
     expect(JSON.parse(body).data).toMatchObject({ run: run.id, approval: { id: run.approvals[0].id, tool: "drop" } });
     expect(body).not.toContain("private");
+    const journal = async () => (await dba.gateway.admin(`/runs/${run.id}/journal`)).body.entries;
+    await soon(async () => (await journal()).at(-1).delivered);
     await dba.restart();
     await dba.approve(run);
-    expect(posts).toHaveLength(2);
+    expect(approvalsIn(posts)).toHaveLength(2);
   });
 
   test("is given up once a person has decided", async () => {
     const { dba, posts, run } = await withWebhook();
     await soon(() => posts.length);
     expect((await dba.approve(run)).status).toBe("completed");
-    expect(posts).toHaveLength(1);
+    expect(approvalsIn(posts)).toHaveLength(1);
   });
 });
 

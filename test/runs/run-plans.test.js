@@ -179,7 +179,7 @@ describe("the review", () => {
     await dba.run();
     const { runs, keys } = dba.gateway.engine;
     const [other, mine] = [await keys.create({ name: "other" }), await keys.create({ name: "mine" })];
-    const foreign = await runs.attend((await runs.start(runs.agent("dba"), "Tidy up.", other.id)).id);
+    const foreign = await runs.attend((await runs.start(runs.agent("dba"), { task: "Tidy up." }, other.id)).id);
     const asMe = (path, body) => dba.gateway.json(path, body, { headers: { "x-api-key": mine.key } });
     expect(dba.asked("planner").map((seen) => seen.has("Count first."))).toEqual([false, lessons, false]);
     expect((await asMe(`/v1/runs/${foreign.id}`)).status).toBe(404);

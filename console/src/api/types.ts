@@ -2,10 +2,12 @@
 export type { Key } from "../../../src/keys/keys.ts";
 export type { ConsultationRecord, FailureRecord, IterationRecord, TurnRecord } from "../../../src/ledger/records.ts";
 export type { Figures, UsageSummary as Summary } from "../../../src/ledger/summary.ts";
+export type { Actor } from "../../../src/runs/actor.ts";
+export type { Approval } from "../../../src/runs/approval.ts";
 export type { Entry, Review } from "../../../src/runs/facts.ts";
 export type { Plan, Step } from "../../../src/runs/plan.ts";
-export type { Approval } from "../../../src/runs/state.ts";
-export type { Run } from "../../../src/runs/view.ts";
+export type { ApprovalDetails } from "../../../src/runs/runs.ts";
+export type { PlanRevision, Run } from "../../../src/runs/view.ts";
 export type { GatewaySetup as Setup, RunJournal } from "../../../src/server/console-views.ts";
 
 export type List<Item> = { readonly data: readonly Item[] };

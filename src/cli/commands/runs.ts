@@ -1,43 +1,43 @@
 import { messageOf } from "../../core/fault.ts";
 import type { Runs } from "../../runs/runs.ts";
-import type { Status } from "../../runs/state.ts";
-import { isPaused, type Run } from "../../runs/view.ts";
+import { type RunStatus, waitsForPerson } from "../../runs/status.ts";
+import type { Run } from "../../runs/view.ts";
+import { terminalActor } from "../actor.ts";
 import { askPerson } from "../ask-person.ts";
 import { type Options, printResult, withEngine, withStore } from "../command.ts";
 import { configFlag } from "../open-engine.ts";
-import { showEntry, showRuns, showStanding } from "../output/show-run.ts";
+import { Narrator } from "../output/narrator.ts";
+import { showRuns, showStanding } from "../output/show-run.ts";
 
-const EXIT_CODES: Record<Status, number> = {
+const EXIT_CODES: Record<RunStatus, number> = {
   completed: 0,
   failed: 1,
   planning: 1,
   running: 1,
   needs_input: 3,
   needs_approval: 3,
+  needs_results: 3,
+  paused: 3,
   rejected: 4,
   cancelled: 4,
 };
 
-/** Prints the journal after `seq` as it grows, until `work` is over. Resolves with the last entry's number. */
-async function narrate(runs: Runs, id: string, seq: number, work: Promise<unknown>): Promise<number> {
+/** Prints what the narrator has yet to tell of the journal, as it grows, until `work` is over. */
+async function narrate(runs: Runs, id: string, narrator: Narrator, work: Promise<unknown>): Promise<void> {
   const over = new AbortController();
   const settled = work.finally(() => over.abort());
-  let last = seq;
   const printing = async () => {
-    for await (const entries of runs.follow(id, seq, over.signal)) {
-      for (const line of entries.map(showEntry).filter(Boolean)) console.log(line);
-      last = entries.at(-1)?.seq ?? last;
-    }
+    for await (const entries of runs.follow(id, narrator.seq, over.signal))
+      for (const line of entries.map((entry) => narrator.tell(entry)).filter(Boolean)) console.log(line);
   };
   await Promise.all([settled, printing()]);
-  return last;
 }
 
 /** Ctrl-C cancels the run. Were it only left, a serving gateway would take it for crashed and carry on with it. */
 function attend(runs: Runs, id: string): Promise<Run> {
   function cancel() {
     console.error("\nCancelling the run.");
-    runs.cancel(id).catch((error) => console.error(`conferee: ${messageOf(error)}`));
+    runs.cancel(id, terminalActor()).catch((error) => console.error(`conferee: ${messageOf(error)}`));
   }
   process.once("SIGINT", cancel);
   return runs.attend(id).finally(() => process.off("SIGINT", cancel));
@@ -48,54 +48,64 @@ async function carryOn(runs: Runs, id: string, options: Options): Promise<void> 
   const asks = process.stdin.isTTY && process.stdout.isTTY && !options.json;
   if (!options.json) console.log(`Run ${id}`);
   let run: Run;
-  let seq = 0;
+  const narrator = new Narrator();
   do {
     const attending = attend(runs, id);
-    if (!options.json) seq = await narrate(runs, id, seq, attending);
+    if (!options.json) await narrate(runs, id, narrator, attending);
     run = await attending;
-  } while (asks && isPaused(run.status) && (await askPerson(runs, run)));
+  } while (asks && waitsForPerson(run.status) && (await askPerson(runs, run)));
   printResult(options, run, showStanding(run, configFlag(options)));
   process.exitCode = EXIT_CODES[run.status];
 }
 
-export const run = (task: string, options: Options & { readonly agent?: string }) =>
+export const run = (task: string, options: Options & { readonly agent?: string; readonly metadata?: unknown }) =>
   withEngine(options, async ({ runs }) =>
-    carryOn(runs, (await runs.start(runs.agent(options.agent), task)).id, options),
+    carryOn(runs, (await runs.start(runs.agent(options.agent), { task, metadata: options.metadata })).id, options),
   );
 
-export const resume = (id: string, options: Options & { readonly answer?: string }) =>
+export const resume = (id: string, options: Options & { readonly answer?: string; readonly question?: string }) =>
   withEngine(options, async ({ runs }) => {
-    await (options.answer === undefined ? runs.get(id) : runs.answer(id, options.answer));
+    const { answer: text, question: question_id } = options;
+    if (text === undefined) await runs.resume(id);
+    else {
+      // An answer must not be recorded by a config that then can't carry on with the run.
+      await runs.agentOf(id);
+      await runs.answer(id, { text, question_id }, terminalActor());
+    }
     await carryOn(runs, id, options);
   });
 
-export const listRuns = (options: Options & { readonly status?: string; readonly limit?: number }) =>
+type ListOptions = Options & Partial<Record<"status" | "search" | "before" | "limit", unknown>>;
+
+export const listRuns = (options: ListOptions) =>
   withStore(options, async ({ runs }) => {
-    const data = await runs.list({ status: options.status, limit: options.limit });
+    const { status, search, before, limit } = options;
+    const data = await runs.list({ status, search, before, limit });
     printResult(options, { data }, showRuns(data));
   });
 
 export const show = (id: string, options: Options) =>
   withStore(options, async ({ runs }) => {
     const found = await runs.get(id);
-    if (!options.json) await narrate(runs, id, 0, Promise.resolve());
+    if (!options.json) await narrate(runs, id, new Narrator(), Promise.resolve());
     printResult(options, found, showStanding(found, configFlag(options)));
   });
 
 export const cancel = (id: string, options: Options) =>
   withStore(options, async ({ runs }) => {
-    const cancelled = await runs.cancel(id);
+    const cancelled = await runs.cancel(id, terminalActor());
     printResult(options, cancelled, showStanding(cancelled, configFlag(options)));
   });
 
 export const decide = (
   decision: string,
   id: string,
-  options: Options & { readonly arguments?: unknown; readonly note?: string },
+  options: Options & { readonly arguments?: unknown; readonly note?: string; readonly by?: string },
 ) =>
   // Edited arguments are checked against the agent's tool.
   (options.arguments === undefined ? withStore : withEngine)(options, async ({ runs }) => {
-    const approval = await runs.decide(id, { decision, arguments: options.arguments, note: options.note });
+    const { arguments: edited, note, by } = options;
+    const approval = await runs.decide(id, { decision, arguments: edited, note, by }, terminalActor());
     const next =
       approval.kind === "plan" && approval.status === "denied"
         ? "The run is cancelled."

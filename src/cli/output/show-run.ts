@@ -1,8 +1,10 @@
 // A run as text for a terminal. Everything that a model or a tool wrote goes through `printable`.
-import type { Entry, Review } from "../../runs/facts.ts";
+
+import type { Approval } from "../../runs/approval.ts";
+import type { Review } from "../../runs/facts.ts";
 import type { Plan } from "../../runs/plan.ts";
-import type { Approval } from "../../runs/state.ts";
-import { isWorking, type Run } from "../../runs/view.ts";
+import { isWorking } from "../../runs/status.ts";
+import type { Run } from "../../runs/view.ts";
 import { columns, hanging, oneLine, wrapped } from "./layout.ts";
 import { table } from "./table.ts";
 import { exactly, printable } from "./terminal.ts";
@@ -21,9 +23,8 @@ const quoted = (text: string) =>
 
 /** What the plan's table needs for its borders and its other columns. */
 const BESIDE_ACTION = 42;
-const PROGRESS_LINES = 2;
 
-function showPlan({ task_description, proposed_steps: steps, potential_issues }: Plan): string {
+export function showPlan({ task_description, proposed_steps: steps, potential_issues }: Plan): string {
   const rows = steps.map((step) => [
     String(step.step_number),
     wrapped(oneLine(step.action), columns() - BESIDE_ACTION).join("\n"),
@@ -47,21 +48,8 @@ export function showApproval({ kind, risk, revision, tool = "", arguments: input
     return `The plan${revision > 1 ? ` (revision ${revision})` : ""} has a ${risk}-risk step, and needs approval.`;
   const call = `${oneLine(tool)} ${exactly(input)}`;
   if (kind === "outcome_unknown")
-    return `This call was interrupted, and may have had its effect. Approving runs it again:\n  ${call}`;
+    return `This call gave no result, and may have had its effect. Approving runs it again:\n  ${call}`;
   return lines(`This ${risk}-risk call needs approval:\n  ${call}`, bullets("Why", differences));
-}
-
-/** A line of progress, for the entries that are worth one. */
-export function showEntry(entry: Entry): string {
-  if (entry.type === "planned") return showPlan(entry.plan);
-  if (entry.type === "answered") return hanging("Answered: ", entry.text);
-  if (entry.type === "approval_decided")
-    return hanging(`${entry.id}: `, [entry.status, entry.note].filter(Boolean).join(". "));
-  if (entry.type === "replied") return entry.calls.length && entry.text.trim() ? hanging("» ", entry.text, 1) : "";
-  if (entry.type === "call_started") return hanging("> ", `${entry.tool} ${exactly(entry.arguments)}`, PROGRESS_LINES);
-  return entry.type === "call_finished"
-    ? hanging(entry.is_error ? "  failed: " : "  ok: ", entry.text, PROGRESS_LINES)
-    : "";
 }
 
 function showReview(review: Review): string {
@@ -79,22 +67,26 @@ function showReview(review: Review): string {
 const showCost = ({ cost_usd, cost_complete }: Run): string =>
   cost_complete ? `$${cost_usd.toFixed(4)}` : cost_usd ? `over $${cost_usd.toFixed(4)}` : "unknown";
 
+const showStatus = ({ status, review }: Run) => (review?.task_success === false ? `${status}, unsuccessful` : status);
+
 export const showQuestions = ({ questions }: Run): string => bullets("The agent asks", questions);
 
 /** Where the run stands, and how to go on. `flags` are those that the next command needs too. */
 export function showStanding(run: Run, flags: string): string {
-  const pending = run.approvals.find(({ status }) => status === "pending");
+  const pending = run.pending_approval;
   const resume = `conferee runs resume ${run.id}${flags}`;
   return lines(
     run.output && `\n${quoted(run.output)}\n`,
     run.review && showReview(run.review),
     pending && showApproval(pending),
     showQuestions(run),
-    `Run ${run.id}: ${run.status}. Cost: ${showCost(run)}.`,
+    `Run ${run.id}: ${showStatus(run)}. Cost: ${showCost(run)}.`,
     run.reason && hanging("  ", run.reason),
     pending && `To go on, approve (or deny), and resume:\n  conferee approve ${pending.id}${flags}\n  ${resume}`,
     isWorking(run.status) && `If no process is working on it:\n  ${resume}`,
-    run.status === "needs_input" && `To go on:\n  ${resume} --answer "…"`,
+    run.question_id && `To go on:\n  ${resume} --question ${run.question_id} --answer "…"`,
+    run.retry_at && `A gateway that is serving will try again by itself. To try now:\n  ${resume}`,
+    ...run.calls.map(({ name }) => `It is waiting for the program that started it to run ${name}.`),
   );
 }
 
@@ -102,7 +94,7 @@ export function showStanding(run: Run, flags: string): string {
 export const showRuns = (runs: readonly Run[]): string =>
   lines(
     ...runs.flatMap((run) => [
-      `${run.id}  ${run.status.padEnd("needs_approval".length)}  ${oneLine(run.agent)}  cost ${showCost(run)}`,
+      `${run.id}  ${showStatus(run).padEnd("needs_approval".length)}  ${oneLine(run.agent)}  cost ${showCost(run)}`,
       hanging("  ", run.task, 1),
     ]),
   ) || "No runs.";

@@ -7,16 +7,19 @@ export function addRunCommands(program: Command): void {
   const runCommands = () => import("../commands/runs.ts");
   const runCommand = (...named: Parameters<typeof command>) =>
     command(...named).option("--json", "print JSON, and never ask");
-  const EXIT_CODES = "\nExit codes: 0 completed, 1 failed, 3 waiting for a person, 4 rejected or cancelled.";
+  const EXIT_CODES = "\nExit codes: 0 completed, 1 failed, 3 waiting or paused, 4 rejected or cancelled.";
 
   runCommand(program, "run <task...>", "have an agent plan a task, get approval, act, and be reviewed")
     .option("-a, --agent <name>", "the agent (default: the only one)")
+    .option("--metadata <json>", "context for its tools, its webhooks and its record", json)
     .addHelpText("after", EXIT_CODES)
     .action(async (words, options) => (await runCommands()).run(words.join(" "), options));
 
   const runs = program.command("runs").description("list, show, resume or cancel runs");
   runCommand(runs, "list", "list the latest runs")
     .option("--status <status>", "only runs with this status, or unfinished")
+    .option("--search <text>", "only runs with this in their id, agent, task or metadata")
+    .option("--before <run>", "only runs older than this one")
     .option("--limit <count>", "how many (default: 20)", wholeNumber(1, 1000))
     .action(async (options) => (await runCommands()).listRuns(options));
   runCommand(runs, "show <run>", "show a run's plan, calls and standing").action(async (id, options) =>
@@ -24,6 +27,7 @@ export function addRunCommands(program: Command): void {
   );
   runCommand(runs, "resume <run>", "carry on with a run")
     .option("--answer <text>", "the answer to its questions")
+    .option("--question <id>", "refuse the answer unless this is still the open question")
     .addHelpText("after", EXIT_CODES)
     .action(async (id, options) => (await runCommands()).resume(id, options));
   runCommand(runs, "cancel <run>", "end a run").action(async (id, options) =>
@@ -32,9 +36,11 @@ export function addRunCommands(program: Command): void {
 
   runCommand(program, "approve <approval>", "approve a waiting plan or call")
     .option("--arguments <json>", "arguments to use in place of the call's", json)
-    .option("--note <text>", "a note for the record")
+    .option("--note <text>", "a note for the agent")
+    .option("--by <name>", "who decided, for the record (default: this account)")
     .action(async (id, options) => (await runCommands()).decide("approve", id, options));
   runCommand(program, "deny <approval>", "deny a waiting plan or call")
     .option("--note <text>", "a note for the agent")
+    .option("--by <name>", "who decided, for the record (default: this account)")
     .action(async (id, options) => (await runCommands()).decide("deny", id, options));
 }
