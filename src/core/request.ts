@@ -78,6 +78,8 @@ export type ModelRequest = Wired & {
   readonly cache?: CacheMark;
   /** The conversation is likely to go on, so its prompt is worth caching even if the client marked nothing. */
   readonly cachePrompt?: boolean;
+  /** Its images are only background, so a model that refuses them is asked without. */
+  readonly imagesOptional?: boolean;
   /** The provider holds the earlier history, so a result's call may not be in `messages`. */
   readonly continues?: boolean;
   /** The client's headers that belong to its dialect. */

@@ -1,8 +1,10 @@
 import type { JsonObject } from "./json.ts";
+import type { Media } from "./transcript.ts";
 
 export type ToolOutput = {
   readonly text: string;
   readonly isError?: boolean;
+  readonly images?: readonly Media[];
   /** The call began and gave no result, so it may have had its effect. */
   readonly cutOff?: true;
 };

@@ -2,8 +2,18 @@ import { Fault, type FaultCode } from "../core/fault.ts";
 import { isObject, type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import type { DialectName } from "../core/wire.ts";
 
-const OVERFLOW =
-  /prompt (is )?too long|exceeds? (the )?(available )?context|maximum number of tokens allowed|maximum (context|prompt|model) length|reduce the length of the messages|exceeded model token limit|exceed_context_size|context_length_exceeded|input is too long/i;
+/** How providers and servers say that a prompt doesn't fit the model's context. */
+const OVERFLOWS = [
+  /(prompt|input) (is )?too (long|large)|too large for model/i,
+  /exceed(s|ed|ing)? (the |this |its )?(available |model'?s? |max(imum)? |allowed )*context/i,
+  /(longer|greater|larger) than (the )?(model'?s? |max(imum)? )*(context|model length)/i,
+  /context[ _](length|window|size)[ _](has been |is )?(exceed|overflow)|exceed_context_size|overflows the context/i,
+  /maximum (context|prompt|model|input) length|maximum number of tokens allowed|max_(model|seq)_len/i,
+  /(input|prompt) (length|tokens?|token count).{0,40}exceeds?|prompt exceeds max|range of input length/i,
+  /reduce the length of the messages|exceeded model token limit|`inputs` tokens \+ `max_new_tokens`/i,
+];
+/** A limit on tokens in a minute, which some providers word as they do an overflow. */
+const RATE_LIMIT = /rate.?limit|per min/i;
 
 /** An error inside a stream has no HTTP status, so its type stands in for one. */
 const STATUS_OF_TYPE: readonly (readonly [RegExp, number])[] = [
@@ -29,6 +39,8 @@ const CODE_OF_STATUS: Readonly<Record<number, FaultCode>> = {
   529: "overloaded",
 };
 
+const isOverflow = (said: string) => !RATE_LIMIT.test(said) && OVERFLOWS.some((wording) => wording.test(said));
+
 const MESSAGE_LENGTH = 2000;
 
 /** Reads a provider's error, which nearly all of them spell `{error: {message, type or code}}`. */
@@ -46,7 +58,7 @@ export function upstreamFault(
   const numbered = Number.isInteger(error.code) && Number(error.code) >= 400 && Number(error.code) < 600;
   const status =
     http?.status ?? (numbered ? Number(error.code) : (STATUS_OF_TYPE.find(([type]) => type.test(kind))?.[1] ?? 502));
-  const overflows = status !== 429 && OVERFLOW.test(`${kind} ${message}`);
+  const overflows = status !== 429 && isOverflow(`${kind} ${message}`);
   return new Fault(overflows ? "context_overflow" : (CODE_OF_STATUS[status] ?? "upstream_error"), message, {
     status: status >= 400 ? status : 502,
     retryAfterMs: http?.retryAfterMs ?? retryDelayIn(error.details),

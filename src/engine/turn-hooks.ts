@@ -2,6 +2,7 @@ import { advisorCallsHook } from "../advisor/hooks/advisor-calls.ts";
 import { askedAdviceHook } from "../advisor/hooks/asked-advice.ts";
 import { checkpointsHook } from "../advisor/hooks/checkpoints.ts";
 import { forcedAdviceHook } from "../advisor/hooks/forced-advice.ts";
+import { silenceHook } from "../advisor/hooks/silence.ts";
 import type { LoopHook } from "../loop/hooks.ts";
 import { checkCallsHook } from "./check-calls.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
@@ -15,6 +16,7 @@ const HOOKS: readonly HookMaker[] = [
   ({ advising }) => advising && advisorCallsHook(advising),
   ({ advising }) => advising && askedAdviceHook(advising),
   ({ advising }) => advising && forcedAdviceHook(advising),
+  ({ advising, tally }) => advising && silenceHook(tally),
   ({ advising }) => advising && checkpointsHook(advising),
   checkCallsHook,
   (turn) => turn.advising && turn.engine.live.hookFor(turn),

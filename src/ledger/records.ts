@@ -1,6 +1,8 @@
 // The ledger's records, spelled as the admin API gives them.
+
 import type { AdviceFailure } from "../core/advisors.ts";
 import type { FaultCode } from "../core/fault.ts";
+import type { Mend } from "../core/mends.ts";
 import type { Trigger } from "../core/transcript.ts";
 
 /** `message` is content: it expires, and may not have been stored. */
@@ -85,6 +87,8 @@ export type TurnRecord = {
   readonly iterations: readonly IterationRecord[];
   readonly consultations: readonly ConsultationRecord[];
   readonly failed_attempts: readonly FailureRecord[];
+  /** What was put right in the models' replies. */
+  readonly mended?: readonly Mend[];
   readonly dropped?: readonly string[];
   readonly warnings?: readonly string[];
   readonly restored?: number;

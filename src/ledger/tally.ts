@@ -1,5 +1,6 @@
 import { extend } from "../core/extend.ts";
 import { asFault, type Fault } from "../core/fault.ts";
+import type { Mend } from "../core/mends.ts";
 import type { Iteration, Usage } from "../core/usage.ts";
 import { writeTokens } from "../dialects/usage.ts";
 import { type Listing, toNanos, toUsd } from "../models/prices.ts";
@@ -15,6 +16,7 @@ export type TalliedAttempt = {
   readonly ms: number;
   readonly usage?: Usage;
   readonly fault?: Fault;
+  readonly mended?: readonly Mend[];
 };
 
 /** One billed pass, with its cost in nanodollars if that is known. */
@@ -35,6 +37,7 @@ const causeOf = ({ code, status, message }: Fault): Cause => ({ code, status, me
 export class Tally {
   readonly passes: Pass[] = [];
   readonly consultations: ConsultationRecord[] = [];
+  readonly mended = new Set<Mend>();
   readonly dropped = new Set<string>();
   readonly warnings: string[] = [];
   readonly #failures: FailureRecord[] = [];
@@ -51,6 +54,7 @@ export class Tally {
     const { target, usage, fault } = attempt;
     if (fault) this.#failures.push({ type, model: target.id, ...purpose, ...causeOf(fault), ...timesOf(attempt) });
     if (type === "message") this.#executor = target.id;
+    for (const mend of attempt.mended ?? []) this.mended.add(mend);
     if (!usage) return 0;
     const own = extend(usage, { type, model: type === "message" ? undefined : target.name, wire: undefined });
     const iterations = (type === "message" && usage.iterations) || [own];
@@ -111,6 +115,7 @@ export class Tally {
       })),
       consultations: [...this.consultations],
       failed_attempts: [...this.#failures],
+      mended: this.mended.size ? [...this.mended] : undefined,
       dropped: this.dropped.size ? [...this.dropped] : undefined,
       warnings: this.warnings.length ? this.warnings : undefined,
     } satisfies Partial<TurnRecord>;

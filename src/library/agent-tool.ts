@@ -1,6 +1,7 @@
 import { inspect } from "node:util";
 import * as z from "zod";
 import { check } from "../core/check.ts";
+import { mapLongIntegers } from "../core/exact-json.ts";
 import { invalid, messageOf } from "../core/fault.ts";
 import type { RunContext, ServerTool } from "../core/server-tool.ts";
 import { RISKS, type Risk } from "../runs/risk.ts";
@@ -57,12 +58,15 @@ export function serverToolOf(name: string, definition: AgentTool): ServerTool {
     schema,
     readOnly,
     idempotent,
-    check: (given) => problemWith(input, given),
+    check: (given) => problemWith(input, withBigInts(given)),
     call: (given, outer, run) =>
       bounded(
         async (signal) => ({
           text: asText(
-            await definition.run(input.parse(given) as never, { ...structuredClone(run as RunContext), signal }),
+            await definition.run(input.parse(withBigInts(given)) as never, {
+              ...structuredClone(run as RunContext),
+              signal,
+            }),
           ),
         }),
         timeoutS,
@@ -70,6 +74,9 @@ export function serverToolOf(name: string, definition: AgentTool): ServerTool {
       ),
   };
 }
+
+/** An integer too long for a number reaches the schema as a `bigint`, which `z.number()` refuses and never rounds. */
+const withBigInts = (given: unknown) => mapLongIntegers(given, BigInt);
 
 /** A schema can hold the program's own code, which can throw. */
 function problemWith(input: z.ZodType, given: unknown): string | undefined {

@@ -2,6 +2,7 @@ import type { AddressInfo } from "node:net";
 import Fastify, { type FastifyError, type FastifyReply, type FastifyRequest } from "fastify";
 import { noSuchEndpoint } from "../api/endpoints.ts";
 import { sendFault, tooLarge } from "../api/exchange.ts";
+import { stringifyExact } from "../core/exact-json.ts";
 import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import { dialectOf } from "../dialects/index.ts";
@@ -87,6 +88,7 @@ export async function startServer(
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler(refuse);
+  app.setReplySerializer((payload) => stringifyExact(payload));
   // Fastify would first read the whole body, from a caller that nobody has checked.
   app.addHook("onRequest", (request, _reply, done) => done(request.is404 ? missing(request) : undefined));
   app.setNotFoundHandler((request, reply) => refuse(missing(request), request, reply));

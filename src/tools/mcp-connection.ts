@@ -1,18 +1,25 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { DEFAULT_INHERITED_ENV_VARS, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import { messageOf } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { RunContext, ToolOutput } from "../core/server-tool.ts";
 import type { McpServerConfig } from "./mcp-config.ts";
+import { ExactStdioTransport, exactFetch, marked, unmarked } from "./mcp-long-integers.ts";
+import { toolOutputOf } from "./mcp-output.ts";
 
 const CONNECT_MS = 30_000;
 const PING_MS = 2000;
 const MAX_PAGES = 50;
 /** The caller's own deadline ends a call, so the SDK's must not come first. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+/** A result goes to a model as it is. Failing one for its shape would hide an effect that the call has had. */
+const ANY_RESULT: jsonSchemaValidator = {
+  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
+};
 
 export type Connection = {
   readonly tools: readonly Tool[];
@@ -23,13 +30,14 @@ export type Connection = {
 };
 
 function transportFor({ command, args, env, cwd, url, headers }: McpServerConfig) {
-  if (!command) return new StreamableHTTPClientTransport(new URL(String(url)), { requestInit: { headers } });
+  if (!command)
+    return new StreamableHTTPClientTransport(new URL(String(url)), { requestInit: { headers }, fetch: exactFetch });
   // The SDK passes on a few of our variables unless they are overridden. Only PATH stays, to find the command.
   const withheld = DEFAULT_INHERITED_ENV_VARS.filter((name) => !/^(PATH|SYSTEMROOT)$/.test(name)).map((name) => [
     name,
     undefined,
   ]);
-  return new StdioClientTransport({
+  return new ExactStdioTransport({
     command,
     args,
     cwd,
@@ -42,14 +50,14 @@ const isConnectionLost = (error: unknown) => !(error instanceof McpError) || err
 
 /** `onClose` is called when the server goes away. */
 export async function connect(config: McpServerConfig, onClose: () => void): Promise<Connection> {
-  const client = new Client({ name: "conferee", version: "1" });
+  const client = new Client({ name: "conferee", version: "1" }, { jsonSchemaValidator: ANY_RESULT });
   const tools: Tool[] = [];
   try {
     await client.connect(transportFor(config), { timeout: CONNECT_MS });
     let cursor: string | undefined;
     for (let page = 0; page === 0 || (cursor && page < MAX_PAGES); page += 1) {
       const listed = await client.listTools({ cursor }, { timeout: CONNECT_MS });
-      tools.push(...listed.tools);
+      tools.push(...unmarked(listed.tools));
       cursor = listed.nextCursor;
     }
   } catch (error) {
@@ -67,12 +75,9 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
     async call(name, input, signal, run) {
       const _meta = run && { "conferee/run_id": run.runId, "conferee/metadata": run.metadata };
       try {
-        return outputOf(
-          (await client.callTool({ name, arguments: input, _meta }, undefined, {
-            signal,
-            timeout: NO_TIMEOUT_MS,
-          })) as CallToolResult,
-        );
+        const options = { signal, timeout: NO_TIMEOUT_MS };
+        const result = await client.callTool(marked({ name, arguments: input, _meta }), undefined, options);
+        return toolOutputOf(unmarked(result as CallToolResult));
       } catch (error) {
         // An HTTP server that has restarted has forgotten our session, and only a new connection gets one.
         if (config.url && !signal.aborted && (error as Error).name !== "McpError") await client.close();
@@ -80,27 +85,5 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
         return { text, isError: true, cutOff: isConnectionLost(error) || undefined };
       }
     },
-  };
-}
-
-function outputOf({ content, structuredContent, isError }: CallToolResult): ToolOutput {
-  const texts = content.map((part) => {
-    if (part.type === "text") return part.text;
-    if (part.type === "resource_link") return part.uri;
-    return part.type === "resource" && "text" in part.resource ? part.resource.text : `[${part.type} left out]`;
-  });
-  return { text: texts.join("\n") || (structuredContent ? JSON.stringify(structuredContent) : ""), isError };
-}
-
-/** Checks input against a tool's schema. A schema that can't be compiled leaves the checking to its server. */
-export function checkerFor(schema: JsonObject): (input: JsonObject) => string | undefined {
-  let validate: ((input: unknown) => { errorMessage?: string }) | undefined;
-  return (input) => {
-    try {
-      validate ??= new AjvJsonSchemaValidator().getValidator(schema);
-    } catch {
-      validate = () => ({});
-    }
-    return validate(input).errorMessage;
   };
 }

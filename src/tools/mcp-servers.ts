@@ -40,7 +40,8 @@ export class McpServers implements ToolSource {
   async #open(server: string): Promise<Session> {
     const config = this.#configs[server] as McpServerConfig;
     const forget = () => this.#sessions.delete(server);
-    const { connect, checkerFor } = await import("./mcp-connection.ts");
+    const { connect } = await import("./mcp-connection.ts");
+    const { checkerFor } = await import("./input-checker.ts");
     const connection = await connect(config, forget).catch((error) => {
       forget();
       const hint = config.command ? "Run its command by hand to see why." : "Check its url and headers.";

@@ -1,4 +1,5 @@
 import { useEffect, useState } from "react";
+import { parseExact } from "../../../src/core/exact-json.ts";
 import { messageOf } from "./request.ts";
 import { admin } from "./session.ts";
 
@@ -25,7 +26,7 @@ export function useAdmin<Data>(path: string, everyMs?: number, isFinal?: (data: 
       latest = new AbortController();
       const { signal } = latest;
       const outcome: Loading<Data> = await admin(path, { signal })
-        .then(async (response) => ({ data: await response.json() }))
+        .then(async (response) => ({ data: parseExact(await response.text()) as Data }))
         .catch((error) => ({ error: messageOf(error) }));
       if (signal.aborted) return;
       setState((last) => ({ path, data: last?.path === path ? last.data : undefined, ...outcome }));

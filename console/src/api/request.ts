@@ -1,3 +1,5 @@
+import { stringifyExact } from "../../../src/core/exact-json.ts";
+
 export class Refusal extends Error {
   readonly status: number;
 
@@ -19,7 +21,7 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 
 /** Resolves with a successful response. Otherwise throws an error whose message is fit to show. */
 export async function request(path: string, { body, ...init }: Sending): Promise<Response> {
-  const content = body === undefined ? {} : { method: "POST", body: JSON.stringify(body) };
+  const content = body === undefined ? {} : { method: "POST", body: stringifyExact(body) };
   const response = await fetch(path, { ...content, ...init }).catch(() => {
     throw new Error("The gateway can't be reached. Check that it is running, and your connection.");
   });

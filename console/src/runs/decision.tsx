@@ -1,4 +1,5 @@
 import { useEffect, useState } from "react";
+import { parseExact } from "../../../src/core/exact-json.ts";
 import { useAction } from "../api/hooks.ts";
 import { admin } from "../api/session.ts";
 import type { Approval } from "../api/types.ts";
@@ -20,7 +21,7 @@ function useSettled(place: string): boolean {
 
 function parsed(json: string): unknown {
   try {
-    return JSON.parse(json);
+    return parseExact(json);
   } catch (error) {
     throw new Error(`The arguments are not valid JSON. ${(error as Error).message}`);
   }

@@ -1,3 +1,5 @@
+import { stringifyExact } from "../../../src/core/exact-json.ts";
+
 // Everything that a model or a tool wrote is shown through these, as text and never as markup.
 
 /** Whatever has no ink, or passes for a space. */
@@ -12,7 +14,7 @@ const escaped = (text: string) =>
 const marked = (text: string, pattern: RegExp) =>
   text.split(pattern).map((piece, index) => (index % 2 ? <mark key={index}>{escaped(piece)}</mark> : piece));
 
-const indented = (value: unknown) => JSON.stringify(value, null, 2);
+const indented = (value: unknown) => stringifyExact(value, 2);
 
 export const editableJson = (value: unknown): string => indented(value).replace(INVISIBLE, escaped);
 

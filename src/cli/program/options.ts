@@ -1,5 +1,7 @@
 // What the definitions of commands share.
+
 import { type Command, InvalidArgumentError } from "commander";
+import { parseExact } from "../../core/exact-json.ts";
 
 export const wholeNumber = (least: number, most: number) => (text: string) => {
   if (!/^\d+$/.test(text) || Number(text) < least || Number(text) > most)
@@ -14,7 +16,7 @@ export function dollars(text: string): number {
 
 export function json(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseExact(text);
   } catch {
     throw new InvalidArgumentError(`Expected JSON, in single quotes for the shell: '{"table": "old"}'`);
   }

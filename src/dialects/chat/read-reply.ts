@@ -132,7 +132,7 @@ export function readStream(parts: PartStream): StreamReader {
       if (!finished || !envelope) return undefined;
       calls.closeAll();
       closeProse();
-      return endingOf(envelope, finished, sealed, refused);
+      return endingOf(envelope, { ...finished, delta: undefined }, sealed, refused);
     },
   };
 }

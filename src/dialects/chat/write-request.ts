@@ -6,6 +6,7 @@ import { overlay, wireIn } from "../../core/wire.ts";
 import { mergeNeighbours } from "../content.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { writeSchemaFormat } from "../openai.ts";
+import { inTurnOrder } from "./turn-order.ts";
 import { writeMessage } from "./write-message.ts";
 
 export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
@@ -50,9 +51,6 @@ function writeThinking(
   return { reasoning, reasoning_effort: undefined };
 }
 
-/** Stands between a tool's result and a user message, for a model that needs its own turn there. */
-const BRIDGE: JsonObject = { role: "assistant", content: "I have the result." };
-
 function writeMessages({ messages, tools }: ModelRequest, profile: Profile): JsonObject[] {
   const replaysReasoning = profile.replay_reasoning === true && tools.length > 0;
   const fitted = (message: JsonObject) => {
@@ -61,10 +59,7 @@ function writeMessages({ messages, tools }: ModelRequest, profile: Profile): Jso
     return lacksReasoning ? { ...message, reasoning_content: "" } : message;
   };
   const written = mergeNeighbours(messages, "chat").flatMap((message) => writeMessage(message, profile).map(fitted));
-  if (profile.user_after_result !== false) return written;
-  return written.flatMap((message, at) =>
-    message.role === "user" && written[at - 1]?.role === "tool" ? [BRIDGE, message] : [message],
-  );
+  return inTurnOrder(written, profile);
 }
 
 function writeTool(tool: Tool): JsonObject | undefined {

@@ -15,6 +15,8 @@ import { estimatedUsage, mendedUsage, type UsageEvidence } from "./usage.ts";
 
 /** Providers count a few tokens more or less than the cap for a reply that reached it. */
 const NEAR_CAP = 0.9;
+/** A server may have a lower cap of its own than the request's, or run out of context, but hardly this soon. */
+const LOWEST_OWN_CAP = 128;
 
 /** Mends one reply. */
 export class Mender {
@@ -99,12 +101,12 @@ function callable(tools: readonly FunctionTool[], { toolChoice }: ModelRequest):
 
 /**
  * Servers that parse calls from text say `tool_calls` even when the output cap stopped the model. Unfinished arguments
- * well below the cap are the model's own mistake, which it hears of from the tool.
+ * below any cap are the model's own mistake, which it hears of from the tool.
  */
 function endsInCutCall(parts: readonly Part[], usage: Usage | undefined, { maxTokens }: ModelRequest): boolean {
   const last = parts.at(-1);
   if (last?.kind !== "call") return false;
   const output = usage?.output;
-  if (maxTokens && output && output < maxTokens * NEAR_CAP) return false;
+  if (output && output < Math.min(maxTokens ?? Infinity, LOWEST_OWN_CAP) * NEAR_CAP) return false;
   return isUnfinished(last.arguments) || (last.arguments === "{}" && Boolean(output) && output === maxTokens);
 }

@@ -14,6 +14,7 @@ import {
 import { wireIn } from "../../core/wire.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { clientOf } from "../../dialects/index.ts";
+import { withTrueType } from "./images.ts";
 import type { ToolView } from "./tools.ts";
 
 /** The model that a history is being prepared for. */
@@ -125,7 +126,7 @@ function prepareMedia(part: Media, holder: Holder, recipient: Recipient): Part {
   if (part.kind === "file" && "url" in part.source && !dialect.carries.fileUrls && !wireIn(dialect.name, part)) {
     throw untranslatable("a file given by URL", recipient);
   }
-  return part;
+  return part.kind === "image" ? withTrueType(part) : part;
 }
 
 export const untranslatable = (what: string, { issuer, dialect }: Pick<Recipient, "issuer" | "dialect">): Fault =>

@@ -1,10 +1,11 @@
-import type { ModelRequest, Tool } from "../../core/request.ts";
+import { isFunction, type ModelRequest, type Tool } from "../../core/request.ts";
 import { preambleLength } from "../../core/transcript.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { upstreamDialects } from "../../dialects/index.ts";
 import type { Target } from "../provider.ts";
 import { withCacheMarks } from "./cache-marks.ts";
 import { prepareCalls } from "./calls.ts";
+import { withLatestImages } from "./images.ts";
 import { prepareParts, untranslatable } from "./parts.ts";
 import { prepareSettings } from "./settings.ts";
 import { shareStops } from "./stop-sequences.ts";
@@ -47,18 +48,38 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   const { request: original = sent, canDefer = true } = (betas && dialect.keepBetas?.(sent, betas, drop)) ?? {};
   const takesSystem = profile.system_messages ?? (!translated || dialect.carries.systemMessages);
   const defersTools = !translated && canDefer && (takesSystem || !loadsToolsInPlace(original));
-  const declared = defersTools || translated ? original.tools : original.tools.map(undeferred);
+  const offered = withinToolLimit(original, profile.max_tools, drop);
+  const declared = defersTools || translated ? offered : offered.map(undeferred);
   const tools = new ToolView(declared, translated, profile, drop);
   const recipient = { issuer: provider.name, dialect, translated, profile, tools, takesSystem, defersTools, drop };
-  const readable = prepareParts(original.messages, recipient);
+  const readable = withLatestImages(prepareParts(original.messages, recipient), profile.max_images, drop);
   const history = original.continues ? readable : prepareCalls(readable, dialect.carries.callId, profile);
   const marks = original.cachePrompt && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");
   const messages = marks ? withCacheMarks(original, history) : history;
   const takesStop = profile.stop_sequences === false ? () => false : translated && dialect.carries.stop;
   const stops = takesStop && original.stop ? shareStops(original.stop, takesStop) : undefined;
-  const named = { ...original, model: target.model, messages, ...(stops && { stop: stops.sent }) };
+  const named = {
+    ...original,
+    model: target.model,
+    messages,
+    stream: original.stream || profile.stream_only === true,
+    ...(stops && { stop: stops.sent }),
+  };
   const request = prepareSettings(prepareToolChoice(named, target, recipient), recipient);
   return { request, dialect, tools, stops: stops?.watched, dropped: [...dropped] };
+}
+
+/** The tools that we add to a client's, which have no wire form, make way where they would be too many. */
+function withinToolLimit(
+  { tools, wire }: ModelRequest,
+  most = Infinity,
+  drop: (what: string) => void,
+): readonly Tool[] {
+  if (tools.length <= most || !wire) return tools;
+  const ours = tools.filter(isFunction).filter((tool) => !tool.wire);
+  const left = new Set<Tool>(ours.slice(most - tools.length));
+  for (const tool of ours) if (left.has(tool)) drop(`tool ${tool.name}`);
+  return tools.filter((tool) => !left.has(tool));
 }
 
 const loadsToolsInPlace = ({ messages }: ModelRequest) =>

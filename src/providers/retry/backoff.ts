@@ -9,12 +9,15 @@ const MAX_WAIT_MS = 20_000;
 const ABOUT_THE_REQUEST: readonly FaultCode[] = ["refused", "empty_reply", "context_overflow", "internal"];
 /** llama.cpp and Ollama answer 500 to requests that their chat template or model can never take. */
 const NEVER_TAKEN = /jinja|system message must be|roles must alternate|input is not supported|no user query found/i;
+/** The server couldn't parse the call that the model wrote (Groq, Ollama, llama.cpp, Gemini). The next may be sound. */
+const BOTCHED_CALL =
+  /failed to call a function|failed_generation|tool call validation failed|(error parsing|failed to parse) (tool.call|input at pos)|malformed_function_call/i;
 const OUT_OF_MONEY = /insufficient_quota|spend|usage limit|credit|\bbalance\b/i;
 
 /** Whether the trouble is the provider's, so that other requests are likely to meet it too. */
 export function isOutage(fault: Fault): boolean {
   const { code, status, message } = fault;
-  if (ABOUT_THE_REQUEST.includes(code)) return false;
+  if (ABOUT_THE_REQUEST.includes(code) || BOTCHED_CALL.test(message)) return false;
   if (fault instanceof LimitPassed) return code === "timeout";
   if (status === 500) return !NEVER_TAKEN.test(message);
   return status > 501 || status === 408 || status === 409 || status === 429;
@@ -23,6 +26,7 @@ export function isOutage(fault: Fault): boolean {
 /** How long to wait before trying the same model again. Undefined if that is pointless. */
 export function retryDelay(fault: Fault, tries: number): number | undefined {
   const { status, message, wire, retryAfterMs } = fault;
+  if (BOTCHED_CALL.test(message)) return 0;
   if (!isOutage(fault) || fault.noRetry || fault instanceof LimitPassed) return undefined;
   if (retryAfterMs !== undefined) {
     return retryAfterMs > MAX_WAIT_MS ? undefined : retryAfterMs * (1 + Math.random() / 10);

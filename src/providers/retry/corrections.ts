@@ -34,8 +34,8 @@ export class Corrections {
 }
 
 /** Whether a setting is taken can depend on the thinking and the tools beside it. */
-function circumstances({ setting }: Quirk, request: ModelRequest, target: Target): string {
-  if (!setting) return "always";
+function circumstances({ setting, suits }: Quirk, request: ModelRequest, target: Target): string {
+  if (!setting) return suits?.(request) === false ? "unsuited" : "always";
   const translated = request.wire?.dialect !== dialectFor(target, request).name;
   return JSON.stringify([translated, setting(request), request.thinking, request.tools.length > 0]);
 }

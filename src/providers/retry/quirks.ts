@@ -2,6 +2,7 @@ import { EFFORTS } from "../../core/advisors.ts";
 import type { Profile } from "../../core/profile.ts";
 import { isForced, type ModelRequest } from "../../core/request.ts";
 import { SKIP_SIGNATURE } from "../../models/profiles.ts";
+import { countImages } from "../prepare/images.ts";
 
 /** A rejection that shows what a model's profile should have said. */
 export type Quirk = {
@@ -12,11 +13,16 @@ export type Quirk = {
    * the history, which an ordinary client can't put right in any dialect.
    */
   setting?(request: ModelRequest): unknown;
+  /** Whether the correction suits this request. Without this, it suits any. */
+  suits?(request: ModelRequest): boolean;
   /** It may be about this one history and not about the model, so it is not remembered. */
   readonly passing?: boolean;
 };
 
 const forcedMode = ({ toolChoice }: ModelRequest) => (isForced(toolChoice) ? toolChoice?.mode : undefined);
+
+const canDoWithoutImages = ({ imagesOptional, messages }: ModelRequest) =>
+  imagesOptional === true && countImages(messages) > 0;
 
 export const QUIRKS: readonly Quirk[] = [
   { rejection: /system message must be at the beginning/i, correction: () => ({ system_messages: false }) },
@@ -27,6 +33,37 @@ export const QUIRKS: readonly Quirk[] = [
   },
   { rejection: /unknown variant .developer/, correction: () => ({ developer_role: false }) },
   { rejection: /role 'user' after role 'tool'/, correction: () => ({ user_after_result: false }) },
+  {
+    rejection: /(must|should) alternate|successive user or assistant messages/i,
+    correction: () => ({ alternating_roles: true, system_messages: false }),
+  },
+  {
+    rejection:
+      /non.?stream|only supports? stream|streaming (mode )?(is required|only)|stream.{0,3} (must|should) be|stream.{0,3}=.?(true|false)|(requires?|enable the) .?stream/i,
+    suits: ({ stream }) => !stream,
+    correction: () => ({ stream_only: true }),
+  },
+  {
+    rejection:
+      /(tools|functions).{0,20}(too long|maximum number|limit)|(too many|number of|(at most|more than|maximum of) \d+) (tools|function)/i,
+    correction: (message) => limitIn(message, "max_tools"),
+  },
+  {
+    rejection: /(too many|number of|(at most|more than|up to|maximum of) \d+) image|images > \d/i,
+    correction: (message) => limitIn(message, "max_images"),
+  },
+  {
+    rejection:
+      /support(s|ing)? (image input|images|vision|multi-?modal)|image(_url| input)s? (is |are )?(not|only) supported|not an? (multi-?modal|vision)|unknown variant .image_url|at most 0 image/i,
+    suits: canDoWithoutImages,
+    correction: () => ({ images: false }),
+  },
+  {
+    rejection: /image|vision|multi-?modal|content.{0,20}(must be a string|type is invalid)/i,
+    suits: canDoWithoutImages,
+    correction: () => ({ images: false }),
+    passing: true,
+  },
   { rejection: /missing a thought_signature/i, correction: () => ({ call_signature: SKIP_SIGNATURE }) },
   {
     rejection: /reasoning_content.{0,80}(must be passed back|is missing)/i,
@@ -68,6 +105,12 @@ export const QUIRKS: readonly Quirk[] = [
     correction: () => ({ sampling: false }),
   },
 ];
+
+/** The limit that a rejection names, if it does. */
+function limitIn(message: string, field: "max_tools" | "max_images"): Profile {
+  const limit = Number(/(?:at most|max\w*|up to|more than|limit\w*|>)[^\d.]{0,40}(\d+)/i.exec(message)?.[1]);
+  return limit ? { [field]: limit } : {};
+}
 
 /** OpenAI, Mistral and Groq go on to name the levels that the model does take. */
 function effortsListedIn(message: string) {

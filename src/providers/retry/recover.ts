@@ -31,7 +31,7 @@ export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): A
   const { request, target } = plan;
   // OpenAI may name the field only in `param`.
   const said = `${stringOf(fault.wire?.json.param) ?? ""} ${fault.message}`;
-  const quirks = QUIRKS.filter(({ rejection }) => rejection.test(said));
+  const quirks = QUIRKS.filter(({ rejection, suits }) => rejection.test(said) && suits?.(request) !== false);
   const learning = (from: typeof quirks) => {
     for (const quirk of from) {
       const correction = quirk.correction(said);
