@@ -14,6 +14,8 @@ export type Endpoint = {
   readonly path: string;
   /** It starts work for a model, and so counts toward a key's rate. */
   readonly rated?: boolean;
+  /** It takes approvers' keys and no others. Without this, it takes any key but theirs. */
+  readonly forApprovers?: boolean;
   handle(engine: Engine, incoming: ClientRequest, responseWriter: ResponseWriter): Promise<void>;
 };
 

@@ -16,7 +16,7 @@ export const namesAgent = z.looseObject({ agent: z.string() });
 const scopeOf = ({ owner }: Caller) => ({ owner });
 
 /** Without a key, the gateway is open and the caller has no name. */
-const actorOf = ({ owner, name }: Caller): Actor =>
+export const actorOf = ({ owner, name }: Caller): Actor =>
   owner ? { via: "key", account: name, key: owner } : { via: "api" };
 
 /** The runs API. Only a server has it, since only a server keeps workers going. */

@@ -12,6 +12,8 @@ export type Caller = {
   readonly lists?: (model: string) => boolean;
   readonly budget?: KeyBudget;
   readonly rpm?: number;
+  /** The key decides approvals, and does nothing else. */
+  readonly approver?: boolean;
 };
 
 export const ANYONE: Caller = { owner: "" };

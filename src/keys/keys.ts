@@ -176,10 +176,14 @@ export class Keys {
   }
 }
 
-const callerWith = (owner: string, { name, models, budget_usd, budget_period, rpm }: KeySettings): Caller => ({
+const callerWith = (
+  owner: string,
+  { name, models, budget_usd, budget_period, rpm, approver }: KeySettings,
+): Caller => ({
   owner,
   name,
   lists: models ? globMatcher(models) : undefined,
   budget: budget_usd == null ? undefined : { nanos: toNanos(budget_usd), period: budget_period },
   rpm: rpm ?? undefined,
+  approver,
 });

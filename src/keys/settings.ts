@@ -37,6 +37,12 @@ export const keySettings = z
     budget_usd: z.number(BUDGET).nonnegative(BUDGET).max(1e6, BUDGET).nullish(),
     budget_period: z.enum(PERIODS).default("total"),
     rpm: z.int(RATE).positive(RATE).max(1e9, RATE).nullish(),
+    /** The key decides approvals, and does nothing else. */
+    approver: z.boolean().optional(),
+  })
+  .refine(({ approver, models, budget_usd }) => !approver || (models == null && budget_usd == null), {
+    path: ["approver"],
+    error: "an approver's key uses no model, so it takes no model list and no budget",
   })
   .refine(({ budget_usd, budget_period }) => budget_usd != null || budget_period === "total", {
     path: ["budget_period"],

@@ -9,6 +9,8 @@ import { repairNote } from "./prompts.ts";
 /** How many times an invalid plan or review is sent back. */
 export const MAX_REPAIRS = 2;
 
+const CUT_SHORT = "arguments: they were cut short, or were not complete JSON.";
+
 export type ModelQuestion = Pick<ModelRequest, "model" | "messages" | "tools" | "thinking"> & {
   /** A tool to force, where the model can be forced. */
   readonly forceTool?: string;
@@ -40,15 +42,15 @@ export async function askFor<T>(
 ): Promise<T> {
   const messages: Message[] = [...question.messages];
   for (let repairs = 0; ; repairs += 1) {
-    const { parts } = requireComplete(
-      await ask({ ...question, messages: [...messages], tools: [tool], forceTool: tool.name }),
-      role,
-    );
+    const reply = await ask({ ...question, messages: [...messages], tools: [tool], forceTool: tool.name });
+    // JSON that a model forgot to close looks the same as a reply that was cut short, so that is sent back too.
+    const isCut = reply.stop === "length";
+    const parts = isCut ? [] : requireComplete(reply, role).parts;
     const calls = parts.filter(isCall);
     const call = calls.find(({ name }) => name === tool.name);
     const result = call
       ? read(call.arguments)
-      : { problems: `There was no call to ${tool.name}, the only tool that you can use.` };
+      : { problems: isCut ? CUT_SHORT : `There was no call to ${tool.name}, the only tool that you can use.` };
     if (result.problems === undefined) return result.value;
     if (repairs === MAX_REPAIRS)
       throw new Fault(
@@ -56,8 +58,8 @@ export async function askFor<T>(
         `The ${role} gave nothing valid after ${MAX_REPAIRS} repairs: ${result.problems}`,
       );
     const note = repairNote(tool.name, result.problems);
+    if (!isCut) messages.push({ role: "assistant", parts });
     messages.push(
-      { role: "assistant", parts },
       calls.length ? { role: "user", parts: calls.map(({ id }) => resultOf(id, note, true)) } : said("user", note),
     );
   }

@@ -1,3 +1,4 @@
+import type { Endpoint } from "../api/endpoints.ts";
 import { Fault } from "../core/fault.ts";
 import type { Headers } from "../core/request.ts";
 import { ANYONE, type Caller } from "../keys/caller.ts";
@@ -16,6 +17,17 @@ export async function callerOf(headers: Headers, keys: Keys, onLoopback: boolean
   if (onLoopback && !(await keys.anyExists())) return admitLocal(headers);
   // Anthropic's clients can send both headers, with a key of Anthropic's own in one.
   return keys.authenticate([bearerIn(headers), headers["x-api-key"]].filter((key) => typeof key === "string"));
+}
+
+/** A key either uses models and runs or decides approvals, so that nothing can approve its own work. Throws a 403 Fault. */
+export function checkRole({ approver }: Caller, { forApprovers }: Endpoint): void {
+  if (approver && !forApprovers)
+    throw new Fault("forbidden", "This is an approver's key. It works only at /v1/approvals/ID.");
+  if (forApprovers && !approver)
+    throw new Fault(
+      "forbidden",
+      "Only an approver's key works here. The operator makes one with: conferee keys create NAME --approver",
+    );
 }
 
 /** A database's error can name its address and user, which are not for a caller who has yet to be checked. */

@@ -1,9 +1,10 @@
 import type { FastifyInstance, FastifyReply } from "fastify";
+import { APPROVAL_ENDPOINTS } from "../api/approval-endpoints.ts";
 import { ENDPOINTS, type Endpoint, serveEndpoint } from "../api/endpoints.ts";
 import { type ClientRequest, clientLeft, type ResponseWriter } from "../api/exchange.ts";
 import { RUN_ENDPOINTS } from "../api/run-endpoints.ts";
 import type { Caller } from "../keys/caller.ts";
-import { callerOf, refuseStranger } from "./access.ts";
+import { callerOf, checkRole, refuseStranger } from "./access.ts";
 import { BytesInFlight, countedBody } from "./bytes-in-flight.ts";
 import type { Service } from "./service.ts";
 
@@ -36,12 +37,13 @@ export function clientApi(
 ): void {
   const inFlight = new BytesInFlight(() => service.engine.config.limits.in_flight_mb);
   app.decorateRequest("caller", null).decorateRequest("hold", null);
-  for (const endpoint of [...ENDPOINTS, ...RUN_ENDPOINTS]) {
+  for (const endpoint of [...ENDPOINTS, ...RUN_ENDPOINTS, ...APPROVAL_ENDPOINTS]) {
     app.route<{ Params: { param?: string }; Body?: Buffer }>({
       method: endpoint.method,
       url: endpoint.path,
       async onRequest(request) {
         const caller = await callerOf(request.headers, service.engine.keys, onLoopback).catch(refuseStranger);
+        checkRole(caller, endpoint);
         request.setDecorator("caller", caller);
         service.checkRoom();
         if (endpoint.rated) await service.engine.rates.count(caller);

@@ -15,11 +15,12 @@ type KeyOptions = Options & {
   readonly budget?: number | false;
   readonly period?: string;
   readonly rpm?: number | false;
+  readonly approver?: true;
 };
 
 /** Only the settings that were given. */
-function settingsIn({ name, models, budget, period, rpm }: KeyOptions) {
-  const settings = Object.entries({ name, models, budget_usd: budget, budget_period: period, rpm });
+function settingsIn({ name, models, budget, period, rpm, approver }: KeyOptions) {
+  const settings = Object.entries({ name, models, budget_usd: budget, budget_period: period, rpm, approver });
   return Object.fromEntries(
     settings
       .filter(([, value]) => value !== undefined)
@@ -63,10 +64,10 @@ const dollars = (usd: number) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}
 const keyTable = (keys: readonly Key[]) =>
   table(
     ["Id", "Name", "Models", "Spent", "Reserved", "Budget", "Rate", "Status"],
-    keys.map(({ id, label, models, budget_usd, budget_period, spent_usd, reserved_usd, rpm, revoked_at }) => [
+    keys.map(({ id, label, models, budget_usd, budget_period, spent_usd, reserved_usd, rpm, approver, revoked_at }) => [
       id,
       label,
-      models?.join(", ") ?? "all",
+      approver ? "none (approver)" : (models?.join(", ") ?? "all"),
       dollars(spent_usd),
       reserved_usd ? dollars(reserved_usd) : null,
       budget_usd == null ? null : `$${budget_usd} ${budget_period}`,

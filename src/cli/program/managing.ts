@@ -27,9 +27,9 @@ export function addManagingCommands(program: Command): void {
 
   const keys = program.command("keys").description("create, edit, list or revoke client keys");
   const keyCommand = (name: string, about: string) => command(keys, name, about).option("--json", "print JSON");
-  withLimits(keyCommand("create <name>", "make a key; from then on every request needs one")).action(
-    async (name, options) => (await import("../commands/keys.ts")).createKey(name, options),
-  );
+  withLimits(keyCommand("create <name>", "make a key; from then on every request needs one"))
+    .option("--approver", "let it decide runs' approvals, and nothing else")
+    .action(async (name, options) => (await import("../commands/keys.ts")).createKey(name, options));
   withLimits(keyCommand("edit <key>", "change a key, by its name or id; its secret and history stay"))
     .option("--name <name>", "its new name")
     .option("--no-models", "let it name any route or model")
