@@ -52,7 +52,9 @@ export function upstreamFault(
   // Gemini wraps its error in an array.
   const outer = objectOf(Array.isArray(body) ? body[0] : body);
   const error = isObject(outer.error) ? outer.error : outer;
-  const said = [error.message, error.error, error.detail, body].find((value) => typeof value === "string" && value);
+  const said = [error.message, error.error, error.detail, gistOfPage(body), body].find(
+    (value) => typeof value === "string" && value,
+  );
   const message = `${said ?? JSON.stringify(body) ?? "no reason given"}${relayedIn(error)}`.slice(0, MESSAGE_LENGTH);
   const kind = [error.type, error.code].filter((value) => typeof value === "string").join(" ");
   const numbered = Number.isInteger(error.code) && Number(error.code) >= 400 && Number(error.code) < 600;
@@ -71,6 +73,14 @@ export function upstreamFault(
 function relayedIn({ metadata }: JsonObject): string {
   const { raw } = objectOf(metadata);
   return raw ? `: ${stringOf(raw) ?? JSON.stringify(raw)}` : "";
+}
+
+/** A proxy or a web server in the way answers with a page, which says what happened in its title or its one message. */
+function gistOfPage(body: unknown): string | undefined {
+  if (typeof body !== "string" || !/^\s*<(?:!doctype|html|head|body)/i.test(body)) return undefined;
+  const headings = body.matchAll(/<(?:title|h1|pre)\b[^<>]*>([^<]+)/gi);
+  const texts = new Set(Array.from(headings, ([, text = ""]) => text.replace(/\s+/g, " ").trim()).filter(Boolean));
+  return `it answered with a web page: ${[...texts].slice(0, 3).join(": ") || "untitled"}`;
 }
 
 /** Google sends no `retry-after`. One of the error's details has the wait, as in "12.5s". */

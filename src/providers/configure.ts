@@ -11,6 +11,7 @@ import { keyRing } from "./retry/key-ring.ts";
 import { bedrockTransport } from "./transport/bedrock.ts";
 import { overHttp } from "./transport/http.ts";
 import type { Network } from "./transport/network.ts";
+import { secretsInUrl } from "./transport/secrets.ts";
 import { type ProviderAddress, plainTransport, type Transport } from "./transport/transport.ts";
 import { vertexTransport } from "./transport/vertex.ts";
 
@@ -77,7 +78,10 @@ function configure(sources: Sources, network: Network): Provider {
   const senderWith = (key: string | undefined) => {
     const headers = headersOf(sources, dialect, key);
     const transport = transportOf(sources, { baseUrl, headers }, region);
-    return overHttp({ name, transport, strictness, secrets: Object.values(headers) }, network);
+    return overHttp(
+      { name, transport, strictness, secrets: [...Object.values(headers), ...secretsInUrl(baseUrl)] },
+      network,
+    );
   };
   const { send, countTokens } = keyRing([senderWith(key), ...otherKeys.map(senderWith)]);
   return {

@@ -1,0 +1,24 @@
+import { expect, test } from "vitest";
+import { everythingStored } from "../support/database.js";
+import { startGateway } from "../support/gateway.js";
+import { bodyFor, PATHS } from "../support/scripts.js";
+
+const SECRET = "s3cr3t-t0k3n";
+
+test.each([
+  ["its path", `/${SECRET}/v1`],
+  ["its query", `/proxy/v1?tenant=a&code=${SECRET}%2B`],
+])("a secret in %s stays out of an error that quotes the base URL", async (_, rest) => {
+  const small = ({ path }) => ({
+    status: 404,
+    message: `Cannot POST ${path}, ${decodeURIComponent(path)} or ${encodeURIComponent(decodeURIComponent(path))}`,
+  });
+  const config = ({ url }) => ({ providers: { proxy: { dialect: "chat", base_url: url + rest } } });
+  const gateway = await startGateway({ models: { small }, config });
+  const { body } = await gateway.json(PATHS.chat, bodyFor("chat", { model: "proxy/small" }));
+  expect(gateway.upstream.requests[0].path).toContain(SECRET);
+  for (const text of [JSON.stringify(body), await everythingStored(gateway)]) {
+    expect(text).toContain("Cannot POST");
+    expect(text).not.toContain(SECRET);
+  }
+});
