@@ -1,3 +1,5 @@
+// The console imports this too.
+
 /** Who decided, answered or cancelled, and through what. */
 export type Actor = {
   /** `api` is a caller without a key, on a gateway that has none. */

@@ -6,7 +6,9 @@ import type { Approval } from "../api/types.ts";
 import { Field } from "../ui/form.tsx";
 import { Problem } from "../ui/layout.tsx";
 import { editableJson, Json } from "../ui/text.tsx";
+import { settleHere } from "./overtaken.tsx";
 
+const NAME = "conferee.name";
 const SETTLE_MS = 600;
 
 /** False for a moment after `place` changes, so that a tap meant for one approval can't land on the next. */
@@ -32,13 +34,17 @@ export function Decision({ approval, position }: { approval: Approval; position:
   const { id, kind, arguments: input } = approval;
   const [edited, setEdited] = useState<string>();
   const [note, setNote] = useState("");
+  // Everyone signs in with the one admin token, so only the person can say who they are.
+  const [name, setName] = useState(localStorage.getItem(NAME) ?? "");
   const { act, busy, error } = useAction();
   const disabled = !useSettled(`${id} ${position}`) || busy;
   const editing = edited !== undefined;
   const decide = (decision: "approve" | "deny") =>
     act(() => {
       const changed = editing && decision === "approve" ? parsed(edited) : undefined;
-      return admin(`approvals/${id}`, { body: { decision, arguments: changed, note: note.trim() || undefined } });
+      const body = { decision, arguments: changed, note: note.trim() || undefined, by: name.trim() || undefined };
+      localStorage.setItem(NAME, name);
+      return settleHere(id, () => admin(`approvals/${id}`, { body }));
     });
   return (
     <>
@@ -55,8 +61,11 @@ export function Decision({ approval, position }: { approval: Approval; position:
           />
         </Field>
       )}
-      <Field label="Note (optional)">
+      <Field label="Note for the agent (optional)">
         <input maxLength={2000} value={note} onChange={(event) => setNote(event.target.value)} />
+      </Field>
+      <Field label="Your name, for the record (optional)">
+        <input maxLength={200} autoComplete="name" value={name} onChange={(event) => setName(event.target.value)} />
       </Field>
       <Problem>{error}</Problem>
       <div className="row buttons">

@@ -1,8 +1,8 @@
-import type { Plan, RunJournal, Step } from "../api/types.ts";
+import type { Plan, PlanRevision, Step } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
 import { Exact, Json, Points, Prose } from "../ui/text.tsx";
 
-function StepItem({ step, state }: { step: Step; state?: "tried" | "done" }) {
+function StepItem({ step, state }: { step: Step; state?: PlanRevision["steps"][number] }) {
   const { step_number, action, risk, reversible, tool_required, arguments: input, dependencies } = step;
   return (
     <li>
@@ -25,7 +25,7 @@ function StepItem({ step, state }: { step: Step; state?: "tried" | "done" }) {
   );
 }
 
-export const PlanView = ({ plan, steps }: { plan: Plan; steps?: RunJournal["steps"] }) => (
+export const PlanView = ({ plan, steps }: { plan: Plan; steps?: PlanRevision["steps"] }) => (
   <>
     <Prose>{plan.task_description}</Prose>
     <ol className="steps">

@@ -1,14 +1,17 @@
 import { useAction, useAdmin } from "../api/hooks.ts";
 import { withQuery } from "../api/request.ts";
 import { admin } from "../api/session.ts";
-import type { Review, Run, RunJournal } from "../api/types.ts";
+import type { PlanRevision, Review, Run, RunJournal } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
 import { money, spaced } from "../ui/format.ts";
 import { Card, Facts, Loaded, Page, Problem } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
-import { Points, Prose } from "../ui/text.tsx";
+import { Json, Points, Prose } from "../ui/text.tsx";
+import { HeldUp } from "./held-up.tsx";
 import { Journal } from "./journal.tsx";
+import { Overtaken } from "./overtaken.tsx";
 import { PlanView } from "./plan.tsx";
+import { RunStatus } from "./status.tsx";
 import { Wanted } from "./wanted.tsx";
 
 const hasEnded = ({ entries }: Pick<RunJournal, "entries">) => entries.some(({ type }) => type === "ended");
@@ -45,6 +48,12 @@ function Details({ run, ended }: { run: Run; ended: boolean }) {
           Ledger: <a href={withQuery("#/turns", { conversation: run.id })}>This run's turns</a>,
         }}
       />
+      {Object.keys(run.metadata).length > 0 && (
+        <div>
+          <h3>Metadata</h3>
+          <Json value={run.metadata} />
+        </div>
+      )}
       <Problem>{error}</Problem>
       {!ended && (
         <button type="button" className="button danger" disabled={busy} onClick={cancel}>
@@ -55,32 +64,58 @@ function Details({ run, ended }: { run: Run; ended: boolean }) {
   );
 }
 
-function RunView({ run, entries, steps }: RunJournal) {
-  const planIsAsked = run.approvals.some(({ kind, status }) => kind === "plan" && status === "pending");
-  const outcome = run.reason ?? run.output;
+/** A plan that awaits approval is shown with its approval, and a question or a refusal in the journal. */
+const PLAN_TITLES: Partial<Record<PlanRevision["status"], string>> = {
+  in_force: "Plan",
+  replaced: "An earlier plan, since replaced",
+  denied: "A plan that was denied",
+  expired: "A plan that was never approved",
+};
+
+const Plans = ({ plans }: Pick<Run, "plans">) =>
+  plans.map(({ revision, status, plan, steps }) => {
+    const title = PLAN_TITLES[status];
+    return (
+      title && (
+        <Card
+          key={revision}
+          title={title}
+          actions={(status === "denied" || status === "expired") && <Badge of={status} />}
+        >
+          <PlanView plan={plan} steps={steps} />
+        </Card>
+      )
+    );
+  });
+
+function RunView({ run, entries }: RunJournal) {
+  const ended = hasEnded({ entries });
   return (
     <div className="with-aside">
       <div className="stack wide">
         <Card title="Task">
           <Prose>{run.task}</Prose>
         </Card>
+        <Overtaken runs={[run]} />
         <Wanted run={run} />
-        {outcome && (
+        <HeldUp run={run} />
+        {ended && run.reason && (
+          <Card title="Why it ended">
+            <Prose>{run.reason}</Prose>
+          </Card>
+        )}
+        {run.output && (
           <Card title="Outcome">
-            <Prose>{outcome}</Prose>
+            <Prose>{run.output}</Prose>
           </Card>
         )}
-        {run.plan?.recommendation === "proceed" && !planIsAsked && (
-          <Card title="Plan">
-            <PlanView plan={run.plan} steps={steps} />
-          </Card>
-        )}
+        <Plans plans={run.plans} />
         <Card title="Journal">
           <Journal entries={entries} />
         </Card>
       </div>
       <div className="stack wide">
-        <Details run={run} ended={hasEnded({ entries })} />
+        <Details run={run} ended={ended} />
         {run.review && <ReviewCard review={run.review} />}
       </div>
     </div>
@@ -89,7 +124,7 @@ function RunView({ run, entries, steps }: RunJournal) {
 
 export function RunPage({ id }: { id: string }) {
   const journal = useAdmin<RunJournal>(`runs/${id}/journal`, 1000, hasEnded);
-  const status = <span role="status">{journal.data && <Badge of={journal.data.run.status} />}</span>;
+  const status = <span role="status">{journal.data && <RunStatus run={journal.data.run} />}</span>;
   return (
     <Page title="Run" about={<span className="id">{id}</span>} actions={status}>
       <Loaded from={journal}>{(loaded) => <RunView {...loaded} />}</Loaded>

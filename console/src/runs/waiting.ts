@@ -7,5 +7,5 @@ export const Waiting = createContext<readonly Run[] | undefined>(undefined);
 
 export function useWaiting(): Run[] | undefined {
   const unfinished = useAdmin<List<Run>>("runs?status=unfinished&limit=1000", 3000).data?.data;
-  return unfinished?.filter(({ status }) => status.startsWith("needs_")).reverse();
+  return unfinished?.filter((run) => run.pending_approval || run.question_id).reverse();
 }

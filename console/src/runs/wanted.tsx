@@ -7,6 +7,7 @@ import { Card } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { Exact, Points } from "../ui/text.tsx";
 import { Decision } from "./decision.tsx";
+import { settleHere } from "./overtaken.tsx";
 import { PlanView } from "./plan.tsx";
 
 const WORDING: Record<Approval["kind"], { title: string; effect: string }> = {
@@ -17,13 +18,15 @@ const WORDING: Record<Approval["kind"], { title: string; effect: string }> = {
   call: { title: "Approve this call?", effect: "It runs once, with exactly these arguments." },
   outcome_unknown: {
     title: "Run this call again?",
-    effect: "It was interrupted, and may already have had its effect. Check before you approve.",
+    effect: "It gave no result, and may already have had its effect. Check before you approve.",
   },
 };
 
-function Questions({ run }: { run: Run }) {
+function Questions({ run, question_id }: { run: Run; question_id: string }) {
+  const answer = (text?: string) =>
+    settleHere(question_id, () => admin(`runs/${run.id}/input`, { body: { text, question_id } }));
   return (
-    <ActionForm button="Answer" action={({ text }) => admin(`runs/${run.id}/input`, { body: { text } })}>
+    <ActionForm button="Answer" action={({ text }) => answer(text)}>
       <Points title="Questions" items={run.questions} />
       <Field label="Your answer">
         <textarea name="text" rows={3} required />
@@ -36,14 +39,14 @@ type Props = { run: Run; position?: number; children?: ReactNode };
 
 /** What a run wants from a person; nothing if it isn't waiting. `children` say which run it is. */
 export function Wanted({ run, position = 0, children }: Props) {
-  const approval = run.approvals.find(({ status }) => status === "pending");
+  const approval = run.pending_approval;
   if (!approval)
     return (
-      run.status === "needs_input" && (
+      run.question_id && (
         <div className="urgent">
           <Card title="The agent needs an answer">
             {children}
-            <Questions run={run} />
+            <Questions key={run.question_id} run={run} question_id={run.question_id} />
           </Card>
         </div>
       )

@@ -3,7 +3,7 @@ import { spaced } from "./format.ts";
 const TONES = {
   good: ["ok", "completed", "approved", "approve", "done", "succeeded"],
   bad: ["error", "failed", "denied", "rejected", "high", "critical", "unsuccessful"],
-  warn: ["needs_approval", "needs_input", "pending", "revise", "medium", "irreversible"],
+  warn: ["needs_approval", "needs_input", "needs_results", "paused", "pending", "revise", "medium", "irreversible"],
   busy: ["planning", "running", "tried"],
 };
 

@@ -1,4 +1,5 @@
 import { describeActor } from "../../runs/actor.ts";
+import { CallTracker } from "../../runs/call-tracker.ts";
 import type { Entry, FactOf, ModelCall } from "../../runs/facts.ts";
 import { hanging } from "./layout.ts";
 import { showPlan } from "./show-run.ts";
@@ -8,22 +9,26 @@ const PROGRESS_LINES = 2;
 
 const showCall = (tool: string, input: string) => hanging("> ", `${tool} ${input}`, PROGRESS_LINES);
 
+/** A call that was refused never started, so this is where it is shown. */
+function showResult({ text, is_error, cut_off }: FactOf<"call_finished">, refused?: ModelCall): string {
+  if (refused) return `${showCall(refused.name, refused.arguments)}\n${hanging("  refused: ", text, PROGRESS_LINES)}`;
+  return hanging(cut_off ? "  cut off: " : is_error ? "  failed: " : "  ok: ", text, PROGRESS_LINES);
+}
+
 /** Turns a journal into lines of progress. It is given every entry, in order. */
 export class Narrator {
   /** The last entry that it was given. */
   seq = 0;
-  /** The executor's calls that are not over, of which the first may have been shown. */
-  #calls: ModelCall[] = [];
-  #isCallShown = false;
+  readonly #calls = new CallTracker();
   #lastPause?: string;
 
   /** Empty for an entry that is not worth a line. */
   tell(entry: Entry): string {
     this.seq = entry.seq;
+    const refused = this.#calls.follow(entry);
     if (entry.type !== "paused" && entry.type !== "resumed" && entry.type !== "announced") this.#lastPause = undefined;
     switch (entry.type) {
       case "planned":
-        if (entry.call_id !== undefined) this.#calls.shift();
         return showPlan(entry.plan);
       case "answered":
         return hanging("Answered: ", entry.text);
@@ -32,13 +37,11 @@ export class Narrator {
         return hanging(`${entry.id}: `, [decision, entry.note].filter(Boolean).join(". "));
       }
       case "replied":
-        this.#calls = [...entry.calls];
         return entry.calls.length && entry.text.trim() ? hanging("» ", entry.text, 1) : "";
       case "call_started":
-        this.#isCallShown = true;
         return showCall(entry.tool, exactly(entry.arguments));
       case "call_finished":
-        return this.#finishCall(entry);
+        return showResult(entry, refused);
       case "paused": {
         const isNews = entry.reason !== this.#lastPause;
         this.#lastPause = entry.reason;
@@ -55,15 +58,5 @@ export class Narrator {
       case "ended":
         return "";
     }
-  }
-
-  /** A call that was refused never started, so this is where it is shown. */
-  #finishCall({ text, is_error, cut_off }: FactOf<"call_finished">): string {
-    const call = this.#calls.shift();
-    const started = this.#isCallShown;
-    this.#isCallShown = false;
-    if (call && !started)
-      return `${showCall(call.name, call.arguments)}\n${hanging("  refused: ", text, PROGRESS_LINES)}`;
-    return hanging(cut_off ? "  cut off: " : is_error ? "  failed: " : "  ok: ", text, PROGRESS_LINES);
   }
 }
