@@ -5,8 +5,8 @@ import { asFault, Fault, faultUnder } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { ToolSource } from "../core/server-tool.ts";
 import { isCall, type Part, replyText } from "../core/transcript.ts";
-import { NO_TOKENS } from "../core/usage.ts";
-import type { ConsultationReservation } from "../ledger/budgets.ts";
+import type { BudgetReservation } from "../ledger/budgets.ts";
+import type { RouteBudget } from "../ledger/route-budget.ts";
 import type { Tally } from "../ledger/tally.ts";
 import { runLoop } from "../loop/loop.ts";
 import { toNanos } from "../models/prices.ts";
@@ -40,8 +40,8 @@ export type ConsultationDeps = {
   cacheKey(): string;
   /** Hears of every failure, since none is thrown. */
   report(error: unknown): void;
-  /** Admits a consultation whose cost is estimated in nanodollars, where that is known. Undefined: no budget. */
-  readonly reserve?: (estimate: number | undefined) => Promise<ConsultationReservation | undefined>;
+  /** Undefined if the route sets no limit. */
+  readonly budget?: RouteBudget;
 };
 
 type IdentifiedInput = ConsultationInput & { readonly id: string };
@@ -83,7 +83,7 @@ class Consultation {
   readonly #input: IdentifiedInput;
   readonly #deps: ConsultationDeps;
   readonly #onText?: TextSink;
-  #reservation?: ConsultationReservation;
+  #reservation?: BudgetReservation;
   #dispatched = false;
   #billed = false;
   #shortened = false;
@@ -141,14 +141,15 @@ class Consultation {
   }
 
   async #admitted(target: Target, request: ModelRequest): Promise<boolean> {
-    const { reserve, feeUsd } = this.#deps;
-    if (!reserve || this.#reservation) return true;
-    const estimate = target.listing.costOf({
-      ...NO_TOKENS,
-      input: estimatePrompt(request),
-      output: request.maxTokens ?? 0,
+    const { budget, feeUsd } = this.#deps;
+    if (!budget || this.#reservation) return true;
+    this.#reservation = await budget.reserve({
+      purpose: this.#input.trigger === "done" ? "final_review" : "consultation",
+      listing: target.listing,
+      promptTokens: estimatePrompt(request),
+      outputCap: request.maxTokens ?? 0,
+      fee: toNanos(feeUsd),
     });
-    this.#reservation = await reserve(estimate === undefined ? undefined : estimate + toNanos(feeUsd));
     return this.#reservation !== undefined;
   }
 

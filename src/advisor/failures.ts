@@ -15,7 +15,7 @@ const FAILURES: Partial<Record<FaultCode, AdviceFailure>> = {
 const MESSAGES: Record<AdviceFailure, string> = {
   invalid_request: "The call to the advisor was not valid.",
   max_uses_exceeded: "This advisor can't be asked again for now. Carry on without it.",
-  budget_exceeded: "This conversation's budget for advice is spent. Carry on without it.",
+  budget_exceeded: "The budget for advice is spent for now. Carry on without it.",
   too_many_requests: "The advisor is rate limited at the moment. Carry on without this advice.",
   overloaded: "The advisor is overloaded at the moment. Carry on without this advice.",
   prompt_too_long: "This was too long for the advisor to read. Carry on without this advice.",

@@ -9,6 +9,7 @@ import { AdvisorUses } from "./advisor-uses.ts";
 import type { ConsultationDeps } from "./ask-advisor.ts";
 import type { Checkpoint } from "./checkpoints/checkpoint.ts";
 import { Consultant } from "./consultant.ts";
+import type { RouteHandover } from "./hooks/handover.ts";
 import { forcedAdvisor, withFunctions, withGuidance, withNativeAdvisor } from "./offer-advisors.ts";
 import { isNativePair } from "./ranks.ts";
 import { replayAdvisorBlocks, usesSoFar } from "./replay.ts";
@@ -19,6 +20,7 @@ type RouteAdvice = {
   readonly advisors: readonly RouteAdvisor[];
   readonly guidance: boolean | string;
   readonly checks: readonly Checkpoint[];
+  readonly handoverTo?: RouteHandover;
 };
 
 export type ResolveAdvisorsOptions = ValidateAdvisorsOptions & {
@@ -73,12 +75,12 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
   const checks = checksOf(route?.checks ?? [], [advisors[0], standing[0]]);
   const forced = forcedAdvisor(request, advisors);
   const forcible = forced !== undefined && executors.every((executor) => canBeMadeToAsk(request, executor));
-  const needsUs = options.asked || checks || deps.reserve || side || (forced && !forcible);
+  const needsUs = options.asked || checks || deps.budget || route?.handoverTo || side || (forced && !forcible);
   const delegated = !needsUs && isAnthropicsTool(advisors) && lead !== undefined && isNativePair(executors, lead);
 
   const inBlocks =
     clientOf(request)?.advisorBlocks && !delegated ? (declared.find(isNative) ?? declared[0]) : undefined;
-  const native = executors.every(({ provider }) => provider.nativeAdvisor);
+  const native = [...executors, ...(route?.handoverTo?.strong ?? [])].every(({ provider }) => provider.nativeAdvisor);
   const { messages, pending } = replayAdvisorBlocks(history, { tool: inBlocks?.tool.name, native, delegated });
   const guided = { ...request, messages: withGuidance(messages, route?.guidance, advisors) };
   if (!advisors.length) return { request: guided, advisors };

@@ -26,3 +26,9 @@ export function wasCompacted(transcript: readonly Message[]): boolean {
   if (last && isText(last) && isCompactionNote(last.text)) return true;
   return transcript.slice(start + 1).some((message) => compactionNotes(message).length > 0);
 }
+
+/** Whether a person has just spoken, and no model has replied yet. */
+export function taskBegins(transcript: readonly Message[]): boolean {
+  const latest = transcript.findLast((message) => message.role === "assistant" || startsTask(message));
+  return latest?.role === "user" && !wasCompacted(transcript);
+}

@@ -27,6 +27,12 @@ const routeAdvisor = z.strictObject({
   max_tool_calls: count.optional(),
 });
 
+const budgetLimits = z.strictObject({
+  consultations: z.int().nonnegative().optional(),
+  usd: z.number().nonnegative().max(1e6).optional(),
+});
+
+const PLAN_FIRST = "expected true, or a list of tools such as [Edit, Write]";
 const GUIDANCE = "expected true, false or your own text";
 
 const route = z.strictObject({
@@ -49,12 +55,13 @@ const route = z.strictObject({
       done: z.boolean().optional(),
     })
     .optional(),
-  budget: z
+  handover: z
     .strictObject({
-      consultations: z.int().nonnegative().optional(),
-      usd: z.number().nonnegative().max(1e6).optional(),
+      plan_first: z.union([z.boolean(), z.array(name).min(1, PLAN_FIRST)], PLAN_FIRST).optional(),
+      take_over: z.boolean().optional(),
     })
     .optional(),
+  budget: budgetLimits.extend({ per_task: budgetLimits.optional() }).optional(),
 });
 
 export const configSchema = z.strictObject({

@@ -88,6 +88,11 @@ const ADVISOR = {
   max_tool_calls: "Its tool calls in one consultation. Default: 8.",
 };
 
+const BUDGET_LIMITS = {
+  consultations: "How many consultations.",
+  usd: "How many US dollars. The advisors' prices must be known.",
+};
+
 const ROUTE = {
   executor: "The model that does the work, as provider/model.",
   fallbacks: "Executors to try next.",
@@ -104,9 +109,14 @@ const ROUTE = {
     every: "After each so many rounds of a task.",
     done: "When the executor hands back a task in which it changed something.",
   }),
-  ...section("budget", "Limits on advice in each conversation.", {
-    consultations: "How many consultations.",
-    usd: "How many US dollars. The advisors' prices must be known.",
+  ...section("handover", "When the first advisor's model does the work itself, on the unmasked history.", {
+    plan_first:
+      "From each task's start through its first change, or its first call to a tool that matches these globs.",
+    take_over: "When the executor is stuck again after advice, or its work is sent back a second time.",
+  }),
+  ...section("budget", "Limits on advice and handover in each conversation.", {
+    ...BUDGET_LIMITS,
+    ...section("per_task", "Limits that start afresh whenever a person speaks.", BUDGET_LIMITS),
   }),
 };
 

@@ -1,17 +1,23 @@
 import { routeAdvisors } from "../advisor/advisor.ts";
 import type { Checkpoint } from "../advisor/checkpoints/checkpoint.ts";
 import { checkpointsOf } from "../advisor/checkpoints/index.ts";
+import type { RouteHandover } from "../advisor/hooks/handover.ts";
 import { Fault } from "../core/fault.ts";
-import { isPriced } from "../models/prices.ts";
+import { limitsDollars } from "../ledger/route-budget.ts";
+import { isPriced, type Listing } from "../models/prices.ts";
 import type { Catalog } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Config, ConfigFault, type Path, type RouteConfig } from "./config.ts";
+import { resolveHandover } from "./route-handover.ts";
 
 export type Route = RouteConfig & {
   readonly name: string;
   readonly executors: Targets;
   /** What `checkpoints` sets, and then any of the program's own. */
   readonly checks: readonly Checkpoint[];
+  /** The prices of the model that reviews a finished task, if one does. */
+  readonly reviewer?: Listing;
+  readonly handoverTo?: RouteHandover;
 };
 
 /** A program's own checkpoints, by the name of their route. */
@@ -65,18 +71,28 @@ function resolveRoute(
   ] as const;
   if (route.subagents && !Object.hasOwn(config.routes, route.subagents)) target(route.subagents, "subagents");
   if (route.safeguards) target(route.safeguards.judge, "safeguards", "judge");
-  const advisors = atPath(path, () => routeAdvisors(route.advisors, []));
-  advisors.forEach(({ model = route.executor, fallbacks, toolServers }, index) => {
+  const advisors = atPath(path, () => routeAdvisors(route.advisors, [])).map((advisor, index) => {
+    const { model = route.executor, fallbacks, toolServers } = advisor;
     const at = ["advisors", index];
     checkServers(toolServers, config, [...path, ...at]);
-    const models = [target(model, ...at, "model"), ...fallbacks.map((each, n) => target(each, ...at, "fallbacks", n))];
-    const unpriced = route.budget?.usd !== undefined && models.find((target) => !isPriced(target));
+    const targets: Targets = [
+      target(model, ...at, "model"),
+      ...fallbacks.map((each, n) => target(each, ...at, "fallbacks", n)),
+    ];
+    const unpriced = limitsDollars(route.budget) && targets.find((target) => !isPriced(target));
+    const limit = route.budget?.usd === undefined ? ["per_task", "usd"] : ["usd"];
     if (unpriced)
-      throw new ConfigFault([...path, "budget", "usd"], `the price of ${unpriced.id} is unknown; set it under models`);
+      throw new ConfigFault(
+        [...path, "budget", ...limit],
+        `the price of ${unpriced.id} is unknown; set it under models`,
+      );
+    return { ...advisor, targets };
   });
   const checks = [...checkpointsOf(route.checkpoints), ...own];
   if (checks.length && !advisors[0]?.forwards) {
     throw new ConfigFault([...path, "checkpoints"], "checkpoints need a first advisor with forward_transcript on");
   }
-  return { ...route, name, executors, checks };
+  const reviewer = route.checkpoints?.done ? advisors[0]?.targets[0].listing : undefined;
+  const handoverTo = resolveHandover(route, executors[0], advisors[0], path);
+  return { ...route, name, executors, checks, reviewer, handoverTo };
 }

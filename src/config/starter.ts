@@ -33,10 +33,18 @@ routes:
     executor: ${executor} # does the work
     advisors:
       - model: ${advisor} # is consulted
-    # The gateway also consults when 3 tool calls in a row fail or repeat, and before a task with tools ends.
-    checkpoints: { stuck: 3, done: true }
-    # Advice stops at either limit, in each conversation. A limit in dollars needs the advisor's price.
-    budget: { consultations: 6, usd: 2 }
+    # The gateway also consults unasked.
+    checkpoints:
+      stuck: 3 # when this many rounds in a row fail or repeat
+      done: true # when changes are handed back
+      # every: 40 # after each so many rounds of a long task
+      # before_tools: [Edit, Write] # before a task's first call to one of these
+    # Limits on what the advisor's model may cost in a conversation, and in each task. The final review is refused last.
+    budget: { usd: 20, per_task: { consultations: 6, usd: 2 } }
+    # The advisor's model can also do some of the work. It then reads the whole history, unmasked.
+    # handover:
+    #   plan_first: true # it starts each task, through the first change
+    #   take_over: true # it finishes a task that advice didn't rescue
 
 # A server of your own. Its models are then named local/MODEL.
 # providers:

@@ -80,6 +80,8 @@ export type ModelRequest = Wired & {
   readonly cachePrompt?: boolean;
   /** Its images are only background, so a model that refuses them is asked without. */
   readonly imagesOptional?: boolean;
+  /** How many of the latest replies another model wrote. This model's cached prompt ends before them. */
+  readonly repliesByOthers?: number;
   /** The provider holds the earlier history, so a result's call may not be in `messages`. */
   readonly continues?: boolean;
   /** The client's headers that belong to its dialect. */

@@ -1,6 +1,7 @@
 import type { ConsultationDeps } from "../advisor/ask-advisor.ts";
 import type { Route } from "../config/routes.ts";
 import { digest } from "../core/ids.ts";
+import { limitsAnything, RouteBudget } from "../ledger/route-budget.ts";
 import { Tally } from "../ledger/tally.ts";
 import type { Engine } from "./engine.ts";
 
@@ -20,12 +21,7 @@ export function consultationDeps(
   { owner, conversation, route, signal, tally, models = engine.models }: ConsultationDepsOptions,
 ): ConsultationDeps {
   const { config, budgets, tools } = engine;
-  const { consultations, usd } = route?.budget ?? {};
-  const reserve = async (estimate: number | undefined) =>
-    // A model without a price can't be held to a dollar budget.
-    estimate === undefined && usd !== undefined
-      ? undefined
-      : budgets.reserve(owner, conversation, { consultations, usd }, estimate ?? 0);
+  const { budget: settings, reviewer } = route ?? {};
   return {
     models,
     tools,
@@ -35,6 +31,8 @@ export function consultationDeps(
     report: (error) => engine.report(error),
     feeUsd: config.advisor.fee_usd,
     cacheKey: () => digest(`${owner} ${conversation}`, 24),
-    reserve: (consultations ?? usd) === undefined ? undefined : reserve,
+    budget: limitsAnything(settings)
+      ? new RouteBudget(budgets, { owner, conversation, settings, reviewer })
+      : undefined,
   };
 }

@@ -36,7 +36,7 @@ export async function runConsultationTurn(engine: Engine, options: ConsultationT
     tools: [],
     defaultModel: route.executor,
     find: (model) => engine.targetOf(model),
-    deps: consultationDeps(engine, { owner: ANYONE.owner, conversation, route, signal, tally }),
+    deps: consultationDeps(engine, { owner: ANYONE.owner, conversation, route: withoutTasks(route), signal, tally }),
   });
   const turn: TurnRecord = {
     id: newId("turn"),
@@ -54,3 +54,10 @@ export async function runConsultationTurn(engine: Engine, options: ConsultationT
   await engine.ledger.book(turn);
   return outcome;
 }
+
+/** We don't see such a caller's tasks, so none starts a budget afresh or ends with a review. */
+const withoutTasks = (route: Route): Route => ({
+  ...route,
+  budget: { ...route.budget, per_task: undefined },
+  reviewer: undefined,
+});

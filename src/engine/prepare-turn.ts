@@ -7,6 +7,7 @@ import { extend } from "../core/extend.ts";
 import { newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
 import type { Caller } from "../keys/caller.ts";
+import type { RouteBudget } from "../ledger/route-budget.ts";
 import type { Tally } from "../ledger/tally.ts";
 import type { RecallResult } from "../memory/memory.ts";
 import type { ModelClient } from "../providers/model-client.ts";
@@ -53,6 +54,7 @@ export type PreparedTurn = TurnStart &
     readonly conversation?: string;
     /** Whether later requests must be able to find this turn's conversation. */
     readonly tracked: boolean;
+    readonly budget?: RouteBudget;
   };
 
 const UNRECOGNISED =
@@ -80,6 +82,14 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
   const conversation = options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
   // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
   const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
+  const deps = consultationDeps(engine, {
+    models: start.models,
+    owner: caller.owner,
+    conversation: conversation ?? "",
+    route,
+    signal,
+    tally,
+  });
   const resolved = resolveAdvisors({
     request: extend(sent, { cachePrompt }),
     history: recalled.messages,
@@ -92,16 +102,9 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     maxRounds: config.limits.rounds,
     find: (model) => engine.targetOf(model),
     allows: (model) => allows(engine, caller, model) || isAdvisorOf(route, engine, model),
-    deps: consultationDeps(engine, {
-      models: start.models,
-      owner: caller.owner,
-      conversation: conversation ?? "",
-      route,
-      signal,
-      tally,
-    }),
+    deps,
   });
-  return { ...start, ...resolved, recalled, conversation, tracked };
+  return { ...start, ...resolved, recalled, conversation, tracked, budget: deps.budget };
 }
 
 /** Whoever may use a route may also name one of its advisors, as Claude Code's --advisor does. */

@@ -11,6 +11,7 @@ import { idKeeper } from "../loop/call-ids.ts";
 import { type LoopResult, runLoop } from "../loop/loop.ts";
 import { prepareRequest } from "../providers/prepare/prepare-request.ts";
 import { checkAdvisor, checkRequest } from "./admission.ts";
+import { askExecutor } from "./ask-executor.ts";
 import { clientUsage } from "./client-usage.ts";
 import { newTally } from "./consultation-deps.ts";
 import type { Engine } from "./engine.ts";
@@ -93,7 +94,7 @@ export class Turn {
 }
 
 function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
-  const { engine, models, sent, options, executors, tally } = turn;
+  const { engine, sent } = turn;
   return runLoop({
     request: turn.request,
     hooks: hooksFor(turn),
@@ -102,16 +103,6 @@ function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
     sink,
     keepsId: turn.advising || turn.route ? undefined : idKeeper(sent),
     carryOver: inSameContainer,
-    ask: (round, listener, chosen) =>
-      models.ask(chosen ?? executors, round, {
-        signal: options.signal,
-        listener,
-        writer: options.cache?.writer,
-        unmasked: !options.masked,
-        onDropped: (dropped) => {
-          for (const what of dropped) tally.dropped.add(what);
-        },
-        onAttempt: (attempt) => tally.add("message", attempt),
-      }),
+    ask: (round, listener, standIns) => askExecutor(turn, round, listener, standIns),
   });
 }

@@ -12,6 +12,8 @@ export type Cause = { readonly code: FaultCode; readonly status: number; readonl
 export type AttemptPurpose = {
   /** The id of its consultation. */
   readonly consultation?: string;
+  /** The rule under which the advisor's model took this round. */
+  readonly handover?: "plan_first" | "take_over";
 };
 
 /** A round (`message`) or consultation (`advisor_message`) that a provider billed. */

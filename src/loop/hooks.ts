@@ -1,5 +1,8 @@
 import type { Sink } from "../core/events.ts";
+import type { ModelRequest } from "../core/request.ts";
 import type { Call, Message, Part, Result, ToolName } from "../core/transcript.ts";
+import type { BudgetReservation } from "../ledger/budgets.ts";
+import type { AttemptPurpose } from "../ledger/records.ts";
 import type { ModelReply } from "../providers/model-client.ts";
 import type { Targets } from "../providers/provider.ts";
 import type { Notice } from "./notices.ts";
@@ -32,8 +35,15 @@ export type ForcedCall = {
   otherwise(context: HookContext): Promise<Message>;
 };
 
+/** Models that take a round in the executor's place. What they cost settles the reservation. */
+export type StandIns = {
+  readonly targets: Targets;
+  readonly purpose: AttemptPurpose;
+  readonly reservation?: BudgetReservation;
+};
+
 /** Who takes a round. `mark` joins the transcript before it, so that later requests make the same choice. */
-export type ModelChoice = { readonly executors?: Targets; readonly mark?: Message };
+export type ModelChoice = { readonly standIns?: StandIns; readonly mark?: Message };
 
 /** `message` joins the transcript. With `again`, the round's calls are withheld and there is another round. */
 export type RoundReview = { readonly message: Message; readonly again: boolean };
@@ -44,6 +54,10 @@ export type LoopHook = {
   beforeTurn?(context: HookContext): Promise<readonly Message[]>;
   /** Before each round. The first hook to answer decides. */
   chooseModel?(context: HookContext): Promise<ModelChoice | undefined>;
+  /** Messages to add before a round, once its model is chosen. */
+  beforeRound?(context: HookContext): Promise<readonly Message[]>;
+  /** Changes what one round is sent, and leaves the transcript as it is. */
+  amendRequest?(request: ModelRequest, standIns: StandIns | undefined): Promise<ModelRequest>;
   readonly forcedCall?: ForcedCall;
   /** Whether the client's calls must wait for the end of this round. A hook that may withhold one must say so. */
   holdsCalls?(context: HookContext): boolean;

@@ -3,9 +3,9 @@ import { extend } from "../core/extend.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { type Call, isCall, isText, type Message, type Part, type ToolName } from "../core/transcript.ts";
 import type { ModelReply, ReplyListener } from "../providers/model-client.ts";
-import type { Targets } from "../providers/provider.ts";
+import { issuerOf } from "../providers/provider.ts";
 import { decideAfterRound, isComplete } from "./after-round.ts";
-import type { ForcedCall, HookContext, LoopHook } from "./hooks.ts";
+import type { ForcedCall, HookContext, LoopHook, StandIns } from "./hooks.ts";
 import { type Handling, Round } from "./round.ts";
 import { choiceFor, rejectsChoice } from "./tool-choice.ts";
 import { withheldResult } from "./withheld.ts";
@@ -17,8 +17,8 @@ export type LoopOptions = {
   /** Shows only the last round's text. */
   readonly lastTextOnly?: boolean;
   readonly sink: Sink;
-  /** `chosen` is set when a hook has chosen other models than the usual ones for this round. */
-  ask(request: ModelRequest, listener: ReplyListener, chosen?: Targets): Promise<ModelReply>;
+  /** `standIns` is set when a hook has chosen other models for this round. */
+  ask(request: ModelRequest, listener: ReplyListener, standIns?: StandIns): Promise<ModelReply>;
   /** The request for the rounds after this reply, where the provider keeps state that they must name. */
   carryOver?(request: ModelRequest, reply: ModelReply): ModelRequest;
   /** Whether a call can keep the id that the provider gave it. */
@@ -69,7 +69,8 @@ class Loop {
 
   async #ask(forced?: ForcedCall): Promise<AnsweredRound> {
     const { ask, carryOver, lastTextOnly, keepsId = () => false } = this.#options;
-    const chosen = await this.#chooseModel();
+    const standIns = await this.#chooseModel();
+    for (const hook of this.#hooks) if (hook.beforeRound) this.#add(...(await hook.beforeRound(this.#context())));
     const context = this.#context();
     const handle = (part: Part): Handling => {
       if (isCall(part) && this.#isServerTool(part)) return "hide";
@@ -80,7 +81,9 @@ class Loop {
     };
     const round = new Round({ handle, keepsId, followsText: this.#shown.some(isText) }, this.#show);
     const toolChoice = forced ? ({ mode: "tool", name: forced.tool } as const) : this.#toolChoice();
-    const reply = await ask(extend(this.#request, { messages: this.#transcript, toolChoice }), round, chosen);
+    let request: ModelRequest = extend(this.#request, { messages: this.#transcript, toolChoice });
+    for (const hook of this.#hooks) if (hook.amendRequest) request = await hook.amendRequest(request, standIns);
+    const reply = await ask(request, round, standIns);
     this.#request = carryOver?.(this.#request, reply) ?? this.#request;
     return { round, reply };
   }
@@ -107,7 +110,7 @@ class Loop {
       isLastRound: this.#isLastRound,
     });
     const parts = round.parts.filter((part) => runsServerCalls || !(isCall(part) && this.#isServerTool(part)));
-    const issuer = reply.target.provider.name;
+    const issuer = issuerOf(reply.target);
     this.#add({ role: "assistant", parts, issuer, wire: reply.sealed, afresh: reply.reasoningDropped });
     for (const hook of this.#hooks) hook.afterRound?.(reply, parts);
 
@@ -124,11 +127,11 @@ class Loop {
     return { added: this.#added, shown: this.#shown, last, stop: sentBack ? "length" : stop };
   }
 
-  async #chooseModel(): Promise<Targets | undefined> {
+  async #chooseModel(): Promise<StandIns | undefined> {
     for (const hook of this.#hooks) {
       const choice = hook.chooseModel && (await hook.chooseModel(this.#context()));
       if (choice?.mark) this.#add(choice.mark);
-      if (choice) return choice.executors;
+      if (choice) return choice.standIns;
     }
     return undefined;
   }

@@ -23,5 +23,5 @@ export type Notice =
       readonly outcome: Outcome;
       readonly record: ConsultationRecord;
     })
-  /** `model` takes the next round. `hand_back` returns the task to the executor. */
-  | { readonly type: "handover"; readonly reason: Handover; readonly model: string };
+  /** `model` takes the next round. `hand_back` returns the task to the executor, early if it is `overBudget`. */
+  | { readonly type: "handover"; readonly reason: Handover; readonly model: string; readonly overBudget?: boolean };

@@ -48,7 +48,12 @@ export type Target = {
   readonly provider: Provider;
   readonly profile: Profile;
   readonly listing: Listing;
+  /** Set where it shares no signed thinking with its provider's other models. */
+  readonly issuer?: string;
 };
+
+/** The name under which a model's private data is kept, and to which alone that data returns. */
+export const issuerOf = ({ issuer, provider }: Target): string => issuer ?? provider.name;
 
 /** A model, then its fallbacks. */
 export type Targets = readonly [Target, ...Target[]];

@@ -44,7 +44,17 @@ export type Tables = {
   turn_content: { id: string; at: number; content: string } & Homed;
   daily_usage: { day: string; owner: string; route: string; model: string } & Measures;
   conversation_usage: { conversation: string; owner: string; route: string; at: number } & Measures;
-  budgets: { conversation: string; owner: string; at: number; consultations: number; spent: number };
+  /** `task` numbers the conversation's current task, whose share the last two columns are. */
+  budgets: {
+    conversation: string;
+    owner: string;
+    at: number;
+    consultations: number;
+    spent: number;
+    task: number;
+    task_consultations: number;
+    task_spent: number;
+  };
   /** `at` is the last use. `stamp` changes with each write, and is null in a row of version 0.1.0. */
   memories: { id: string; at: number; record: string; stamp: string | null } & Homed;
   /** Each config's retention, in the default folder. `agents` is a JSON list of ids. A row counts until `until`. */

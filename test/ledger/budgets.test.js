@@ -39,9 +39,11 @@ test.each([
 });
 
 test.each([
-  [0.075, 0, 1],
-  [0.076, 0, 2],
-  [0.076, 0.001, 1],
+  // A consultation is likely to cost between $0.025 and $0.035.
+  [0.01, 0, 0],
+  [0.1, 0, 1],
+  [0.11, 0, 2],
+  [0.11, 0.01, 1],
 ])("a budget of $%d with a fee of $%d admits %i, by what was really billed", async (usd, fee_usd, count) => {
   const gateway = await budgeted({ usd }, { config: { advisor: { fee_usd } } });
   for (const request of ["One.", "Two.", "Three."]) await gateway.agent("chat", named("one")).say(request);
@@ -55,12 +57,49 @@ test("a consultation that wasn't billed isn't counted", async () => {
   expect(await outcomes(gateway)).toEqual(["unavailable", "ok", "budget_exceeded"]);
 });
 
-test("checkpoints spend the budget, and are skipped once it is spent", async () => {
+test.each([
+  [{ consultations: 2 }],
+  [{ usd: 0.15 }],
+  [{ per_task: { consultations: 2 } }],
+  [{ per_task: { usd: 0.15 } }],
+])("under %j the final review is the last thing to be refused", async (budget) => {
   const gateway = await startRoute({
-    route: { budget: { consultations: 1 }, checkpoints: { before_tools: ["edit"], done: true } },
-    models: { small: inTurn([call("edit")], "Done."), big: inTurn("APPROVE", "REVISE") },
+    route: { budget, checkpoints: { before_tools: ["edit"], done: true } },
+    models: {
+      small: inTurn([call("advisor")], [call("edit")], "Done.", [call("edit")], "Done now."),
+      big: () => ({ ...models.big(), parts: ["REVISE"] }),
+    },
   });
-  expect((await work(gateway.agent("chat"), "Fix it.")).texts).toEqual(["Done."]);
+  expect((await work(gateway.agent("chat"), "Fix it.")).texts).toEqual(["Done now."]);
+  expect((await gateway.consultations()).map(({ trigger, error = "ok" }) => `${trigger} ${error}`)).toEqual([
+    "executor ok",
+    "before_tools budget_exceeded",
+    "done ok",
+    "done budget_exceeded",
+  ]);
+});
+
+test("a task's budget starts afresh when a person speaks, within the conversation's", async () => {
+  const small = inTurn(
+    ...Array(3)
+      .fill([[call("advisor")], [call("read")], [call("advisor")], "Done."])
+      .flat(),
+  );
+  const gateway = await budgeted(
+    { consultations: 2, per_task: { consultations: 1 } },
+    { models: { ...models, small } },
+  );
+  const chat = gateway.agent("chat");
+  for (const request of ["One.", "Two.", "Three."]) await work(chat, request);
+  const refused = "budget_exceeded";
+  expect(await outcomes(gateway)).toEqual(["ok", refused, "ok", refused, refused, refused]);
+});
+
+test("a subagent spends from the main agent's task, and doesn't start it afresh", async () => {
+  const gateway = await budgeted({ per_task: { consultations: 1 } });
+  const session = { "x-claude-code-session-id": "one" };
+  await gateway.agent("messages", { headers: session }).say("Fix it.");
+  await gateway.agent("messages", { headers: { ...session, "x-claude-code-agent-id": "a1" } }).say("Look around.");
   expect(await outcomes(gateway)).toEqual(["ok", "budget_exceeded"]);
 });
 
@@ -76,5 +115,8 @@ test("a dollar budget refuses a model without a price", async () => {
   expect(reply.advice).toEqual(["advisor_budget_exceeded"]);
   await expect(budgeted({ usd: 1 }, { advisor: { model: "chat/unpriced" } })).rejects.toThrow(
     "the price of chat/unpriced is unknown",
+  );
+  await expect(budgeted({ per_task: { usd: 1 } }, { advisor: { model: "chat/unpriced" } })).rejects.toThrow(
+    "budget.per_task.usd: the price",
   );
 });

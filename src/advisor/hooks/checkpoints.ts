@@ -5,6 +5,7 @@ import { canFire, dueCheckpoint } from "../checkpoints/index.ts";
 import { TaskState } from "../checkpoints/task-state.ts";
 import { consultationMark } from "../consultant.ts";
 import { advisorCalled, newConsultationId } from "../consultation-request.ts";
+import { ruleInForce } from "../handover/rules.ts";
 import type { Advising } from "../resolve-advisors.ts";
 
 /** Consults when a checkpoint is due, whether or not the executor would have asked. */
@@ -14,8 +15,13 @@ export function checkpointsHook({ advisors, checks, consultant }: Advising): Loo
   const taskOf = ({ transcript }: HookContext) =>
     new TaskState(transcript, (call) => advisorCalled(advisors, call) !== undefined);
 
+  // The advisor's model doesn't review its own rounds, unless a program has a question of its own.
+  const inForce = (task: TaskState) =>
+    ruleInForce(task.messages) ? checkpoints.filter(({ trigger }) => trigger === "custom") : checkpoints;
+
   async function check(moment: Moment, context: HookContext, held?: readonly Call[]): Promise<RoundReview | undefined> {
-    const due = dueCheckpoint(checkpoints, moment, taskOf(context), held);
+    const task = taskOf(context);
+    const due = dueCheckpoint(inForce(task), moment, task, held);
     if (!due) return undefined;
     const { question, calls } = due;
     const { trigger, name: checkpoint } = due.checkpoint;
@@ -27,7 +33,7 @@ export function checkpointsHook({ advisors, checks, consultant }: Advising): Loo
   }
 
   return {
-    async beforeTurn(context) {
+    async beforeRound(context) {
       const review = await check("before_round", context);
       return review ? [review.message] : [];
     },

@@ -2,7 +2,7 @@ import { isFunction, type ModelRequest, type Tool } from "../../core/request.ts"
 import { preambleLength } from "../../core/transcript.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { upstreamDialects } from "../../dialects/index.ts";
-import type { Target } from "../provider.ts";
+import { issuerOf, type Target } from "../provider.ts";
 import { withCacheMarks } from "./cache-marks.ts";
 import { prepareCalls } from "./calls.ts";
 import { withLatestImages } from "./images.ts";
@@ -51,7 +51,7 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   const offered = withinToolLimit(original, profile.max_tools, drop);
   const declared = defersTools || translated ? offered : offered.map(undeferred);
   const tools = new ToolView(declared, translated, profile, drop);
-  const recipient = { issuer: provider.name, dialect, translated, profile, tools, takesSystem, defersTools, drop };
+  const recipient = { issuer: issuerOf(target), dialect, translated, profile, tools, takesSystem, defersTools, drop };
   const readable = withLatestImages(prepareParts(original.messages, recipient), profile.max_images, drop);
   const history = original.continues ? readable : prepareCalls(readable, dialect.carries.callId, profile);
   const marks = original.cachePrompt && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");

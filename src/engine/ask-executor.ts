@@ -1,0 +1,32 @@
+import type { ModelRequest } from "../core/request.ts";
+import type { StandIns } from "../loop/hooks.ts";
+import type { ModelReply, ReplyListener } from "../providers/model-client.ts";
+import type { PreparedTurn } from "./prepare-turn.ts";
+
+/** One round, entered in the turn's tally. If no stand-in answers, the executor does. */
+export async function askExecutor(
+  { engine, models, options, executors, tally }: PreparedTurn,
+  round: ModelRequest,
+  listener: ReplyListener,
+  standIns?: StandIns,
+): Promise<ModelReply> {
+  let standInCost = 0;
+  try {
+    return await models.ask(standIns ? [...standIns.targets, ...executors] : executors, round, {
+      signal: options.signal,
+      listener,
+      unmasked: !options.masked,
+      onDropped: (dropped) => {
+        for (const what of dropped) tally.dropped.add(what);
+      },
+      onAttempt: (attempt) => {
+        if (standIns?.targets.some(({ id }) => id === attempt.target.id))
+          standInCost += tally.add("message", attempt, standIns.purpose);
+        else tally.add("message", attempt);
+      },
+    });
+  } finally {
+    // If the store fails here, the estimate stays on the books, which errs on the side of the budget.
+    await standIns?.reservation?.settle(standInCost).catch((error) => engine.report(error));
+  }
+}
