@@ -64,6 +64,7 @@ export class Turn {
       throw asFault(error);
     });
     if (!turn.advising) tally.consultations.push(...delegatedConsultations(turn, shown));
+    tally.stop = stop;
     const reply = {
       parts: shown,
       stop,

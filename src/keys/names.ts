@@ -34,18 +34,22 @@ export class KeyNames {
 
   /** The id of the key with this id, name or label. Throws a Fault if there is none, or more than one. */
   idOf(given: string): string {
-    if (this.#labels.has(given)) return given;
-    const found = this.#keys.filter(({ id, name }) => name === given || this.labelOf(id) === given);
-    const [only] = found;
+    const id = this.#find(given);
     // What was given isn't quoted, since it may be the key itself.
-    if (!only) throw new Fault("not_found", "No key has that name or id. An id starts with key_, and is not the key.");
-    if (found.length === 1) return only.id;
-    const choices = found.map(({ id }) => `"${this.labelOf(id)}" is ${id}`);
-    throw invalid("key", `${found.length} keys have that name, so say which: ${choices.join(", ")}`);
+    if (!id) throw new Fault("not_found", "No key has that name or id. An id starts with key_, and is not the key.");
+    return id;
   }
 
-  /** The owner that a filter asks for. An empty one asks for the turns that had no key, and any id is taken as it is. */
+  /** The owner that a filter asks for. An empty one asks for the turns without a key, and an unknown one matches none. */
   ownerFor(filter: string | undefined): string | undefined {
-    return !filter || /^key_[\da-z]{29}$/.test(filter) ? filter : this.idOf(filter);
+    return filter && (this.#find(filter) ?? filter);
+  }
+
+  #find(given: string): string | undefined {
+    if (this.#labels.has(given)) return given;
+    const found = this.#keys.filter(({ id, name }) => name === given || this.labelOf(id) === given);
+    if (found.length < 2) return found[0]?.id;
+    const choices = found.map(({ id }) => `"${this.labelOf(id)}" is ${id}`);
+    throw invalid("key", `${found.length} keys have that name, so say which: ${choices.join(", ")}`);
   }
 }

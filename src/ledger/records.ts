@@ -1,6 +1,7 @@
 // The ledger's records, spelled as the admin API gives them.
 
 import type { AdviceFailure } from "../core/advisors.ts";
+import type { Stop } from "../core/events.ts";
 import type { FaultCode } from "../core/fault.ts";
 import type { Mend } from "../core/mends.ts";
 import type { Trigger } from "../core/transcript.ts";
@@ -74,12 +75,18 @@ export type TurnRecord = {
   /** As the client sent it. */
   readonly model: string;
   readonly route?: string;
+  /** The split route that the client named, and the route or model that it chose. */
+  readonly split?: { readonly route: string; readonly arm: string };
   /** The model that answered, or was last tried. */
   readonly executor: string;
   readonly conversation?: string;
   readonly traceparent?: string;
   readonly status: "ok" | "error" | "aborted";
   readonly error?: Cause;
+  /** Why the reply ended. Missing from a turn without one, and from turns that the first release recorded. */
+  readonly stop?: Stop;
+  /** The model that failed, if another then answered in its place. */
+  readonly fallback_from?: string;
   readonly latency_ms: number;
   /** The sum of the costs that are known. */
   readonly cost_usd: number;
@@ -96,3 +103,6 @@ export type TurnRecord = {
   readonly restored?: number;
   readonly restore_misses?: number;
 };
+
+/** A turn as an operator is shown it. */
+export type ListedTurn = TurnRecord & { readonly key_name?: string };

@@ -1,3 +1,4 @@
+import type { Stop } from "../core/events.ts";
 import { extend } from "../core/extend.ts";
 import { asFault, type Fault } from "../core/fault.ts";
 import type { Mend } from "../core/mends.ts";
@@ -42,7 +43,12 @@ export class Tally {
   readonly warnings: string[] = [];
   readonly #failures: FailureRecord[] = [];
   readonly #sibling: (of: string, model: string) => Model | undefined;
+  /** Why the turn's reply ended, once it has. */
+  stop?: Stop;
   #executor?: string;
+  /** The first model that failed in the round that is under way. */
+  #failing?: string;
+  #fallbackFrom?: string;
 
   /** `sibling` finds another model of the same provider, for passes that the provider ran by itself. */
   constructor(sibling: (of: string, model: string) => Model | undefined) {
@@ -53,7 +59,7 @@ export class Tally {
   add(type: "message" | "advisor_message", attempt: TalliedAttempt, purpose: AttemptPurpose = {}): number {
     const { target, usage, fault } = attempt;
     if (fault) this.#failures.push({ type, model: target.id, ...purpose, ...causeOf(fault), ...timesOf(attempt) });
-    if (type === "message") this.#executor = target.id;
+    if (type === "message") this.#noteRound(attempt);
     for (const mend of attempt.mended ?? []) this.mended.add(mend);
     if (!usage) return 0;
     const own = extend(usage, { type, model: type === "message" ? undefined : target.name, wire: undefined });
@@ -74,6 +80,12 @@ export class Tally {
     // Consultations that run together are listed in the order in which they began.
     this.passes.splice(this.passes.findLastIndex((pass) => pass.attempt.at <= attempt.at) + 1, 0, ...passes);
     return passes.reduce((sum, pass) => sum + (pass.cost ?? 0), 0);
+  }
+
+  #noteRound({ target, fault }: TalliedAttempt): void {
+    this.#executor = target.id;
+    if (!fault && this.#failing !== target.id) this.#fallbackFrom ??= this.#failing;
+    this.#failing = fault && (this.#failing ?? target.id);
   }
 
   /** In nanodollars, fees included. */
@@ -98,6 +110,8 @@ export class Tally {
       executor: this.#executor ?? "",
       status: !fault ? "ok" : fault.code === "aborted" ? "aborted" : "error",
       error: fault && causeOf(fault),
+      stop: fault ? undefined : this.stop,
+      fallback_from: this.#fallbackFrom,
       cost_usd: toUsd(this.cost),
       cost_complete: this.costIsComplete,
       advisor_only_cost_usd: onAdvisor.includes(undefined)

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import * as z from "zod";
 import { Fault } from "../core/fault.ts";
 import type { Db, Store } from "../store/store.ts";
@@ -14,6 +15,7 @@ export const turnFilter = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(50),
   /** Turns older than the one with this id: the next page. */
   before: z.string().optional(),
+  id: z.string().optional(),
   since: moment.optional(),
   until: moment.optional(),
   route: z.string().optional(),
@@ -22,6 +24,7 @@ export const turnFilter = z.strictObject({
   conversation: z.string().optional(),
   status: z.enum(["ok", "error", "aborted"]).optional(),
   consulted: z.stringbool().optional(),
+  fallback: z.stringbool().optional(),
 });
 export type TurnFilter = z.infer<typeof turnFilter>;
 
@@ -38,20 +41,20 @@ export class Turns {
   }
 
   async get(id: string): Promise<TurnRecord> {
-    const [turn] = await this.#find((db) => matching(db, { limit: 1 }, id));
+    const [turn] = await this.#find((db) => matching(db, { limit: 1, id }));
     if (!turn) throw new Fault("not_found", `No turn has the id ${JSON.stringify(id.slice(0, 100))}.`);
     return turn;
   }
 
   /** Newest first. */
   list(filter: TurnFilter): Promise<TurnRecord[]> {
-    return this.#find((db) => matching(db, filter, undefined));
+    return this.#find((db) => matching(db, filter));
   }
 
   /** A conversation's latest turns in which a consultation was asked for, granted or not. Newest first. */
   consultingIn(owner: string, conversation: string, limit: number): Promise<TurnRecord[]> {
     return this.#find((db) =>
-      matching(db, { key: owner, conversation, limit }, undefined).where((eb) =>
+      matching(db, { key: owner, conversation, limit }).where((eb) =>
         eb.or([eb("consultations", ">", 0), eb("record", "like", '%"dispatched":false%')]),
       ),
     );
@@ -75,6 +78,7 @@ export class Turns {
         .leftJoin("turn_content", "turn_content.id", "turns.id")
         .select(["record", "content", "turns.at"])
         .where("turns.id", "in", ids(db))
+        .orderBy("turns.at", "desc")
         .orderBy("turns.id", "desc")
         .execute(),
     );
@@ -86,16 +90,30 @@ export class Turns {
 }
 
 /** The ids are found first and alone, so that the search can stay inside an index and read no records. */
-function matching(db: Db, filter: TurnFilter, id: string | undefined) {
-  const { limit, before, since, until, route, model, key: owner, conversation, status, consulted } = filter;
+function matching(db: Db, filter: TurnFilter) {
+  const {
+    limit,
+    before,
+    id,
+    since,
+    until,
+    route,
+    model,
+    key: owner,
+    conversation,
+    status,
+    consulted,
+    fallback,
+  } = filter;
   let query = db
     .selectFrom("turns")
     .select("id")
     .where((eb) => eb.and({ id, route, model, owner, conversation, status }));
-  if (before) query = query.where("id", "<", before);
+  if (before) query = query.where(sql<boolean>`(at, id) < (select at, id from turns where id = ${before})`);
   if (since) query = query.where("at", ">=", Date.parse(since));
   // A bare date includes its whole day.
   if (until) query = query.where("at", "<", Date.parse(until) + (until.includes("T") ? 0 : DAY_MS));
   if (consulted !== undefined) query = query.where("consultations", consulted ? ">" : "=", 0);
-  return query.orderBy("id", "desc").limit(limit);
+  if (fallback !== undefined) query = query.where("fallback", "=", Number(fallback));
+  return query.orderBy("at", "desc").orderBy("id", "desc").limit(limit);
 }

@@ -1,10 +1,11 @@
+import { Readable } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
+import * as z from "zod";
 import { readBody } from "../api/exchange.ts";
 import { check } from "../core/check.ts";
 import type { Engine } from "../engine/engine.ts";
+import { reportAllTurns, reportTurn, reportTurns, reportUsage } from "../engine/reports.ts";
 import { type KeySettings, modelListWarnings } from "../keys/settings.ts";
-import { summariseUsage, summaryQuery } from "../ledger/summary.ts";
-import { turnFilter } from "../ledger/turns.ts";
 import { bearerIn, refuseStranger } from "./access.ts";
 import { adminRuns } from "./admin-runs.ts";
 import { checkAdmin } from "./admin-token.ts";
@@ -13,6 +14,14 @@ import type { Metrics } from "./metrics.ts";
 import type { Service } from "./service.ts";
 
 type WithId = { Params: { id: string }; Body?: Buffer };
+
+const MEDIA_TYPES = { csv: "text/csv; charset=utf-8", jsonl: "application/jsonl; charset=utf-8" };
+
+/** The other parameters filter the turns. */
+const exportQuery = z.looseObject({
+  format: z.enum(["csv", "jsonl"]).default("jsonl"),
+  limit: z.coerce.number().int().min(1).optional(),
+});
 
 /** A hook that admits the admin token, or a session of the console. */
 export const adminOnly = (service: Service, token: string) => async (request: FastifyRequest, reply: FastifyReply) => {
@@ -33,9 +42,16 @@ export const adminApi = (service: Service, token: string, metrics: Metrics) => a
   admin.addHook("onRequest", adminOnly(service, token));
   admin.get("/metrics", async (_request, reply) => reply.type(metrics.contentType).send(await metrics.render()));
 
-  admin.get("/admin/turns", async ({ query }) => ({ data: await service.engine.turns.list(check(turnFilter, query)) }));
-  admin.get<WithId>("/admin/turns/:id", ({ params }) => service.engine.turns.get(params.id));
-  admin.get("/admin/usage", ({ query }) => summariseUsage(service.engine.store, check(summaryQuery, query)));
+  admin.get("/admin/turns", async ({ query }) => ({ data: await reportTurns(service.engine, query) }));
+  admin.get("/admin/turns/export", async ({ query }, reply) => {
+    const { format, limit, ...filter } = check(exportQuery, query);
+    const { exportTurns } = await import("../ledger/export.ts");
+    const file = Readable.from(exportTurns(await reportAllTurns(service.engine, filter, limit), format));
+    reply.type(MEDIA_TYPES[format]).header("content-disposition", `attachment; filename=turns.${format}`);
+    return reply.send(file);
+  });
+  admin.get<WithId>("/admin/turns/:id", ({ params }) => reportTurn(service.engine, params.id));
+  admin.get("/admin/usage", ({ query }) => reportUsage(service.engine, query));
 
   admin.get("/admin/keys", async () => ({ data: await service.engine.keys.list() }));
   admin.post<WithId>("/admin/keys", async (request) =>

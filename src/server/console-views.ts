@@ -7,11 +7,29 @@ import type { Entry } from "../runs/facts.ts";
 import { RunState } from "../runs/state.ts";
 import { shownRevision, viewOf } from "../runs/view.ts";
 
-const routeView = ({ name, executor, fallbacks, advisors, checkpoints, budget }: Route) => ({
+const routeView = ({
   name,
   executor,
   fallbacks,
-  advisors: advisors.map((each) => ({ name: each.name, model: each.model ?? executor, max_uses: each.max_uses })),
+  advisors,
+  checkpoints,
+  handover,
+  subagents,
+  safeguards,
+  budget,
+}: Route) => ({
+  name,
+  executor,
+  fallbacks,
+  advisors: advisors.map((each) => ({
+    name: each.name,
+    model: each.model ?? executor,
+    fallbacks: each.fallbacks ?? [],
+    max_uses: each.max_uses,
+  })),
+  handover,
+  subagents,
+  judge: safeguards?.judge,
   checkpoints,
   budget,
 });

@@ -17,8 +17,29 @@ export const MEASURES = [
   /** The cost of the turns that can be compared, and of their executor tokens at their advisor's price. */
   "compared_cost",
   "advisor_only_cost",
+  "failed_attempts",
+  /** By model, these count against the one that failed, and not the fallback that answered. */
+  "fallback_turns",
 ] as const;
 export type Measures = Record<(typeof MEASURES)[number], number>;
+
+/** `conversations` counts those that had their first turn on the arm. */
+export const ARM_MEASURES = [...MEASURES, "conversations"] as const;
+export type ArmMeasures = Record<(typeof ARM_MEASURES)[number], number>;
+
+/** Sums over consultations. Those that were `refused` went to no model, and are in no other count. */
+export const TRIGGER_MEASURES = [
+  "consultations",
+  "failed",
+  "refused",
+  "approved",
+  "revised",
+  "incomplete_costs",
+  "input",
+  "output",
+  "cost",
+] as const;
+export type TriggerMeasures = Record<(typeof TRIGGER_MEASURES)[number], number>;
 
 /** The statuses of a run that is over. */
 export const ENDED = ["completed", "rejected", "cancelled", "failed"] as const;
@@ -37,12 +58,23 @@ export type Tables = {
     model: string;
     status: string;
     consultations: number;
+    /** 1 if a fallback answered. */
+    fallback: number;
     record: string;
   };
   /** What a turn in flight has been billed so far. `at` is when its process last renewed it. */
   open_turns: { id: string; at: number; record: string };
   turn_content: { id: string; at: number; content: string } & Homed;
   daily_usage: { day: string; owner: string; route: string; model: string } & Measures;
+  trigger_usage: { day: string; owner: string; route: string; model: string; trigger: string } & TriggerMeasures;
+  arm_usage: { day: string; owner: string; split: string; arm: string } & ArmMeasures;
+  /** The conversations that `arm_usage` has counted. */
+  arm_conversations: { conversation: string; owner: string; split: string; arm: string };
+  /** The warnings that have been sent about keys' budgets, or are being sent. */
+  budget_warnings: { id: string; at: number };
+  /** The part of a conversation that was on one route. */
+  conversation_route_usage: Tables["conversation_usage"];
+  /** A whole conversation. `route` is that of its first turn, and `at` the time of its last. */
   conversation_usage: { conversation: string; owner: string; route: string; at: number } & Measures;
   /** `task` numbers the conversation's current task, whose share the last two columns are. */
   budgets: {

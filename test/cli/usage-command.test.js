@@ -6,7 +6,7 @@ import { table } from "../../src/cli/output/table.ts";
 import { scratchFolder } from "../support/gateway.js";
 import { startRoute } from "../support/routes.js";
 
-/** One turn that costs $0.0104, whose executor tokens would have cost $0.002 on the advisor. */
+/** One turn that costs $0.0104, whose executor tokens would have cost $0.001 on the advisor. */
 async function afterOneTurn() {
   const gateway = await startRoute({});
   await gateway.agent("chat", { headers: { "x-conferee-conversation": "=1+1,2" } }).say("Go.");
@@ -22,8 +22,8 @@ async function afterOneTurn() {
 test("the table labels the estimate, and shows a loss", async () => {
   const { print } = await afterOneTurn();
   const printed = await print();
-  expect(printed).toMatch(/coder .* 100% .* \$0\.0104 .* \$0\.0020 .* -\$0\.0084/);
-  expect(printed).toMatch(/\(estimate\).*loss: \$0\.0084/s);
+  expect(printed).toMatch(/coder .* 100% .* \$0\.0104 .* \$0\.0010 .* -\$0\.0094/);
+  expect(printed).toMatch(/\(estimate\).*loss: \$0\.0094/s);
   expect(await print({ route: "other" })).toBe("No turns match.");
   await expect(print({ since: "May" })).rejects.toThrow("since: expected a date");
 });
@@ -36,8 +36,8 @@ test("the JSON is that of the admin API", async () => {
 test("the CSV escapes formulas, and keeps a loss a number", async () => {
   const { print } = await afterOneTurn();
   expect((await print({ by: "conversation", format: "csv" })).split("\n")).toEqual([
-    expect.stringMatching(/^conversation,turns,.*,estimated_saving_usd$/),
-    expect.stringMatching(/^"'=1\+1,2",1,0,.*,250,30,.*,0\.002,-0\.0084$/),
+    expect.stringMatching(/^conversation,key,key_name,turns,.*,estimated_saving_usd,/),
+    expect.stringMatching(/^"'=1\+1,2",,,1,0,.*,250,30,.*,0\.001,-0\.0094,/),
   ]);
 });
 

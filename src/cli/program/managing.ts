@@ -12,18 +12,29 @@ export function addManagingCommands(program: Command): void {
     .option("--url <url>", "the gateway's address (default: http://127.0.0.1:4141)")
     .action(async (options) => (await import("../commands/reload.ts")).reload(options));
 
-  command(program, "usage", "sum up turns, consultations and spend")
-    .option("--by <group>", "day, route, model, key or conversation", "route")
-    .option("--since <day>", "the first day, as 2027-01-31 (UTC)")
-    .option("--until <day>", "the last day")
-    .option("--route <name>", "only this route")
-    .option("--model <name>", "only this provider/model")
-    .option("--key <id>", "only this client key")
+  withLedgerFilters(command(program, "usage", "sum up turns, consultations and spend"))
+    .option(
+      "--by <groups>",
+      "day, route, model, provider, key, trigger, arm or conversation; or several, as key,day",
+      "route",
+    )
+    .addOption(new Option("--sort <order>", "the order of conversations").choices(["recent", "cost"]))
     .option("--limit <count>", "how many conversations to list")
+    .option("--offset <count>", "how many conversations to skip")
     .addOption(new Option("--format <format>", "the output").choices(["table", "json", "csv"]).default("table"))
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
     .addOption(new Option("--csv", "short for --format csv").implies({ format: "csv" }))
     .action(async ({ json: _json, csv: _csv, ...options }) => (await import("../commands/usage.ts")).usage(options));
+
+  withLedgerFilters(command(program, "turns", "list turns, newest first, or export them"))
+    .option("--conversation <name>", "only this conversation")
+    .option("--id <id>", "only this turn")
+    .addOption(new Option("--status <status>", "only those that ended so").choices(["ok", "error", "aborted"]))
+    .option("--consulted", "only those with a consultation")
+    .option("--fallback", "only those that a fallback answered")
+    .option("--limit <count>", "how many (default: 20 in a table, and all in an export)", wholeNumber(1, 1_000_000_000))
+    .addOption(new Option("--format <format>", "the output").choices(["table", "csv", "jsonl"]).default("table"))
+    .action(async (options) => (await import("../commands/turns.ts")).turns(options));
 
   const keys = program.command("keys").description("create, edit, list or revoke client keys");
   const keyCommand = (name: string, about: string) => command(keys, name, about).option("--json", "print JSON");
@@ -43,6 +54,14 @@ export function addManagingCommands(program: Command): void {
     (await import("../commands/keys.ts")).revokeKey(key, options),
   );
 }
+
+const withLedgerFilters = (ledgerCommand: Command) =>
+  ledgerCommand
+    .option("--since <day>", "the first day, as 2027-01-31 (UTC)")
+    .option("--until <day>", "the last day")
+    .option("--route <name>", "only this route")
+    .option("--model <name>", "only this provider/model")
+    .option("--key <key>", "only this client key, by its name or id");
 
 const withLimits = (keyCommand: Command) =>
   keyCommand

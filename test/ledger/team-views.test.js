@@ -1,0 +1,142 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "csv-parse/sync";
+import { expect, test } from "vitest";
+import { workspace } from "../support/cli.js";
+import { ADMIN_TOKEN } from "../support/gateway.js";
+import { DIALECTS } from "../support/scripts.js";
+import { startTeam } from "../support/team.js";
+
+const rowsOf = async (gateway, query, ...fields) =>
+  (await gateway.admin(`/usage?${query}`)).body.data.map((row) => fields.map((field) => row[field]));
+
+test("a conversation on two routes has each route's own cost, and both in all", async () => {
+  const { gateway, say } = await startTeam();
+  await say({ model: "cheap", conversation: "mixed" });
+  await say({ model: "dear", conversation: "mixed" });
+  const costs = (filter) => rowsOf(gateway, `by=conversation${filter}`, "group", "cost_usd");
+  expect(await costs("&route=cheap")).toEqual([["mixed", 0.00025]]);
+  expect(await costs("&route=dear")).toEqual([["mixed", 0.01]]);
+  expect(await costs("")).toEqual([["mixed", 0.01025]]);
+});
+
+test("conversations sort by cost, and page", async () => {
+  const { gateway, say } = await startTeam();
+  for (const [conversation, model] of [
+    ["a", "cheap"],
+    ["b", "dear"],
+    ["a", "cheap"],
+    ["c", "cheap"],
+  ])
+    await say({ model, conversation });
+  expect(await rowsOf(gateway, "by=conversation&sort=cost", "group")).toEqual([["b"], ["a"], ["c"]]);
+  expect(await rowsOf(gateway, "by=conversation&sort=cost&limit=1&offset=1", "group")).toEqual([["a"]]);
+});
+
+test("keys are shown and asked for by name, and two of one name are told apart", async () => {
+  const { gateway, say, newKey } = await startTeam();
+  const keys = [await newKey("ann"), await newKey("ci"), await newKey("ci")];
+  for (const { key } of keys) await say({ key, conversation: "same" });
+  const [ann, first, second] = keys.map(({ id }) => id);
+  const labels = { [ann]: "ann", [first]: `ci (${first.slice(-6)})`, [second]: `ci (${second.slice(-6)})` };
+  const today = new Date().toISOString().slice(0, 10);
+  for (const by of ["key,day", "conversation"])
+    expect(Object.fromEntries(await rowsOf(gateway, `by=${by}`, "key", "key_name"))).toEqual(labels);
+  expect(await rowsOf(gateway, "by=key,day&key=ann", "group", "day", "turns")).toEqual([[`${ann},${today}`, today, 1]]);
+  expect((await gateway.admin(`/turns?key=${labels[second]}`)).body.data).toMatchObject([
+    { key: second, key_name: labels[second] },
+  ]);
+  expect((await gateway.admin("/usage?key=ci")).body.error.message).toContain(first);
+  expect((await gateway.admin("/turns?key=nobody")).body.data).toEqual([]);
+});
+
+test("spend, verdicts and failures are summed by trigger", async () => {
+  const { gateway, say, finishTask } = await startTeam();
+  await say({ model: "coder" });
+  await say({ model: "broke" });
+  await finishTask("APPROVE");
+  await finishTask("REVISE: add a test.");
+  await finishTask({ status: 400 });
+  const fields = [
+    "group",
+    "consultations",
+    "approved",
+    "revised",
+    "failed_consultations",
+    "refused_consultations",
+    "cost_usd",
+  ];
+  expect(await rowsOf(gateway, "by=trigger", ...fields)).toEqual([
+    ["done", 3, 1, 1, 1, 0, 0.02],
+    ["executor", 1, 0, 0, 0, 1, 0.01],
+  ]);
+  expect((await gateway.admin("/usage")).body.total.advisor_cost_usd).toBe(0.03);
+});
+
+test("a turn that a fallback answered is marked, found and counted against the provider that failed", async () => {
+  const { gateway, say } = await startTeam();
+  await say({ model: "cheap" });
+  // By the second, the executor is cooling down and is not tried at all.
+  for (const _ of [1, 2]) await say({ model: "flaky" });
+  const { data } = (await gateway.admin("/turns?fallback=true")).body;
+  expect(data).toMatchObject(Array(2).fill({ status: "ok", fallback_from: "messages/down", executor: "chat/small" }));
+  expect((await gateway.admin("/turns?fallback=false")).body.data).toMatchObject([{ route: "cheap" }]);
+  expect(await rowsOf(gateway, "by=provider", "group", "turns", "fallback_turns", "failed_attempts")).toEqual([
+    ["chat", 3, 0, 0],
+    ["messages", 0, 2, data.flatMap((turn) => turn.failed_attempts).length],
+  ]);
+});
+
+test("a retry that works is no fallback", async () => {
+  const { gateway, say } = await startTeam();
+  const replies = [{ status: 503 }, "Back."];
+  gateway.upstream.models.down = () => replies.shift();
+  await say({ model: "flaky" });
+  expect((await gateway.admin("/usage")).body.total).toMatchObject({ failed_attempts: 1, fallback_turns: 0 });
+});
+
+test.each(DIALECTS)("a turn on %s records why its reply stopped", async (dialect) => {
+  const { gateway, say } = await startTeam();
+  const stops = ["end", "length", "refusal"];
+  for (const stop of stops) {
+    gateway.upstream.models.small = () => ({ parts: ["Well"], stop });
+    await say({ model: `${dialect}/small` });
+  }
+  expect((await gateway.turns()).map(({ stop }) => stop)).toEqual(stops);
+});
+
+test("an export holds every turn that matches, once, however many pages that takes", async () => {
+  const { gateway, say, newKey } = await startTeam();
+  const { key } = await newKey("=ann");
+  await say({ key, model: "coder" });
+  const [turn] = await gateway.turns();
+  const copies = Array.from({ length: 1100 }, (_, index) => ({ ...turn, id: `turn_${index}`, route: "copy" }));
+  await Promise.all(copies.map((copy) => gateway.engine.ledger.book(copy)));
+  const headers = { authorization: `Bearer ${ADMIN_TOKEN}` };
+  const file = async (query) => (await gateway.send(`/admin/turns/export?${query}`, undefined, { headers })).text();
+  const lines = (await file("route=copy")).trimEnd().split("\n");
+  expect(lines.map((line) => JSON.parse(line).id).sort()).toEqual(copies.map(({ id }) => id).sort());
+  expect(parse(await file("format=csv&route=coder"), { columns: true })).toMatchObject([
+    { id: turn.id, key_name: "'=ann", cost_usd: "0.0104", advisor_cost_usd: "0.01", triggers: "executor", stop: "end" },
+  ]);
+  expect((await gateway.admin("/turns/export?since=May")).status).toBe(400);
+});
+
+test("the command line sums by key and day, and exports turns", async () => {
+  const { gateway, say, newKey } = await startTeam();
+  await say({ key: (await newKey("ann")).key });
+  await say({ key: (await newKey("bob")).key });
+  const { run, folder } = workspace();
+  writeFileSync(
+    join(folder, "conferee.yaml"),
+    JSON.stringify({ data_dir: gateway.dataDir, database_url: gateway.databaseUrl }),
+  );
+  const [table, csv, lines] = await Promise.all([
+    run("usage", "--by", "key,day"),
+    run("usage", "--by", "key", "--key", "bob", "--csv"),
+    run("turns", "--key", "ann", "--format", "jsonl"),
+  ]);
+  expect(table.out).toMatch(/ann +│ \d{4}-\d\d-\d\d +│ +1 /);
+  expect(parse(csv.out, { columns: true })).toMatchObject([{ key_name: "bob", turns: "1" }]);
+  expect(JSON.parse(lines.out)).toMatchObject({ key_name: "ann" });
+});
