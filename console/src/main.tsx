@@ -2,6 +2,7 @@ import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { followLink } from "./api/session.ts";
 import { App } from "./shell/app.tsx";
+import { rememberScrolling } from "./shell/scroll.ts";
 import { applyTheme } from "./shell/theme.tsx";
 import "./styles/base.css";
 import "./styles/shell.css";
@@ -9,6 +10,7 @@ import "./styles/parts.css";
 import "./styles/pages.css";
 
 applyTheme();
+rememberScrolling();
 addEventListener("hashchange", followLink);
 await followLink();
 createRoot(document.getElementById("root") as HTMLElement).render(

@@ -1,6 +1,6 @@
 import { useEffect, useState } from "react";
 import { parseExact } from "../../../src/core/exact-json.ts";
-import { messageOf } from "./request.ts";
+import { messageOf, Refusal } from "./request.ts";
 import { admin } from "./session.ts";
 
 /** After a failed refresh it has both the last data and the error. */
@@ -47,7 +47,7 @@ export function useAdmin<Data>(path: string, everyMs?: number, isFinal?: (data: 
 
 /** Something that a person sets off, one at a time. Whether it works or not, the page is refreshed afterwards. */
 export function useAction() {
-  const [state, setState] = useState<{ busy?: boolean; error?: string }>({});
+  const [state, setState] = useState<{ busy?: boolean; error?: string; field?: string }>({});
   async function act(work: () => Promise<unknown>) {
     if (state.busy) return;
     setState({ busy: true });
@@ -55,7 +55,7 @@ export function useAction() {
       await work();
       setState({});
     } catch (error) {
-      setState({ error: messageOf(error) });
+      setState({ error: messageOf(error), field: error instanceof Refusal ? error.field : undefined });
     }
     refresh();
   }

@@ -1,38 +1,49 @@
-import { useSyncExternalStore } from "react";
-import { messageOf, Refusal, request, type Sending } from "./request.ts";
+import { observable } from "./observable.ts";
+import { messageOf, Refusal, type RequestOptions, request } from "./request.ts";
 
+/** In local storage, so that the browser's tabs share one session. */
 const STORED = "conferee.session";
+const REMEMBERED = "conferee.remembered";
 
-/** `notice` says why nobody is signed in. */
-type Session = { readonly token?: string | null; readonly notice?: string };
+type Session = {
+  readonly token?: string | null;
+  /** Why nobody is signed in. */
+  readonly notice?: string;
+  /** The token of a session that was signed out of, but that the gateway has not yet ended. */
+  readonly unended?: { readonly token: string; readonly failed: boolean };
+};
 
-let session: Session = { token: sessionStorage.getItem(STORED) ?? localStorage.getItem(STORED) };
-const listeners = new Set<() => void>();
+const session = observable<Session>({ token: localStorage.getItem(STORED) });
+export const useSession = session.useValue;
 
-function change(next: Session, storage = sessionStorage): void {
-  sessionStorage.removeItem(STORED);
-  localStorage.removeItem(STORED);
-  if (next.token) storage.setItem(STORED, next.token);
-  session = next;
-  for (const listener of listeners) listener();
+function change(next: Session): void {
+  if (next.token) localStorage.setItem(STORED, next.token);
+  else localStorage.removeItem(STORED);
+  session.set(next);
 }
 
-function subscribe(listener: () => void) {
-  listeners.add(listener);
-  return () => void listeners.delete(listener);
-}
-
-export const useSession = (): Session => useSyncExternalStore(subscribe, () => session);
+addEventListener("storage", ({ key, newValue }) => key === STORED && session.set({ token: newValue }));
+addEventListener("online", endSession);
 
 const codeIn = (link: string) => /#code=(.*)/.exec(link)?.[1];
 const bearing = (token: Session["token"]) => ({ authorization: `Bearer ${token}` });
 const isUnauthorised = (error: unknown) => error instanceof Refusal && error.status === 401;
 
-/** The browser forgets the session even if the gateway can't be told. */
-export async function signOut(): Promise<void> {
-  const headers = bearing(session.token);
-  change({});
-  await request("console/sign-out", { body: {}, headers, keepalive: true }).catch(() => {});
+/** The browser forgets the session at once, even if the gateway can't be told. */
+export function signOut(): Promise<void> {
+  change({ unended: { token: session.get().token ?? "", failed: false } });
+  return endSession();
+}
+
+/** Has the gateway end the session that was signed out of. After a failure it can be called again. */
+export async function endSession(): Promise<void> {
+  const { unended } = session.get();
+  if (!unended) return;
+  const ended = await request("console/sign-out", { body: {}, headers: bearing(unended.token), keepalive: true }).then(
+    () => true,
+    isUnauthorised,
+  );
+  session.set({ ...session.get(), unended: ended ? undefined : { ...unended, failed: true } });
 }
 
 /** Trades the admin token or a sign-in link for a session. */
@@ -44,7 +55,11 @@ export async function signIn(given: string, remember: boolean): Promise<void> {
   const response = await request("console/sign-in", { body: { code, remember }, headers }).catch((error) => {
     throw headers && isUnauthorised(error) ? wrong : error;
   });
-  change({ token: (await response.json()).session }, remember ? localStorage : sessionStorage);
+  const { session: token } = await response.json();
+  if (remember) localStorage.setItem(REMEMBERED, "true");
+  else localStorage.removeItem(REMEMBERED);
+  await endSession();
+  change({ token });
 }
 
 /** Signs in if the address is a sign-in link, and takes the code out of the address. */
@@ -52,19 +67,20 @@ export async function followLink(): Promise<void> {
   const link = location.href;
   if (codeIn(link) === undefined) return;
   location.replace("#/");
-  await signIn(link, localStorage.getItem(STORED) !== null).catch(
-    (error) => session.token || change({ notice: messageOf(error) }),
+  await signIn(link, Boolean(session.get().token && localStorage.getItem(REMEMBERED))).catch(
+    (error) => session.get().token || change({ notice: messageOf(error) }),
   );
 }
 
 /** A request to the admin API. */
-export async function admin(path: string, sending: Sending = {}): Promise<Response> {
-  const { token } = session;
+export async function admin(path: string, options: RequestOptions = {}): Promise<Response> {
+  const { token } = session.get();
   try {
-    return await request(`admin/${path}`, { ...sending, headers: { ...sending.headers, ...bearing(token) } });
+    return await request(`admin/${path}`, { ...options, headers: { ...options.headers, ...bearing(token) } });
   } catch (error) {
     // A provider's 401 can come through the playground, and says nothing about this session.
-    if (isUnauthorised(error) && path !== "playground" && token === session.token) change({ notice: messageOf(error) });
+    if (isUnauthorised(error) && path !== "playground" && token === session.get().token)
+      change({ notice: messageOf(error) });
     throw error;
   }
 }

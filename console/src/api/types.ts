@@ -1,7 +1,14 @@
 // The admin API's shapes. Only types cross from the gateway's sources; no code does.
 export type { Key } from "../../../src/keys/keys.ts";
-export type { ConsultationRecord, FailureRecord, IterationRecord, TurnRecord } from "../../../src/ledger/records.ts";
-export type { Figures, UsageSummary as Summary } from "../../../src/ledger/summary.ts";
+export type { ArmFigures, Figures, TriggerFigures } from "../../../src/ledger/figures.ts";
+export type {
+  ConsultationRecord,
+  FailureRecord,
+  IterationRecord,
+  ListedTurn,
+  TurnRecord,
+} from "../../../src/ledger/records.ts";
+export type { UsageRow, UsageSummary as Summary } from "../../../src/ledger/summary.ts";
 export type { Actor } from "../../../src/runs/actor.ts";
 export type { Approval } from "../../../src/runs/approval.ts";
 export type { Entry, Review } from "../../../src/runs/facts.ts";

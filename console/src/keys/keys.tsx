@@ -6,45 +6,51 @@ import type { Key, List } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
 import { CopyButton } from "../ui/form.tsx";
 import { count, dotted, money } from "../ui/format.ts";
-import { Card, Empty, Loaded, Page, Problem } from "../ui/layout.tsx";
+import { Card, Empty, Loaded, Page, Problem, Warning } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { type Made, NewKey } from "./new-key.tsx";
+import { KeyForm, type SavedKey } from "./key-form.tsx";
 
 const PERIODS = { total: "", daily: " today", monthly: " this month" };
 
-function budgetOf({ budget_usd, budget_period, spent_usd }: Key) {
-  if (budget_usd == null) return <span className="muted">None</span>;
+function spendOf({ budget_usd, budget_period, spent_usd, reserved_usd }: Key) {
   return (
     <div className="stack tight small">
-      {`${money(spent_usd)} of ${money(budget_usd)}${PERIODS[budget_period]}`}
-      <progress aria-label="Budget spent" value={spent_usd ?? 0} max={budget_usd} />
+      {money(spent_usd)}
+      {budget_usd == null ? " in all" : ` of ${money(budget_usd)}${PERIODS[budget_period]}`}
+      {budget_usd != null && <progress aria-label="Budget spent" value={spent_usd} max={budget_usd} />}
+      {reserved_usd > 0 && <span className="muted">and {money(reserved_usd)} reserved</span>}
     </div>
   );
 }
 
-function Standing({ id, name, revoked_at }: Key) {
+function Actions({ of: { id, label, revoked_at }, onEdit }: { of: Key; onEdit: () => void }) {
   const { act, busy, error } = useAction();
   if (revoked_at) return <Badge of="revoked" />;
   const revoke = () =>
-    confirm(`Revoke the key ${name}? Its clients are refused at once.`) &&
+    confirm(`Revoke the key ${label}? Its clients are refused at once.`) &&
     act(() => admin(`keys/${id}`, { method: "DELETE" }));
   return (
-    <>
-      <button type="button" className="button danger" aria-label={`Revoke ${name}`} disabled={busy} onClick={revoke}>
+    <div className="row tight actions">
+      <button type="button" id={`edit-${id}`} className="button" aria-label={`Edit ${label}`} onClick={onEdit}>
+        Edit
+      </button>
+      <button type="button" className="button danger" aria-label={`Revoke ${label}`} disabled={busy} onClick={revoke}>
         Revoke
       </button>
       <Problem>{error}</Problem>
-    </>
+    </div>
   );
 }
 
 const COLUMNS: readonly Column<Key>[] = [
   {
     name: "Name",
-    cell: ({ id, name, created_at }) => (
+    cell: ({ id, label, created_at }) => (
       <>
-        <a href={withQuery("#/turns", { key: id })}>{name}</a>
+        <a className="name" href={withQuery("#/turns", { key: id })}>
+          {label}
+        </a>
         <div className="muted small">
           <Moment at={created_at} />
         </div>
@@ -54,42 +60,72 @@ const COLUMNS: readonly Column<Key>[] = [
   {
     name: "May use",
     minor: true,
-    cell: ({ models, rpm }) =>
-      dotted(models ? models.join(", ") || "Nothing" : "Everything", rpm && `${count(rpm)} requests a minute`),
+    cell: ({ models, rpm, approver }) => (
+      <span className="name">
+        {dotted(
+          approver ? "Approvals only" : models ? models.join(", ") || "Nothing" : "Everything",
+          rpm && `${count(rpm)} requests a minute`,
+        )}
+      </span>
+    ),
   },
-  { name: "Budget", cell: budgetOf },
-  { name: "Access", numeric: true, cell: (key) => <Standing {...key} /> },
+  { name: "Spend", cell: spendOf },
 ];
 
 const focusButton = (element: HTMLElement | null) => element?.querySelector("button")?.focus();
 
+const Secret = ({ name, secret }: { name: string; secret: string }) => (
+  <div className="urgent" role="status" ref={focusButton}>
+    <Card
+      title={`The key for ${name}`}
+      about="Copy it now. It isn't stored, so it can't be shown again."
+      actions={<CopyButton text={secret} />}
+    >
+      <pre>{secret}</pre>
+    </Card>
+  </div>
+);
+
 export function Keys() {
   const keys = useAdmin<List<Key>>("keys", 15_000);
-  const [made, setMade] = useState<Made>();
+  const [made, setMade] = useState<SavedKey>();
+  const [warnings, setWarnings] = useState<SavedKey["warnings"]>();
+  const [editing, setEditing] = useState<Key>();
+  function stopEditing() {
+    document.getElementById(`edit-${editing?.id}`)?.focus();
+    setEditing(undefined);
+  }
+  function onSaved(saved: SavedKey) {
+    if (saved.key) setMade(saved);
+    setWarnings(saved.warnings);
+    stopEditing();
+  }
+  const actions = {
+    name: "Access",
+    numeric: true,
+    cell: (key: Key) => <Actions of={key} onEdit={() => setEditing(key)} />,
+  };
   return (
     <Page title="Keys" about="What clients send to the gateway. Providers' keys never leave it.">
-      {made && (
-        <div key={made.key} className="urgent" role="status" ref={focusButton}>
-          <Card
-            title={`The key for ${made.name}`}
-            about="Copy it now. It isn't stored, so it can't be shown again."
-            actions={<CopyButton text={made.key} />}
-          >
-            <pre>{made.key}</pre>
-          </Card>
-        </div>
-      )}
+      {made?.key && <Secret key={made.key} name={made.name} secret={made.key} />}
+      <Warning>{warnings?.join(" ")}</Warning>
       <Loaded from={keys}>
         {({ data }) => (
           <div className="with-aside">
             {data.length ? (
-              <Table rows={data} columns={COLUMNS} keyOf={({ id }) => id} />
+              <Table rows={data} columns={[...COLUMNS, actions]} keyOf={({ id }) => id} />
             ) : (
               <Empty icon="key" title="No keys yet">
                 <p>Without keys, the gateway answers only its own machine. Make one for each person or program.</p>
               </Empty>
             )}
-            <NewKey key={made?.key} isFirst={!data.length} onMade={setMade} />
+            <KeyForm
+              key={editing?.id ?? made?.key}
+              editing={editing}
+              isFirst={!data.length}
+              onSaved={onSaved}
+              onCancel={stopEditing}
+            />
           </div>
         )}
       </Loaded>

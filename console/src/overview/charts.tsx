@@ -37,6 +37,7 @@ const DRAWINGS: readonly Drawing[] = [
     series: [
       ["failed_turns", "Turns", "bad"],
       ["failed_consultations", "Consultations", "advisor"],
+      ["fallback_turns", "Fallbacks", "executor"],
     ],
   },
 ];

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { Figures, Summary } from "../api/types.ts";
+import type { Figures, UsageRow } from "../api/types.ts";
 import { count, money, percent } from "../ui/format.ts";
 import { type Column, Table } from "../ui/table.tsx";
 
@@ -18,12 +18,18 @@ const FIGURES: readonly Column<Figures>[] = [
   { name: "Spend", cell: spendOf },
 ];
 
-type Props = { summary: Summary; name: string; label: (group: string) => ReactNode };
+type Props<Row> = { rows: readonly Row[]; name: string; label: (row: Row) => ReactNode };
 
-export const UsageTable = ({ summary, name, label }: Props) => (
-  <Table
-    rows={summary.data}
-    keyOf={({ group }) => group}
-    columns={[{ name, cell: ({ group }) => label(group) }, ...FIGURES.map((column) => ({ ...column, numeric: true }))]}
-  />
-);
+/** A column of names, and columns of figures. */
+export function FigureTable<Row extends UsageRow<object>>(props: Props<Row> & { figures: readonly Column<Row>[] }) {
+  const { rows, name, label, figures } = props;
+  return (
+    <Table
+      rows={rows}
+      keyOf={({ group, key, split }) => `${split} ${key} ${group}`}
+      columns={[{ name, cell: label }, ...figures.map((column) => ({ ...column, numeric: true }))]}
+    />
+  );
+}
+
+export const UsageTable = (props: Props<UsageRow>) => <FigureTable {...props} figures={FIGURES} />;

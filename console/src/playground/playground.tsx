@@ -1,14 +1,17 @@
-import { useState } from "react";
 import { useAdmin } from "../api/hooks.ts";
+import { observable } from "../api/observable.ts";
 import type { Setup } from "../api/types.ts";
 import { useAddress } from "../shell/address.ts";
 import { Field, Form } from "../ui/form.tsx";
 import { Card, Loaded, Page } from "../ui/layout.tsx";
+import { send, stop, useReply } from "./reply.ts";
 import { ReplyCard } from "./reply-card.tsx";
 import { SnippetCard } from "./snippet-card.tsx";
-import { useReply } from "./use-reply.ts";
 
 const DEMO = { executor: "demo/executor", advisor: "demo/advisor", prompt: "How do I speed up a slow query?" };
+
+/** What was typed stays while another page is open. */
+const drafts = observable({ ...DEMO, route: "" });
 
 function modelsIn({ routes, models }: Setup): string[] {
   const routed = routes.flatMap(({ executor, advisors }) => [executor, ...advisors.map(({ model }) => model)]);
@@ -16,14 +19,22 @@ function modelsIn({ routes, models }: Setup): string[] {
 }
 
 function Bench({ setup }: { setup: Setup }) {
-  const asked = useAddress().query.route;
-  const [draft, setDraft] = useState({ ...DEMO, route: setup.routes.find(({ name }) => name === asked)?.name ?? "" });
-  const { reply, send, stop } = useReply();
-  const { route, executor, advisor, prompt } = draft;
-  const choice = route ? { model: route, prompt } : { model: executor.trim(), advisor: advisor.trim(), prompt };
+  const draft = drafts.useValue();
+  const reply = useReply();
+  const { query, hrefWith } = useAddress();
+  const route = setup.routes.find(({ name }) => name === (query.route ?? draft.route))?.name ?? "";
+  // The route is in the address too, where Back finds it. Choosing one adds no step to the history.
+  function chooseRoute(chosen: string) {
+    drafts.set({ ...draft, route: chosen });
+    location.replace(hrefWith({ route: chosen || undefined }));
+  }
+  const { executor, advisor, prompt } = draft;
+  const choice = route
+    ? { model: route, isRoute: true, prompt }
+    : { model: executor.trim(), advisor: advisor.trim(), prompt };
   const bound = (name: keyof typeof draft) => ({
     value: draft[name],
-    onChange: ({ target }: { target: { value: string } }) => setDraft({ ...draft, [name]: target.value }),
+    onChange: ({ target }: { target: { value: string } }) => drafts.set({ ...draft, [name]: target.value }),
   });
   const streaming = reply?.status === "streaming";
   return (
@@ -32,7 +43,7 @@ function Bench({ setup }: { setup: Setup }) {
         <Card title="Request">
           <Form onSubmit={() => send(choice)}>
             <Field label="Route">
-              <select {...bound("route")}>
+              <select value={route} onChange={({ target }) => chooseRoute(target.value)}>
                 <option value="">None: choose a pair</option>
                 {setup.routes.map(({ name }) => (
                   <option key={name}>{name}</option>

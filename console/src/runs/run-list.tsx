@@ -42,7 +42,7 @@ function Filters() {
   const filter = (changed: typeof query) => go(hrefWith({ ...changed, before: undefined }));
   return (
     <div className="row">
-      <Form onSubmit={({ search }) => filter({ search })}>
+      <Form onSubmit={({ search }) => filter({ search: search || undefined })}>
         <input
           key={query.search}
           type="search"
@@ -53,7 +53,12 @@ function Filters() {
           defaultValue={query.search}
         />
       </Form>
-      <Select label="Status" value={query.status} options={STATUSES} onChange={(status) => filter({ status })} />
+      <Select
+        label="Status"
+        value={query.status}
+        options={STATUSES}
+        onChange={(status) => filter({ status: status || undefined })}
+      />
     </div>
   );
 }

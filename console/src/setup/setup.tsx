@@ -4,6 +4,7 @@ import type { Setup } from "../api/types.ts";
 import { dotted, money, plural, spaced } from "../ui/format.ts";
 import { Card, Empty, Facts, Loaded, Page } from "../ui/layout.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { useReload } from "./reload.tsx";
 
 const EXAMPLE = `routes:
   coder:
@@ -26,11 +27,20 @@ const AGENT_COLUMNS: readonly Column<Setup["agents"][number]>[] = [
   { name: "Asks from", cell: ({ approve_from }) => `${approve_from} risk` },
 ];
 
-function RouteCard({ name, executor, fallbacks, advisors, checkpoints, budget }: Setup["routes"][number]) {
-  const { before_tools, stuck, done } = checkpoints ?? {};
+const limitsOf = ({ consultations, usd }: { consultations?: number; usd?: number } = {}) =>
+  dotted(consultations !== undefined && plural(consultations, "consultation"), usd !== undefined && money(usd));
+
+function RouteCard(route: Setup["routes"][number]) {
+  const { name, executor, fallbacks, advisors, checkpoints, handover, subagents, judge, budget } = route;
+  const { before_tools, stuck, every, done } = checkpoints ?? {};
   const advising = advisors.map((each) => (
     <div key={each.name ?? ""} className="legend advisor">
-      {dotted(each.name, each.model, each.max_uses && `at most ${plural(each.max_uses, "use")}`)}
+      {dotted(
+        each.name,
+        each.model,
+        each.fallbacks.length && `falls back on ${each.fallbacks.join(", ")}`,
+        each.max_uses && `at most ${plural(each.max_uses, "use")}`,
+      )}
     </div>
   ));
   return (
@@ -43,51 +53,58 @@ function RouteCard({ name, executor, fallbacks, advisors, checkpoints, budget }:
           Checkpoints: dotted(
             before_tools?.length && `before ${before_tools.join(", ")}`,
             stuck && "when stuck",
+            every && `every ${every} rounds`,
             done && "before finishing",
           ),
-          Budget: dotted(
-            budget?.consultations !== undefined && plural(budget.consultations, "consultation"),
-            budget?.usd !== undefined && money(budget.usd),
-          ),
+          Handover: dotted(handover?.plan_first && "plans first", handover?.take_over && "takes over"),
+          Subagents: subagents,
+          Judge: judge,
+          Budget: limitsOf(budget),
+          "Per task": limitsOf(budget?.per_task),
         }}
       />
     </Card>
   );
 }
 
-export const SetupPage = () => (
-  <Page
-    title="Routes and providers"
-    about="What is in force. To change it, edit the config and send the gateway SIGHUP."
-  >
-    <Loaded from={useAdmin<Setup>("setup", 15_000)}>
-      {({ routes, providers, agents }) => (
-        <>
-          {routes.length ? (
-            <div className="columns">
-              {routes.map((route) => (
-                <RouteCard key={route.name} {...route} />
-              ))}
-            </div>
-          ) : (
-            <Empty icon="routes" title="No routes yet">
-              <p>
-                A route gives an executor and its advisors one model name. Run <code>conferee init</code>, or add one to
-                conferee.yaml:
-              </p>
-              <pre>{EXAMPLE}</pre>
-            </Empty>
-          )}
-          <h2>Providers</h2>
-          <Table rows={providers} columns={PROVIDER_COLUMNS} keyOf={({ name }) => name} />
-          {agents.length > 0 && (
-            <>
-              <h2>Agents</h2>
-              <Table rows={agents} columns={AGENT_COLUMNS} keyOf={({ name }) => name} />
-            </>
-          )}
-        </>
-      )}
-    </Loaded>
-  </Page>
-);
+export function SetupPage() {
+  const reload = useReload();
+  return (
+    <Page
+      title="Routes and providers"
+      about="What is in force. To change it, edit the config file and reload."
+      actions={reload.button}
+    >
+      {reload.outcome}
+      <Loaded from={useAdmin<Setup>("setup", 15_000)}>
+        {({ routes, providers, agents }) => (
+          <>
+            {routes.length ? (
+              <div className="columns">
+                {routes.map((route) => (
+                  <RouteCard key={route.name} {...route} />
+                ))}
+              </div>
+            ) : (
+              <Empty icon="routes" title="No routes yet">
+                <p>
+                  A route gives an executor and its advisors one model name. Run <code>conferee init</code>, or add one
+                  to conferee.yaml:
+                </p>
+                <pre>{EXAMPLE}</pre>
+              </Empty>
+            )}
+            <h2>Providers</h2>
+            <Table rows={providers} columns={PROVIDER_COLUMNS} keyOf={({ name }) => name} />
+            {agents.length > 0 && (
+              <>
+                <h2>Agents</h2>
+                <Table rows={agents} columns={AGENT_COLUMNS} keyOf={({ name }) => name} />
+              </>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

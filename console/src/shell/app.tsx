@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "react";
+import { useLayoutEffect, useRef } from "react";
 import { signOut, useSession } from "../api/session.ts";
 import { Keys } from "../keys/keys.tsx";
 import { Overview } from "../overview/overview.tsx";
@@ -7,6 +7,7 @@ import { RunPage } from "../runs/run-page.tsx";
 import { Runs } from "../runs/runs.tsx";
 import { useWaiting, Waiting } from "../runs/waiting.ts";
 import { SetupPage } from "../setup/setup.tsx";
+import { ConversationPage } from "../turns/conversation-page.tsx";
 import { Conversations } from "../turns/conversations.tsx";
 import { TurnPage } from "../turns/turn-page.tsx";
 import { Turns } from "../turns/turns.tsx";
@@ -27,12 +28,16 @@ const NAVIGATION = [
   { sections: ["routes"], label: "Routes", icon: "routes" },
 ] as const;
 
-function pageAt(section: string, id: string) {
+/** These keep the route and the key that were chosen on one another. */
+const FILTERED: readonly string[] = ["", "turns"];
+
+function pageAt({ section, id, query }: ReturnType<typeof useAddress>) {
   switch (section) {
     case "":
       return <Overview />;
     case "turns":
-      return id ? <TurnPage id={id} /> : <Turns />;
+      if (id) return <TurnPage id={id} />;
+      return query.conversation ? <ConversationPage name={query.conversation} /> : <Turns />;
     case "conversations":
       return <Conversations />;
     case "playground":
@@ -55,12 +60,13 @@ function pageAt(section: string, id: string) {
 }
 
 function Shell() {
-  const { section, id } = useAddress();
+  const address = useAddress();
+  const { section, id, query, hrefTo } = address;
   const waiting = useWaiting();
   const main = useRef<HTMLElement>(null);
-  const place = `${section}/${id}`;
+  const place = `${section}/${id}/${query.conversation}`;
   const lastPlace = useRef(place);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (lastPlace.current === place) return;
     lastPlace.current = place;
     main.current?.focus({ preventScroll: true });
@@ -78,7 +84,7 @@ function Shell() {
             <a
               key={label}
               className="nav-item"
-              href={`#/${sections[0]}`}
+              href={FILTERED.includes(sections[0]) ? hrefTo(sections[0]) : `#/${sections[0]}`}
               aria-current={sections.some((each) => each === section) ? "page" : undefined}
             >
               <Icon name={icon} />
@@ -102,7 +108,7 @@ function Shell() {
       </header>
       <main ref={main} tabIndex={-1}>
         <Waiting value={waiting}>
-          <Guard key={place}>{pageAt(section, id)}</Guard>
+          <Guard key={place}>{pageAt(address)}</Guard>
         </Waiting>
       </main>
     </div>
@@ -110,6 +116,5 @@ function Shell() {
 }
 
 export function App() {
-  const { token, notice } = useSession();
-  return token ? <Shell /> : <SignIn notice={notice} />;
+  return useSession().token ? <Shell /> : <SignIn />;
 }

@@ -1,14 +1,20 @@
-import { signIn } from "../api/session.ts";
+import { endSession, signIn, useSession } from "../api/session.ts";
 import { ActionForm, Field } from "../ui/form.tsx";
+import { Problem } from "../ui/layout.tsx";
 import { Brand } from "./brand.tsx";
 
-export function SignIn({ notice }: { notice?: string }) {
+const STILL_VALID =
+  "This browser has forgotten the session, but the gateway could not be told, so the session is still valid there. Keep this tab open and try again.";
+
+export function SignIn() {
+  const { notice, unended } = useSession();
   return (
     <main className="sign-in">
       <title>Sign in · Conferee</title>
       <Brand />
       <div className="card padded stack">
         <h1>Sign in</h1>
+        <Problem retry={endSession}>{unended?.failed ? STILL_VALID : undefined}</Problem>
         <p className="muted">
           Run <code>conferee console</code> where the gateway runs, and open the link that it prints. Or paste the admin
           token.

@@ -16,7 +16,8 @@ export type Attempt = {
 
 type Recorded = IterationRecord | FailureRecord;
 
-const same = (a: Recorded, b: Recorded) => a.type === b.type && a.model === b.model && a.started_at === b.started_at;
+const same = (a: Recorded, b: Recorded) =>
+  a.type === b.type && a.model === b.model && a.started_at === b.started_at && a.consultation === b.consultation;
 
 function attemptsOf({ created_at, iterations, failed_attempts }: TurnRecord): Attempt[] {
   const paid = iterations.map((billed) => ({
@@ -37,26 +38,17 @@ function attemptsOf({ created_at, iterations, failed_attempts }: TurnRecord): At
 }
 
 /**
- * A turn's attempts in order. The ledger lists consultations as they ended, without saying which attempts were theirs,
- * so each is put with an attempt only where there is no doubt. The rest are `unplaced`.
+ * A turn's attempts in order, each consultation with its last attempt. One is `unplaced` if no model was asked, or if
+ * the ledger doesn't say which attempts were its own.
  */
 export function timelineOf(turn: TurnRecord): { attempts: Attempt[]; unplaced: ConsultationRecord[] } {
   const attempts = attemptsOf(turn);
-  const asked = turn.consultations.filter(({ dispatched }) => dispatched);
-  for (const consultation of asked) {
-    const { model, status } = consultation;
-    const alike = asked.filter((each) => each.model === model && each.status === status);
-    const fitting = attempts
-      .filter(
-        (attempt) => attempt.role === "advisor" && attempt.model === model && !attempt.failure === (status === "ok"),
-      )
-      .sort((a, b) => a.end - b.end);
-    const last = alike.length === 1 ? fitting.at(-1) : undefined;
-    const attempt = fitting.length === alike.length ? fitting[alike.indexOf(consultation)] : last;
-    if (attempt) attempt.consultation = consultation;
+  const unplaced: ConsultationRecord[] = [];
+  for (const consultation of turn.consultations) {
+    const { id } = consultation;
+    const last = attempts.findLast(({ billed, failure }) => id && (billed ?? failure)?.consultation === id);
+    if (last) last.consultation = consultation;
+    else unplaced.push(consultation);
   }
-  return {
-    attempts,
-    unplaced: turn.consultations.filter((each) => !attempts.some((attempt) => attempt.consultation === each)),
-  };
+  return { attempts, unplaced };
 }

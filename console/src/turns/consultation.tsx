@@ -1,23 +1,18 @@
 import type { ConsultationRecord } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
 import { dotted, money, spaced } from "../ui/format.ts";
-import { Prose } from "../ui/text.tsx";
-
-const TRIGGERS: Record<ConsultationRecord["trigger"], string> = {
-  executor: "The executor asked",
-  forced: "Forced by tool_choice",
-  before_tools: "Checkpoint before a tool",
-  stuck: "Checkpoint when stuck",
-  done: "Checkpoint before finishing",
-};
+import { Exact, Prose } from "../ui/text.tsx";
+import { questionOf, triggerName } from "./triggers.ts";
 
 export function Consultation({ record }: { record: ConsultationRecord }) {
-  const { name, trigger, verdict, shortened, fee_usd, dispatched, question, advice, error, cause } = record;
+  const { name, trigger, verdict, shortened, fee_usd, dispatched, checkpoint, calls, advice, error, cause } = record;
+  const question = questionOf(record);
   return (
-    <div className={`passage stack tight ${error ? "bad" : "advisor"}`}>
+    <div className={`passage stack tight ${error && dispatched ? "bad" : "advisor"}`}>
       <div className="row tight muted small">
         {dotted(
-          TRIGGERS[trigger],
+          triggerName(trigger),
+          checkpoint,
           name,
           shortened && "transcript shortened",
           fee_usd && `${money(fee_usd)} fee`,
@@ -29,6 +24,16 @@ export function Consultation({ record }: { record: ConsultationRecord }) {
         <div>
           <h3>Question</h3>
           <Prose>{question}</Prose>
+        </div>
+      )}
+      {calls && (
+        <div className="stack tight">
+          <h3>{calls.length === 1 ? "About this call" : "About these calls"}</h3>
+          {calls.map((call) => (
+            <div key={call.id} className="result">
+              <Exact>{`${call.name} ${call.arguments}`}</Exact>
+            </div>
+          ))}
         </div>
       )}
       <div>

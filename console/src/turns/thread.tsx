@@ -1,8 +1,8 @@
 import type { TurnRecord } from "../api/types.ts";
-import { Badge } from "../ui/badge.tsx";
 import { dotted, duration, money } from "../ui/format.ts";
 import { Card } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
+import { OutcomeBadges } from "./outcome.tsx";
 import { Timeline } from "./timeline.tsx";
 
 /** A conversation's turns, each with its timeline. */
@@ -20,7 +20,7 @@ export const Thread = ({ turns }: { turns: readonly TurnRecord[] }) =>
       actions={
         <>
           <a href={`#/turns/${turn.id}`}>Open the turn</a>
-          <Badge of={turn.status} />
+          <OutcomeBadges turn={turn} />
         </>
       }
     >

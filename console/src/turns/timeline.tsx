@@ -13,18 +13,22 @@ const tokensOf = (billed: IterationRecord) =>
     billed.estimated && "estimated",
   );
 
+const HANDOVERS = { plan_first: "to plan", take_over: "to finish the task" };
+
 function titleOf(attempt: Attempt, attempts: readonly Attempt[]): string {
   if (attempt.consultation) return "Consultation";
-  if (attempt.failure) return "Failed attempt";
+  if (attempt.failure) return attempt.failure.code === "aborted" ? "Stopped attempt" : "Failed attempt";
   if (attempt.role === "advisor") return "Advisor's reply";
-  return `Round ${attempts.filter(({ role, failure }) => role === "executor" && !failure).indexOf(attempt) + 1}`;
+  const round = attempts.filter(({ role, failure }) => role === "executor" && !failure).indexOf(attempt) + 1;
+  const handover = attempt.billed?.handover;
+  return `Round ${round}${handover ? `, handed over ${HANDOVERS[handover]}` : ""}`;
 }
 
 function AttemptItem({ attempt, title, span }: { attempt: Attempt; title: string; span: number }) {
   const { role, model, start, end, billed, failure, consultation } = attempt;
   const share = (ms: number) => `${(100 * ms) / span}%`;
   return (
-    <li className={failure ? "bad" : role}>
+    <li className={failure ? "bad" : billed?.handover ? "advisor" : role}>
       <div className="heading">
         <span>
           <strong>{title}</strong> <span className="muted">{model}</span>

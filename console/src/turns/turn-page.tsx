@@ -1,37 +1,36 @@
 import { useAdmin } from "../api/hooks.ts";
 import { withQuery } from "../api/request.ts";
-import type { TurnRecord } from "../api/types.ts";
-import { Badge } from "../ui/badge.tsx";
+import type { ListedTurn } from "../api/types.ts";
 import { duration, money, spaced } from "../ui/format.ts";
-import { Card, Facts, Loaded, Page, Problem } from "../ui/layout.tsx";
+import { Card, Facts, Loaded, Page } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { Json, Points } from "../ui/text.tsx";
-import { conversationLink } from "./conversations.tsx";
+import { ConversationLink } from "./conversations.tsx";
+import { OutcomeBadges, OutcomeNotices } from "./outcome.tsx";
 import { Timeline } from "./timeline.tsx";
 
-const Details = ({ turn }: { turn: TurnRecord }) => (
+const Details = ({ turn }: { turn: ListedTurn }) => (
   <Card title="Details">
     <Facts
       of={{
-        Status: <Badge of={turn.status} />,
+        Status: <OutcomeBadges turn={turn} />,
+        "Stop reason": turn.stop && spaced(turn.stop),
         Started: <Moment at={turn.created_at} />,
         Took: duration(turn.latency_ms),
         Cost: money(turn.cost_usd, turn.cost_complete),
         "Advisor alone": turn.advisor_only_cost_usd !== undefined && `about ${money(turn.advisor_only_cost_usd)}`,
+        Split: turn.split && `${turn.split.route}, on the arm ${turn.split.arm}`,
         Route: turn.route,
         Executor: turn.executor,
         Dialect: turn.api,
-        Key: turn.key && (
-          <a className="id" href={withQuery("#/turns", { key: turn.key })}>
-            {turn.key}
-          </a>
-        ),
-        Conversation: turn.conversation && conversationLink(turn.conversation),
+        Key: turn.key && <a href={withQuery("#/turns", { key: turn.key })}>{turn.key_name ?? turn.key}</a>,
+        Conversation: turn.conversation && <ConversationLink name={turn.conversation} owner={turn.key} />,
         "Replies restored": turn.restored,
         "Not restored": turn.restore_misses,
       }}
     />
     <Points title="Warnings" items={turn.warnings} />
+    <Points title="Mended in the model's reply" items={turn.mended?.map(spaced)} />
     <Points title="Dropped in translation" items={turn.dropped} />
   </Card>
 );
@@ -39,13 +38,10 @@ const Details = ({ turn }: { turn: TurnRecord }) => (
 export function TurnPage({ id }: { id: string }) {
   return (
     <Page title="Turn" about={<span className="id">{id}</span>}>
-      <Loaded from={useAdmin<TurnRecord>(`turns/${id}`)}>
+      <Loaded from={useAdmin<ListedTurn>(`turns/${id}`)}>
         {(turn) => (
           <>
-            <Problem>
-              {turn.error &&
-                `${turn.error.message ?? "The message was not stored, or has expired."} (${spaced(turn.error.code)}, ${turn.error.status})`}
-            </Problem>
+            <OutcomeNotices turn={turn} />
             <div className="with-aside">
               <Card title="Timeline">
                 <Timeline turn={turn} />

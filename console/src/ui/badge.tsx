@@ -2,8 +2,23 @@ import { spaced } from "./format.ts";
 
 const TONES = {
   good: ["ok", "completed", "approved", "approve", "done", "succeeded"],
-  bad: ["error", "failed", "denied", "rejected", "high", "critical", "unsuccessful"],
-  warn: ["needs_approval", "needs_input", "needs_results", "paused", "pending", "revise", "medium", "irreversible"],
+  bad: ["error", "failed", "denied", "rejected", "high", "critical", "unsuccessful", "expired"],
+  warn: [
+    "needs_approval",
+    "needs_input",
+    "needs_results",
+    "paused",
+    "pending",
+    "revise",
+    "medium",
+    "irreversible",
+    "paused",
+    "needs_results",
+    "fallback",
+    "refused",
+    "cut_off",
+    "empty",
+  ],
   busy: ["planning", "running", "tried"],
 };
 

@@ -1,11 +1,14 @@
-import { cloneElement, type ReactElement, type ReactNode, useId, useState } from "react";
+import { cloneElement, type ReactElement, type ReactNode, type Ref, useId, useRef, useState } from "react";
 import { useAction } from "../api/hooks.ts";
 import { Problem } from "./layout.tsx";
 
 export type Values = Record<string, string | undefined>;
 
-export const Form = ({ onSubmit, children }: { onSubmit: (values: Values) => unknown; children: ReactNode }) => (
+type FormProps = { onSubmit: (values: Values) => unknown; children: ReactNode; ref?: Ref<HTMLFormElement> };
+
+export const Form = ({ onSubmit, children, ref }: FormProps) => (
   <form
+    ref={ref}
     className="stack"
     onSubmit={(event) => {
       event.preventDefault();
@@ -19,19 +22,38 @@ export const Form = ({ onSubmit, children }: { onSubmit: (values: Values) => unk
   </form>
 );
 
-type Acting = { button: string; action: (values: Values) => Promise<unknown>; notice?: string; children: ReactNode };
+type ActionFormProps = {
+  button: string;
+  action: (values: Values) => Promise<unknown>;
+  notice?: string;
+  onCancel?: () => void;
+  children: ReactNode;
+};
+
+/** The API names the field that it refuses, and a person knows that field by the label of the input of that name. */
+function withLabel(message: string, field: string, form: HTMLFormElement | null): string {
+  const input = form?.elements.namedItem(field.replace(/\..*/, "")) as HTMLInputElement | null;
+  const label = input?.labels?.[0]?.textContent?.trim();
+  return label && message.startsWith(field) ? label + message.slice(field.length) : message;
+}
 
 /** A form that does one thing at a time, and says why if that fails. Until then it shows `notice`. */
-export function ActionForm({ button, action, notice, children }: Acting) {
-  const { act, busy, error = notice } = useAction();
+export function ActionForm({ button, action, notice, onCancel, children }: ActionFormProps) {
+  const { act, busy, error = notice, field } = useAction();
+  const form = useRef<HTMLFormElement>(null);
   return (
-    <Form onSubmit={(values) => act(() => action(values))}>
+    <Form ref={form} onSubmit={(values) => act(() => action(values))}>
       {children}
-      <Problem>{error}</Problem>
+      <Problem>{error && field ? withLabel(error, field, form.current) : error}</Problem>
       <div className="row buttons">
         <button type="submit" className="button primary" aria-disabled={busy}>
           {button}
         </button>
+        {onCancel && (
+          <button type="button" className="button" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
       </div>
     </Form>
   );
@@ -58,8 +80,8 @@ type Choosing = {
   onChange: (value: string) => void;
 };
 
-export const Select = ({ label, value = "", options, onChange }: Choosing) => (
-  <select aria-label={label} value={value} onChange={(event) => onChange(event.target.value)}>
+export const Select = ({ label, value = "", options, onChange, className }: Choosing & { className?: string }) => (
+  <select aria-label={label} className={className} value={value} onChange={(event) => onChange(event.target.value)}>
     {options.map(([option, text]) => (
       <option key={option} value={option}>
         {text}

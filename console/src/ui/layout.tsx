@@ -52,9 +52,23 @@ export const Problem = ({ children, retry }: { children?: string; retry?: () => 
     </div>
   );
 
+/** Something that went less well than it looks. Nothing, unless there is a message. */
+export const Warning = ({ children }: { children?: ReactNode }) =>
+  children && (
+    <div className="notice warn" role="note">
+      <span>{children}</span>
+    </div>
+  );
+
+export const Placeholder = () => (
+  <div className="loading muted" role="status">
+    Loading…
+  </div>
+);
+
 export function Loaded<Data>({ from, children }: { from: Loading<Data>; children: (data: Data) => ReactNode }) {
   const { data, error } = from;
-  if (data === undefined && !error) return <div className="loading" role="status" aria-label="Loading" />;
+  if (data === undefined && !error) return <Placeholder />;
   return (
     <>
       <Problem retry={refresh}>{error}</Problem>

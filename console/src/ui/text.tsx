@@ -32,6 +32,15 @@ export const Prose = ({ children }: { children: string }) => (
   </span>
 );
 
+/** It wraps after its provider, before it breaks anywhere else. */
+export const ModelName = ({ children }: { children: string }) =>
+  children.split(/(?<=\/)/).map((part, index) => (
+    <span key={index} className={part.length > 20 ? "name" : undefined}>
+      {part}
+      <wbr />
+    </span>
+  ));
+
 /** Nothing, unless there are items. */
 export const Points = ({ title, items }: { title: string; items?: readonly string[] | null }) =>
   Boolean(items?.length) && (
