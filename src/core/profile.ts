@@ -36,7 +36,7 @@ export const profileSchema = z
     /** The effort levels that it takes; `none` means that thinking can be turned off. Empty: it doesn't think. */
     efforts: z.array(z.enum(EFFORTS)),
     thinks_by_default: z.boolean(),
-    /** Messages: the way of asking for thinking that it takes. */
+    /** Messages and Gemini: the way of asking for thinking that it takes. */
     thinking: z.enum(["adaptive", "budget", "either"]),
     /** Messages: whether it takes the thinking type `between_tools`. */
     thinks_between_tools: z.boolean(),
@@ -72,7 +72,7 @@ export const profileSchema = z
     max_tokens_field: z.enum(["max_tokens", "max_completion_tokens"]),
     /** Chat: beside tools, every assistant message must carry `reasoning_content`. */
     replay_reasoning: z.boolean(),
-    /** Chat: the thought signature to put on calls that have none. */
+    /** Chat and Gemini: the thought signature to put on calls that have none. */
     call_signature: z.string(),
     /** Chat and Responses: how a cache mark is written, if at all. */
     cache_marks: z.enum(["cache_control", "prompt_cache_breakpoint"]),
@@ -88,6 +88,10 @@ export const profileSchema = z
     reasoning_object: z.boolean(),
     /** Responses: false if it refuses to summarise its reasoning. */
     reasoning_summaries: z.boolean(),
+    /** Whether its provider can search the web for it. Left out, only a client of the same dialect may ask. */
+    web_search: z.boolean(),
+    /** Gemini: false if it can't search, or keep to a format, beside function tools. */
+    combines_tools: z.boolean(),
     /** Laid over every request's body, in the provider's own dialect. */
     extra_body: extraBodySchema,
   })

@@ -1,6 +1,7 @@
 import type { AdvisorParameters, AdvisorType, Effort } from "./advisors.ts";
 import type { JsonObject } from "./json.ts";
 import type { CacheMark, Message, ToolName } from "./transcript.ts";
+import type { WebSearchOptions } from "./web-search.ts";
 import type { Wired } from "./wire.ts";
 
 export type FunctionTool = Wired &
@@ -19,7 +20,7 @@ export type FunctionTool = Wired &
   };
 
 /** A tool that the provider defines, such as web search. */
-type HostedTool = Wired & { readonly kind: "hosted"; readonly name: string };
+type HostedTool = Wired & { readonly kind: "hosted"; readonly name: string; readonly search?: WebSearchOptions };
 
 export type AdvisorTool = Wired & {
   readonly kind: "advisor";
@@ -94,6 +95,8 @@ export type ModelRequest = Wired & {
 
 export const isFunction = (tool: Tool): tool is FunctionTool => tool.kind === "function";
 export const isAdvisor = (tool: Tool): tool is AdvisorTool => tool.kind === "advisor";
+export const isWebSearch = (tool: Tool): tool is HostedTool & { readonly search: WebSearchOptions } =>
+  tool.kind === "hosted" && tool.search !== undefined;
 
 export const isForced = (choice: ToolChoice | undefined): boolean =>
   choice?.mode === "required" || choice?.mode === "tool";

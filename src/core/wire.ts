@@ -1,6 +1,6 @@
 import type { JsonObject } from "./json.ts";
 
-export const DIALECTS = ["messages", "chat", "responses"] as const;
+export const DIALECTS = ["messages", "chat", "responses", "gemini"] as const;
 export type DialectName = (typeof DIALECTS)[number];
 
 /** The JSON that a value was read from. Written in the same dialect, the value keeps the fields we don't read. */

@@ -4,6 +4,8 @@ import type { JsonObject } from "../core/json.ts";
 import type { Profile } from "../core/profile.ts";
 import type { Headers, ModelRequest } from "../core/request.ts";
 import type { Safeguards } from "../core/safeguards.ts";
+import type { Part } from "../core/transcript.ts";
+import type { WebSearch, WebSearchOptions } from "../core/web-search.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { PartStream } from "./part-stream.ts";
 
@@ -77,6 +79,8 @@ export type ClientDialect = {
   writeReply(reply: Reply, context: ReplyContext): JsonObject;
   writeStream(context: ReplyContext): StreamWriter;
   writeFault(fault: Fault): JsonObject;
+  /** The parts that show a search which a provider of another dialect ran. */
+  showSearch?(search: WebSearch): Part[];
 };
 
 /** What a provider's API can carry. Preparing a request rewords or drops the rest. */
@@ -99,6 +103,10 @@ export type Carries = {
   readonly strictSchemas: "anthropic" | "openai" | undefined;
   /** Anthropic's advisor tool, if the provider runs it. */
   readonly advisorTool: boolean;
+  /** Any JSON Schema for a tool, even for a model whose profile asks for plain ones. */
+  readonly fullSchemas?: boolean;
+  /** Fields of other dialects' requests that only this one has a form for. */
+  readonly fields?: readonly string[];
 };
 
 /** The model that a request's settings are being fitted to. */
@@ -116,6 +124,14 @@ export type KeepBetasResult = {
   readonly canDefer: boolean;
 };
 
+/** A provider's own web search, as it is offered to clients of other dialects. */
+export type UpstreamWebSearch = {
+  /** Whether it can honour these options' filters. */
+  takes(options: WebSearchOptions): boolean;
+  /** Gives a function that takes one reply's events in order, and returns each search that they report. */
+  reader(): (event: ReplyEvent) => WebSearch | undefined;
+};
+
 /** A wire format that we speak to providers. Its readers throw a Fault on what they can't read. */
 export type UpstreamDialect = {
   readonly name: DialectName;
@@ -123,6 +139,7 @@ export type UpstreamDialect = {
   /** The header that takes an API key. */
   readonly keyHeader: string;
   readonly framing: Framing;
+  readonly webSearch?: UpstreamWebSearch;
   /** Some of its servers report a reply that the output cap cut short as complete. */
   readonly hidesTruncation?: boolean;
   /** The provider's own token counter, where the API has one. `body` is given the whole request's. */

@@ -2,6 +2,7 @@ import type { Headers } from "../core/request.ts";
 import type { DialectName, Wired } from "../core/wire.ts";
 import { chatClient, chatUpstream } from "./chat/index.ts";
 import type { ClientDialect, UpstreamDialect } from "./dialect.ts";
+import { geminiUpstream } from "./gemini/index.ts";
 import { messagesClient, messagesUpstream } from "./messages/index.ts";
 import { responsesClient, responsesUpstream } from "./responses/index.ts";
 
@@ -12,6 +13,7 @@ export const upstreamDialects: Readonly<Record<DialectName, UpstreamDialect>> = 
   messages: messagesUpstream,
   chat: chatUpstream,
   responses: responsesUpstream,
+  gemini: geminiUpstream,
 };
 
 /** The dialect of the client that sent this request, message or part. Undefined for one of our own making. */

@@ -9,6 +9,12 @@ export type Preset = {
   readonly dialect: DialectName;
   /** A second dialect that it serves, which spares a client that speaks it any translation. */
   readonly alsoSpeaks?: DialectName;
+  /** Models that it serves in another dialect. */
+  readonly otherModels?: { readonly names: RegExp; readonly dialect: DialectName };
+  /** Its imitation of another API. A configured `base_url` is taken to speak that, unless it matches `unlessAt`. */
+  readonly compatible?: { readonly dialect: DialectName; readonly baseUrl: string; readonly unlessAt: RegExp };
+  /** It can search the web for its models, when it is asked in its own dialect. */
+  readonly webSearch?: boolean;
   /** It is on when any of these is set. */
   readonly variables: readonly string[];
   /** A variable that must be set as well. */
@@ -17,7 +23,7 @@ export type Preset = {
   /** The header that takes the key, if not the dialect's usual one. */
   readonly keyHeader?: string;
   baseUrl(env: Environment, region?: string): string | undefined;
-  /** For Claude on a cloud, which has its own addresses and credentials. */
+  /** For a cloud, which has its own addresses and credentials. */
   readonly cloud?: "bedrock" | "vertex";
   region?(env: Environment): string | undefined;
   /** Top-level request fields that it rejects, and that the answer doesn't depend on. */
@@ -100,6 +106,8 @@ const CLOUD_CLAUDE = {
   profile: { system_messages: false },
 } as const;
 
+const GOOGLE_AI = "https://generativelanguage.googleapis.com/v1beta";
+
 export const PRESETS: Readonly<Record<string, Preset>> = {
   anthropic: {
     dialect: "messages",
@@ -108,6 +116,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseUrl: (env) => under(env.ANTHROPIC_BASE_URL || "https://api.anthropic.com", "/v1"),
     claims: /^claude-/,
     nativeAdvisor: true,
+    webSearch: true,
     prices: "anthropic",
   },
   openai: {
@@ -117,6 +126,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariable: "OPENAI_API_KEY",
     baseUrl: (env) => env.OPENAI_BASE_URL || "https://api.openai.com/v1",
     claims: /^(gpt-|o\d)/,
+    webSearch: true,
     prices: "openai",
     profile: { max_tokens_field: "max_completion_tokens" },
   },
@@ -128,12 +138,16 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariable: "AZURE_OPENAI_API_KEY",
     keyHeader: "api-key",
     baseUrl: (env) => under(env.AZURE_OPENAI_ENDPOINT, "/openai/v1"),
+    webSearch: true,
     prices: "azure",
     telemetryName: "azure.ai.openai",
     profile: { max_tokens_field: "max_completion_tokens" },
   },
   gemini: {
-    ...hosted("GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta/openai", "google"),
+    ...hosted("GEMINI_API_KEY", GOOGLE_AI, "google"),
+    dialect: "gemini",
+    compatible: { dialect: "chat", baseUrl: `${GOOGLE_AI}/openai`, unlessAt: /\/v1(alpha|beta)\/*(\?|$)/ },
+    webSearch: true,
     claims: /^gemini-/,
     telemetryName: "gcp.gemini",
     omit: ["store"],
@@ -147,22 +161,29 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     // A profile or a role has a region of its own, and a guess could send prompts out of it.
     region: (env) => env.AWS_REGION || env.AWS_DEFAULT_REGION || (env.AWS_BEARER_TOKEN_BEDROCK && "us-east-1"),
     baseUrl: (env, region) => env.ANTHROPIC_BEDROCK_BASE_URL || `https://bedrock-runtime.${region}.amazonaws.com`,
+    profile: { ...CLOUD_CLAUDE.profile, web_search: false },
     prices: "aws",
     telemetryName: "aws.bedrock",
   },
   vertex: {
     ...CLOUD_CLAUDE,
     cloud: "vertex",
+    otherModels: { names: /^gemini-/, dialect: "gemini" },
+    betas: [...CLOUD_BETAS, "web-search"],
+    webSearch: true,
     variables: ["ANTHROPIC_VERTEX_PROJECT_ID"],
     region: (env) => env.CLOUD_ML_REGION || "global",
     baseUrl: (env, region) => env.ANTHROPIC_VERTEX_BASE_URL || `https://${vertexHost(region)}/v1`,
     prices: "google",
     telemetryName: "gcp.vertex_ai",
   },
-  openrouter: hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", {
-    thinks_with_tools: true,
-    reasoning_object: true,
-  }),
+  openrouter: {
+    ...hosted("OPENROUTER_API_KEY", "https://openrouter.ai/api/v1", "openrouter", {
+      thinks_with_tools: true,
+      reasoning_object: true,
+    }),
+    webSearch: true,
+  },
   deepseek: hosted("DEEPSEEK_API_KEY", "https://api.deepseek.com", "deepseek", {
     max_tokens_field: "max_tokens",
     thinking_switch: true,

@@ -110,6 +110,9 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
   ],
   [/^gemini-(?![12])/, { call_signature: SKIP_SIGNATURE }],
   [/^gemini-(3-flash|3\.1-flash-lite|3\.[56]-flash)/, { efforts: ["minimal", "low", "medium", "high"] }],
+  [/^gemini-3-pro/, { efforts: ["low", "high"] }],
+  [/^gemini-[12]/, { combines_tools: false, efforts: [], thinks_by_default: false }],
+  [/^gemini-2\.5/, { thinking: "budget", efforts: ["low", "medium", "high"], thinks_by_default: true }],
   [/^gemini-2\.5-flash/, { efforts: ["none", "minimal", "low", "medium", "high"] }],
 
   [

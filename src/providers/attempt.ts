@@ -29,7 +29,7 @@ export async function attempt(
   { signal, writer }: Pick<SendOptions, "signal" | "writer">,
   sink: Sink,
 ): Promise<AttemptResult> {
-  const { request, dialect, tools, stops } = prepared;
+  const { request, dialect, tools, searches, stops } = prepared;
   const watcher = stops?.length ? new StopWatcher(stops) : undefined;
   const at = Date.now();
   const parts: Part[] = [];
@@ -43,12 +43,14 @@ export async function attempt(
       { request, dialect, profile: target.profile, signal, writer, onSent },
       (sent) => {
         const mended = mender.mend(sent);
-        const events = tools.toClient(watcher?.cut(mended) ?? mended);
+        const restored = tools.toClient(watcher?.cut(mended) ?? mended);
+        const events = searches?.toClient(restored) ?? restored;
         collect(events, parts);
         return sink(events);
       },
     );
-    const { usage, stop: ownStop } = mender.end(ending, parts);
+    const { usage: tokens, stop: ownStop } = mender.end(ending, parts);
+    const usage = searches?.counted(tokens) ?? tokens;
     // Calls that came before a stop sequence still need their results.
     const stopSequence = parts.some(isCall) ? undefined : watcher?.met;
     const stop = watcher?.met ? (stopSequence ? "stop_sequence" : "tools") : ownStop;

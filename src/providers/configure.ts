@@ -66,10 +66,10 @@ export function configureProviders(
 
 function configure(sources: Sources, network: Network): Provider {
   const { name, config, preset, env } = sources;
-  const dialect = config.dialect ?? preset?.dialect;
+  const dialect = config.dialect ?? dialectAt(config.base_url, preset);
   if (!dialect) throw invalid(`providers.${name}.dialect`, `required: one of ${DIALECTS.join(", ")}`);
   const region = config.region ?? preset?.region?.(env);
-  const baseUrl = config.base_url ?? preset?.baseUrl(env, region);
+  const baseUrl = config.base_url ?? baseUrlOf(sources, dialect, region);
   if (!baseUrl || !/^https?:/i.test(baseUrl) || !URL.canParse(baseUrl)) {
     throw invalid(`providers.${name}.base_url`, "required: an http or https URL");
   }
@@ -89,15 +89,28 @@ function configure(sources: Sources, network: Network): Provider {
     dialect,
     baseUrl,
     alsoSpeaks: config.dialect ? undefined : preset?.alsoSpeaks,
+    otherModels: preset?.otherModels,
     nativeAdvisor: upstreamDialects[dialect].carries.advisorTool && (config.native_advisor ?? preset?.nativeAdvisor),
     prices: preset?.prices,
     telemetryName: preset?.telemetryName,
-    profile: { ...preset?.profile, ...config.profile },
+    profile: {
+      ...(preset?.webSearch && dialect === preset.dialect && { web_search: true }),
+      ...preset?.profile,
+      ...config.profile,
+    },
     strictness,
     send: preset?.cutsPrompts ? detectCutPrompts(send) : send,
     countTokens,
   };
 }
+
+function dialectAt(baseUrl: string | undefined, preset: Preset | undefined): DialectName | undefined {
+  const { compatible, dialect } = preset ?? {};
+  return baseUrl && compatible && !compatible.unlessAt.test(baseUrl) ? compatible.dialect : dialect;
+}
+
+const baseUrlOf = ({ preset, env }: Sources, dialect: DialectName, region: string | undefined) =>
+  preset?.compatible?.dialect === dialect ? preset.compatible.baseUrl : preset?.baseUrl(env, region);
 
 function headersOf({ config, preset }: Sources, dialect: DialectName, key: string | undefined): Record<string, string> {
   const keyHeader = preset?.keyHeader ?? upstreamDialects[dialect].keyHeader;
@@ -117,7 +130,8 @@ function transportOf({ name, config, preset, env }: Sources, endpoint: ProviderA
     refuse("region", "only bedrock and vertex take a region");
     return plainTransport(endpoint);
   }
-  if (config.dialect !== preset.dialect) refuse("dialect", `${preset.cloud} serves Claude, on ${preset.dialect} only`);
+  if (config.dialect !== preset.dialect && config.dialect !== preset.otherModels?.dialect)
+    refuse("dialect", `${preset.cloud} serves Claude, on ${preset.dialect} only`);
   if (!region) throw invalid(`providers.${name}.region`, "required, unless AWS_REGION is set");
   if (preset.cloud === "bedrock") return bedrockTransport(endpoint, region, env);
   const project = config.project ?? (env.ANTHROPIC_VERTEX_PROJECT_ID || env.GOOGLE_CLOUD_PROJECT);

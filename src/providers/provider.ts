@@ -3,6 +3,7 @@ import type { Profile } from "../core/profile.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { UpstreamDialect } from "../dialects/dialect.ts";
+import type { Preset } from "../models/presets.ts";
 import type { Listing } from "../models/prices.ts";
 import type { JsonWriter } from "../reuse/json-writer.ts";
 import type { Strictness } from "./prepare/strip-unsupported.ts";
@@ -23,6 +24,7 @@ export type Provider = {
   readonly name: string;
   readonly dialect: DialectName;
   readonly alsoSpeaks?: DialectName;
+  readonly otherModels?: Preset["otherModels"];
   readonly baseUrl?: string;
   /** Whether it runs Anthropic's advisor tool itself. */
   readonly nativeAdvisor?: boolean;

@@ -13,7 +13,7 @@ export type ScriptedPart =
   | { readonly thought: string }
   /** A tool call. A string `input` is sent as it is, valid or not. */
   | { readonly call: string; readonly input?: unknown; readonly id?: string }
-  /** A Messages block or a Responses item, sent as it is. */
+  /** A Messages block, a Responses item or a Gemini part, sent as it is. */
   | { readonly raw: JsonObject };
 
 export type ScriptedReply = {
@@ -45,26 +45,43 @@ export const asReply = (scripted: Scripted): ScriptedReply =>
 
 const freshId = (prefix: string) => `${prefix}_${randomUUID().slice(24)}`;
 
+/** How a provider of each dialect names a call, and seals a thought or a call. */
+type Marks = {
+  readonly callPrefix: string;
+  thought(text: string, seal: string): JsonObject;
+  call?(seal: string): JsonObject;
+};
+
+const MARKS: Record<DialectName, Marks> = {
+  messages: { callPrefix: "toolu", thought: (thinking, signature) => ({ type: "thinking", thinking, signature }) },
+  chat: { callPrefix: "call", thought: () => ({ field: "reasoning_content" }) },
+  responses: {
+    callPrefix: "call",
+    thought: (text, encrypted_content) => ({
+      type: "reasoning",
+      id: freshId("rs"),
+      summary: [{ type: "summary_text", text }],
+      encrypted_content,
+    }),
+  },
+  gemini: {
+    callPrefix: "call",
+    thought: (_, thoughtSignature) => ({ thoughtSignature }),
+    call: (thoughtSignature) => ({ thoughtSignature }),
+  },
+};
+
 function partOf(part: ScriptedPart, dialect: DialectName, issuer: string): Part {
+  const marks = MARKS[dialect];
   if (typeof part === "string") return text(part);
   if ("raw" in part) return { kind: "opaque", label: "raw", wire: { dialect, json: part.raw } };
   if ("call" in part) {
-    const { call: name, input = {}, id = freshId(dialect === "messages" ? "toolu" : "call") } = part;
-    return { kind: "call", id, name, arguments: typeof input === "string" ? input : JSON.stringify(input) };
+    const { call: name, input = {}, id = freshId(marks.callPrefix) } = part;
+    const wire = marks.call && { dialect, json: marks.call(sealOf(issuer, name)) };
+    return { kind: "call", id, name, arguments: typeof input === "string" ? input : JSON.stringify(input), wire };
   }
   const { thought } = part;
-  const seal = sealOf(issuer, thought);
-  const json = {
-    messages: { type: "thinking", thinking: thought, signature: seal },
-    chat: { field: "reasoning_content" },
-    responses: {
-      type: "reasoning",
-      id: freshId("rs"),
-      summary: [{ type: "summary_text", text: thought }],
-      encrypted_content: seal,
-    },
-  }[dialect];
-  return { kind: "reasoning", text: thought, wire: { dialect, json } };
+  return { kind: "reasoning", text: thought, wire: { dialect, json: marks.thought(thought, sealOf(issuer, thought)) } };
 }
 
 export function render(scripted: ScriptedReply, dialect: DialectName, issuer: string, input: number): Reply {

@@ -2,13 +2,29 @@
 import { digest } from "../core/ids.ts";
 import { objectOf } from "../core/json.ts";
 import { isFunction, type ModelRequest } from "../core/request.ts";
-import type { Part } from "../core/transcript.ts";
+import { isCall, isResult } from "../core/transcript.ts";
 import type { DialectName } from "../core/wire.ts";
+import { SKIP_SIGNATURE } from "../models/profiles.ts";
 
 /** The signature or encrypted content that a provider of this name gives a thought. */
 export const sealOf = (issuer: string, thought: string): string => `sealed_${digest(`${issuer} ${thought}`)}`;
 
-const ID = { messages: /^[\w-]+$/, chat: /^.{1,40}$/, responses: /^.{1,64}$/ };
+type Rules = { readonly callId: RegExp; own(request: ModelRequest, issuer: string): Generator<string> };
+
+const RULES: Record<DialectName, Rules> = {
+  messages: { callId: /^[\w-]+$/, own: brokenOnMessages },
+  chat: { callId: /^.{1,40}$/, own: brokenOnChat },
+  responses: {
+    callId: /^.{1,64}$/,
+    *own(request, issuer) {
+      yield* forgedThinking(request, issuer);
+      yield* brokenOnChat(request);
+    },
+  },
+  gemini: { callId: /./, own: brokenOnGemini },
+};
+
+const partsOf = ({ messages }: ModelRequest) => messages.flatMap((message) => message.parts);
 
 export function* broken(request: ModelRequest, dialect: DialectName, issuer: string): Generator<string> {
   const body = request.wire?.json ?? {};
@@ -20,15 +36,33 @@ export function* broken(request: ModelRequest, dialect: DialectName, issuer: str
   for (const name of names) if (!/^[\w-]{1,64}$/.test(name)) yield `the tool name ${name} is not legal`;
   for (const tool of request.tools) if (tool.kind === "advisor" && !tool.wire) yield `unknown tool type ${tool.type}`;
   if (body.tool_choice && !request.tools.length) yield "tool_choice needs tools";
-  yield* unpaired(request, dialect);
-  const parts = request.messages.flatMap((message) => message.parts);
-  for (const part of parts)
-    if (dialect !== "chat" && isForged(part, issuer)) yield "invalid signature in a thinking block";
-  if (dialect !== "messages") {
-    if (parts.some((part) => part.kind === "advice")) yield "unknown field or item for advice";
-    if (body.stream_options && !request.stream) yield "stream_options needs stream";
-    return;
+  yield* unpaired(request, RULES[dialect].callId);
+  yield* RULES[dialect].own(request, issuer);
+}
+
+function* brokenOnChat(request: ModelRequest): Generator<string> {
+  if (partsOf(request).some((part) => part.kind === "advice")) yield "unknown field or item for advice";
+  if (request.wire?.json.stream_options && !request.stream) yield "stream_options needs stream";
+}
+
+function* brokenOnGemini(request: ModelRequest, issuer: string): Generator<string> {
+  const { model, messages } = request;
+  yield* forgedThinking(request, issuer);
+  if (messages.find(({ role }) => role !== "system")?.role !== "user") yield "contents must open with the user";
+  for (const { parts } of messages) {
+    if (!parts.length) yield "contents.parts must not be empty";
+    if (parts.some(isResult) && !parts.every(isResult)) yield "function responses must be a turn of their own";
+    const call = parts.find(isCall);
+    const signature = call?.wire?.json.thoughtSignature;
+    if (call && !signature && model.startsWith("gemini-3")) yield "a function call is missing a thought_signature";
+    if (call && signature && signature !== SKIP_SIGNATURE && signature !== sealOf(issuer, call.name))
+      yield "corrupted thought signature";
   }
+}
+
+function* brokenOnMessages(request: ModelRequest, issuer: string): Generator<string> {
+  const [body, parts] = [request.wire?.json ?? {}, partsOf(request)];
+  yield* forgedThinking(request, issuer);
   yield* unpairedAdvice(request);
   if (!request.headers?.["anthropic-version"]) yield "anthropic-version is required";
   if (request.maxTokens === undefined) yield "max_tokens is required";
@@ -60,16 +94,16 @@ function* unpairedAdvice({ messages, tools }: ModelRequest): Generator<string> {
   if (open.size && !tools.some((tool) => tool.kind === "advisor")) yield "a pending call needs the advisor tool";
 }
 
-function isForged(part: Part, issuer: string): boolean {
-  const { type, signature, encrypted_content } = part.wire?.json ?? {};
-  return (
-    part.kind === "reasoning" &&
-    type !== "redacted_thinking" &&
-    (signature ?? encrypted_content) !== sealOf(issuer, part.text)
-  );
+function* forgedThinking(request: ModelRequest, issuer: string): Generator<string> {
+  for (const part of partsOf(request)) {
+    const { type, signature, encrypted_content, thoughtSignature } = part.wire?.json ?? {};
+    if (part.kind !== "reasoning" || type === "redacted_thinking") continue;
+    if ((signature ?? encrypted_content ?? thoughtSignature) !== sealOf(issuer, part.text))
+      yield "invalid signature in a thinking block";
+  }
 }
 
-function* unpaired({ messages }: ModelRequest, dialect: DialectName): Generator<string> {
+function* unpaired({ messages }: ModelRequest, legalId: RegExp): Generator<string> {
   const used = new Set<string>();
   const open = new Set<string>();
   for (const message of messages) {
@@ -80,7 +114,7 @@ function* unpaired({ messages }: ModelRequest, dialect: DialectName): Generator<
       if (part.kind !== "result" && open.size && message.role === "user")
         yield "tool results must come first in their message";
       if (part.kind !== "call") continue;
-      if (used.has(part.id) || !ID[dialect].test(part.id)) yield `the call id ${part.id} is illegal or used twice`;
+      if (used.has(part.id) || !legalId.test(part.id)) yield `the call id ${part.id} is illegal or used twice`;
       used.add(part.id);
       open.add(part.id);
     }

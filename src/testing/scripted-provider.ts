@@ -10,10 +10,10 @@ import { Fault, messageOf } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { StreamWriter } from "../dialects/dialect.ts";
-import { dialectOf } from "../dialects/index.ts";
 import { asReply, piecemeal, render, type Scripted } from "./reply.ts";
 import { broken } from "./rules.ts";
 import { type Seen, see } from "./seen.ts";
+import { dialectServedAt } from "./served.ts";
 
 export type Script = (seen: Seen) => Scripted | Promise<Scripted>;
 
@@ -31,14 +31,14 @@ export type ScriptedProvider = {
   close(): Promise<void>;
 };
 
-/** A provider on loopback that speaks all three dialects, answers from scripts, and rejects what real ones reject. */
+/** A provider on loopback that speaks every dialect, answers from scripts, and rejects what real ones reject. */
 export async function startScriptedProvider(models: Record<string, Script> = {}): Promise<ScriptedProvider> {
   const requests: Seen[] = [];
   const rejections: string[] = [];
 
   async function answer(incoming: IncomingMessage, response: ServerResponse) {
     const { url: path = "", headers } = incoming;
-    const [dialect, issuer = ""] = [dialectOf(path, headers), path.split("/")[1]];
+    const [dialect, issuer = ""] = [dialectServedAt(path, headers), path.split("/")[1]];
     const finished = once(response, "close").then(() => response.writableFinished);
     const send = (status: number, json: unknown, extra?: object) =>
       void response.writeHead(status, { "content-type": "application/json", ...extra }).end(JSON.stringify(json));
@@ -48,7 +48,7 @@ export async function startScriptedProvider(models: Record<string, Script> = {})
     if (raw === undefined) return;
     try {
       const body = JSON.parse(raw);
-      const request = dialect.readRequest(body, headers);
+      const request = dialect.readRequest(body, headers, path);
       if (path.endsWith("/count_tokens")) return send(200, { input_tokens: estimatePrompt(request) });
       const [problem] = broken(request, dialect.name, issuer);
       if (problem) throw new Error(problem);

@@ -22,7 +22,9 @@ describe.each(EVERY_PATH)("$api client, $up upstream, stream $stream", ({ api, u
     await chat.answer(reply, "the file");
     const { parts, results } = upstream.requestsTo("small").at(-1);
     expect(parts.map(({ kind }) => kind)).toEqual(["text", "reasoning", "call", "call", "result", "result"]);
-    expect(results).toEqual([expect.stringContaining(ADVICE), "the file"]);
+    const inOrderOfArrival = [expect.stringContaining(ADVICE), "the file"];
+    // Gemini pairs results with calls by their order.
+    expect(results).toEqual(up === "gemini" ? inOrderOfArrival.toReversed() : inOrderOfArrival);
     expect(upstream.requestsTo("big")).toHaveLength(1);
   });
 });

@@ -19,13 +19,15 @@ const MEDIA = {
     { type: "input_image", image_url: PNG_URL, detail: "auto" },
     { type: "input_file", filename: "a.pdf", file_data: PDF_URL },
   ],
+  gemini: [{ inlineData: { mimeType: "image/png" } }, { inlineData: { mimeType: "application/pdf" } }],
 };
 
-const lastContent = ({ messages, input }) => {
+const lastContent = ({ messages, input, contents }) => {
+  if (contents) return contents.at(-1).parts;
   const last = (messages ?? input).at(-1);
   return last.output ?? last.content[0].content ?? last.content;
 };
-const mediaIn = (body) => lastContent(body).filter(({ type }) => type !== "text");
+const mediaIn = (body) => lastContent(body).filter(({ text }) => text === undefined);
 
 const STOPS = {
   messages: { end: "end_turn", tools: "tool_use", length: "max_tokens", refusal: "refusal" },

@@ -28,7 +28,7 @@ describe("built-in providers", () => {
     ["anthropic", { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: "https://a.test/" }, "https://a.test/v1"],
     ["openai", { OPENAI_API_KEY: KEY }, "https://api.openai.com/v1"],
     ["azure", AZURE, "https://acme.openai.azure.com/openai/v1"],
-    ["gemini", { GEMINI_API_KEY: KEY }, "https://generativelanguage.googleapis.com/v1beta/openai"],
+    ["gemini", { GEMINI_API_KEY: KEY }, "https://generativelanguage.googleapis.com/v1beta"],
     ["bedrock", { AWS_BEARER_TOKEN_BEDROCK: KEY }, "https://bedrock-runtime.us-east-1.amazonaws.com"],
     [
       "bedrock",
@@ -158,7 +158,8 @@ describe("model names", () => {
     ["chat/", ""],
   ])("%s is a 404 that says what to do", async (model, hint) => {
     const gateway = await startGateway({ config: { routes: { coder: { executor: "chat/small" } } } });
-    const choices = "Write provider/model, with one of these providers: demo, messages, chat, responses, native.";
+    const choices =
+      "Write provider/model, with one of these providers: demo, messages, chat, responses, gemini, native.";
     const message = `Unknown model "${model}". ${hint}${choices} Or name a route: coder.`;
     expect(await chat(gateway, model)).toMatchObject({ status: 404, body: { error: { message } } });
   });

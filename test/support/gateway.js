@@ -33,6 +33,7 @@ export const providersOf = (upstream) => ({
   messages: upstream.config("messages"),
   chat: upstream.config("chat"),
   responses: upstream.config("responses"),
+  gemini: upstream.config("gemini"),
   native: { ...upstream.config("messages", "native"), native_advisor: true },
 });
 

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 
 export const DIALECTS = ["messages", "chat", "responses"];
+export const UPSTREAMS = [...DIALECTS, "gemini"];
 export const PATHS = { messages: "/v1/messages", chat: "/v1/chat/completions", responses: "/v1/responses" };
 export const ADVICE = "1. Add the index first.";
 
@@ -11,7 +12,7 @@ export const combinations = (axes) =>
     [{}],
   );
 
-export const EVERY_PATH = combinations({ api: DIALECTS, up: DIALECTS, stream: [false, true] });
+export const EVERY_PATH = combinations({ api: DIALECTS, up: UPSTREAMS, stream: [false, true] });
 
 export const advisor = (parameters, type = "conferee:advisor") => ({ type, parameters });
 export const nativeAdvisor = (model, fields) => ({ type: "advisor_20260301", name: "advisor", model, ...fields });

@@ -4,6 +4,7 @@ import { unframeSse } from "../sse.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
 import { fitSettings, serves } from "./settings.ts";
+import { webSearch } from "./web-search.ts";
 import { writeReply, writeStream } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
@@ -40,6 +41,7 @@ export const chatUpstream: UpstreamDialect = {
   },
   keyHeader: "authorization",
   framing: unframeSse,
+  webSearch,
   pathFor: () => PATH,
   serves,
   fitSettings,

@@ -1,22 +1,32 @@
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
-import type { Format, ModelRequest, Tool, ToolChoice } from "../../core/request.ts";
+import {
+  type Format,
+  isFunction,
+  isWebSearch,
+  type ModelRequest,
+  type Tool,
+  type ToolChoice,
+} from "../../core/request.ts";
 import { budgetWithin, effortFor, isEffort } from "../../core/thinking.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { mergeNeighbours } from "../content.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { writeSchemaFormat } from "../openai.ts";
 import { inTurnOrder } from "./turn-order.ts";
+import { writeSearchTool } from "./web-search.ts";
 import { writeMessage } from "./write-message.ts";
 
 export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
   const carried = wireIn("chat", request)?.json;
   const hasTools = request.tools.length > 0;
+  // OpenRouter runs its search itself, so that is no call to force.
+  const hasChoice = carried ? hasTools : request.tools.some(isFunction);
   const spelled = carried?.max_completion_tokens ? "max_completion_tokens" : "max_tokens";
   const body = overlay(carried, {
     model: request.model,
     tools: hasTools ? request.tools.map(writeTool) : undefined,
-    tool_choice: hasTools && request.toolChoice ? writeChoice(request.toolChoice) : undefined,
+    tool_choice: hasChoice && request.toolChoice ? writeChoice(request.toolChoice) : undefined,
     parallel_tool_calls: hasTools ? request.parallelTools : undefined,
     messages: writeMessages(request, profile),
     stream: request.stream || carried?.stream,
@@ -64,6 +74,7 @@ function writeMessages({ messages, tools }: ModelRequest, profile: Profile): Jso
 
 function writeTool(tool: Tool): JsonObject | undefined {
   const carried = wireIn("chat", tool)?.json;
+  if (isWebSearch(tool)) return writeSearchTool(tool.search);
   if (tool.kind !== "function") return carried;
   if (tool.form) return { ...carried, custom: { ...objectOf(carried?.custom), name: tool.name } };
   const fields = { name: tool.name, description: tool.description, parameters: tool.schema, strict: tool.strict };

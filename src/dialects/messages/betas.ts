@@ -1,6 +1,6 @@
 // A cloud rejects a beta that it doesn't know, and also a field that comes without its beta.
 import { type JsonObject, objectOf } from "../../core/json.ts";
-import type { ModelRequest } from "../../core/request.ts";
+import { isWebSearch, type ModelRequest } from "../../core/request.ts";
 import { wireIn } from "../../core/wire.ts";
 import type { KeepBetasResult } from "../dialect.ts";
 import { hasEdits, withoutEdits } from "./context-edits.ts";
@@ -19,6 +19,9 @@ const withoutThinkingOption = (option: string) => (body: JsonObject) => ({
 
 const SAFEGUARDS_BETA = "dangerous-tool-use-2026-09-03";
 const DEFERRAL_BETA = "tool-search-tool-2025-10-19";
+
+/** Vertex searches only under this beta. */
+const SEARCH_BETA = "web-search-2025-03-05";
 
 const GATED_FIELDS: readonly GatedField[] = [
   {
@@ -79,6 +82,7 @@ export function keepBetas(
   for (const { field, beta, isIn, without } of GATED_FIELDS) {
     if (isIn(body) && !secure(beta, field)) body = without(body);
   }
+  if (request.tools.some(isWebSearch) && knows(SEARCH_BETA)) secure(SEARCH_BETA, "web search");
   const defers = wire && request.tools.some((tool) => tool.kind === "function" && tool.deferred);
   const canDefer = !defers || secure(DEFERRAL_BETA, "defer_loading");
   const headers = { ...request.headers, "anthropic-beta": betas.join(",") };

@@ -8,6 +8,7 @@ import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
 import { safeguards } from "./safeguards.ts";
 import { fitSettings, thinksOnBudget } from "./settings.ts";
+import { showSearch, webSearch } from "./web-search.ts";
 import { writeFault, writeReply, writeStream } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
@@ -28,6 +29,7 @@ export const messagesClient: ClientDialect = {
   writeReply,
   writeStream,
   writeFault,
+  showSearch,
 };
 
 export const messagesUpstream: UpstreamDialect = {
@@ -46,6 +48,7 @@ export const messagesUpstream: UpstreamDialect = {
   },
   keyHeader: "x-api-key",
   framing: unframeSse,
+  webSearch,
   counting,
   pathFor: () => PATH,
   thinkingBarsForcing: thinksOnBudget,

@@ -5,6 +5,7 @@ import { type JsonObject, objectOf } from "../../core/json.ts";
 import { type Part, textOf } from "../../core/transcript.ts";
 import { readCacheMark, readContent, readType } from "../content.ts";
 import { readAdvice, readConsult } from "./advisor.ts";
+import { showsForeignSearch } from "./web-search.ts";
 
 /** Signs thinking that we show a client but that came from another dialect. It never goes upstream. */
 export const DISPLAY_ONLY = "conferee-display-only";
@@ -28,6 +29,7 @@ export const wired = (json: JsonObject) => ({ dialect: "messages", json }) as co
 
 export function readBlock(block: JsonObject, at: string): Part {
   if (block.signature === DISPLAY_ONLY) return readFields(block, at);
+  if (showsForeignSearch(block)) return { kind: "opaque", label: String(block.type), text: "" };
   return Object.assign(readFields(block, at), {
     cache: readCacheMark(block),
     wire: wired(block),

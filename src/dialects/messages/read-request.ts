@@ -10,6 +10,7 @@ import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
 import { readCacheMark, readContent, readEach, readType, unreadFields } from "../content.ts";
 import { readNativeAdvisor } from "./advisor.ts";
 import { readBlock, wired } from "./read-block.ts";
+import { readSearchOptions } from "./web-search.ts";
 
 const format = z.object({ schema: anObject }).nullish();
 
@@ -98,7 +99,14 @@ function readMessage(json: JsonObject, at: string): Message {
 function readTool(json: JsonObject, at: string): Tool {
   if (json.type === NATIVE_ADVISOR) return readNativeAdvisor(json, at);
   if (json.type != null && json.type !== "custom") {
-    return readGatewayAdvisor(json, at) ?? { kind: "hosted", name: readType(json, at), wire: wired(json) };
+    return (
+      readGatewayAdvisor(json, at) ?? {
+        kind: "hosted",
+        name: readType(json, at),
+        search: readSearchOptions(json),
+        wire: wired(json),
+      }
+    );
   }
   const { name, description, input_schema, defer_loading } = check(functionTool, json, at);
   return {

@@ -8,6 +8,7 @@ import type { UpstreamRequest } from "../dialect.ts";
 import { objectSchema } from "../schemas.ts";
 import { ADVISOR_BETA } from "./advisor.ts";
 import { betasIn } from "./betas.ts";
+import { writeSearchTool } from "./web-search.ts";
 import { writeContent } from "./write-block.ts";
 import { writeEffort, writeThinking } from "./write-thinking.ts";
 
@@ -67,7 +68,7 @@ function writeMessages(messages: readonly Message[]): JsonObject[] {
 
 function writeTool(tool: Tool): JsonObject | undefined {
   const carried = wireIn("messages", tool)?.json;
-  if (tool.kind === "hosted") return carried;
+  if (tool.kind === "hosted") return carried ?? (tool.search && writeSearchTool(tool.search));
   if (tool.kind === "advisor") return overlay(carried, { model: tool.parameters.model, defer_loading: tool.deferred });
   return overlay(carried, {
     name: tool.name,

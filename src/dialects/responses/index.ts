@@ -4,6 +4,7 @@ import { unframeSse } from "../sse.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
 import { resolveReferences } from "./references.ts";
+import { showSearch, webSearch } from "./web-search.ts";
 import { writeReply, writeStream } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
@@ -21,6 +22,7 @@ export const responsesClient: ClientDialect = {
   writeReply,
   writeStream,
   writeFault,
+  showSearch,
 };
 
 export const responsesUpstream: UpstreamDialect = {
@@ -39,6 +41,7 @@ export const responsesUpstream: UpstreamDialect = {
   },
   keyHeader: "authorization",
   framing: unframeSse,
+  webSearch,
   // llama.cpp does.
   hidesTruncation: true,
   pathFor: () => PATH,

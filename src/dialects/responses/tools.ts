@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { anObject, check } from "../../core/check.ts";
 import type { JsonObject } from "../../core/json.ts";
-import type { Tool, ToolChoice } from "../../core/request.ts";
+import { isWebSearch, type Tool, type ToolChoice } from "../../core/request.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
 import { readEach, readType } from "../content.ts";
 import { choiceMode, NO_PARAMETERS } from "../openai.ts";
 import { SEARCH_TOOL, wired } from "./spelling.ts";
+import { readSearchOptions, writeSearchTool } from "./web-search.ts";
 
 const described = z.object({
   description: z.string().nullish(),
@@ -30,7 +31,7 @@ function readTool(json: JsonObject, at: string, namespace: JsonObject | undefine
   const wire = wired(json, namespace);
   const searches = type === "tool_search" && json.execution === "client";
   if (type !== "function" && type !== "custom" && !searches) {
-    return readGatewayAdvisor(json, at) ?? { kind: "hosted", name: type, wire };
+    return readGatewayAdvisor(json, at) ?? { kind: "hosted", name: type, search: readSearchOptions(json), wire };
   }
   const { description, parameters, strict, format } = check(described, json, at);
   return {
@@ -63,6 +64,7 @@ export function writeTools(tools: readonly Tool[]): unknown[] {
 
 function writeTool(tool: Tool): JsonObject | undefined {
   const carried = wireIn("responses", tool)?.json;
+  if (!carried && isWebSearch(tool)) return writeSearchTool(tool.search);
   if (tool.kind !== "function" || tool.form === "search") return carried;
   const { name, description, schema = NO_PARAMETERS, strict = false } = tool;
   if (carried) return overlay(carried, { name, parameters: tool.schema });

@@ -1,12 +1,13 @@
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
-import type { Format, ModelRequest } from "../../core/request.ts";
+import { type Format, isWebSearch, type ModelRequest } from "../../core/request.ts";
 import { effortFor, takesEffort } from "../../core/thinking.ts";
 import { isText, type Message, textOf } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { writeSchemaFormat } from "../openai.ts";
 import { writeChoice, writeTools } from "./tools.ts";
+import { SEARCH_SOURCES } from "./web-search.ts";
 import { writeItems } from "./write-item.ts";
 
 const MINIMUM_OUTPUT_TOKENS = 16;
@@ -20,7 +21,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
   const input = request.messages.slice(Math.max(start, 0));
   const tools = writeTools(request.tools);
   const hasTools = request.tools.length > 0;
-  const body = overlay(carried ?? statelessly(profile), {
+  const body = overlay(carried ?? statelessly(request, profile), {
     model: request.model,
     instructions: instructions.length ? textOf(instructions, "\n\n") : undefined,
     tools: tools.length ? tools : carried?.tools && tools,
@@ -40,10 +41,11 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
 }
 
 /** A client of another dialect expects nothing to be stored, so reasoning has to come back with the reply. */
-const statelessly = (profile: Profile): JsonObject => ({
-  store: false,
-  include: takesEffort(profile) ? ["reasoning.encrypted_content"] : undefined,
-});
+function statelessly({ tools }: ModelRequest, profile: Profile): JsonObject {
+  const include = takesEffort(profile) ? ["reasoning.encrypted_content"] : [];
+  if (tools.some(isWebSearch)) include.push(SEARCH_SOURCES);
+  return { store: false, include: include.length ? include : undefined };
+}
 
 function writeReasoning({ thinking }: ModelRequest, profile: Profile, carried: JsonObject | undefined): unknown {
   if (!takesEffort(profile)) return undefined;

@@ -1,16 +1,18 @@
 import { isFunction, type ModelRequest, type Tool } from "../../core/request.ts";
 import { preambleLength } from "../../core/transcript.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
-import { upstreamDialects } from "../../dialects/index.ts";
+import { clientOf } from "../../dialects/index.ts";
 import { issuerOf, type Target } from "../provider.ts";
 import { withCacheMarks } from "./cache-marks.ts";
 import { prepareCalls } from "./calls.ts";
+import { dialectFor } from "./dialect-for.ts";
 import { withLatestImages } from "./images.ts";
 import { prepareParts, untranslatable } from "./parts.ts";
 import { prepareSettings } from "./settings.ts";
 import { shareStops } from "./stop-sequences.ts";
 import { prepareToolChoice } from "./tool-choice.ts";
 import { ToolView } from "./tools.ts";
+import { canSearch, SearchView } from "./web-search.ts";
 
 export { canForce } from "./tool-choice.ts";
 
@@ -18,18 +20,13 @@ export type PreparedRequest = {
   readonly request: ModelRequest;
   readonly dialect: UpstreamDialect;
   readonly tools: ToolView;
+  /** Present if the model was given a web search that a client of another dialect asked for. */
+  readonly searches?: SearchView;
   /** Stop sequences that the model can't be sent, and that are applied to its reply. */
   readonly stops?: readonly string[];
   /** What the model can't take and won't be sent. */
   readonly dropped: readonly string[];
 };
-
-/** A provider's second dialect is used for clients that speak it, which spares them any translation. */
-export function dialectFor({ provider, profile }: Target, request: ModelRequest): UpstreamDialect {
-  const second = provider.alsoSpeaks && upstreamDialects[provider.alsoSpeaks];
-  const fits = second && second.name === request.wire?.dialect && second.serves?.(request, profile) !== false;
-  return fits ? second : upstreamDialects[provider.dialect];
-}
 
 /**
  * Prepares a request for one model. It is pure, and a longer history gives a longer prompt with the same beginning.
@@ -39,7 +36,9 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   const { profile, provider } = target;
   const dialect = dialectFor(target, sent);
   const translated = sent.wire?.dialect !== dialect.name;
-  const dropped = new Set<string>(translated ? sent.droppableFields : undefined);
+  const dropped = new Set(
+    translated ? sent.droppableFields?.filter((field) => !dialect.carries.fields?.includes(field)) : [],
+  );
   const drop = (what: string) => void dropped.add(what);
   const [demand] = (translated && sent.requiredFields) || [];
   if (demand) throw untranslatable(`The field ${demand}`, { issuer: provider.name, dialect });
@@ -50,7 +49,8 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   const defersTools = !translated && canDefer && (takesSystem || !loadsToolsInPlace(original));
   const offered = withinToolLimit(original, profile.max_tools, drop);
   const declared = defersTools || translated ? offered : offered.map(undeferred);
-  const tools = new ToolView(declared, translated, profile, drop);
+  const keepsSearch = canSearch(original, target);
+  const tools = new ToolView(declared, { dialect, translated, profile, drop, keepsSearch });
   const recipient = { issuer: issuerOf(target), dialect, translated, profile, tools, takesSystem, defersTools, drop };
   const readable = withLatestImages(prepareParts(original.messages, recipient), profile.max_images, drop);
   const history = original.continues ? readable : prepareCalls(readable, dialect.carries.callId, profile);
@@ -66,7 +66,9 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
     ...(stops && { stop: stops.sent }),
   };
   const request = prepareSettings(prepareToolChoice(named, target, recipient), recipient);
-  return { request, dialect, tools, stops: stops?.watched, dropped: [...dropped] };
+  const searches =
+    translated && keepsSearch && dialect.webSearch ? new SearchView(dialect.webSearch, clientOf(sent)) : undefined;
+  return { request, dialect, tools, searches, stops: stops?.watched, dropped: [...dropped] };
 }
 
 /** The tools that we add to a client's, which have no wire form, make way where they would be too many. */

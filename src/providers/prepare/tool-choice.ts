@@ -1,8 +1,15 @@
 import { invalid } from "../../core/fault.ts";
-import { isForced, isFunction, type ModelRequest, type Tool, type ToolChoice } from "../../core/request.ts";
+import {
+  isForced,
+  isFunction,
+  isWebSearch,
+  type ModelRequest,
+  type Tool,
+  type ToolChoice,
+} from "../../core/request.ts";
 import { canStopThinking, thinks } from "../../core/thinking.ts";
-import { upstreamDialects } from "../../dialects/index.ts";
 import type { Target } from "../provider.ts";
+import { dialectFor } from "./dialect-for.ts";
 import type { Recipient } from "./parts.ts";
 
 /** Whether the model can be made to call a tool while it thinks as the request says. */
@@ -10,7 +17,7 @@ export function canForce(request: ModelRequest, target: Target): boolean {
   const { profile } = target;
   if (profile.forced_tools === false) return false;
   if (!thinks(request.thinking, profile)) return true;
-  const barred = upstreamDialects[target.provider.dialect].thinkingBarsForcing?.(request, profile);
+  const barred = dialectFor(target, request).thinkingBarsForcing?.(request, profile);
   return profile.forced_tools !== "without_thinking" && !barred;
 }
 
@@ -31,14 +38,18 @@ export function prepareToolChoice(request: ModelRequest, target: Target, recipie
 
 type Offer = { readonly toolChoice: ToolChoice; readonly tools: readonly Tool[] };
 
+const namesSearch = (name: string) => name.startsWith("web_search");
+
 /** The choice under the model's names for the tools. Undefined if it forces a call to a tool that the model lacks. */
 function offerFor(choice: ToolChoice, declared: readonly Tool[], recipient: Recipient): Offer | undefined {
   const { tools: view, translated, profile } = recipient;
   const functions = declared.filter(isFunction);
+  const search = translated ? view.tools.filter(isWebSearch) : [];
   if (choice.mode === "tool") {
     const named = functions.filter((tool) => tool.name === choice.name);
     const tool = view.find(choice) ?? (named[0] && view.find(named[0]));
     if (!tool && !translated) return { toolChoice: choice, tools: view.tools };
+    if (!tool && search.length && namesSearch(choice.name)) return { toolChoice: { mode: "required" }, tools: search };
     if (!tool && declared.every(isFunction))
       throw invalid("tool_choice", `no tool is named ${JSON.stringify(choice.name.slice(0, 100))}`);
     if (!tool) return undefined;
@@ -49,6 +60,7 @@ function offerFor(choice: ToolChoice, declared: readonly Tool[], recipient: Reci
   // A list of allowed tools is honoured by offering no others.
   const allowed = choice.allowed && new Set(choice.allowed);
   const listed = functions.filter(({ name, namespace = name }) => allowed?.has(name) || allowed?.has(namespace));
-  const tools = allowed ? [...new Set(listed.flatMap((tool) => view.find(tool) ?? []))] : view.tools;
+  const allowedSearch = choice.allowed?.some(namesSearch) ? search : [];
+  const tools = allowed ? [...new Set(listed.flatMap((tool) => view.find(tool) ?? [])), ...allowedSearch] : view.tools;
   return choice.mode === "required" && !tools.length ? undefined : { toolChoice: choice, tools };
 }

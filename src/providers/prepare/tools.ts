@@ -2,13 +2,19 @@ import { eventsOf, type ReplyEvent } from "../../core/events.ts";
 import { extend } from "../../core/extend.ts";
 import { digest } from "../../core/ids.ts";
 import { objectOf, parseJson, stringOf } from "../../core/json.ts";
-import type { Profile } from "../../core/profile.ts";
-import type { FunctionTool, Tool } from "../../core/request.ts";
+import { type FunctionTool, isWebSearch, type Tool } from "../../core/request.ts";
 import type { Call, ToolName } from "../../core/transcript.ts";
+import type { FitOptions, UpstreamDialect } from "../../dialects/dialect.ts";
 import { plainSchema } from "../../dialects/schemas.ts";
 
 const LEGAL_NAME = /^[\w-]{1,64}$/;
 const keyOf = ({ namespace, name }: ToolName) => (namespace ? `${namespace}\n${name}` : name);
+
+export type ToolViewOptions = FitOptions & {
+  readonly dialect: UpstreamDialect;
+  /** Whether the model gets the client's web search. */
+  readonly keepsSearch: boolean;
+};
 
 /**
  * The client's tools as one model is offered them: legal and unique names and, across dialects, plain functions in
@@ -17,19 +23,21 @@ const keyOf = ({ namespace, name }: ToolName) => (namespace ? `${namespace}\n${n
 export class ToolView {
   readonly tools: Tool[] = [];
   readonly #translated: boolean;
-  readonly #profile: Profile;
+  readonly #plainNames: boolean;
+  readonly #plainSchemas: boolean;
   readonly #offered = new Map<string, FunctionTool>();
   readonly #declared = new Map<string, FunctionTool>();
   readonly #namespaces = new Set<string>();
   /** A function that stands in for a custom tool is being written, and only its finished `input` is wanted. */
   #unwrapping = false;
 
-  constructor(tools: readonly Tool[], translated: boolean, profile: Profile, drop: (what: string) => void) {
+  constructor(tools: readonly Tool[], { dialect, translated, profile, drop, keepsSearch }: ToolViewOptions) {
     this.#translated = translated;
-    this.#profile = profile;
+    this.#plainNames = profile.plain_schemas === true;
+    this.#plainSchemas = this.#plainNames && !dialect.carries.fullSchemas;
     for (const tool of tools) {
       if (tool.kind === "function") this.#offer(tool);
-      else if (!translated) this.tools.push(tool);
+      else if (isWebSearch(tool) ? keepsSearch : !translated) this.tools.push(tool);
       else drop(`tool ${tool.kind === "hosted" ? tool.name : tool.type}`);
     }
   }
@@ -88,7 +96,7 @@ export class ToolView {
     // A declaration that stays inside the history is sent as it was written.
     const name = plain.inline ? tool.name : this.#legalName(tool);
     const taken = this.#declared.has(keyOf({ name, namespace: plain.namespace }));
-    const schema = this.#profile.plain_schemas ? plainSchema(plain.schema) : plain.schema;
+    const schema = this.#plainSchemas ? plainSchema(plain.schema) : plain.schema;
     const offered = { ...plain, schema, name: taken ? hashed(name, tool) : name };
     this.tools.push(offered);
     this.#offered.set(keyOf(tool), offered);
@@ -107,7 +115,7 @@ export class ToolView {
   #legalName(tool: ToolName): string {
     const flat = this.#translated && tool.namespace ? `${tool.namespace}__${tool.name}` : tool.name;
     // Gemini's names can't start with a digit or a dash.
-    const name = this.#profile.plain_schemas && /^[\d-]/.test(flat) ? `_${flat}` : flat;
+    const name = this.#plainNames && /^[\d-]/.test(flat) ? `_${flat}` : flat;
     return LEGAL_NAME.test(name) ? name : hashed(name, tool);
   }
 }

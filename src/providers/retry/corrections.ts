@@ -1,6 +1,6 @@
 import type { Profile } from "../../core/profile.ts";
 import type { ModelRequest } from "../../core/request.ts";
-import { dialectFor } from "../prepare/prepare-request.ts";
+import { dialectFor } from "../prepare/dialect-for.ts";
 import type { Target } from "../provider.ts";
 import type { Quirk } from "./quirks.ts";
 import type { AttemptPlan } from "./recover.ts";

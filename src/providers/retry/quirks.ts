@@ -1,6 +1,6 @@
 import { EFFORTS } from "../../core/advisors.ts";
 import type { Profile } from "../../core/profile.ts";
-import { isForced, type ModelRequest } from "../../core/request.ts";
+import { isForced, isWebSearch, type ModelRequest } from "../../core/request.ts";
 import { SKIP_SIGNATURE } from "../../models/profiles.ts";
 import { countImages } from "../prepare/images.ts";
 
@@ -74,6 +74,13 @@ export const QUIRKS: readonly Quirk[] = [
     setting: ({ maxTokens }) => maxTokens && true,
     correction: () => ({ max_tokens_field: "max_completion_tokens" }),
   },
+  // An organisation can turn search off, and some models lack it.
+  {
+    rejection: /web.?search|search grounding|search as tool/i,
+    setting: ({ tools }) => tools.some(isWebSearch) || undefined,
+    correction: () => ({ web_search: false }),
+  },
+  { rejection: /penalty is not enabled/i, setting: () => true, correction: () => ({ sampling: false }) },
   // Groq says this of one reply in which the model didn't obey.
   {
     rejection: /did not call a tool/i,

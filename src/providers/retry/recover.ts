@@ -20,7 +20,9 @@ const REJECTED_SEAL =
   /bound to a different conversation|signature|thinking.{0,80}cannot be modified|encrypted.content|not persisted|without its required|item with id .{0,80} not found|reasoning_content.{0,40}(unsupported|not permitted)/i;
 
 const isSealed = (part: Part) =>
-  part.kind === "reasoning" ? part.wire : isCall(part) && part.wire?.json.extra_content;
+  part.kind === "reasoning"
+    ? part.wire
+    : part.wire?.json.thoughtSignature || (isCall(part) && part.wire?.json.extra_content);
 
 /** vLLM and OpenRouter count the cap against the context, and word that as an overflow. */
 const CAP_TOO_HIGH =

@@ -1,7 +1,8 @@
 import { type JsonObject, objectOf } from "../../core/json.ts";
+import { modelSegment } from "../../dialects/model-segment.ts";
 import type { Environment } from "../../models/presets.ts";
 import { JsonWriter } from "../../reuse/json-writer.ts";
-import { cloudVersion, modelSegment } from "./cloud.ts";
+import { cloudVersion } from "./cloud.ts";
 import { sigV4 } from "./sigv4.ts";
 import { type ApiRequest, type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
 

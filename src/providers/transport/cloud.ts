@@ -1,4 +1,4 @@
-import { Fault, invalid, messageOf } from "../../core/fault.ts";
+import { Fault, messageOf } from "../../core/fault.ts";
 
 /** The first version of the Messages API that Bedrock and Vertex know by Anthropic's own name for it. */
 const FIRST_SHARED_VERSION = "2026-10-21";
@@ -6,12 +6,6 @@ const FIRST_SHARED_VERSION = "2026-10-21";
 /** A cloud's name for an API version. It has a single name of its `own` for all the earlier ones. */
 export const cloudVersion = (version: string | undefined, own: string): string =>
   version && version >= FIRST_SHARED_VERSION ? version : own;
-
-/** Clients choose model names, so one must not be able to leave its place in a URL. */
-export function modelSegment(model: string): string {
-  if (model === "." || model === "..") throw invalid("model", "not a model's name");
-  return encodeURIComponent(model).replace(/%3A|%40/g, decodeURIComponent);
-}
 
 /** Runs `load` on first use and keeps its result, unless it fails. */
 export function lazily<T>(load: () => Promise<T>): () => Promise<T> {

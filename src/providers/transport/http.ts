@@ -29,11 +29,12 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
 
   /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
   const carry = (
-    { request: { model, stream }, profile, signal, writer = new JsonWriter() }: SendOptions,
+    { request: { model, stream }, dialect, profile, signal, writer = new JsonWriter() }: SendOptions,
     path: string,
     outgoing: UpstreamRequest,
     counts = false,
-  ) => connection.transport({ model, stream, profile, signal, writer, path, counts, ...outgoing });
+  ) =>
+    connection.transport({ dialect: dialect.name, model, stream, profile, signal, writer, path, counts, ...outgoing });
 
   async function call<T>(
     { dialect, signal, onSent }: SendOptions,
