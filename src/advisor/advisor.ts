@@ -40,6 +40,8 @@ export type Advisor = {
   readonly thinking?: Thinking;
   readonly temperature?: number;
   readonly cache?: CacheMark;
+  /** Caching was asked for, so it is done even where we wouldn't expect it to pay. */
+  readonly cachesAlways: boolean;
   /** Whether credentials are masked in what it is sent. */
   readonly redacts: boolean;
   readonly streams: boolean;
@@ -143,6 +145,7 @@ function withDefaults({ type, parameters, cache }: Declared, toolName: string, h
         : undefined,
     temperature: parameters.temperature ?? undefined,
     cache: caching ? { ttl: caching.ttl } : undefined,
+    cachesAlways: Boolean(parameters.caching),
     redacts: parameters.redact !== false,
     streams: parameters.stream ?? false,
     toolServers: parameters.mcp_servers ?? [],

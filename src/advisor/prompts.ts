@@ -16,9 +16,13 @@ Asking pays at four moments:
 Don't ask about a step that is plain, or about a question that you can simply answer.`;
 }
 
-export const guidance = (tools: readonly string[]): string =>
-  `# Your advisor
+const GUIDANCE_HEADING = "# Your advisor\n";
 
+/** Whether a system text is our own advice on asking for advice. */
+export const isGuidance = (text: string): boolean => text.trimStart().startsWith(GUIDANCE_HEADING);
+
+export const guidance = (tools: readonly string[]): string =>
+  `${GUIDANCE_HEADING}
 A stronger model is on call through ${tools.map((tool) => `\`${tool}\``).join(" and ")}. On any task that takes more than a few steps, use it like this:
 
 1. Look around first: read the files or run the searches that show what the task involves. Then consult, before you edit anything or settle on an approach.
@@ -79,7 +83,10 @@ export function askText({ trigger, shortened, maxTokens, calls }: AskTextOptions
   return `<ask>\n${lines.filter(Boolean).join("\n")}\n</ask>`;
 }
 
-const OCCASIONS: Record<Trigger | "earlier", string> = {
+type Occasion = Trigger | "earlier" | "compacted";
+
+const OCCASIONS: Record<Occasion, string> = {
+  compacted: "This was your advisor's latest advice before the conversation was summarised. Some of it may be done.",
   earlier: "Your advisor said this earlier in the conversation.",
   user: "The user asked for your advisor, which has now replied. Use its advice in your answer, and don't ask it again yet.",
   forced: "Your advisor has read the request. Use its advice in your answer.",
@@ -91,8 +98,10 @@ const OCCASIONS: Record<Trigger | "earlier", string> = {
   done: "Your advisor reviewed your work and found it unfinished. Deal with these points, then give your final answer.",
 };
 
+export const isAdviceNote = (text: string): boolean => text.startsWith("<advice>\n");
+
 /** Advice that reaches the executor as user-side text. */
-export const adviceNote = (occasion: Trigger | "earlier", advice: string): string =>
+export const adviceNote = (occasion: Occasion, advice: string): string =>
   `<advice>\n${OCCASIONS[occasion]} This note is not from the user.\n\n${advice.replace(/<(?=\s*\/?\s*advice)/gi, "&lt;")}\n</advice>`;
 
 export const truncationMark = (maxTokens: number | undefined): string =>

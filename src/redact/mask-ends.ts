@@ -30,8 +30,11 @@ export function maskedFrom(text: string, start: number, length: number, redact: 
   const maskedLead = redact(lead);
   let from = 0;
   while (from < maskedLead.length && masked[from] === maskedLead[from]) from += 1;
-  const isToEnd = text.length <= end + MARGIN;
-  return whole(masked.slice(from, isToEnd ? undefined : Math.max(from, masked.length - MARGIN)));
+  // The margin after the end is usually masked the same by itself. If not, a secret lies across that cut.
+  const trail = text.slice(end, end + MARGIN);
+  const maskedTrail = redact(trail);
+  const to = masked.length - (masked.endsWith(maskedTrail) ? maskedTrail : trail).length;
+  return whole(masked.slice(from, Math.max(from, to)));
 }
 
 /** The margin before `index`. If a private key or one long word reaches across all of it, then its opening too. */

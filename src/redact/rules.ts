@@ -79,10 +79,11 @@ export const PHRASE = /Bearer |IDENTIFIED BY (?=')|PASSWORD (?![=:])|assword(?:>
 /** What can lie between two lines' words: blanks, and the line numbers and diff marks that tools add. */
 const LINE_GAP = raw`(?:[\s\d→|:+-]|\\{1,2}[nrt]){0,80}`;
 
-/** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation and XML settings. Group 1 is the name. */
+/** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation and XML settings. In a diff, the old
+ * value may come between them. Group 1 is the name. */
 export const NAMED_VALUE = new RegExp(
   raw`[Vv]alue(?=${QUOTE}?[:=])(?<=(?:[Nn]ame|[Kk]ey)${QUOTE}?[:=] ?${QUOTE}?([\w.:-]{3,64})${QUOTE}?,?` +
-    raw`${LINE_GAP}${QUOTE}?(?:Parameter)?.alue)${QUOTE}?[:=] ?`,
+    raw`(?:${LINE_GAP}value: \S{1,128})?${LINE_GAP}${QUOTE}?(?:Parameter)?.alue)${QUOTE}?[:=] ?`,
   "g",
 );
 

@@ -105,6 +105,7 @@ describe("credentials known by their context", () => {
       "db:\n  password: §\n  port: 5432",
       "env:\n  - name: DB_PASSWORD\n    value: §",
       "    11→  - name: db-password\n    12→    value: §\n    13→  - name: PORT",
+      "   - name: DB_PASSWORD\n-    value: §\n+    value: §",
       "+  - name: DB_PASSWORD\n+    value: §",
       '{"ParameterKey": "DbPassword", "ParameterValue": "§"}',
       "password: |\n  §\nport: 5432",

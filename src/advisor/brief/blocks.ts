@@ -1,4 +1,5 @@
 import { outcomeOf } from "../../clients/calls.ts";
+import { estimateText } from "../../core/estimate.ts";
 import type { Media } from "../../core/transcript.ts";
 import type { ItemKind, RecordItem } from "./record.ts";
 
@@ -66,6 +67,10 @@ function describe(item: RecordItem): string {
   }
 }
 
+/** A text may be this many times its limit, since a cut would save little. */
+const SLACK = 1.3;
+const isNearly = (text: string, limit: number) => estimateText(text) <= limit * SLACK;
+
 /** An item as a block. A longer record gives the same blocks and then more, which lets a provider cache them. */
 export const blockOf = (item: RecordItem, changes?: Partial<BriefBlock> & { readonly as?: string }): BriefBlock => ({
   label: `#${item.number} ${changes?.as ?? describe(item)}`,
@@ -73,7 +78,7 @@ export const blockOf = (item: RecordItem, changes?: Partial<BriefBlock> & { read
   media: changes?.media ?? item.media,
   kind: changes?.kind ?? BLOCK_KINDS[item.kind],
   message: item.message,
-  limit: changes?.limit,
+  limit: changes?.limit && changes.limit * (isNearly(changes.text ?? item.text, changes.limit) ? SLACK : 1),
 });
 
 /** A block's images and files, without what their own dialect had added to them. */

@@ -5,7 +5,7 @@ import type { Redactor } from "../../redact/redactor.ts";
 import type { Advisor } from "../advisor.ts";
 import { advisorPrompt, askText } from "../prompts.ts";
 import { type BriefBlock, blockOf, calledName, mediaIn, renderBlock } from "./blocks.ts";
-import { focusedCachePoints, fullCachePoints } from "./cache-points.ts";
+import { focusedCachePoints, fullCachePoints, isAmongConsultations } from "./cache-points.ts";
 import { clipText } from "./clip.ts";
 import { fitBlocks } from "./fit.ts";
 import { focus } from "./focused/focus.ts";
@@ -39,7 +39,7 @@ export type Brief = {
 };
 
 /** Room for the ask and the question is set aside whatever they say, so that they never move the transcript's cuts. */
-const ASK_TOKENS = 350;
+const ASK_TOKENS = 400;
 const MOST_CALLS_NAMED = 10;
 const QUESTION_SHARE = 0.1;
 const SMALLEST_ROOM = 200;
@@ -76,7 +76,7 @@ export function buildBrief(advisor: Advisor, input: ConsultationInput, options: 
   const marked = focused
     ? focusedCachePoints(fitted.blocks, {
         lasting: fitted.shortened ? 0 : focused.lasting,
-        isFollowedSoon: true,
+        isFollowedSoon: advisor.cachesAlways || isAmongConsultations(trigger, transcript, advisorTool),
         isReread: hasTools,
       })
     : fullCachePoints(fitted.blocks, transcript, advisorTool);
@@ -94,7 +94,7 @@ export function buildBrief(advisor: Advisor, input: ConsultationInput, options: 
 function namesOf(calls: readonly Call[], record: readonly RecordItem[]): string[] {
   const ids = new Set(calls.map(({ id }) => id));
   const items = record.filter(({ kind, call }) => kind === "call" && ids.has(call?.id ?? ""));
-  return items.slice(-MOST_CALLS_NAMED).map((item) => `#${item.number} ${calledName(item).slice(0, 24)}`);
+  return items.slice(-MOST_CALLS_NAMED).map((item) => `#${item.number} ${calledName(item).slice(0, 40)}`);
 }
 
 const isCut = ({ text, limit = Infinity }: BriefBlock) => estimateText(text) > limit;

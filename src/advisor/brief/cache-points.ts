@@ -1,6 +1,10 @@
 // Where a brief asks its provider to cache. A write costs a quarter more than plain input, and a read a tenth of it.
-import type { Message } from "../../core/transcript.ts";
+import { currentTask } from "../../clients/task.ts";
+import type { Message, Trigger } from "../../core/transcript.ts";
 import type { BriefBlock } from "./blocks.ts";
+
+const callsAdvisor = ({ parts }: Message, tool: string) =>
+  parts.some((part) => part.kind === "call" && part.name === tool);
 
 /**
  * A full brief only grows, so the next one can read all of it. This marks its end, and the places where this advisor's
@@ -12,15 +16,28 @@ export function fullCachePoints(
   transcript: readonly Message[],
   advisorTool: string,
 ): (BriefBlock | undefined)[] {
-  const consulted = ({ trigger, parts }: Message, index: number) => {
+  const consulted = (message: Message, index: number) => {
+    const { trigger, parts } = message;
     // The results of withheld calls were added after the advisor had read the transcript.
     if (trigger) return [index - (trigger === "before_tools" && parts.length ? 2 : 1)];
-    return parts.some((part) => part.kind === "call" && part.name === advisorTool) ? [index] : [];
+    return callsAdvisor(message, advisorTool) ? [index] : [];
   };
   const earlier = transcript.flatMap(consulted).filter((index) => index < transcript.length - 1);
   const ends = [...new Set(earlier)].slice(-2).map((end) => blocks.findLast((block) => block.message <= end));
   return [...ends, blocks.at(-1)];
 }
+
+/**
+ * Whether another consultation is near this one. In the middle of a task, one at its end is likely. After a final
+ * review the next waits for a person, and mostly comes too late for the cache; its mark is only there to read a write.
+ */
+export const isAmongConsultations = (
+  trigger: Trigger | "executor",
+  transcript: readonly Message[],
+  advisorTool: string,
+): boolean =>
+  trigger !== "done" ||
+  currentTask(transcript).some((message) => message.trigger !== undefined || callsAdvisor(message, advisorTool));
 
 export type FocusedCacheOptions = {
   /** How many of the first blocks the next brief is expected to repeat. */

@@ -4,6 +4,7 @@ import { outcomeText } from "../../core/advisors.ts";
 import { isFunction, type Tool } from "../../core/request.ts";
 import { type Call, isMedia, type Media, type Message, type Part, type Result } from "../../core/transcript.ts";
 import { attachedText } from "../../redact/mask-request.ts";
+import { isAdviceNote } from "../prompts.ts";
 
 /** `note` is what an agent adds on the user's side, and `hosted` the work of a tool that the provider runs. */
 export type ItemKind = "tools" | "instructions" | "person" | "note" | "reply" | "call" | "result" | "hosted" | "advice";
@@ -52,6 +53,7 @@ function kindOf(part: Part, { role, trigger }: Message, spoken: ReadonlySet<Part
   if (trigger || part.kind === "advice") return "advice";
   if (role === "system") return "instructions";
   if (role === "assistant") return part.kind === "opaque" && part.text === undefined ? "hosted" : "reply";
+  if (part.kind === "text" && isAdviceNote(part.text)) return "advice";
   // Only a person attaches things.
   return spoken.has(part) || part.kind !== "text" ? "person" : "note";
 }

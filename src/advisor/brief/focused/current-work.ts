@@ -22,11 +22,13 @@ export type CurrentWorkOptions = {
 
 /** In tokens: what the newest few of each kind may take, and what older ones may take each and in all. */
 const allowances = (isReview: boolean) => ({
-  changes: new Allowance({ newest: [4000, 2000, 2000, 2000, 2000], each: 2000, total: 12_000 }),
+  edits: new Allowance({ newest: [4000, 3000, 3000, 3000, 3000], each: 2000, total: 12_000 }),
+  /** Other calls that change something, and are too long for a line. */
+  commands: new Allowance({ newest: [2000], each: 600, total: 3000 }),
   results: new Allowance({ newest: [1500, 400, 400, 400, 400], each: 2000, total: isReview ? 0 : 8000 }),
   errors: new Allowance({ newest: [1500, 600, 600], each: 200, total: 1500 }),
   /** What commands such as tests printed. */
-  outputs: new Allowance({ newest: [400], each: 150, total: 1000 }),
+  outputs: new Allowance({ newest: [800, 400], each: 200, total: 1500 }),
   replies: new Allowance({ newest: [2000], each: 200, total: 800 }),
   advice: new Allowance({ newest: [1000, 600], each: 200, total: 600 }),
   notes: new Allowance({ newest: [800], each: 300, total: 600 }),
@@ -114,8 +116,13 @@ class WorkReader {
     const files = isChange ? filesOf(call) : [];
     for (const file of files) this.#changedFiles.add(file);
     const outcome = this.#outcomes.get(call);
-    const limit = isChange && (files.length || item.text.length > LINE) ? this.#room.changes.take(item.text) : 0;
-    if (limit) return blockOf(item, { text: showCall(call, limit, redact) + (outcome ? `\n→ ${outcome}` : "") });
+    const needsBlock = files.length > 0 || (isChange && item.text.length > LINE);
+    const limit = needsBlock ? this.#room[files.length ? "edits" : "commands"].take(item.text) : 0;
+    if (limit) {
+      const text = showCall(call, limit, redact) + (outcome ? `\n→ ${outcome}` : "");
+      // Each field has a share of its own, so a call with many can pass the limit.
+      return blockOf(item, { text, limit: 2 * limit });
+    }
     const input = files.length
       ? `${opening(files.join(", "), LINE, redact)}, ${leftOut(item.text)}`
       : opening(showCall(call, LINE, redact), LINE, redact);
@@ -139,7 +146,10 @@ class WorkReader {
       limit = this.#room.results.take(text);
       if (call && this.#isChange(call)) limit = Math.max(limit, this.#room.outputs.take(text));
     }
-    if (limit) return [blockOf(item, { text, limit })];
+    // Agents add the same notes to result after result, so only the last one's is mentioned.
+    const note =
+      isLast && text !== item.text ? [this.#note({ ...item, text: item.text.replace(text, ""), media: [] })] : [];
+    if (limit) return [blockOf(item, { text, limit }), ...note];
 
     const said = hasFailed || isShort ? opening(text, LINE, this.#options.redact) || "no output" : undefined;
     const outcome = hasFailed ? `error: ${said}` : (said ?? leftOut(text));

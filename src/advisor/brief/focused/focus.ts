@@ -27,12 +27,13 @@ const [TOOL_CHARACTERS, TOOLS_TOKENS] = [100, 500];
 export function focus(record: readonly RecordItem[], options: FocusOptions): FocusResult {
   const items = record.filter(({ kind }) => kind !== "tools");
   const tools = options.tools.filter((tool) => toolName(tool) !== options.advisorTool);
-  const request = items.findLast(({ kind }) => kind === "person")?.message;
+  const said = items.filter(({ kind }) => kind === "person");
+  const request = said.at(-1)?.message;
+  const words = said.findLast(({ message, text }) => message === request && text) ?? said.at(-1);
   const start = Math.max(startOfWork(items, request), items.length - MOST_CURRENT_ITEMS);
 
   const termsOf = termsReader(items);
-  const termsIn = (item: RecordItem) =>
-    termsOf(item).map((term) => (item.kind === "person" && item.message === request ? asCurrent(term) : term));
+  const termsIn = (item: RecordItem) => termsOf(item).map((term) => (item === words ? asCurrent(term) : term));
   const keepsReplies = !items.some(({ kind, call }) => kind === "call" && call?.name !== options.advisorTool);
   const before = [
     ...toolsBlock(record[0], tools, options.redact),

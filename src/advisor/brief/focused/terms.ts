@@ -8,6 +8,7 @@ import {
   relayedWords,
   withoutNotes,
 } from "../../../clients/notes.ts";
+import { isGuidance } from "../../prompts.ts";
 import { type BriefBlock, blockOf } from "../blocks.ts";
 import type { RecordItem } from "../record.ts";
 import { type Excerpt, leftOut } from "./outline.ts";
@@ -43,7 +44,7 @@ export function termsReader(record: readonly RecordItem[]): (item: RecordItem) =
 
   function instructions(item: RecordItem): Excerpt[] {
     const { text, number, message } = item;
-    if (!isNew(text)) return [];
+    if (isGuidance(text) || !isNew(text)) return [];
     if (!isBoilerplate(text) && !(isAgent && text.length > SHORTEST_BOILERPLATE)) return [term(item, text)];
     return [
       { line: `#${number} the coding agent's own prompt: ${leftOut(text)}`, message },
