@@ -44,12 +44,12 @@ export function chooseRecord(
   claimant: Claimant,
 ): ReplyRecord | undefined {
   const fitting = records.filter((record) => fits(record, minted, claimant));
-  const [first] = fitting;
-  if (!first || fitting.length === 1) return first;
+  const latest = fitting.at(-1);
+  if (!latest || fitting.length === 1) return latest;
   const own = fitting.find(({ conversation }) => conversation === claimant.conversation);
   if (own) return own;
   // The advice is the same whoever it was for, but the conversation, with its budget, is in doubt.
-  return new Set(fitting.map(gistOf)).size === 1 ? { ...first, conversation: undefined } : undefined;
+  return new Set(fitting.map(gistOf)).size === 1 ? { ...latest, conversation: undefined } : undefined;
 }
 
 function fits(record: ReplyRecord, minted: boolean, { scope, tracked, providers }: Claimant): boolean {

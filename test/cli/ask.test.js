@@ -53,13 +53,17 @@ test("an answer that breaks off is a failure, and what came of it is printable",
   expect(err).toContain("broke off");
 });
 
-test("Ctrl-C hangs up on the provider", async () => {
-  const { upstream, ask } = await start({ small: () => ({ wait: 60_000, parts: ["Late."] }) });
+test.each([
+  ["SIGINT", 130],
+  ["SIGTERM", 143],
+])("%s hangs up on the provider, and books the turn", async (signal, code) => {
+  const { upstream, ask, space } = await start({ small: () => ({ wait: 60_000, parts: ["Late."] }) });
   const asking = ask("", "Hi");
   await until(() => upstream.requests.length);
-  asking.running.child.kill("SIGINT");
-  expect(await asking).toMatchObject({ code: 130, out: "" });
+  asking.running.child.kill(signal);
+  expect(await asking).toMatchObject({ code, out: "" });
   expect(await upstream.requests[0].finished).toBe(false);
+  expect(JSON.parse((await space.run("usage", "--json")).out).total.turns).toBe(1);
 });
 
 test.each([

@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-const ON_BOTH = "budgets console hidden-rounds keys ledger retention run-durability run-gate store* upgrade".split(" ");
+const ON_BOTH =
+  "budgets console hidden-rounds keys ledger retention run-durability run-gate size-limit store* upgrade".split(" ");
 
 export default defineConfig({
   test: {

@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { buffer } from "node:stream/consumers";
 import { Fault } from "../../core/fault.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -15,7 +16,7 @@ export type AskOptions = Options & {
   readonly maxTokens?: number;
 };
 
-const INTERRUPTED = 130;
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const PATIENCE_MS = 5000;
 
 const STOPS: Partial<Record<Generated["stop"], string>> = {
@@ -30,10 +31,12 @@ export const ask = (words: readonly string[], options: AskOptions) =>
   withEngine(options, async (engine) => {
     const request = { ...requestFor(engine, options), prompt: await promptFrom(words) };
     const leaving = new AbortController();
-    process.once("SIGINT", () => {
-      process.exitCode = INTERRUPTED;
-      leaving.abort();
-    });
+    // Left to end the process, a signal would lose the turn and what it has cost.
+    for (const signal of STOP_SIGNALS)
+      process.once(signal, () => {
+        process.exitCode = 128 + constants.signals[signal];
+        leaving.abort();
+      });
     // Whatever reads the answer may stop early, as `head` does.
     process.stdout.on("error", () => leaving.abort());
     let turn: TurnRecord | undefined;
