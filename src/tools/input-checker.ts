@@ -3,27 +3,40 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import { mapLongIntegers } from "../core/exact-json.ts";
 import type { JsonObject } from "../core/json.ts";
 
-type Validate = (input: unknown) => { errorMessage?: string };
+/** Says what is wrong with an input, if anything. */
+export type InputChecker = (input: JsonObject) => string | undefined;
 
 const OPTIONS = { strict: false, validateSchema: false, validateFormats: false, allErrors: true };
 
-/** MCP's schemas are JSON Schema 2020-12 unless they say otherwise. The SDK's own validator knows only draft 7. */
-function compile(schema: JsonObject): Validate {
-  const isDraft7 = /draft-0\d/.test(String(schema.$schema));
-  // Older servers write draft 7 without saying so, and its tuples don't compile as 2020-12.
-  for (const ajv of isDraft7 ? [undefined] : [new Ajv2020(OPTIONS), undefined]) {
-    try {
-      return new AjvJsonSchemaValidator(ajv).getValidator(schema);
-    } catch {}
+const withPlainNumbers = (value: JsonObject) => mapLongIntegers(value, Number) as JsonObject;
+
+/** Tools' schemas are JSON Schema 2020-12 unless they say otherwise. The SDK's own validator knows only draft 7. */
+function validatorFor(schema: JsonObject) {
+  const asDraft7 = () => new AjvJsonSchemaValidator().getValidator(schema);
+  if (/draft-0\d/.test(String(schema.$schema))) return asDraft7();
+  try {
+    return new AjvJsonSchemaValidator(new Ajv2020(OPTIONS)).getValidator(schema);
+  } catch {
+    // Older servers write draft 7 without saying so, and its tuples don't compile as 2020-12.
+    return asDraft7();
   }
-  return () => ({});
 }
 
-/** Checks input against a tool's schema. A schema that can't be compiled leaves the checking to its server. */
-export function checkerFor(schema: JsonObject): (input: JsonObject) => string | undefined {
-  let validate: Validate | undefined;
+/** Throws if the schema can't be compiled. `$async` is dropped, or Ajv would answer with a promise that nothing awaits. */
+export function compileSchema({ $async: _, ...schema }: JsonObject): InputChecker {
+  const validate = validatorFor(withPlainNumbers(schema));
+  return (input) => validate(withPlainNumbers(input)).errorMessage;
+}
+
+/** For an MCP server's tool. A schema that can't be compiled leaves the checking to the server. */
+export function checkerFor(schema: JsonObject): InputChecker {
+  let check: InputChecker | undefined;
   return (input) => {
-    validate ??= compile(mapLongIntegers(schema, Number) as JsonObject);
-    return validate(mapLongIntegers(input, Number)).errorMessage;
+    try {
+      check ??= compileSchema(schema);
+    } catch {
+      check = () => undefined;
+    }
+    return check(input);
   };
 }

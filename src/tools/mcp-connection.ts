@@ -64,14 +64,24 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
     await client.close();
     throw error;
   }
+  let checking: Promise<void> | undefined;
+  function closeIfGone(): Promise<void> {
+    checking ??= client
+      .ping({ timeout: PING_MS })
+      .then(() => false, isConnectionLost)
+      .then((isGone) => {
+        checking = undefined;
+        return isGone ? client.close() : undefined;
+      });
+    return checking;
+  }
   client.onclose = onClose;
+  // When an HTTP server dies in the middle of a call, the SDK reports an error and leaves the call waiting.
+  client.onerror = () => closeIfGone().catch(() => {});
   return {
     tools,
     close: () => client.close(),
-    async closeIfGone() {
-      const isGone = await client.ping({ timeout: PING_MS }).then(() => false, isConnectionLost);
-      if (isGone) await client.close();
-    },
+    closeIfGone,
     async call(name, input, signal, run) {
       const _meta = run && { "conferee/run_id": run.runId, "conferee/metadata": run.metadata };
       try {

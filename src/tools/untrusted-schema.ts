@@ -1,10 +1,9 @@
 // Checks input against a JSON Schema that a client sent. A pattern or a reference in one can take for ever to evaluate.
 import { setImmediate as nextTick } from "node:timers/promises";
 import { createContext, Script } from "node:vm";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
-import { mapLongIntegers } from "../core/exact-json.ts";
 import { messageOf } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
+import { compileSchema, type InputChecker } from "./input-checker.ts";
 
 const LIMIT_MS = 1000;
 const runWork = new Script("work()");
@@ -16,11 +15,7 @@ function withinTimeLimit<T>(work: () => T): T {
   return runWork.runInContext(context, { timeout: LIMIT_MS });
 }
 
-const withPlainNumbers = (value: JsonObject) => mapLongIntegers(value, Number) as JsonObject;
-
-/** With `$async`, Ajv would answer through a promise that nothing awaits. */
-const compile = ({ $async: _, ...schema }: JsonObject) =>
-  withinTimeLimit(() => new AjvJsonSchemaValidator().getValidator(withPlainNumbers(schema)));
+const compile = (schema: JsonObject) => withinTimeLimit(() => compileSchema(schema));
 
 /** Rejects if the schema can't be compiled. It yields first, so that a list of schemas holds up no other request. */
 export async function checkSchema(schema: JsonObject): Promise<void> {
@@ -28,15 +23,15 @@ export async function checkSchema(schema: JsonObject): Promise<void> {
   compile(schema);
 }
 
-/** The function says what is wrong with an input, if anything. Once it has run out of time, it refuses every input. */
-export function untrustedCheckerFor(schema: JsonObject): (input: JsonObject) => string | undefined {
-  let validate: ReturnType<typeof compile> | undefined;
+/** Once the checker has run out of time, it refuses every input. */
+export function untrustedCheckerFor(schema: JsonObject): InputChecker {
+  let validate: InputChecker | undefined;
   let failure: string | undefined;
   return (input) => {
     if (failure) return failure;
     try {
       validate ??= compile(schema);
-      return withinTimeLimit(() => validate?.(withPlainNumbers(input)).errorMessage);
+      return withinTimeLimit(() => validate?.(input));
     } catch (error) {
       failure = `its schema could not be checked (${messageOf(error)})`;
       return failure;

@@ -11,8 +11,8 @@ export function toolServer(onEffect) {
     server.registerTool(
       name,
       { inputSchema: { table: z.string() }, annotations: { readOnlyHint } },
-      async ({ table }) => {
-        onEffect(`${name} ${table}`);
+      async ({ table }, { _meta }) => {
+        onEffect(`${name} ${table}`, _meta);
         return { content: [{ type: "text", text: await run(table) }] };
       },
     );

@@ -1,0 +1,73 @@
+import { describe, expect, test } from "vitest";
+import { on, planOf, skip, soon, startAgent, step, verdict } from "../support/runs.js";
+
+const plan = planOf([step("drop", "a"), step("drop", "b", { dependencies: [1] })]);
+/** Asked to wait this long, the gateway doesn't try again within the turn. */
+const OVERLOADED = { status: 529, message: "Overloaded", headers: { "retry-after": "60" } };
+const next = ({ results }) => [[on("drop", "a")], [on("drop", "b")]][results.length] ?? "Done.";
+
+/** An approved run whose provider goes out between its two steps, until `outage.over` is set. */
+async function pausedHalfway(options) {
+  const outage = { over: false };
+  const doer = (seen) => (seen.results.length === 1 && !outage.over ? OVERLOADED : next(seen));
+  const dba = await startAgent({ plan, models: { doer }, ...options });
+  return { dba, outage, run: await dba.approve(await dba.run()) };
+}
+
+const reaches = (dba, run, status) =>
+  soon(async () => {
+    const now = await dba.get(run);
+    return now.status === status && now;
+  });
+
+describe("a provider's outage", () => {
+  test("pauses a run, which says why and goes on by itself with its approval, across a restart", async (context) => {
+    const { dba, outage, run } = await pausedHalfway();
+    expect(run).toMatchObject({ status: "paused", reason: "messages/doer failed: Overloaded" });
+    expect(Date.parse(run.retry_at) - Date.parse(run.created_at)).toBeGreaterThanOrEqual(60_000);
+    expect((await dba.gateway.json("/v1/runs?status=paused")).body.data).toEqual([run]);
+    outage.over = true;
+    await dba.restart();
+    skip(61_000, context);
+    const done = await reaches(dba, run, "completed");
+    expect(done).toMatchObject({ reason: null, retry_at: null, approvals: [{ kind: "plan" }] });
+    expect([done.review.deviations, dba.effects]).toEqual([[], ["drop a", "drop b"]]);
+  });
+
+  test("is tried at once on resume, with waits that grow to a limit, and uses none of the run's time", async () => {
+    const { dba, outage, run } = await pausedHalfway();
+    const resume = () => dba.gateway.json(`/v1/runs/${run.id}/resume`, {}).then(() => dba.settled(run));
+    for (let tries = 0; tries < 11; tries++) await resume();
+    outage.over = true;
+    expect((await resume()).status).toBe("completed");
+    const { entries } = (await dba.gateway.admin(`/runs/${run.id}/journal`)).body;
+    const pauses = entries.filter(({ type }) => type === "paused");
+    const waitsS = pauses.map(({ at, retry_at }) => (Date.parse(retry_at) - Date.parse(at)) / 1000);
+    expect(waitsS[7]).toBeGreaterThan(100);
+    expect(waitsS.at(-1)).toBeGreaterThan(waitsS[7]);
+    expect(Math.max(...waitsS)).toBeLessThanOrEqual(360);
+    expect(pauses.filter(({ ms }) => ms)).toEqual([]);
+  });
+
+  test("doesn't cost a run its review", async () => {
+    const reviewer = () => (dba.asked("reviewer").length > 1 ? verdict() : OVERLOADED);
+    const dba = await startAgent({ plan: planOf([step("peek", "a")]), models: { reviewer } });
+    const run = await dba.run();
+    expect(run).toMatchObject({ status: "paused", output: "Done." });
+    await dba.gateway.admin(`/runs/${run.id}/resume`, {});
+    expect((await dba.settled(run)).review).toMatchObject({ task_success: true });
+  });
+});
+
+test("a run whose agent was renamed says so, and goes on when the name is back", async (context) => {
+  const dba = await startAgent({ plan, models: { doer: next } });
+  const run = await dba.run();
+  const { dba: settings } = dba.gateway.engine.config.agents;
+  await dba.gateway.restart({ agents: { admin: settings } });
+  await dba.rule(run, "approve");
+  skip(3000, context);
+  expect((await reaches(dba, run, "paused")).reason).toMatch(/agent, dba, .* renamed/);
+  await dba.restart();
+  await reaches(dba, run, "completed");
+  expect(dba.effects).toEqual(["drop a", "drop b"]);
+});
