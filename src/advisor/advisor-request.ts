@@ -74,6 +74,7 @@ export function advisorRequest(options: AdvisorRequestOptions): AdvisorRequest |
       messages: brief.messages,
       tools: offered.map(({ tool }) => tool),
       stream: false,
+      imagesOptional: true,
       maxTokens,
       thinking,
       temperature: advisor.temperature,

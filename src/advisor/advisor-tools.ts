@@ -26,7 +26,10 @@ export async function serverLookups(advisor: Advisor, source: ToolSource, signal
         tool: { kind: "function", name: tool.name, description: tool.description, schema: tool.schema },
         async run(input, { tokens, redact }) {
           const output = await tool.call(input, signal);
-          return { content: [text(clipText(output.text, tokens, redact))], isError: output.isError };
+          return {
+            content: [text(clipText(output.text, tokens, redact)), ...(output.images ?? [])],
+            isError: output.isError,
+          };
         },
       }),
     );

@@ -30,6 +30,8 @@ export type Wording = {
   readonly stamps?: RegExp;
   /** The result of a call that a person refused or interrupted. */
   readonly refusal: RegExp;
+  /** A line at the start of its system prompt that differs from one request to the next. */
+  readonly volatileLine?: RegExp;
   /** Its own system prompts. */
   readonly boilerplate: RegExp;
   /** A system text that shows an application to be built on it, with a prompt of its own. */

@@ -60,6 +60,9 @@ export const personsWords = (message: Message): string =>
 export const isBoilerplate = (text: string): boolean =>
   WORDINGS.some(({ boilerplate }) => boilerplate.test(text.trimStart()));
 
+export const withoutVolatileLine = (text: string): string =>
+  WORDINGS.reduce((rest, { volatileLine }) => (volatileLine ? rest.replace(volatileLine, "") : rest), text);
+
 /** Whether a system text shows that an application with a prompt of its own is built on an agent. */
 export const isApplicationOnAgent = (text: string): boolean =>
   WORDINGS.some(({ inApplication }) => inApplication?.test(text));

@@ -44,10 +44,14 @@ export function parseExact(json: string): unknown {
 const AS_DIGITS = [{ test: (value: unknown) => value instanceof LongInteger, stringify: String }];
 
 /** `JSON.stringify`, but a `LongInteger` is written as a number. A value without one takes no longer. */
-export function stringifyExact(value: unknown, indent?: number): string {
+export function stringifyExact(
+  value: unknown,
+  indent?: number,
+  replace?: (key: string, value: unknown) => unknown,
+): string {
   const before = met;
-  const plain = JSON.stringify(value, undefined, indent);
-  return met === before ? plain : (stringify(value, undefined, indent, AS_DIGITS) as string);
+  const plain = JSON.stringify(value, replace, indent);
+  return met === before ? plain : (stringify(value, replace, indent, AS_DIGITS) as string);
 }
 
 /** A copy of a JSON value with each long integer converted, for code that doesn't know the class. */

@@ -46,7 +46,12 @@ function workerDepsOf(engine: Engine): WorkerDeps {
         return delivered;
       }),
     async ask({ forceTool, ...question }, { run, owner, signal, masked, onTurn }) {
-      const free: ModelRequest = { ...question, stream: false, cachePrompt: forceTool === undefined };
+      const free: ModelRequest = {
+        ...question,
+        stream: false,
+        imagesOptional: true,
+        cachePrompt: forceTool === undefined,
+      };
       const forces =
         forceTool !== undefined && engine.executorsOf(free.model).every((target) => canForce(free, target));
       const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: forceTool } } : free;

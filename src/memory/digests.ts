@@ -1,9 +1,8 @@
 // What counts when two histories are compared. These hashes name stored records, so changing one loses those.
-import { hash } from "node:crypto";
-import { isCall, type Message, type Part, textOf } from "../core/transcript.ts";
 
-/** Claude Code rewrites this line of its system prompt within a conversation. */
-const BILLING_LINE = /^x-anthropic-billing-header:.*/;
+import { hash } from "node:crypto";
+import { withoutVolatileLine } from "../clients/notes.ts";
+import { isCall, type Message, type Part, textOf } from "../core/transcript.ts";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\\.?";
 const DAY = "\\d\\d?(?:st|nd|rd|th)?";
@@ -37,7 +36,7 @@ export const replyWords = (parts: readonly Part[]): string =>
   `\0${unspaced(textOf(parts))}\0${parts.filter(isCall).map(({ id, name }) => id + name)}`;
 
 export function contentOf(part: Part): string {
-  if (part.kind === "text") return part.text.replace(BILLING_LINE, "").trim();
+  if (part.kind === "text") return withoutVolatileLine(part.text).trim();
   // Results are the bulk of a history, and joining them to other text would copy them.
   if (part.kind === "result") return hashOf(part.content.map(contentOf).join(""));
   if (part.kind === "image" || part.kind === "file") return "url" in part.source ? part.source.url : part.source.base64;

@@ -1,5 +1,7 @@
 // A client that says `store: false` sends the reply back itself, so its record leaves out what the client was shown.
+
 import { isDeepStrictEqual } from "node:util";
+import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { parseJson } from "../core/json.ts";
 import { isCall, isText, type Message, type Part, type Text } from "../core/transcript.ts";
 import type { Wired } from "../core/wire.ts";
@@ -41,5 +43,5 @@ const CONTENT_FIELDS = new Set(["text", "content", "refusal", "arguments", "inpu
 function replacing<T extends Wired>(part: T, isCopy: (value: unknown) => boolean, replacement: string): T {
   if (!part.wire) return part;
   const replace = (field: string, value: unknown) => (CONTENT_FIELDS.has(field) && isCopy(value) ? replacement : value);
-  return { ...part, wire: JSON.parse(JSON.stringify(part.wire, replace)) };
+  return { ...part, wire: parseExact(stringifyExact(part.wire, undefined, replace)) };
 }

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { newId } from "../core/ids.ts";
 import { cutoffOf, type Retention, renew, renewalTimeOf } from "../store/retention.ts";
 import type { Db, Store } from "../store/store.ts";
@@ -15,7 +16,7 @@ type Saving = { readonly id: string; readonly record: ReplyRecord; readonly mint
 const STAMP = sql<string>`coalesce(stamp, id)`;
 
 /** It also stored one record under an id, and not a list. */
-const recordsIn = (json: string): ReplyRecord[] => [JSON.parse(json)].flat();
+const recordsIn = (json: string): ReplyRecord[] => [parseExact(json) as ReplyRecord | ReplyRecord[]].flat();
 
 /** The stored records of replies. */
 export class RecordTable {
@@ -42,7 +43,7 @@ export class RecordTable {
     this.save = store.grouped(async (db, savings) => {
       for (const { id, record, minted } of savings) {
         const [earlier] = minted ? [] : await read(db, { id, cutoff: cutoffOf(retention) });
-        const records = JSON.stringify(withRecord(earlier ? recordsIn(earlier.record) : [], record));
+        const records = stringifyExact(withRecord(earlier ? recordsIn(earlier.record) : [], record));
         await upsert(db, { id, at: Date.now(), record: records, stamp: newId("w"), home: retention.home });
       }
     });

@@ -1,3 +1,4 @@
+import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { isFunction, type ModelRequest, type Tool } from "../core/request.ts";
 import { type Media, type Message, type Part, text } from "../core/transcript.ts";
@@ -44,7 +45,7 @@ export function maskPart(part: Part, redact: Redactor): Part {
       const input = parseJson(part.arguments);
       const masked = isObject(input) ? maskJson(input, redact) : redact(part.arguments);
       if (masked === input || masked === part.arguments) return part;
-      return { ...part, arguments: typeof masked === "string" ? masked : JSON.stringify(masked), wire: undefined };
+      return { ...part, arguments: typeof masked === "string" ? masked : stringifyExact(masked), wire: undefined };
     }
     case "result": {
       const content = part.content.map((inner) => maskPart(inner, redact));
@@ -84,13 +85,13 @@ function maskTool(tool: Tool, redact: Redactor): Tool {
 /** Masks each string beside its key, which is often all that marks it as a secret. The same object if it has none. */
 function maskJson<T extends JsonObject>(json: T, redact: Redactor): T {
   let changed = false;
-  const masked = JSON.stringify(json, (key, value) => {
+  const masked = stringifyExact(json, undefined, (key, value) => {
     if (typeof value !== "string") return value;
     const shown = maskField(key, value, redact);
     changed ||= shown !== value;
     return shown;
   });
-  return changed ? JSON.parse(masked) : json;
+  return changed ? (parseExact(masked) as T) : json;
 }
 
 /** Masks the value of a field, such as `hunter2` under the name `password`. */

@@ -1,5 +1,7 @@
 // What a run's journal can hold. Stored journals must stay readable, so facts and their fields are only ever added.
+
 import type { JsonObject } from "../core/json.ts";
+import type { Media } from "../core/transcript.ts";
 import type { Actor } from "./actor.ts";
 import type { CallerToolDefinition } from "./caller-tools.ts";
 import type { Mode } from "./modes.ts";
@@ -102,6 +104,8 @@ export type Fact = RunSpending &
         readonly call_id: string;
         readonly text: string;
         readonly is_error: boolean;
+        /** They are for the executor, and are left out of the entries that a person or a caller reads. */
+        readonly images?: readonly Media[];
         /** It began and gave no result, so it may have had its effect. */
         readonly cut_off?: true;
       }

@@ -169,7 +169,7 @@ export class Runs {
       const leaving = signal.aborted || this.workers.stopping.aborted;
       const { status } = await this.#journal.find(id);
       const entries = await this.#journal.entries(id, seq);
-      yield entries;
+      yield entries.map((entry) => ("images" in entry ? { ...entry, images: undefined } : entry));
       if (leaving || hasEnded(status)) return;
       seq = entries.at(-1)?.seq ?? seq;
       await changing;

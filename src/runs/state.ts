@@ -294,11 +294,12 @@ export class RunState {
     if (finished.cut_off) this.#markCutOff(call);
     if (call.started?.step !== undefined && !finished.is_error) this.progress?.mark(call.started.step, "done");
     if (call.name === PLAN_TOOL && this.progress) this.badPlans += 1;
-    this.#tellExecutor(call.id, finished.text, finished.is_error);
+    this.#tellExecutor(call.id, finished.text, finished.is_error, finished.images);
   }
 
-  #tellExecutor(callId: string, result: string, isError: boolean): void {
-    this.transcript.push({ role: "user", parts: [resultOf(callId, result, isError || undefined)] });
+  #tellExecutor(callId: string, result: string, isError: boolean, images: readonly Part[] = []): void {
+    const told = resultOf(callId, result, isError || undefined);
+    this.transcript.push({ role: "user", parts: [{ ...told, content: [...told.content, ...images] }] });
     this.handled += 1;
   }
 }

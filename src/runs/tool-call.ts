@@ -27,10 +27,14 @@ export async function callTool(
 }
 
 /** A call's output as the executor is told it, with what a person changed or wrote. */
-export const resultFact = ({ id, edited, note }: CallRecord, { text, isError = false, cutOff }: ToolOutput): Fact => ({
+export const resultFact = (
+  { id, edited, note }: CallRecord,
+  { text, isError = false, cutOff, images }: ToolOutput,
+): Fact => ({
   type: "call_finished",
   call_id: id,
   text: resultNote(text, edited, note),
   is_error: isError,
   cut_off: cutOff,
+  images,
 });

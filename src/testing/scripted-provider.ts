@@ -6,8 +6,10 @@ import { pipeline } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply } from "../core/events.ts";
+import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { Fault, messageOf } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
+import type { JsonObject } from "../core/json.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { StreamWriter } from "../dialects/dialect.ts";
 import { asReply, piecemeal, render, type Scripted } from "./reply.ts";
@@ -41,13 +43,13 @@ export async function startScriptedProvider(models: Record<string, Script> = {})
     const [dialect, issuer = ""] = [dialectServedAt(path, headers), path.split("/")[1]];
     const finished = once(response, "close").then(() => response.writableFinished);
     const send = (status: number, json: unknown, extra?: object) =>
-      void response.writeHead(status, { "content-type": "application/json", ...extra }).end(JSON.stringify(json));
+      void response.writeHead(status, { "content-type": "application/json", ...extra }).end(stringifyExact(json));
     const fail = (status: number, message: string, extra: object = { "retry-after": "0" }) =>
       send(status, dialect.writeFault(new Fault("upstream_error", message, { status })), extra);
     const raw = await readText(incoming).catch(() => undefined);
     if (raw === undefined) return;
     try {
-      const body = JSON.parse(raw);
+      const body = parseExact(raw) as JsonObject;
       const request = dialect.readRequest(body, headers, path);
       if (path.endsWith("/count_tokens")) return send(200, { input_tokens: estimatePrompt(request) });
       const [problem] = broken(request, dialect.name, issuer);

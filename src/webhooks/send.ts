@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
+import { stringifyExact } from "../core/exact-json.ts";
 import type { WebhookConfig } from "./config.ts";
 import { signedHeaders, type WebhookEvent } from "./signature.ts";
 
@@ -16,7 +17,7 @@ export async function sendWebhook(
   { id, ...event }: OutgoingEvent,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const body = JSON.stringify(event);
+  const body = stringifyExact(event);
   const { origin, pathname, search } = new URL(url);
   const request = { origin, path: pathname + search, method: "POST", body, signal };
   for (const wait of WAITS_MS) {

@@ -108,7 +108,9 @@ describe("run by the gateway", () => {
   });
 
   test("a reply never ends on advice, and can be replayed", async () => {
-    const { talk } = await startGateway({ models: { small: (seen) => (seen.results.length ? [] : [ask(seen)]) } });
+    const { talk } = await startGateway({
+      models: { small: (seen) => (seen.results.length ? [] : ["Done.", ask(seen)]) },
+    });
     const chat = talk("messages", { model: "messages/small", tools });
     expect(typesOf((await chat.say("Go.")).raw).at(-1)).toBe("text");
     expect((await chat.say("Well?")).stop).toBe("end_turn");

@@ -1,6 +1,8 @@
 // A call's arguments as a person would want to read them: no JSON escapes, and an edit as a diff.
+
 import { diffLines } from "diff/lib/diff/line.js";
 import { estimateText } from "../../core/estimate.ts";
+import { stringifyExact } from "../../core/exact-json.ts";
 import { isObject, type JsonObject, objectOf, parseJson } from "../../core/json.ts";
 import type { Call } from "../../core/transcript.ts";
 import { maskField } from "../../redact/mask-request.ts";
@@ -41,7 +43,7 @@ export function showCall(call: Call, tokens: number, redact: Redactor): string {
   let fields = 0;
 
   function show(name: string, value: unknown): string {
-    const text = typeof value === "string" ? value : JSON.stringify(value);
+    const text = typeof value === "string" ? value : stringifyExact(value);
     const size = estimateText(text);
     const room = Math.max(size * share, Math.min(tokens, 60));
     return size > room ? clipText(text, room, redact) : maskField(name, text, redact);

@@ -34,7 +34,7 @@ export function silenceHook(tally: Tally): LoopHook {
     },
     async beforeEnd(_calls, reply, { shown }) {
       if (!isSilent || !saysNothing(shown)) return reply;
-      throw new Fault("empty_reply", `${reply.target.id} said nothing after its consultation.`);
+      throw new Fault("empty_reply", `${reply.target.id} said nothing after its consultation.`, { noRetry: true });
     },
   };
 }

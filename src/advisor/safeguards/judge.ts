@@ -1,5 +1,6 @@
 import { personsWords } from "../../clients/notes.ts";
 import { latestRequest } from "../../clients/task.ts";
+import { stringifyExact } from "../../core/exact-json.ts";
 import { type JsonObject, parseJson } from "../../core/json.ts";
 import type { ModelRequest } from "../../core/request.ts";
 import type { CallVerdict } from "../../core/safeguards.ts";
@@ -45,7 +46,7 @@ const MAX_TOKENS = 4096;
 const masked = (call: Call, redact: Redactor) => maskPart(call, redact) as Call;
 
 const described = ({ name, arguments: input }: Call) =>
-  JSON.stringify({ tool: name, input: parseJson(input) ?? input });
+  stringifyExact({ tool: name, input: parseJson(input) ?? input });
 
 /** Tool results are left out, since they are where an injected instruction would come from. */
 function background(transcript: readonly Message[], call: Call, { context, redact }: JudgeOptions) {

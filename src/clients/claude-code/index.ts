@@ -62,6 +62,7 @@ export const claudeCode: CodingAgent = {
       /^(?:The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied|User rejected tool use|\[Request interrupted by user)/,
     boilerplate:
       /^(?:x-anthropic-billing-header:|You are Claude Code|You are a Claude agent, built on|You are an agent working with the user toward|You are an interactive (?:agent|CLI tool) that helps users|You are an agent for Claude Code|# Environment\nYou have been invoked)/,
+    volatileLine: /^x-anthropic-billing-header:.*/,
     inApplication: /^x-anthropic-billing-header:.*cc_entrypoint=sdk-(?:ts|py)\b/,
     instructionsIn: (text) =>
       /^(?:<system-reminder>\n)?(?:Codebase and user instructions|As you answer the user's questions|Contents of )/.test(

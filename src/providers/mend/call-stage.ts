@@ -31,8 +31,9 @@ export class CallStage implements Stage {
   readonly #options: CallStageOptions;
   /** The calls so far, by their tool and id. */
   readonly #made = new Map<string, Call>();
-  /** Those that were found in the text, which some servers go on to send as calls too. */
-  readonly #written: Call[] = [];
+  /** Some servers send a call and leave it in the text too. */
+  readonly #written = new Map<FunctionTool, Call[]>();
+  readonly #sent = new Map<FunctionTool, Call[]>();
   #draft?: Draft;
 
   constructor(tools: readonly FunctionTool[], options: CallStageOptions) {
@@ -59,7 +60,7 @@ export class CallStage implements Stage {
     }
     if (tool.name !== call.name) note("tool_name");
     const hasTwin = call.id !== "" && this.#made.has(keyOf(tool, call));
-    const mayRepeat = hasTwin || this.#written.some(({ name }) => name === tool.name);
+    const mayRepeat = hasTwin || this.#inOtherForm(call).has(tool);
     const scanner = mayRepeat || this.#options.takesText(tool) ? undefined : new ArgumentsScanner(tool);
     this.#draft = { tool, pieces: [], scanner, passed: "", held: "" };
     if (scanner) emit(tool.name === call.name ? event : { ...event, part: { ...call, name: tool.name } });
@@ -69,7 +70,8 @@ export class CallStage implements Stage {
     const { scanner, passed } = draft;
     draft.pieces.push(text);
     // It may be all the text so far, sent again.
-    if (passed && text.length >= passed.length && text.startsWith(passed)) scanner?.doubt();
+    const earlier = passed + draft.held;
+    if (earlier && text.length >= earlier.length && text.startsWith(earlier)) scanner?.doubt();
     scanner?.add(text);
     draft.held += text;
     const ready = (scanner?.safe ?? 0) - passed.length;
@@ -94,7 +96,8 @@ export class CallStage implements Stage {
     } else if (this.#repeats(call, tool)) note("repeated_call");
     else if (!event.withdrawn) for (const each of eventsOf(call)) emit(each);
     this.#made.set(keyOf(tool, call), call);
-    if (!call.id && !call.wire) this.#written.push(call);
+    const alike = call.wire ? this.#sent : this.#written;
+    if (alike.get(tool)?.push(call) === undefined) alike.set(tool, [call]);
   }
 
   #argumentsOf({ tool, pieces, passed, held }: Draft, { arguments: given }: Call): string {
@@ -112,8 +115,13 @@ export class CallStage implements Stage {
   #repeats(call: Call, tool: FunctionTool): boolean {
     const twin = call.id ? this.#made.get(keyOf(tool, call)) : undefined;
     if (twin && (call.arguments === "{}" || areSameArguments(twin.arguments, call.arguments))) return true;
-    const isCopy = (written: Call) => written.name === call.name && areSameArguments(written.arguments, call.arguments);
-    return call.wire !== undefined && this.#written.some(isCopy);
+    const others = this.#inOtherForm(call).get(tool) ?? [];
+    return others.some((other) => areSameArguments(other.arguments, call.arguments));
+  }
+
+  /** A call that was found in the text has no wire form. */
+  #inOtherForm(call: Call): ReadonlyMap<FunctionTool, readonly Call[]> {
+    return call.wire ? this.#written : this.#sent;
   }
 }
 

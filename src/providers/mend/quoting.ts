@@ -19,7 +19,7 @@ export class Quoting {
     this.#unread += text;
   }
 
-  /** Whether what comes next is in a code block, a code span or a quotation, or is a word of a sentence. */
+  /** Whether what comes next is in a code block, a code span or a quotation. */
   get isQuoted(): boolean {
     const [first = "", ...others] = this.#unread.split("\n");
     this.#unread = "";
@@ -31,7 +31,12 @@ export class Quoting {
     const start = this.#line.slice(0, 80);
     if (this.#fence || FENCE.test(start) || QUOTED_LINE.test(start)) return true;
     this.#readMarks();
-    return this.#closer !== undefined || MID_SENTENCE.test(this.#line.slice(-2));
+    return this.#closer !== undefined;
+  }
+
+  /** Whether what comes next is a word of a sentence. It is asked after `isQuoted`. */
+  get isMidSentence(): boolean {
+    return MID_SENTENCE.test(this.#line.slice(-2));
   }
 
   #endLine(): void {

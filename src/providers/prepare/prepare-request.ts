@@ -12,6 +12,7 @@ import { prepareSettings } from "./settings.ts";
 import { shareStops } from "./stop-sequences.ts";
 import { prepareToolChoice } from "./tool-choice.ts";
 import { ToolView } from "./tools.ts";
+import { withoutVolatileOpening } from "./volatile.ts";
 import { canSearch, SearchView } from "./web-search.ts";
 
 export { canForce } from "./tool-choice.ts";
@@ -52,7 +53,10 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   const keepsSearch = canSearch(original, target);
   const tools = new ToolView(declared, { dialect, translated, profile, drop, keepsSearch });
   const recipient = { issuer: issuerOf(target), dialect, translated, profile, tools, takesSystem, defersTools, drop };
-  const readable = withLatestImages(prepareParts(original.messages, recipient), profile.max_images, drop);
+  // Only Claude's own API knows to leave that line out of its cache.
+  const steady =
+    !translated && /claude/i.test(target.model) ? original.messages : withoutVolatileOpening(original.messages);
+  const readable = withLatestImages(prepareParts(steady, recipient), profile.max_images, drop);
   const history = original.continues ? readable : prepareCalls(readable, dialect.carries.callId, profile);
   const marks = original.cachePrompt && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");
   const messages = marks ? withCacheMarks(original, history) : history;

@@ -1,0 +1,143 @@
+import { describe, expect, test } from "vitest";
+import { ARGUMENTS, BARE, calling, MARKUPS, mend, menderFor, writing } from "./samples.js";
+
+const READ = ["read", ARGUMENTS];
+const PATH = '{"path":"a.ts"}';
+const partsOf = (text, options) => mend(writing(text), options).parts;
+
+describe("a call in the text", () => {
+  test.each(Object.entries(MARKUPS))("is read in the markup of %s, after prose and twice over", (_, markup) => {
+    expect(mend(writing(markup))).toEqual({ parts: [READ], mended: ["call_in_text"] });
+    expect(partsOf(`I'll look.${markup}\n${markup}\n`)).toEqual([["text", "I'll look."], READ, READ]);
+  });
+
+  test.each(Object.entries(BARE))("is read as %s writes it only if that is the whole reply", (_, bare) => {
+    expect(partsOf(`\n${bare}`)).toEqual([READ]);
+    expect(partsOf(`Send this:\n${bare}`)).toEqual([["text", `Send this:\n${bare}`]]);
+  });
+
+  test("takes each value's type from the schema, and keeps a string as it was written", () => {
+    const markup =
+      "<function=read>\n<parameter=path>\n  5\n\n</parameter>\n<parameter=tags>\n['a', None]\n</parameter>\n</function>";
+    expect(partsOf(markup)).toEqual([["read", '{"path":"  5\\n","tags":["a",null]}']]);
+  });
+
+  test.each([
+    ["names no declared tool", MARKUPS.Hermes.replace("read", "erase")],
+    ["is cut short", MARKUPS["Qwen3-Coder"].slice(0, 60)],
+    ["is followed by prose", `The page says:\n${MARKUPS.Hermes}\nI won't do that.`],
+    ["is a word of a sentence", `You would write ${MARKUPS.Mistral}`],
+    ["is an answer in JSON", '{"name": "read"}'],
+    ["is a tool's definition", '{"name": "read", "description": "Reads.", "parameters": {}}'],
+    ["has a parameter that wasn't closed", MARKUPS["Qwen3-Coder"].replace("</parameter>\n", "")],
+  ])("stays text if it %s", (_, text) => {
+    expect(mend(writing(text))).toEqual({ parts: [["text", text]], mended: undefined });
+  });
+
+  test.each([
+    { toolChoice: { mode: "none" } },
+    { toolChoice: { mode: "tool", name: "list" } },
+    { profile: { mend_text: false } },
+  ])("stays text under %j", (options) => {
+    expect(partsOf(MARKUPS.Hermes, options)).toEqual([["text", MARKUPS.Hermes]]);
+  });
+
+  test("counts once if the server sends it as a call too, before or after", () => {
+    expect(mend([...writing(MARKUPS.Hermes), ...calling("read", ARGUMENTS)]).parts).toEqual([READ]);
+    expect(mend([...calling("read", ARGUMENTS), ...writing(MARKUPS.Hermes)]).parts).toEqual([READ]);
+  });
+
+  test("holds text back only while it could still be a call", () => {
+    const mender = menderFor();
+    mender.mend(writing().slice(0, 1));
+    const passed = (text) =>
+      mender.mend([{ type: "delta", text }]).reduce((all, event) => all + (event.text ?? ""), "");
+    const pieces = ["Use a[0] < b.", "\n<", "div>", "\n<tool_", "call>", " is a tag", "\n```\n<tool_call>"];
+    expect(pieces.map(passed)).toEqual(["Use a[0] < b.", "\n", "<div>", "\n", "", "<tool_call> is a tag", pieces[6]]);
+  });
+});
+
+describe("thinking in the text", () => {
+  test.each([
+    "<think>\nWhy?</think>\n\nBecause.",
+    "[THINK]Why?[/THINK]Because.",
+    "<|channel>thought\nWhy?<channel|>Because.",
+    "<|channel|>analysis<|message|>Why?<|end|><|start|>assistant<|channel|>final<|message|>Because.",
+  ])("is reasoning in %j", (text) => {
+    const parts = [
+      ["reasoning", "Why?"],
+      ["text", "Because."],
+    ];
+    expect(mend(writing(text))).toEqual({ parts, mended: ["inline_thinking"] });
+  });
+
+  test("makes no part if it is empty, no answer if it never ends, and no call of what it ponders", () => {
+    expect(partsOf("<think>\n\n</think>\n\nYes.")).toEqual([["text", "Yes."]]);
+    expect(partsOf("<think>Well")).toEqual([["reasoning", "Well"]]);
+    expect(partsOf(`<think>${MARKUPS.Mistral}</think>`)).toEqual([["reasoning", MARKUPS.Mistral]]);
+  });
+
+  test("is text once the answer has begun", () => {
+    expect(partsOf("Qwen writes\n<think>a</think>")).toEqual([["text", "Qwen writes\n<think>a</think>"]]);
+  });
+});
+
+describe("a call", () => {
+  test.each([
+    "read<|channel|>commentary",
+    "functions.read",
+    "functions.read:0",
+    "readjson",
+    "read.commentary",
+    " Read\n",
+  ])("to %j is to the declared tool", (name) =>
+    expect(mend(calling(name, PATH))).toEqual({ parts: [["read", PATH]], mended: ["tool_name"] }),
+  );
+
+  test.each(["reader", "read_file", "mail.read"])("to %j keeps its name", (name) => {
+    expect(mend(calling(name, PATH)).parts).toEqual([[name, PATH]]);
+  });
+
+  test.each([
+    JSON.stringify(ARGUMENTS),
+    JSON.stringify(JSON.stringify(ARGUMENTS)),
+    `{"arguments":${ARGUMENTS}}`,
+    `{"input":${JSON.stringify(ARGUMENTS)}}`,
+    `{"name":"read","parameters":${ARGUMENTS}}`,
+    `{"read":{"args":${ARGUMENTS}}}`,
+    `[${ARGUMENTS}]`,
+    `\`\`\`json\n${ARGUMENTS}\n\`\`\``,
+    `${ARGUMENTS}<|call|>`,
+  ])("loses the wrapping of %s", (wrapped) => {
+    expect(mend(calling("read", [...wrapped]))).toEqual({ parts: [READ], mended: ["wrapped_arguments"] });
+  });
+
+  test("gets a list for a string that holds one, only where the schema takes no string", () => {
+    const { parts } = mend(calling("read", [...'{"path": "[1]", "tags": "[1]", "limit": 2}']));
+    expect(parts).toEqual([["read", '{"path": "[1]", "tags": [1], "limit": 2}']]);
+  });
+
+  test("keeps a field called arguments that its tool may really take", () => {
+    expect(mend(calling("post", `{"arguments":${PATH}}`)).mended).toBeUndefined();
+  });
+
+  test.each([
+    ["again in full", ['{"path":', '"a.ts"}', PATH]],
+    ["again in pieces", [PATH, '{"path":', ' "a.ts"}']],
+    ["with all the earlier text", ["{", '{"path"', '{"path":"a.', PATH, PATH]],
+    ["after an empty object", ["{}", '{"path":', '"a.ts"}']],
+    ["twice in one piece", [PATH + PATH]],
+  ])("has its arguments once when they are sent %s", (_, pieces) => {
+    expect(mend(calling("read", pieces))).toEqual({ parts: [["read", PATH]], mended: ["repeated_arguments"] });
+  });
+
+  test("keeps arguments that only look repeated, and doesn't choose between two that differ", () => {
+    expect(mend(calling("post", ['{"a":', '{"a":1}', "}"])).parts).toEqual([["post", '{"a":{"a":1}}']]);
+    expect(mend(calling("post", ['{"a":1}', '{"a":2}'])).parts).toEqual([["post", '{"a":1}{"a":2}']]);
+  });
+
+  test("is dropped if it repeats another's id and arguments, and only then", () => {
+    const after = (json, id) => mend([...calling("read", PATH), ...calling("read", json, id)]).parts.length;
+    expect([after(PATH), after(ARGUMENTS), after(PATH, "call_2")]).toEqual([1, 2, 2]);
+  });
+});
