@@ -4,11 +4,15 @@ import type { Part } from "../core/transcript.ts";
 type Key = string | number;
 type Slot = { readonly grows: boolean; text: string; closed: boolean; readonly waiting: ReplyEvent[] };
 
+const KEEP_ALIVE = /^(ping|keep_?alive|response\.(in_progress|queued))$/;
+
 /**
  * Puts a provider's parts in single file. Some providers write several parts at once; the oldest open one flows
  * live, and the others wait for it to close.
  */
 export class PartStream {
+  /** Grows with whatever the provider sends, other than keep-alives. */
+  progress = 0;
   #events: ReplyEvent[] = [];
   readonly #line: Slot[] = [];
   #front = 0;
@@ -41,6 +45,7 @@ export class PartStream {
   }
 
   append(key: Key, text: string): void {
+    if (text) this.progress += 1;
     const slot = this.#open.get(key);
     if (!slot?.grows || !text) return;
     slot.text += text;
@@ -72,6 +77,7 @@ export class PartStream {
   }
 
   #put(slot: Slot | undefined, event: ReplyEvent): void {
+    if (event.type !== "raw" || !KEEP_ALIVE.test(String(event.wire.json.type))) this.progress += 1;
     (!slot || slot === this.#line[this.#front] ? this.#events : slot.waiting).push(event);
   }
 }

@@ -7,8 +7,8 @@ import { withExtraBody } from "../prepare/extra-body.ts";
 import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
 import type { Provider, SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
-import { LimitPassed, post, type Response, readText } from "./post.ts";
-import { receiveStream, receiveWhole } from "./receive.ts";
+import { LimitPassed, post, type Response } from "./post.ts";
+import { readText, receiveStream, receiveWhole } from "./receive.ts";
 import { masked } from "./secrets.ts";
 import type { Transport } from "./transport.ts";
 
@@ -46,7 +46,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
     try {
       const response = await post(network, request, { signal, onSent });
       if (response.status < 300) return await read(response);
-      const text = await readText(response);
+      const text = await readText(response, network);
       throw upstreamFault(dialect.name, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);
     } catch (error) {
       throw attributed(error, connection.name, mask);
@@ -59,7 +59,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
       const { model, stream } = options.request;
       return call(options, carry(options, dialect.pathFor(model, stream), write(options)), (response) => {
         const streams = stream && !response.contentType.startsWith("application/json");
-        return (streams ? receiveStream : receiveWhole)(response, dialect, sink);
+        return (streams ? receiveStream : receiveWhole)(response, network, dialect, sink);
       });
     },
     async countTokens(options) {
@@ -72,7 +72,9 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
         { body: counting.body(body), headers },
         true,
       );
-      return call(options, carrying, async (response) => counting.read(objectOf(parseJson(await readText(response)))));
+      return call(options, carrying, async (response) =>
+        counting.read(objectOf(parseJson(await readText(response, network)))),
+      );
     },
   };
 }

@@ -2,7 +2,7 @@ import { type Dispatcher, EnvHttpProxyAgent } from "undici";
 import { Fault } from "../../core/fault.ts";
 import type { Environment } from "../../models/presets.ts";
 
-export type Network = { readonly dispatcher: Dispatcher; readonly maxReplyBytes: number };
+export type Network = { readonly dispatcher: Dispatcher; readonly idleMs: number; readonly maxReplyBytes: number };
 
 /** Honours the proxy variables, but never sends loopback traffic through a proxy. */
 export function openNetwork(env: Environment, idleMs: number, maxReplyBytes: number): Network {
@@ -14,7 +14,7 @@ export function openNetwork(env: Environment, idleMs: number, maxReplyBytes: num
     headersTimeout: Math.ceil(idleMs),
     bodyTimeout: Math.ceil(idleMs),
   });
-  return { dispatcher, maxReplyBytes };
+  return { dispatcher, idleMs, maxReplyBytes };
 }
 
 function proxyIn(env: Environment, variable: string): string {

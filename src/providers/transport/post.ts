@@ -40,12 +40,6 @@ export function post(network: Network, { url, headers, body }: HttpRequest, opti
   });
 }
 
-export async function readText(response: Response): Promise<string> {
-  const chunks: Buffer[] = [];
-  await response.pump((chunk) => chunks.push(chunk));
-  return Buffer.concat(chunks).toString();
-}
-
 /** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
 class Receiver implements Dispatcher.DispatchHandler {
   readonly #signal: AbortSignal;

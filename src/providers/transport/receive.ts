@@ -4,10 +4,30 @@ import { isObject, parseJson } from "../../core/json.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { PartStream } from "../../dialects/part-stream.ts";
 import { unframe } from "./framing.ts";
-import { type Response, readText } from "./post.ts";
+import type { Network } from "./network.ts";
+import type { Response } from "./post.ts";
+import { StallWatch } from "./stall.ts";
 
-export async function receiveWhole(response: Response, dialect: UpstreamDialect, sink: Sink): Promise<Ending> {
-  const body = parseJson(await readText(response));
+const SPACE = 0x20;
+
+/** Some providers send white space ahead of a body, to keep the connection open. */
+export async function readText(response: Response, { idleMs }: Network): Promise<string> {
+  const watch = new StallWatch(idleMs);
+  const chunks: Buffer[] = [];
+  await response.pump((chunk) => {
+    watch.saw(chunk.some((byte) => byte > SPACE));
+    chunks.push(chunk);
+  });
+  return Buffer.concat(chunks).toString();
+}
+
+export async function receiveWhole(
+  response: Response,
+  network: Network,
+  dialect: UpstreamDialect,
+  sink: Sink,
+): Promise<Ending> {
+  const body = parseJson(await readText(response, network));
   if (!isObject(body)) {
     throw new Fault("upstream_broken", "the reply is not a JSON object; check the provider's base_url");
   }
@@ -18,10 +38,16 @@ export async function receiveWhole(response: Response, dialect: UpstreamDialect,
 
 const ODD_ENDINGS: readonly FaultCode[] = ["upstream_broken", "upstream_unreachable"];
 
-export async function receiveStream(response: Response, dialect: UpstreamDialect, sink: Sink): Promise<Ending> {
+export async function receiveStream(
+  response: Response,
+  network: Network,
+  dialect: UpstreamDialect,
+  sink: Sink,
+): Promise<Ending> {
   const parts = new PartStream();
   const reader = dialect.readStream(parts);
   const feed = await unframe(response.contentType, dialect.framing, reader.read);
+  const watch = new StallWatch(network.idleMs);
   const flush = () => {
     const events = parts.take();
     return events.length ? sink(events) : undefined;
@@ -33,8 +59,11 @@ export async function receiveStream(response: Response, dialect: UpstreamDialect
   };
   try {
     await response.pump((chunk) => {
+      const before = parts.progress;
       feed(chunk);
-      return flush();
+      watch.saw(parts.progress > before);
+      // Time spent waiting for a slow client is not the provider's.
+      return flush()?.then(() => parts.progress > before && watch.saw(true));
     });
     const ending = reader.end() ?? endWithLastEvent();
     if (!ending) throw new Fault("upstream_broken", "the stream ended before the reply did");
