@@ -5,6 +5,7 @@ import { forcedAdviceHook } from "../advisor/hooks/forced-advice.ts";
 import { handoverHook } from "../advisor/hooks/handover.ts";
 import { silenceHook } from "../advisor/hooks/silence.ts";
 import type { LoopHook } from "../loop/hooks.ts";
+import { carryAdviceHook } from "./carry-advice.ts";
 import { checkCallsHook } from "./check-calls.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
 import { showAdviceHook } from "./show-advice.ts";
@@ -17,6 +18,7 @@ type HookMaker = (turn: PreparedTurn) => LoopHook | undefined;
 const HOOKS: readonly HookMaker[] = [
   taskBudgetHook,
   ({ advising }) => advising && advisorCallsHook(advising),
+  carryAdviceHook,
   ({ advising }) => advising && askedAdviceHook(advising),
   ({ advising }) => advising && forcedAdviceHook(advising),
   ({ advising, tally }) => advising && silenceHook(tally),

@@ -37,6 +37,7 @@ function turnRecord(turn: PreparedTurn, error?: unknown): TurnRecord {
     model: sent.model,
     route: route?.name,
     conversation: turn.conversation,
+    subagent: turn.speaker.role === "subagent" ? turn.speaker.id.slice(0, 128) : undefined,
     traceparent: options.traceparent,
     latency_ms: Date.now() - at,
     ...tallied,

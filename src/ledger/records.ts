@@ -74,6 +74,8 @@ export type TurnRecord = {
   readonly api?: string;
   /** As the client sent it. */
   readonly model: string;
+  /** The id of the coding agent's subagent that sent it. */
+  readonly subagent?: string;
   readonly route?: string;
   /** The split route that the client named, and the route or model that it chose. */
   readonly split?: { readonly route: string; readonly arm: string };

@@ -1,0 +1,28 @@
+import { describe, expect, test } from "vitest";
+import { call, inTurn, startRoute, wholeText, work } from "../support/routes.js";
+import { ADVICE } from "../support/scripts.js";
+
+describe("after a compaction", () => {
+  const SUMMARY = "This session is being continued from a previous conversation. Summary: the query is slow.";
+  const session = (id, more) => ({ headers: { "x-claude-code-session-id": id, ...more } });
+
+  test("the executor gets the latest advice, once, and keeps it", async () => {
+    const gateway = await startRoute({ models: { big: inTurn("Older advice.", ADVICE, "For the subagent.") } });
+    for (const request of ["One.", "Two."]) await gateway.agent("messages", session("a")).say(request);
+    await gateway.agent("messages", session("a", { "x-claude-code-agent-id": "sub" })).say("Look around.");
+    gateway.upstream.models.small = inTurn([call("read")], "Done.");
+    await work(gateway.agent("messages", session("a")), SUMMARY);
+    const carried = (seen) => wholeText(seen).match(/Older advice|For the subagent|1\. Add the index/g);
+    expect(gateway.rounds().slice(-2).map(carried)).toEqual([["1. Add the index"], ["1. Add the index"]]);
+    await gateway.agent("messages", session("b")).say(SUMMARY);
+    expect(carried(gateway.rounds().at(-1))).toBeNull();
+  });
+
+  test("advice on work that has been approved since is not carried", async () => {
+    const models = { small: inTurn([call("advisor")], [call("edit")], "Done."), big: inTurn(ADVICE, "APPROVE") };
+    const gateway = await startRoute({ route: { checkpoints: { done: true } }, models });
+    await work(gateway.agent("messages", session("a")), "Fix it.");
+    await gateway.agent("messages", session("a")).say(SUMMARY);
+    expect(gateway.rounds().at(-1).has(ADVICE)).toBe(false);
+  });
+});
