@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { createAgent } from "../../src/library/index.ts";
+import { RunState } from "../../src/runs/state.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratchFolder, startUpstream } from "../support/gateway.js";
 import { agentOptions, DROPPED, models } from "./journal-scene.js";
@@ -22,15 +23,17 @@ test("a journal that 0.1.0 wrote resumes from any of its entries, and no call ru
   const run = JSON.parse(row);
   for (let seq = 1; seq <= entries.length; seq++) {
     const written = entries.slice(0, seq).map((entry, index) => ({ run: run.id, seq: index + 1, entry }));
+    const facts = written.map(({ entry }) => JSON.parse(entry));
+    const state = new RunState(run.id, facts);
     await store.transaction(async (db) => {
       for (const table of ["runs", "journal"]) await db.deleteFrom(table).execute();
       await db
         .insertInto("runs")
-        .values({ ...run, status: seq < entries.length ? "running" : run.status, seq, wake_at: 1 })
+        .values({ ...run, status: state.status, seq, wake_at: 1 })
         .execute();
       await db.insertInto("journal").values(written).execute();
     });
-    const begun = written.filter(({ entry }) => JSON.parse(entry).type === "call_started").length;
+    const begun = facts.filter(({ type }) => type === "call_started").length;
     const { status, review } = await agent.resume(run.id);
     expect([status, review.task_success, dropped.splice(0)], `after entry ${seq}`).toEqual([
       "completed",
