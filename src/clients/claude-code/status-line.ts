@@ -1,15 +1,17 @@
 // Claude Code's status line: a program of its own, which runs every second and so loads next to nothing.
-import { exec } from "node:child_process";
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import type { JsonObject } from "../../core/json.ts";
 import { KEY_VARIABLE } from "../launcher.ts";
+import { ownLine } from "./own-status-line.ts";
 import { statusText } from "./status-text.ts";
 
 /** `own` is the person's own `statusLine` setting. */
 export type StatusLineSetup = { readonly url: string; readonly route: string; readonly own: JsonObject };
 
-const GATEWAY_TIMEOUT_MS = 800;
+const GATEWAY_TIMEOUT_MS = 700;
 
 const file = process.argv[2] as string;
 const { url, route, own }: StatusLineSetup = JSON.parse(readFileSync(file, "utf8"));
@@ -20,7 +22,7 @@ async function ourLine(): Promise<string> {
   const { get } = await (url.startsWith("https:") ? import("node:https") : import("node:http"));
   const address = `${url}/v1/conversations/${encodeURIComponent(JSON.parse(input).session_id)}`;
   const headers = { authorization: `Bearer ${process.env[KEY_VARIABLE]}` };
-  const response = await new Promise<import("node:http").IncomingMessage>((resolve, reject) =>
+  const response = await new Promise<IncomingMessage>((resolve, reject) =>
     get(address, { headers, signal: AbortSignal.timeout(GATEWAY_TIMEOUT_MS) }, resolve).on("error", reject),
   );
   const body = await text(response);
@@ -30,22 +32,5 @@ async function ourLine(): Promise<string> {
   return statusText(route, JSON.parse(body));
 }
 
-/** Runs the person's command only when Claude Code would have: when its input changes, or at its own interval. */
-async function ownLine(): Promise<string> {
-  if (typeof own.command !== "string") return "";
-  const cache = `${file}.last`;
-  const state = input.replace(/"total_duration_ms": ?\d+/, "");
-  const last = existsSync(cache) ? JSON.parse(readFileSync(cache, "utf8")) : {};
-  if (last.state === state && Date.now() < last.at + Number(own.refreshInterval ?? Infinity) * 1000) return last.output;
-  const output = await new Promise<string>((resolve) =>
-    exec(String(own.command), (_failure, stdout) => resolve(stdout.trimEnd()))
-      .stdin?.on("error", () => {})
-      .end(input),
-  );
-  writeFileSync(`${cache}${process.pid}`, JSON.stringify({ state, at: Date.now(), output }));
-  renameSync(`${cache}${process.pid}`, cache);
-  return output;
-}
-
-const lines = await Promise.all([ownLine(), ourLine().catch(() => `${route} · the gateway is not answering`)]);
+const lines = await Promise.all([ownLine(own, input, dirname(file)), ourLine().catch(() => `${route} · the gateway is not answering`)]);
 console.log(lines.filter(Boolean).join("\n"));
