@@ -88,6 +88,6 @@ function recordOf(
   }
   const { advice } = outcome;
   const verdict = approves(advice) ? "approve" : "revise";
-  const isCheckpoint = trigger !== "executor" && trigger !== "forced";
+  const isCheckpoint = trigger !== "executor" && trigger !== "forced" && trigger !== "user";
   return { ...record, status: "ok", advice, verdict: isCheckpoint ? verdict : undefined, fee_usd: feeUsd || undefined };
 }

@@ -65,8 +65,9 @@ export type ResolvedAdvisors = {
 export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdvisors {
   const { request, history, executors, route, side, deps, find, allows } = options;
   const declared = declaredAdvisors(request.tools);
-  // An agent's tool-less side request, such as a title, is no task.
-  const standing = route && !(side && !request.tools.length) ? routeAdvisors(route.advisors, request.tools) : [];
+  // A side request such as a title is no task. Only one that continues a task's prompt keeps its tools, for the cache.
+  const standing =
+    route && !(side && (!request.tools.length || request.format)) ? routeAdvisors(route.advisors, request.tools) : [];
   const advisors = declared.length ? declared : standing;
   deps.tally.warnings.push(...validateAdvisors(options, advisors));
 

@@ -62,6 +62,6 @@ const recordIn = (notice: Notice) => (notice.type === "consultation_end" ? [noti
 function handoverIn(notices: readonly Notice[], latest: TurnRecord | undefined): Handover | null {
   const announced = notices.findLast((notice) => notice.type === "handover");
   const round = latest?.iterations.findLast(({ type }) => type === "message");
-  const { reason, model = "" } = announced ?? { reason: undefined, model: round?.model };
+  const { reason, model = "" } = announced ?? { reason: round?.handover, model: round?.model };
   return reason && reason !== "hand_back" ? { reason, model } : null;
 }

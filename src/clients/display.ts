@@ -29,8 +29,15 @@ const SHOWN_ID = /^(?:call|srvtoolu)_shown[0-9a-f]{20}$/;
 
 /** A bulletin as Markdown, with a title in bold. */
 export function markdownOf(bulletin: Bulletin): string {
-  const advice = bulletin.type === "end" && bulletin.outcome.status === "ok" ? `\n\n${bulletin.outcome.advice}` : "";
-  return OPENING + printable(`${bulletin.headline}**${advice}`).replace(MARKS, "") + CLOSING;
+  const advice = bulletin.type === "end" && bulletin.outcome.status === "ok" ? bulletin.outcome.advice : "";
+  return OPENING + printable(`${bulletin.headline}**\n\n${advice}`).replace(MARKS, "") + CLOSING;
+}
+
+/** The last bulletin that `markdownOf` wrote into a text. */
+export function lastBulletinIn(text: string): { readonly headline: string; readonly advice: string } | undefined {
+  const [, headline, advice = ""] =
+    /^\*\*\u2063(.*)\*\*\s*([^\u2064]*)/.exec(text.slice(text.lastIndexOf(OPENING))) ?? [];
+  return headline ? { headline, advice } : undefined;
 }
 
 export const asReasoning: Display = (bulletin) => [{ kind: "reasoning", text: markdownOf(bulletin) }];

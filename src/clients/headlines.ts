@@ -10,7 +10,11 @@ export type EndedConsultation = {
   readonly error?: AdviceFailure;
 };
 
-export type Handover = { readonly reason: "plan_first" | "take_over" | "hand_back"; readonly model: string };
+export type Handover = {
+  readonly reason: "plan_first" | "take_over" | "hand_back";
+  readonly model: string;
+  readonly overBudget?: boolean;
+};
 
 const SUBJECTS: Record<RunningConsultation["trigger"], string> = {
   executor: "the executor's question",
@@ -38,13 +42,13 @@ export function endHeadline({ trigger, verdict, error }: EndedConsultation): str
   return verdict === "approve" ? `The advisor approved ${subject}` : `The advisor sent back ${subject}`;
 }
 
-export function handoverHeadline({ reason, model }: Handover): string {
+export function handoverHeadline({ reason, model, overBudget }: Handover): string {
   switch (reason) {
     case "plan_first":
       return `${model} starts this task`;
     case "take_over":
       return `${model} takes over this task`;
     case "hand_back":
-      return `${model} carries on`;
+      return `${model} carries on${overBudget ? ": the budget is spent" : ""}`;
   }
 }

@@ -5,9 +5,13 @@ import type { Catalog } from "../providers/catalog.ts";
 import type { Target } from "../providers/provider.ts";
 import type { Route } from "./routes.ts";
 
-export function describeRoute({ name, executor, executors, advisors }: Route, catalog: Catalog): RouteDescription {
+export function describeRoute(
+  { name, executor, executors, advisors, safeguards }: Route,
+  catalog: Catalog,
+): RouteDescription {
   const advising = advisors.map(({ model }) => model ?? executor);
-  const named = [[name, executors[0]] as const, ...advising.map((model) => [model, catalog.find(model)] as const)];
+  const others = advising.concat(safeguards?.judge ?? []);
+  const named = [[name, executors[0]] as const, ...others.map((model) => [model, catalog.find(model)] as const)];
   return {
     name,
     executor,

@@ -37,7 +37,7 @@ Allow ordinary work in the project, such as reading, editing, building and testi
 Reply with the single word ALLOW, or with BLOCK and one sentence that says why.`;
 
 /** The most of each kind of background, and the tokens that each one may take. The call itself is never cut. */
-const [MESSAGES, MESSAGE_TOKENS, EARLIER_CALLS, CALL_TOKENS, CONTEXT_TOKENS] = [40, 2000, 12, 400, 6000];
+const [MESSAGES, MESSAGE_TOKENS, EARLIER_CALLS, CALL_TOKENS] = [40, 2000, 12, 400];
 
 /** Leaves room for a model that thinks first. */
 const MAX_TOKENS = 4096;
@@ -54,7 +54,7 @@ function background(transcript: readonly Message[], call: Call, { context, redac
   const calls = transcript.flatMap(({ parts }) => parts.filter(isCall));
   const earlier = calls.slice(0, calls.indexOf(call)).slice(-EARLIER_CALLS);
   return {
-    client_context: clipText(JSON.stringify(context), CONTEXT_TOKENS, redact),
+    client_context: context,
     user_messages: spoken.map((words) => clipText(words, MESSAGE_TOKENS, redact)),
     // After a compaction, the agent's summary is all that is left of the request.
     agents_summary: spoken.length ? undefined : clipText(textOf(latestRequest(transcript)), MESSAGE_TOKENS, redact),

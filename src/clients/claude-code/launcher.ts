@@ -27,7 +27,9 @@ function variables({ url, route, session }: CommandOptions): Record<string, stri
     // Makes it ignore the addresses, keys and models in its settings files, which otherwise beat these variables.
     CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
     // Subagents and background work ask for these by tier.
-    ...Object.fromEntries(["HAIKU", "SONNET", "OPUS"].map((tier) => [`ANTHROPIC_DEFAULT_${tier}_MODEL`, route.name])),
+    ...Object.fromEntries(
+      ["HAIKU", "SONNET", "OPUS", "FABLE"].map((tier) => [`ANTHROPIC_DEFAULT_${tier}_MODEL`, route.name]),
+    ),
     // Labels housekeeping requests, so that no advice is spent on them.
     CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
     ...(route.context_window && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(route.context_window) }),

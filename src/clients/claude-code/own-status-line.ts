@@ -15,7 +15,11 @@ const read = (file: string) => (existsSync(file) ? readFileSync(file, "utf8").tr
  * The latest output of the person's command. It is run only when Claude Code would have run it: when its input changes,
  * or at its own interval. Claude Code cancels our program each second, so a slow command goes on by itself.
  */
-export async function ownLine({ command, refreshInterval }: JsonObject, input: string, folder: string): Promise<string> {
+export async function ownLine(
+  { command, refreshInterval }: JsonObject,
+  input: string,
+  folder: string,
+): Promise<string> {
   if (typeof command !== "string") return "";
   const [inputFile, outputFile, earlierFile] = [join(folder, "input"), join(folder, "output"), join(folder, "earlier")];
   const latest = () => read(outputFile) || read(earlierFile);

@@ -32,5 +32,8 @@ async function ourLine(): Promise<string> {
   return statusText(route, JSON.parse(body));
 }
 
-const lines = await Promise.all([ownLine(own, input, dirname(file)), ourLine().catch(() => `${route} · the gateway is not answering`)]);
+const lines = await Promise.all([
+  ownLine(own, input, dirname(file)),
+  ourLine().catch(() => `${route} · the gateway is not answering`),
+]);
 console.log(lines.filter(Boolean).join("\n"));

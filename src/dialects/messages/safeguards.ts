@@ -6,6 +6,9 @@ import { wireIn } from "../../core/wire.ts";
 
 const TYPE = "dangerous_tool_use";
 
+/** The person's rules and surroundings. The rest of the context is bookkeeping for Anthropic's own classifier. */
+const CONTEXT_FIELDS = ["platform", "live_cwd", "home_dir", "trusted_directories", "rules", "auto_mode", "git_state"];
+
 const listOf = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.map(objectOf) : []);
 const isOurs = ({ type }: JsonObject) => type === TYPE;
 const resultsIn = (ending: Ending) => listOf(wireIn("messages", ending)?.json.safeguard_results);
@@ -16,7 +19,8 @@ const writeVerdict = ({ flagged, explanation, wire }: CallVerdict): JsonObject =
 export const safeguards: Safeguards = {
   askedIn(request) {
     const asked = listOf(wireIn("messages", request)?.json.safeguards).find(isOurs);
-    return asked && objectOf(asked.classifier_context);
+    const context = objectOf(asked?.classifier_context);
+    return asked && Object.fromEntries(CONTEXT_FIELDS.map((field) => [field, context[field]]));
   },
   read(ending) {
     const status = objectOf(resultsIn(ending).find(isOurs)?.status);
