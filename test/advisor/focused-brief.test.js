@@ -106,6 +106,13 @@ describe("what it holds", () => {
     expect(text).not.toContain("example-");
   });
 
+  test("the first request and the project's instructions, even in a small window", () => {
+    const rules = said("user", reminder("Contents of /app/CLAUDE.md:\nRULE"));
+    const chatter = Array.from({ length: 20 }, () => task(long("more"), [])).flat();
+    const { messages } = briefOf([billing("cli"), rules, ...task("Port the parser.", []), ...chatter], "done", 12_000);
+    expect(textOf(messages[1].parts)).toMatch(/RULE.*Port the parser.*blocks left out/s);
+  });
+
   test("any session fits its room, and keeps its request and its last edit", () => {
     const text = fc
       .tuple(fc.constantFrom("word\n", "漢字", "😀", "<quoted>"), fc.nat(6000))

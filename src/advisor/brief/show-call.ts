@@ -45,7 +45,7 @@ export function showCall(call: Call, tokens: number, redact: Redactor): string {
   function show(name: string, value: unknown): string {
     const text = typeof value === "string" ? value : stringifyExact(value);
     const size = estimateText(text);
-    const room = Math.max(size * share, Math.min(tokens, 60));
+    const room = Math.max(size * share, tokens / 4);
     return size > room ? clipText(text, room, redact) : maskField(name, text, redact);
   }
 

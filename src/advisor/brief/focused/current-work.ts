@@ -22,7 +22,7 @@ export type CurrentWorkOptions = {
 
 /** In tokens: what the newest few of each kind may take, and what older ones may take each and in all. */
 const allowances = (isReview: boolean) => ({
-  edits: new Allowance({ newest: [4000, 3000, 3000, 3000, 3000], each: 2000, total: 12_000 }),
+  edits: new Allowance({ newest: [5000, 5000, 5000, 5000, 5000], each: 5000, total: 35_000 }),
   /** Other calls that change something, and are too long for a line. */
   commands: new Allowance({ newest: [2000], each: 600, total: 3000 }),
   results: new Allowance({ newest: [1500, 400, 400, 400, 400], each: 2000, total: isReview ? 0 : 8000 }),

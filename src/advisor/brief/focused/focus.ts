@@ -1,6 +1,7 @@
 // A focused brief holds what the question needs, and a line for each thing that it doesn't.
 import { isFunction, type Tool } from "../../../core/request.ts";
 import type { Redactor } from "../../../redact/redactor.ts";
+import { isGuidance } from "../../prompts.ts";
 import { type BriefBlock, blockOf } from "../blocks.ts";
 import { type RecordItem, toolName } from "../record.ts";
 import { type CurrentWorkOptions, currentWork } from "./current-work.ts";
@@ -25,7 +26,7 @@ const MOST_TOOLS_DESCRIBED = 10;
 const [TOOL_CHARACTERS, TOOLS_TOKENS] = [100, 500];
 
 export function focus(record: readonly RecordItem[], options: FocusOptions): FocusResult {
-  const items = record.filter(({ kind }) => kind !== "tools");
+  const items = record.filter(({ kind, text }) => kind !== "tools" && !(kind === "instructions" && isGuidance(text)));
   const tools = options.tools.filter((tool) => toolName(tool) !== options.advisorTool);
   const said = items.filter(({ kind }) => kind === "person");
   const request = said.at(-1)?.message;

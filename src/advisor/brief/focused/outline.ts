@@ -3,7 +3,7 @@ import { maskedHead } from "../../../redact/mask-ends.ts";
 import type { Redactor } from "../../../redact/redactor.ts";
 import type { BriefBlock } from "../blocks.ts";
 
-export type OutlineLine = { readonly line: string; readonly message: number };
+export type OutlineLine = { readonly line: string; readonly message: number; readonly kind?: BriefBlock["kind"] };
 
 /** What stands for an item in a focused brief. */
 export type Excerpt = BriefBlock | OutlineLine;
@@ -35,7 +35,7 @@ export function toBlocks(excerpts: readonly Excerpt[]): BriefBlock[] {
     }
     if (outline) blocks.pop();
     const text = outline ? `${outline.text}\n${excerpt.line}` : excerpt.line;
-    outline = { label: "outline", text, kind: "reply", message: excerpt.message };
+    outline = { label: "outline", text, kind: excerpt.kind ?? "reply", message: excerpt.message };
     blocks.push(outline);
   }
   return blocks;

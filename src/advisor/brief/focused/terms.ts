@@ -8,7 +8,6 @@ import {
   relayedWords,
   withoutNotes,
 } from "../../../clients/notes.ts";
-import { isGuidance } from "../../prompts.ts";
 import { type BriefBlock, blockOf } from "../blocks.ts";
 import type { RecordItem } from "../record.ts";
 import { type Excerpt, leftOut } from "./outline.ts";
@@ -44,10 +43,10 @@ export function termsReader(record: readonly RecordItem[]): (item: RecordItem) =
 
   function instructions(item: RecordItem): Excerpt[] {
     const { text, number, message } = item;
-    if (isGuidance(text) || !isNew(text)) return [];
+    if (!isNew(text)) return [];
     if (!isBoilerplate(text) && !(isAgent && text.length > SHORTEST_BOILERPLATE)) return [term(item, text)];
     return [
-      { line: `#${number} the coding agent's own prompt: ${leftOut(text)}`, message },
+      { line: `#${number} the coding agent's own prompt: ${leftOut(text)}`, message, kind: "context" },
       ...projectInstructions(item),
     ];
   }
