@@ -15,7 +15,15 @@ export async function withEngine<T>(
   return use(engine).finally(() => engine.close());
 }
 
-const FOR_WORK = new Set<unknown>(["providers", "default_provider", "routes", "agents", "mcp_servers", "approvals"]);
+const FOR_WORK = new Set<unknown>([
+  "providers",
+  "default_provider",
+  "routes",
+  "agents",
+  "mcp_servers",
+  "approvals",
+  "keys",
+]);
 
 /** The same for a command that uses only the store, and so works in a shell that lacks the gateway's keys. */
 export const withStore = <T>(options: ConfigOption, use: (engine: Engine) => Promise<T>): Promise<T> =>

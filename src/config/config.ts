@@ -76,6 +76,9 @@ export const configSchema = z.strictObject({
   routes: named(route),
   mcp_servers: named(mcpServerSchema),
   agents: named(agentSettings.extend({ mcp_servers: z.array(name).default([]) })),
+  keys: z
+    .strictObject({ warn_at: z.number().positive().max(1).default(0.8), webhook: webhookSchema.optional() })
+    .prefault({}),
   approvals: z
     .strictObject({ expire_hours: z.number().positive().max(8760).default(168), webhook: webhookSchema.optional() })
     .prefault({}),
@@ -108,12 +111,17 @@ export type RouteConfig = Config["routes"][string];
 
 export type Path = readonly (string | number)[];
 
+/** YAML reads `api_key:SECRET`, with no space after the colon, as the name of a field. */
+const FIELD_AND_SECRET = /^([\w-]*(?:key|secret|token|password|authorization|url))\s*[:=\s].*/is;
+
+const withoutSecret = (step: string | number) => String(step).replace(FIELD_AND_SECRET, "$1:…");
+
 /** A mistake in the config, with the path to it so that a file's line can be found. */
 export class ConfigFault extends Fault {
   readonly path: Path;
 
   constructor(path: Path, problem: string) {
-    super("invalid_config", `${path.join(".") || "config"}: ${problem}`);
+    super("invalid_config", `${path.map(withoutSecret).join(".") || "config"}: ${problem}`);
     this.path = path;
   }
 }
@@ -127,7 +135,9 @@ export function parseConfig(input: unknown): Config {
     (result.error.issues[0] as z.core.$ZodIssue);
   const path = issue.path as Path;
   if (issue.code !== "unrecognized_keys") throw new ConfigFault(path, problemOf(issue));
-  throw new ConfigFault([...path, ...issue.keys.slice(0, 1)], `unknown field${fieldsAt(path)}`);
+  const [field = ""] = issue.keys;
+  const hint = field.includes(":") ? "; put a space after the colon" : fieldsAt(path);
+  throw new ConfigFault([...path, field], `unknown field${hint}`);
 }
 
 function problemOf(issue: z.core.$ZodIssue): string {

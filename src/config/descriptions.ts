@@ -90,7 +90,7 @@ const ADVISOR = {
   brief:
     "focused: what the question needs, with a tool to read the rest. full: the whole transcript. Default: focused.",
   redact: "Masks credentials in all that it is sent. Default: true.",
-  stream: "Has no effect on a route, whose advice is shown only once it is whole.",
+  stream: "Streams its advice in the console's playground. Clients are shown a route's advice only once it is whole.",
   mcp_servers: "Servers whose read-only tools it may use.",
   max_tool_calls: "Its tool calls in one consultation. Default: 8.",
 };
@@ -165,6 +165,13 @@ export const DESCRIPTIONS: Descriptions = {
   ...section("routes", "Model names that each stand for an executor and its advisors.", ROUTE),
   ...section("mcp_servers", "Tool servers for agents and advisors, by name.", MCP_SERVER),
   ...section("agents", "Agents that plan, get approval, act and are reviewed, by name.", AGENT),
+  ...section("keys", "Warnings about client keys' budgets.", {
+    warn_at: "The share of a budget at which the first warning is sent.",
+    ...section("webhook", "Told at that share, and when the budget is spent.", {
+      url: "Where to post.",
+      secret: "Signs each post.",
+    }),
+  }),
   ...section("approvals", "Approvals in runs.", {
     expire_hours: "How long one waits.",
     ...section("webhook", "Told of each one that waits.", { url: "Where to post.", secret: "Signs each post." }),

@@ -23,6 +23,7 @@ import { Pruner } from "../store/pruner.ts";
 import { Store } from "../store/store.ts";
 import { McpServers } from "../tools/mcp-servers.ts";
 import { configuredAgents, runsOf } from "./agents.ts";
+import { BudgetWarnings } from "./budget-warnings.ts";
 import { ConversationCaches } from "./conversation-caches.ts";
 import { LedgerWriter } from "./ledger-writer.ts";
 import { LiveTurns } from "./live-turns.ts";
@@ -69,6 +70,7 @@ export class Engine {
   readonly network: Network;
   readonly caches: ConversationCaches;
   readonly runs: Runs;
+  readonly budgetWarnings = new BudgetWarnings(this);
   readonly live = new LiveTurns();
   readonly pruner: Pruner;
   readonly #observers: ((turn: TurnRecord) => void)[] = [];
@@ -171,6 +173,7 @@ export class Engine {
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();
     this.caches.clear();
+    await this.budgetWarnings.settled();
     await Promise.all([this.network.dispatcher.close(), this.tools.close(), this.pruner.close()]);
     await this.ledger.catchUp()?.catch(() => {
       const lost = this.ledger.unwritten.map(({ id, key, executor, cost_usd }) => ({ id, key, executor, cost_usd }));

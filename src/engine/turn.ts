@@ -50,7 +50,10 @@ export class Turn {
    */
   async run(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
     const { engine, options } = this.#start;
-    return this.#answer(sink, storeWithTurn).finally(() => engine.live.end(options.id));
+    return this.#answer(sink, storeWithTurn).finally(() => {
+      engine.live.end(options.id);
+      return engine.budgetWarnings.check(options.caller);
+    });
   }
 
   async #answer(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {

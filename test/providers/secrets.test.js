@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { workspace } from "../support/cli.js";
 import { everythingStored } from "../support/database.js";
 import { startGateway } from "../support/gateway.js";
 import { bodyFor, PATHS } from "../support/scripts.js";
@@ -21,4 +22,14 @@ test.each([
     expect(text).toContain("Cannot POST");
     expect(text).not.toContain(SECRET);
   }
+});
+
+test.each([
+  `providers:\n  openai: { api_key:${SECRET} }`,
+  `providers: { api_key:${SECRET} }`,
+  `providers:\n  openai:\n    headers: { authorization:Bearer ${SECRET} }`,
+])("a secret with no space before it stays out of the config's error: %j", async (config) => {
+  const { code, err } = await workspace(config).run("serve", "--port", "0");
+  expect([code, err]).toEqual([1, expect.stringMatching(/line \d: providers.*:…/)]);
+  expect(err).not.toContain(SECRET);
 });
