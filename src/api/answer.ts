@@ -1,10 +1,11 @@
-import { conversationOf, speakerOf, threadOf } from "../clients/identify.ts";
+import { conversationOf, type Speaker, speakerOf, threadOf } from "../clients/identify.ts";
 import type { Reply } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import { type JsonObject, stringOf } from "../core/json.ts";
-import type { ClientDialect, StreamWriter } from "../dialects/dialect.ts";
+import type { ClientDialect, Compacting, StreamWriter } from "../dialects/dialect.ts";
 import type { ConversationCache } from "../engine/conversation-caches.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { TurnOptions } from "../engine/prepare-turn.ts";
 import { type StoreWithTurn, Turn } from "../engine/turn.ts";
 import { EventStream } from "./event-stream.ts";
 import {
@@ -16,31 +17,60 @@ import {
   sendJson,
 } from "./exchange.ts";
 
-async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientRequest, cache?: ConversationCache) {
-  const { id, caller, headers, signal } = incoming;
+async function readResolved(
+  engine: Engine,
+  dialect: ClientDialect,
+  incoming: ClientRequest,
+  cache?: ConversationCache,
+) {
+  const { owner } = incoming.caller;
   const sent = readBody(incoming, cache?.reader);
   const resolved = await dialect.resolveReferences?.(sent, {
-    history: (previous) => engine.responses.history(caller.owner, previous),
-    items: (ids) => engine.responses.items(caller.owner, ids),
+    history: (previous) => engine.responses.history(owner, previous),
+    items: (ids) => engine.responses.items(owner, ids),
   });
-  const { body = sent, stored } = resolved ?? {};
-  const request = dialect.readRequest(body, headers);
-  const turn = new Turn(engine, request, {
-    id,
-    caller,
-    signal,
-    cache,
-    conversation: conversationOf(headers),
-    traceparent: /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.exec(String(headers.traceparent))?.[0],
-    speaker: speakerOf(request, headers),
-    advisor: stringOf(headers["x-conferee-advisor"])?.trim() || undefined,
-  });
+  return resolved ?? { body: sent, stored: undefined };
+}
+
+const turnOptions = (
+  { id, caller, headers, signal }: ClientRequest,
+  speaker: Speaker,
+  cache?: ConversationCache,
+): TurnOptions => ({
+  id,
+  caller,
+  signal,
+  cache,
+  conversation: conversationOf(headers),
+  traceparent: /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.exec(String(headers.traceparent))?.[0],
+  speaker,
+  advisor: stringOf(headers["x-conferee-advisor"])?.trim() || undefined,
+});
+
+async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientRequest, cache?: ConversationCache) {
+  const { body, stored } = await readResolved(engine, dialect, incoming, cache);
+  const request = dialect.readRequest(body, incoming.headers);
+  const turn = new Turn(engine, request, turnOptions(incoming, speakerOf(request, incoming.headers), cache));
   return { request, turn, stored };
 }
 
 export async function countTokens(engine: Engine, dialect: ClientDialect, incoming: ClientRequest): Promise<number> {
   const { turn } = await begin(engine, dialect, incoming);
   return turn.countTokens();
+}
+
+/** Has the model summarise a history, in a turn that is housekeeping and so gets no advice. */
+export async function compact(
+  engine: Engine,
+  dialect: ClientDialect,
+  compacting: Compacting,
+  incoming: ClientRequest,
+): Promise<JsonObject> {
+  const { body } = await readResolved(engine, dialect, incoming);
+  const request = dialect.readRequest(compacting.ask(body), incoming.headers);
+  const { agent } = speakerOf(request, incoming.headers);
+  const turn = new Turn(engine, request, turnOptions(incoming, { agent, role: "side" }));
+  return compacting.write(body, await turn.run(() => undefined), { id: incoming.id, request, at: turn.at });
 }
 
 /** Answers a request for a model's reply. Throws a Fault only while it can still become the response's status. */

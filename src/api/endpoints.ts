@@ -3,10 +3,10 @@ import { Fault } from "../core/fault.ts";
 import type { ClientDialect } from "../dialects/dialect.ts";
 import { clientDialects, dialectOf } from "../dialects/index.ts";
 import type { Engine } from "../engine/engine.ts";
-import { answer, countTokens } from "./answer.ts";
+import { answer, compact, countTokens } from "./answer.ts";
 import { conversationStatus } from "./conversation-status.ts";
 import { type ClientRequest, type ResponseWriter, sendFault, sendJson } from "./exchange.ts";
-import { listModels } from "./list-models.ts";
+import { listModels, showModel } from "./list-models.ts";
 
 export type Endpoint = {
   readonly method: "GET" | "POST" | "DELETE";
@@ -24,23 +24,29 @@ export const json =
   async (engine, incoming, responseWriter) =>
     sendJson(responseWriter, incoming.id, await read(engine, incoming));
 
-function endpointsOf(dialect: ClientDialect): Endpoint[] {
-  const { path, counting } = dialect;
-  const answering: Endpoint = {
+function* endpointsOf(dialect: ClientDialect): Generator<Endpoint> {
+  const { path, counting, compacting } = dialect;
+  yield {
     method: "POST",
     path: `/v1${path}`,
     rated: true,
     handle: (engine, incoming, responseWriter) => answer(engine, dialect, incoming, responseWriter),
   };
-  if (!counting) return [answering];
-  const handle = json(async (engine, incoming) => counting.write(await countTokens(engine, dialect, incoming)));
-  return [answering, { method: "POST", path: `/v1${counting.path}`, handle }];
+  if (counting) {
+    const handle = json(async (engine, incoming) => counting.write(await countTokens(engine, dialect, incoming)));
+    yield { method: "POST", path: `/v1${counting.path}`, handle };
+  }
+  if (compacting) {
+    const handle = json((engine, incoming) => compact(engine, dialect, compacting, incoming));
+    yield { method: "POST", path: `/v1${compacting.path}`, rated: true, handle };
+  }
 }
 
 /** The client API, which the server and the library's `fetch` both serve. */
 export const ENDPOINTS: readonly Endpoint[] = [
-  ...clientDialects.flatMap(endpointsOf),
+  ...clientDialects.flatMap((dialect) => [...endpointsOf(dialect)]),
   { method: "GET", path: "/v1/models", handle: json(listModels) },
+  { method: "GET", path: "/v1/models/:param", handle: json(showModel) },
   { method: "GET", path: "/v1/conversations/:param", handle: json(conversationStatus) },
   {
     method: "GET",

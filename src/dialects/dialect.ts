@@ -51,6 +51,15 @@ export type ResolvedReferences = {
   readonly stored?: { readonly previous?: string; readonly input: readonly unknown[] };
 };
 
+/** An endpoint that shortens a history, which we serve by asking the model for a summary. */
+export type Compacting = {
+  readonly path: string;
+  /** The ordinary request that asks for the summary. */
+  ask(body: JsonObject): JsonObject;
+  /** Throws a Fault if the reply is no whole summary. */
+  write(body: JsonObject, reply: Reply, context: ReplyContext): JsonObject;
+};
+
 /** A wire format that clients speak to us. Its reader throws a Fault on what it can't read. */
 export type ClientDialect = {
   readonly name: DialectName;
@@ -58,6 +67,7 @@ export type ClientDialect = {
   readonly path: string;
   /** Where it counts a prompt's tokens, if it does, and its answer. */
   readonly counting?: { readonly path: string; write(tokens: number): JsonObject };
+  readonly compacting?: Compacting;
   /** A tool's result has a flag for an error, so one without the flag succeeded. */
   readonly flagsErrors?: boolean;
   /** The reply goes on from a last assistant message. */

@@ -57,7 +57,7 @@ export async function startServer(
   const tracing = await tracingFor(env);
   const onTurn = (turn: TurnRecord) => {
     metrics.count(turn);
-    tracing?.trace(turn);
+    tracing?.trace(turn, service.engine.catalog);
   };
   const service: Service = new Service(first, onTurn, reloadOptions);
   const metrics = createMetrics(service);

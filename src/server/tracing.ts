@@ -3,8 +3,9 @@ import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import type { IterationRecord, TurnRecord } from "../ledger/records.ts";
+import type { Catalog } from "../providers/catalog.ts";
 
-export type Tracing = { trace(turn: TurnRecord): void; close(): Promise<void> };
+export type Tracing = { trace(turn: TurnRecord, catalog: Catalog): void; close(): Promise<void> };
 
 function parentOf({ traceparent = "" }: TurnRecord) {
   const [, traceId, spanId, flags] = traceparent.split("-");
@@ -33,7 +34,7 @@ export function createTracing(url: string, service: string): Tracing {
   });
   const tracer = provider.getTracer("conferee");
 
-  function traceTurn(turn: TurnRecord) {
+  function traceTurn(turn: TurnRecord, { providers }: Catalog) {
     const began = Date.parse(turn.created_at);
     const shared = { "gen_ai.conversation.id": turn.conversation, "conferee.turn": turn.id };
     const attributes = {
@@ -54,11 +55,12 @@ export function createTracing(url: string, service: string): Tracing {
     for (const call of [...turn.iterations, ...unbilled]) {
       const [slash, at] = [call.model.indexOf("/"), Date.parse(call.started_at)];
       const [model, error] = [call.model.slice(slash + 1), "code" in call ? call.code : call.error];
+      const providerName = call.model.slice(0, slash);
       const attributes = {
         ...shared,
         ...("code" in call ? {} : usageOf(call)),
         "gen_ai.operation.name": "chat",
-        "gen_ai.provider.name": call.model.slice(0, slash),
+        "gen_ai.provider.name": providers.get(providerName)?.telemetryName ?? providerName,
         "gen_ai.request.model": model,
         "conferee.role": call.type === "advisor_message" ? "advisor" : "executor",
         "error.type": error,

@@ -11,6 +11,12 @@ const ABOUT_A_ROW = /^(22|23|54)...$/;
 /** Any number will do that no other program on the database locks. */
 const GROUP_LOCK = 4141_4141;
 
+/** PgBouncer refuses these as start-up parameters. One that the URL gives has the source `client`, and stays. */
+const SET_TIMEOUTS = `
+  select set_config(name, ms::text, false)
+  from (values ('statement_timeout', ${QUERY_MS}), ('idle_in_transaction_session_timeout', ${IDLE_MS})) as ours (name, ms)
+  join pg_settings using (name) where source <> 'client'`;
+
 async function openPool(connectionString: string): Promise<PostgresPool> {
   const { Pool, TypeOverrides, types } = (await import("pg")).default;
   const numbers = new TypeOverrides();
@@ -22,9 +28,8 @@ async function openPool(connectionString: string): Promise<PostgresPool> {
     allowExitOnIdle: true,
     keepAlive: true,
     connectionTimeoutMillis: CONNECT_MS,
-    statement_timeout: QUERY_MS,
     query_timeout: QUERY_MS + CONNECT_MS,
-    idle_in_transaction_session_timeout: IDLE_MS,
+    onConnect: (client) => client.query(SET_TIMEOUTS),
   });
   // A lost connection fails its query, which is where we hear of it. Unheard, the event would end the process.
   const ignore = () => {};

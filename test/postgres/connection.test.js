@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { expect, test } from "vitest";
 import { Store } from "../../src/store/store.ts";
 import { execute, freshDatabase } from "../support/database.js";
@@ -33,6 +34,16 @@ test("idle connections that the server ends are replaced unnoticed", async () =>
   const { rowCount } = await execute(gateway.databaseUrl, `select pg_terminate_backend(pid, 5000) from ${ours}`);
   expect(rowCount).toBeGreaterThan(0);
   expect((await ask(gateway)).status).toBe(200);
+});
+
+test("timeouts are set after the start-up message, in which PgBouncer refuses them", async () => {
+  const cable = await startCable();
+  cable.cuts = (chunk) => chunk.includes("_timeout\0") && chunk.includes("database\0");
+  const store = Store.at("unused", cable.url);
+  await store.open();
+  const { rows } = await store.use((db) => sql`show statement_timeout`.execute(db));
+  await store.close();
+  expect(rows).toEqual([{ statement_timeout: "15s" }]);
 });
 
 test("a wrong password is reported, and not repeated", async () => {

@@ -1,7 +1,7 @@
 // What particular hosts and models need, each asked through its built-in preset.
 import { describe, expect, test } from "vitest";
 import { startGateway } from "../support/gateway.js";
-import { forcing, relay, SCHEMA, toolFor } from "../support/relay.js";
+import { forcing, relay, SCHEMA, sse, toolFor } from "../support/relay.js";
 import { bodyFor, PATHS } from "../support/scripts.js";
 
 const user = (content) => ({ role: "user", content });
@@ -150,6 +150,15 @@ describe("Claude", () => {
     const { schema, system, dropped } = await format({ type: "object", additionalProperties: { type: "number" } });
     expect([schema, dropped]).toEqual([undefined, ["json_schema"]]);
     expect(system[0].text).toContain('"additionalProperties":{"type":"number"}');
+  });
+
+  test("a call that comes whole in message_start reaches the client", async () => {
+    const call = { type: "tool_use", id: "toolu_1", name: "read", input: { path: "a" } };
+    const message = { content: [call], stop_reason: "tool_use", usage: { input_tokens: 9, output_tokens: 1 } };
+    const chunks = sse([{ type: "message_start", message }, { type: "message_stop" }]);
+    const { talk } = await startGateway({ models: { small: () => ({ chunks }) } });
+    const { calls } = await talk("messages", { model: "messages/small", stream: true, tools: ["read"] }).say("Go.");
+    expect(calls).toEqual([{ id: "toolu_1", name: "read", input: { path: "a" } }]);
   });
 
   test("4.7 and later show their thinking to another dialect's client", async () => {

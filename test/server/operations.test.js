@@ -115,7 +115,7 @@ describe("tracing", () => {
       env: { OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${collector.address().port}/` },
     });
     const [traceId, parentSpanId] = ["a".repeat(32), "b".repeat(16)];
-    const tools = [advisor({ model: "chat/down", fallbacks: ["messages/big"] })];
+    const tools = [advisor({ model: "gemini/down", fallbacks: ["messages/big"] })];
     await post(gateway.url, { model: "chat/small", tools }, { traceparent: `00-${traceId}-${parentSpanId}-01` });
     await gateway.restart();
 
@@ -127,6 +127,7 @@ describe("tracing", () => {
       ...Object.fromEntries(attributes.map(({ key, value }) => [key, Object.values(value)[0]])),
     }));
     const child = { traceId, parentSpanId: spans.at(-1).spanId, "gen_ai.operation.name": "chat" };
+    expect(spans[3]["gen_ai.provider.name"]).toBe("gcp.gemini");
     expect(spans).toMatchObject([
       { ...child, name: "chat small", "conferee.role": "executor", "gen_ai.usage.input_tokens": 100 },
       { ...child, name: "chat big", "gen_ai.provider.name": "messages", "conferee.cost_usd": 0.01 },

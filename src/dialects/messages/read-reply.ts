@@ -109,6 +109,9 @@ export function readStream(parts: PartStream): StreamReader {
       else if (event.type === "message_start") {
         message = objectOf(event.message);
         parts.emit({ type: "start", usage: readUsage(message.usage), wire: wired(message) });
+        // A call that code execution makes comes whole, in this event.
+        const blocks = Array.isArray(message.content) ? message.content : [];
+        for (const part of readEach(blocks, "message.content", readBlock)) parts.close("whole", part);
       } else if (event.type === "error" || event.error || event.code) throw upstreamFault("messages", event);
       else if (hasPlainType(event)) parts.emit({ type: "raw", wire: wired(event) });
     },

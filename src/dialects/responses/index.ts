@@ -1,6 +1,7 @@
 import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
 import { forbidsStoring, userOf, writeFault } from "../openai.ts";
 import { unframeSse } from "../sse.ts";
+import { compacting } from "./compaction.ts";
 import { readReply, readStream } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
 import { resolveReferences } from "./references.ts";
@@ -14,6 +15,11 @@ const PATH = "/responses";
 export const responsesClient: ClientDialect = {
   name: "responses",
   path: PATH,
+  counting: {
+    path: `${PATH}/input_tokens`,
+    write: (tokens) => ({ object: "response.input_tokens", input_tokens: tokens }),
+  },
+  compacting,
   replaysReasoning: true,
   userOf,
   forbidsStoring,

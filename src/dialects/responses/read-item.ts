@@ -7,6 +7,7 @@ import { type Message, type Part, type Role, text } from "../../core/transcript.
 import { gatewayAdvisorType, readAdvisorResult } from "../advisor-tool.ts";
 import { readContent, readSource, readType } from "../content.ts";
 import { readFile } from "../openai.ts";
+import { readSummary } from "./compaction.ts";
 import { BLANK_TEXT, isOwnItemId, SEARCH_TOOL, wired } from "./spelling.ts";
 
 const optionalText = z.string().nullish();
@@ -77,6 +78,8 @@ export function readItem(item: JsonObject, at: string): Message {
       return one("system", { kind: "opaque", label: "additional_tools", text: "", wire });
     default: {
       const type = readType(item, at);
+      const summary = readSummary(item);
+      if (summary) return one("user", summary);
       const advisor = gatewayAdvisorType(type);
       if (advisor) return one("assistant", { kind: "advice", type: advisor, id: "", outcome: readAdvisorResult(item) });
       const role = /_(output|response)$/.test(type) && item.execution !== "server" ? "user" : "assistant";
