@@ -8,6 +8,7 @@ import {
   isResult,
   type Message,
   type Part,
+  partsOf,
   resultOf,
   text,
 } from "../core/transcript.ts";
@@ -159,9 +160,7 @@ function split(message: Message, rewrite: (part: Consult | Advice) => Part | und
 
 /** Anthropic's `max_uses` counts a whole task, across requests that only return tool results. */
 export const usesSoFar = (visible: readonly Message[]): number =>
-  currentTask(visible)
-    .flatMap(({ parts }) => parts)
-    .filter(
-      (part) =>
-        part.kind === "advice" && !(part.outcome.status === "error" && part.outcome.failure === "max_uses_exceeded"),
-    ).length;
+  partsOf(currentTask(visible)).filter(
+    (part) =>
+      part.kind === "advice" && !(part.outcome.status === "error" && part.outcome.failure === "max_uses_exceeded"),
+  ).length;

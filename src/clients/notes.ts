@@ -45,7 +45,7 @@ function leadsNotes(part: Part): boolean {
 
 /** The texts of a message in which a person says something. They are the message's own parts. */
 export function personsParts({ role, parts, trigger }: Message): Text[] {
-  if (role !== "user" || trigger) return [];
+  if (role !== "user" || trigger || !parts.some(isText)) return [];
   const spoken = parts.filter(isText).filter(({ text }) => !isNote(text));
   return spoken.length && parts.some(leadsNotes) ? [] : spoken;
 }

@@ -124,6 +124,13 @@ export const isAdvisorBlock = (part: Part): part is Consult | Advice =>
   part.kind === "consult" || part.kind === "advice";
 export const isMedia = (part: Part): part is Media => part.kind === "image" || part.kind === "file";
 
+/** Every part of these messages. `flatMap` takes several times as long, which shows on a long history. */
+export function partsOf(messages: readonly Message[]): Part[] {
+  const all: Part[] = [];
+  for (const { parts } of messages) for (const part of parts) all.push(part);
+  return all;
+}
+
 export function textOf(parts: readonly Part[], separator = ""): string {
   let joined: string | undefined;
   for (const part of parts) {

@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { KnownRows } from "../memory/known-rows.ts";
 import { JsonReader } from "../reuse/json-reader.ts";
 import { JsonWriter } from "../reuse/json-writer.ts";
 
@@ -6,11 +7,12 @@ import { JsonWriter } from "../reuse/json-writer.ts";
 export class ConversationCache {
   readonly reader = new JsonReader();
   readonly writer = new JsonWriter();
+  readonly records = new KnownRows();
 
   /** Roughly, in bytes. Text is held as bytes and as strings, which can take two bytes a character. */
   get size(): number {
     const { bytes, values } = this.reader.size;
-    return ENTRY_BYTES + 3 * bytes + VALUE_BYTES * values + 2 * this.writer.size;
+    return ENTRY_BYTES + 3 * bytes + VALUE_BYTES * values + 2 * this.writer.size + 4 * this.records.size;
   }
 }
 

@@ -76,6 +76,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     providers: executors.map(({ provider }) => provider.name),
     tracked,
     conversation: options.conversation,
+    known: options.cache?.records,
   });
   if (route?.budget && recalled.misses && !options.conversation && !recalled.conversation)
     tally.warnings.push(UNRECOGNISED);

@@ -3,6 +3,7 @@
 import { hash } from "node:crypto";
 import { withoutVolatileLine } from "../clients/notes.ts";
 import { isCall, type Message, type Part, textOf } from "../core/transcript.ts";
+import { onceIfLasting } from "../reuse/lasting.ts";
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\\.?";
 const DAY = "\\d\\d?(?:st|nd|rd|th)?";
@@ -26,10 +27,10 @@ export const unspaced = (text: string): string => text.replace(/\s+/g, "");
  * Stands for a system or user message, and depends on nothing else. Many programs put the time in their system prompt
  * anew on each request, so dates and times there don't count.
  */
-export function digestOf({ role, parts }: Message): string {
+export const digestOf = onceIfLasting(({ role, parts }: Message): string => {
   const content = parts.map(contentOf).join("");
   return hashOf(role + (role === "system" ? content.replace(CLOCK, "") : content));
-}
+});
 
 /** Clients rearrange a reply's white space and blocks, and drop its thinking, so none of those count. */
 export const replyWords = (parts: readonly Part[]): string =>

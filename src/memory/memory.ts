@@ -5,6 +5,7 @@ import type { Retention } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 import { hashOf } from "./digests.ts";
 import { firstFormatKeys } from "./first-format-keys.ts";
+import type { KnownRows, RecordRow } from "./known-rows.ts";
 import { omitShown } from "./omit.ts";
 import { RecordTable } from "./record-table.ts";
 import { chosenName, ReplyKeys, type Span } from "./replies.ts";
@@ -16,6 +17,7 @@ export type RecallOptions = Omit<Claimant, "scope"> & {
   readonly owner: string;
   /** The route that the request names. */
   readonly route?: string;
+  readonly known?: KnownRows;
 };
 
 /** What a turn added to the transcript, and what its client was shown. */
@@ -43,12 +45,12 @@ type Found = { readonly span: Span; readonly records?: readonly ReplyRecord[] };
 
 /** Keeps what clients don't send back: hidden rounds, private reasoning, and which checkpoints have fired. */
 export class Memory {
-  readonly table: RecordTable;
+  readonly #table: RecordTable;
   readonly #storesContent: boolean;
 
   /** `maxBytes` bounds the records that one request may bring in. */
   constructor(store: Store, retention: Retention, maxBytes: number) {
-    this.table = new RecordTable(store, retention, maxBytes);
+    this.#table = new RecordTable(store, retention, maxBytes);
     this.#storesContent = retention.content;
   }
 
@@ -66,26 +68,34 @@ export class Memory {
       const [id, whole] = [`${owner}:${key}`, history.tail.concat(added)];
       if (!conversation && !whole.some(holdsPrivateData)) return { id };
       const kept = this.#storesContent ? contentToKeep(request, whole, shown) : { marks: marksIn(whole) };
-      return { id, saving: this.table.save({ id, minted, record: { scope, conversation, ...kept } }) };
+      return {
+        id,
+        saving: this.#table.save({ id, minted, known: options.known, record: { scope, conversation, ...kept } }),
+      };
     };
     return { ...history, remember };
   }
 
   async #find(visible: readonly Message[], spans: readonly Span[], options: RecallOptions): Promise<Found[]> {
-    const lookUp = async (keys: readonly string[]) => {
+    const lookUp = async (keys: readonly string[], known?: KnownRows) => {
       const ids = keys.map((key) => `${options.owner}:${key}`);
-      const rows = await this.table.find(ids);
+      const rows = await this.#table.find(ids, known);
       // A record is restored once, or a history that repeats a call id would swell with each copy.
+      const used = new Set<RecordRow | undefined>();
       return ids.map((id) => {
         const row = rows.get(id);
-        rows.delete(id);
+        if (used.has(row)) return undefined;
+        used.add(row);
         return row?.records;
       });
     };
-    const current = await lookUp(spans.map(({ key }) => key));
+    const current = await lookUp(
+      spans.map(({ key }) => key),
+      options.known,
+    );
     const found = spans.map((span, index) => ({ span, records: current[index] }));
     const lastLost = found.findLastIndex(({ span, records }) => !span.minted && !records);
-    if (lastLost < 0 || !(await this.table.hasFirstFormat())) return found;
+    if (lastLost < 0 || !(await this.#table.hasFirstFormat())) return found;
     const oldKeys = firstFormatKeys(visible, spans.slice(0, lastLost + 1), options.conversation);
     const old = await lookUp(oldKeys.map((key, index) => (spans[index]?.minted ? "" : key)));
     return found.map(({ span, records }, index) => ({ span, records: records ?? old[index] }));
@@ -98,7 +108,10 @@ const userOf = (request: ModelRequest, session = ""): string =>
 
 /** Goes from the last reply to the first, since a later reply's conversation settles whose an earlier one is. */
 function restoreHistory(visible: readonly Message[], found: readonly Found[], claimant: Claimant): RestoredHistory {
-  const pieces: (readonly Message[])[] = [];
+  const backwards: Message[] = [];
+  const add = (messages: readonly Message[], start = 0, end = messages.length) => {
+    for (let at = end - 1; at >= start; at -= 1) backwards.push(messages[at] as Message);
+  };
   let [next, restored, misses] = [visible.length, 0, 0];
   let latest: string | undefined;
   let tail: readonly Message[] = [];
@@ -113,11 +126,12 @@ function restoreHistory(visible: readonly Message[], found: readonly Found[], cl
     // Even where its record is withheld, a reply's sealed reasoning must go to no provider but its own.
     const reply = restore(visible.slice(span.start, span.end), record ?? { issuer: records.map(issuerOf).at(-1) });
     if (span.end === visible.length) tail = reply;
-    pieces.push(visible.slice(span.end, next), reply);
+    add(visible, span.end, next);
+    add(reply);
     next = span.start;
   }
-  pieces.push(visible.slice(0, next));
-  return { messages: pieces.reverse().flat(), conversation: latest, restored, misses, tail };
+  add(visible, 0, next);
+  return { messages: backwards.reverse(), conversation: latest, restored, misses, tail };
 }
 
 /** All of a reply or, for a client that asks us not to store it, only what that client can't send back. */

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../core/json.ts";
-import { type Call, isCall, isResult, type Message, type Part } from "../core/transcript.ts";
+import { type Call, isCall, isResult, type Message, type Part, partsOf } from "../core/transcript.ts";
+import { isSameList, onceIfLasting } from "../reuse/lasting.ts";
 import { withClientText } from "./client-text.ts";
 import type { ReplyRecord } from "./reply-record.ts";
 
@@ -11,7 +12,21 @@ export function restore(visible: readonly Message[], record: ReplyRecord): reado
     const reply = issuer ? visible.map((message) => ({ ...message, issuer })) : visible;
     return [...reply, ...marks.map((mark): Message => ({ role: "user", parts: [], ...mark }))];
   }
-  const replayed = visible.flatMap(({ parts }) => parts);
+  const replayed = partsOf(visible);
+  const last = lastRestoring(record);
+  if (!last.messages || !isSameList(last.replayed, replayed)) {
+    last.replayed = replayed;
+    last.messages = withEdits(messages, replayed);
+  }
+  return last.messages;
+}
+
+type Restoring = { replayed: readonly Part[]; messages?: readonly Message[] };
+
+/** What a record was last restored to, and from which of the client's parts. */
+const lastRestoring = onceIfLasting((_: ReplyRecord): Restoring => ({ replayed: [] }));
+
+function withEdits(messages: readonly Message[], replayed: readonly Part[]): Message[] {
   const cache = replayed.findLast((part) => part.cache)?.cache;
   const last = messages.findLastIndex(({ role }) => role === "assistant");
   return withClientText(messages, last, replayed).map((message, index) => {
@@ -24,7 +39,7 @@ export function restore(visible: readonly Message[], record: ReplyRecord): reado
 
 /** The client's calls are the ones that it replays: it may have edited some, left some out, or added its own. */
 function withCalls(parts: readonly Part[], replayed: readonly Call[], record: readonly Message[]): Part[] {
-  const recorded = record.flatMap((message) => message.parts);
+  const recorded = partsOf(record);
   const known = new Set(recorded.filter(isCall).map(({ id }) => id));
   const ours = new Set(recorded.filter(isResult).map(({ callId }) => callId));
   const theirs = new Map(replayed.map((call) => [call.id, call]));

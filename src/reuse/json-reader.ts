@@ -103,12 +103,12 @@ class Reading {
     return { offset, length: end - at, value, values };
   }
 
-  /** Only a string, a list or an object has an end of its own. `12` would pass for the start of `123`. */
+  /** Unless a bracket ends the value, the byte after it is compared too, or `12` would pass for the start of `123`. */
   #repeats(at: number, knownStart: number, length: number): boolean {
+    if (at + length >= this.#bytes.length) return false;
     const first = this.#bytes[at];
-    if (first !== OPEN_OBJECT && first !== OPEN_LIST && first !== QUOTE) return false;
-    if (at + length > this.#bytes.length) return false;
-    return this.#earlier?.compare(this.#bytes, at, at + length, knownStart, knownStart + length) === 0;
+    const compared = first === OPEN_OBJECT || first === OPEN_LIST ? length : length + 1;
+    return this.#earlier?.compare(this.#bytes, at, at + compared, knownStart, knownStart + compared) === 0;
   }
 
   #count(values: number): void {

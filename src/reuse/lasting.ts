@@ -22,3 +22,7 @@ export function onceIfLasting<Value extends object, Rest extends unknown[], Resu
     return result;
   };
 }
+
+/** Whether two lists hold the very same objects. */
+export const isSameList = <T>(one: readonly T[], other: readonly T[]): boolean =>
+  one.length === other.length && one.every((item, at) => item === other[at]);

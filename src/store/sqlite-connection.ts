@@ -8,6 +8,9 @@ const LOCK_POLL_MS = 3;
 
 const isLocked = (error: unknown) => /database is locked/.test(String(error));
 
+/** SQLite takes a list as JSON. */
+const bindable = (value: unknown) => (Array.isArray(value) ? JSON.stringify(value) : value);
+
 /** A connection that waits for other processes without stopping this one, and stays usable after an error. */
 export class SqliteConnection implements DatabaseConnection {
   readonly #database: Database.Database;
@@ -22,7 +25,7 @@ export class SqliteConnection implements DatabaseConnection {
 
   async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
     if (/^(begin|commit|rollback|pragma \w+ =)/.test(sql)) return this.#control(sql).then(() => ({ rows: [] }));
-    const run = () => this.#run<Row>(sql, parameters);
+    const run = () => this.#run<Row>(sql, parameters.map(bindable));
     if (this.#database.inTransaction) return run();
     if (/^(select|with|pragma)/.test(sql)) return this.#patiently(run);
     // A prepared write that meets a lock stays in progress and blocks later commits, so the lock is taken first.

@@ -50,7 +50,7 @@ export function sqlite(dataDir: string): Backend {
       }),
     scrub: () => sql`pragma wal_checkpoint(truncate)`.execute(db),
     refuses: (error) => /constraint failed|too big|datatype mismatch/.test(String(error)),
-    listOf: (values) => sql`(select value from json_each(${JSON.stringify(values)}))`,
+    listOf: (values) => sql`(select value from json_each(${values}))`,
   };
 }
 

@@ -64,7 +64,9 @@ export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
   return {
     model: fields.model,
     messages,
-    tools: readEach(fields.tools ?? [], "tools", readToolOnce).concat(messages.flatMap(toolsAddedBy)),
+    tools: readEach(fields.tools ?? [], "tools", readToolOnce).concat(
+      messages.filter(({ role }) => role === "system").flatMap(toolsAddedBy),
+    ),
     stream: fields.stream ?? false,
     toolChoice: fields.tool_choice ? readChoice(fields.tool_choice) : undefined,
     parallelTools: typeof single === "boolean" ? !single : undefined,
@@ -122,8 +124,7 @@ function readTool(json: JsonObject, at: string): Tool {
 }
 
 /** A system message can define a tool in place. */
-function toolsAddedBy({ role, parts }: Message): Tool[] {
-  if (role !== "system") return [];
+function toolsAddedBy({ parts }: Message): Tool[] {
   return parts.flatMap((part) => {
     const { definition } = objectOf(part.wire?.json.tool);
     const tool = isObject(definition) ? readTool(definition, "tool_addition.tool.definition") : undefined;

@@ -14,6 +14,7 @@ import {
 import { wireIn } from "../../core/wire.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { clientOf } from "../../dialects/index.ts";
+import { isSameList } from "../../reuse/lasting.ts";
 import { withTrueType } from "./images.ts";
 import type { ToolView } from "./tools.ts";
 
@@ -37,7 +38,7 @@ export function prepareParts(messages: readonly Message[], recipient: Recipient)
   const preamble = preambleLength(messages);
   if (recipient.translated && isPrefill(messages.at(-1))) recipient.drop("prefill");
   const afresh = messages.findLastIndex((message) => message.afresh);
-  return messages.flatMap((original, index) => {
+  const prepared = messages.map((original, index): Message | undefined => {
     const foreign = original.issuer !== undefined && original.issuer !== recipient.issuer;
     const message =
       foreign || (index < afresh && original.role === "assistant") ? unsealed(original, foreign) : original;
@@ -46,10 +47,12 @@ export function prepareParts(messages: readonly Message[], recipient: Recipient)
     if (message.role === "system" && !recipient.takesSystem) {
       if (index >= preamble) return demoted(parts);
       // Without their wire form, the opening system messages merge into one.
-      if (preamble > 1) return parts.length ? { role: "system", parts } : [];
+      if (preamble > 1) return parts.length ? { role: "system", parts } : undefined;
     }
-    return parts.length || (message.unread && wireIn(recipient.dialect.name, message)) ? { ...message, parts } : [];
+    if (!parts.length && !(message.unread && wireIn(recipient.dialect.name, message))) return undefined;
+    return parts === message.parts ? message : { ...message, parts };
   });
+  return prepared.filter((message) => message !== undefined);
 }
 
 /** The client expects the reply to go on from the assistant's last words, where another API's model may begin anew. */
@@ -63,22 +66,22 @@ function unsealed(message: Message, foreign: boolean): Message {
   return { role: message.role, parts, wire: foreign || !message.wire ? undefined : { ...message.wire, json: {} } };
 }
 
-function demoted(parts: readonly Part[]): Message[] {
+function demoted(parts: readonly Part[]): Message | undefined {
   const said = textOf(parts, "\n\n");
   const cache = parts.findLast((part) => part.cache)?.cache;
-  return said ? [{ role: "user", parts: [{ ...text(`<system>\n${said}\n</system>`), cache }] }] : [];
+  return said ? { role: "user", parts: [{ ...text(`<system>\n${said}\n</system>`), cache }] } : undefined;
 }
 
 type Holder = Message["role"] | "result";
 
-function prepareEach(parts: readonly Part[], holder: Holder, recipient: Recipient): Part[] {
+function prepareEach(parts: readonly Part[], holder: Holder, recipient: Recipient): readonly Part[] {
   const prepared: Part[] = [];
   for (const part of parts) {
     const kept = preparePart(part, holder, recipient);
     if (kept && !(kept.kind === "text" && !recipient.dialect.carries.blankText && !/\S/.test(kept.text)))
       prepared.push(kept);
   }
-  return prepared;
+  return isSameList(prepared, parts) ? parts : prepared;
 }
 
 function preparePart(part: Part, holder: Holder, recipient: Recipient): Part | undefined {
@@ -89,6 +92,7 @@ function preparePart(part: Part, holder: Holder, recipient: Recipient): Part | u
     const content = prepareEach(part.content, "result", recipient);
     // Without a flag for an error, a client's words may not say that it was one.
     const flagless = part.isError && part.wire && !recipient.dialect.carries.errorFlag;
+    if (!flagless && content === part.content) return part;
     return { ...part, content: flagless ? [text("[The call failed.]"), ...content] : content };
   }
   if (part.kind === "reference") return prepareReference(part, holder, recipient);
