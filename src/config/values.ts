@@ -21,7 +21,8 @@ export function resolveValues(value: unknown, path: Path, env: Environment, skip
     // A provider's name alone switches it on.
     if (path.join() === "providers") return [[key, {}]];
     // An empty field is left out. An unknown one stays, to be refused: `{ usd: 1,5 }` and `{ usd:2 }` make those.
-    return schemaAt(at) ? [] : [[key, null]];
+    const isGluedToValue = /^(headers|env)$/.test(String(path.at(-1))) && key.includes(":");
+    return schemaAt(at) && !isGluedToValue ? [] : [[key, null]];
   });
   return Object.fromEntries(entries);
 }

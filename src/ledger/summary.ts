@@ -51,7 +51,7 @@ export async function summariseUsage(
   const data = rows.map(({ labels, sums }) => ({
     group: query.by.map((grouping) => labels[grouping]).join(),
     ...labels,
-    key_name: labels.key && nameOfKey(labels.key),
+    key_name: labels.key ? nameOfKey(labels.key) : undefined,
     ...figures(sums as never),
   }));
   return { by: query.by.join(), data, total: figures(total as never) };

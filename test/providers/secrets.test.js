@@ -25,9 +25,9 @@ test.each([
 });
 
 test.each([
-  `providers:\n  openai: { api_key:${SECRET} }`,
+  `providers:\n  mock: { api_key:${SECRET} }`,
   `providers: { api_key:${SECRET} }`,
-  `providers:\n  openai:\n    headers: { authorization:Bearer ${SECRET} }`,
+  `providers:\n  mock:\n    headers: { authorization:Bearer ${SECRET} }`,
 ])("a secret with no space before it stays out of the config's error: %j", async (config) => {
   const { code, err } = await workspace(config).run("serve", "--port", "0");
   expect([code, err]).toEqual([1, expect.stringMatching(/line \d: providers.*:…/)]);
