@@ -74,6 +74,13 @@ test("compares the three arms on the last round's text, with the ledger's costs"
   ]);
 });
 
+test("shows the advisor's model no credential, whether it advises, answers alone or judges", async () => {
+  const { compare, upstream } = await prepare({ models: { big: () => say("PASS") } });
+  await compare([{ prompt: "Why does db_password=example-4471 fail?", judge: "It helps." }]);
+  const sees = (model) => upstream.requestsTo(model).map((seen) => seen.has("example-4471"));
+  expect([sees("small"), sees("big")]).toEqual([Array(3).fill(true), Array(5).fill(false)]);
+});
+
 test("does not take repeats for more tasks", async () => {
   const { compare } = await prepare();
   const [once, often] = [await compare(sums(2)), await compare(sums(2), { repeats: 6 })];

@@ -46,13 +46,16 @@ export function currentWork(items: readonly RecordItem[], options: CurrentWorkOp
     .flat();
 }
 
+/** Whether a call changes something, and which files it names. */
+type Action = { readonly isChange: boolean; readonly files: readonly string[] };
+
 /** Takes items newest first. */
 class WorkReader {
   readonly #options: CurrentWorkOptions;
   readonly #room: ReturnType<typeof allowances>;
   /** What a call's line says of its result, where that has no block of its own. */
   readonly #outcomes = new Map<Call, string>();
-  readonly #changes = new Map<Call, boolean>();
+  readonly #actions = new Map<Call, Action>();
   /** What newer items have made stale: the files that were changed, and the calls and notes that came again. */
   readonly #changedFiles = new Set<string>();
   readonly #repeated = new Set<string>();
@@ -89,10 +92,13 @@ class WorkReader {
     return this.#repeated.size === this.#repeated.add(text).size;
   }
 
-  #isChange(call: Call): boolean {
-    const known = this.#changes.get(call) ?? (call.name !== this.#options.advisorTool && effectOf(call) !== "read");
-    this.#changes.set(call, known);
-    return known;
+  #actionOf(call: Call): Action {
+    const action = this.#actions.get(call) ?? {
+      isChange: call.name !== this.#options.advisorTool && effectOf(call) !== "read",
+      files: filesOf(call),
+    };
+    this.#actions.set(call, action);
+    return action;
   }
 
   #line({ number, message }: RecordItem, text: string): Excerpt {
@@ -112,8 +118,8 @@ class WorkReader {
 
   #call(item: RecordItem, call: Call): Excerpt {
     const { redact } = this.#options;
-    const isChange = this.#isChange(call);
-    const files = isChange ? filesOf(call) : [];
+    const { isChange, files: named } = this.#actionOf(call);
+    const files = isChange ? named : [];
     for (const file of files) this.#changedFiles.add(file);
     const outcome = this.#outcomes.get(call);
     const needsBlock = files.length > 0 || (isChange && item.text.length > LINE);
@@ -135,8 +141,9 @@ class WorkReader {
     const hasFailed = result !== undefined && outcomeOf(result) === "failed";
     const isLast = this.#isLastResult;
     this.#isLastResult = false;
-    const isEdit = call !== undefined && this.#isChange(call) && filesOf(call).length > 0;
-    const isStale = call !== undefined && !isEdit && this.#isStale(call);
+    const { isChange = false, files = [] } = call ? this.#actionOf(call) : {};
+    const isEdit = isChange && files.length > 0;
+    const isStale = call !== undefined && !isEdit && this.#isStale(call, files);
     const isShort = text.length <= LINE && !media.length;
 
     let limit = 0;
@@ -144,7 +151,7 @@ class WorkReader {
     else if (hasFailed) limit = this.#room.errors.take(text);
     else if (isLast || !(isEdit || isStale || isShort)) {
       limit = this.#room.results.take(text);
-      if (call && this.#isChange(call)) limit = Math.max(limit, this.#room.outputs.take(text));
+      if (isChange) limit = Math.max(limit, this.#room.outputs.take(text));
     }
     // Agents add the same notes to result after result, so only the last one's is mentioned.
     const note =
@@ -159,9 +166,7 @@ class WorkReader {
   }
 
   /** Whether the call was made again later, or read a file that was changed later. */
-  #isStale(call: Call): boolean {
-    return (
-      this.#repeats(`${call.name} ${call.arguments}`) || filesOf(call).some((file) => this.#changedFiles.has(file))
-    );
+  #isStale(call: Call, files: readonly string[]): boolean {
+    return this.#repeats(`${call.name} ${call.arguments}`) || files.some((file) => this.#changedFiles.has(file));
   }
 }
