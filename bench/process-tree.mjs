@@ -14,6 +14,9 @@ export function residentMb(pid) {
   return (kib.reduce((sum, size) => sum + size, 0) * 1024) / 1e6;
 }
 
+/** The most resident memory that a process has had, in MiB. */
+export const peakMb = (pid) => Number(/VmHWM:\s*(\d+)/.exec(read(pid, "status"))?.[1]) / 1024;
+
 function tree(root) {
   const all = readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))

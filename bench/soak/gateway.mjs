@@ -6,6 +6,8 @@ import { launch, newHome } from "../launch.mjs";
 import { APIS } from "./turns.mjs";
 
 const CLI = join(import.meta.dirname, "../../dist/cli/main.js");
+/** The memory of a small container, in which Node gives its heap half. */
+export const CAP_MB = 1024;
 const START_MS = 60_000;
 
 /** A folder with a config in which each dialect names a provider and an advised route. */
@@ -29,7 +31,7 @@ export function homeFor(provider) {
 /** One life of the gateway. */
 export async function startGateway(home) {
   writeFileSync(join(home, "output.log"), "");
-  const child = launch([CLI, "serve", "--port", "0"], home);
+  const child = launch([`--max-old-space-size=${CAP_MB / 2}`, CLI, "serve", "--port", "0"], home);
   for (const began = Date.now(); child.isRunning() && Date.now() - began < START_MS; await sleep(50)) {
     const [, origin] = /listening on (\S+)\n/.exec(child.lastOutput()) ?? [];
     if (origin) return { ...child, http: new Pool(origin, { keepAliveTimeout: 30_000 }) };

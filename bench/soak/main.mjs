@@ -2,14 +2,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { cpuMs, residentMb } from "../process-tree.mjs";
-import { homeFor, startGateway } from "./gateway.mjs";
+import { cpuMs, peakMb, residentMb } from "../process-tree.mjs";
+import { CAP_MB, homeFor, startGateway } from "./gateway.mjs";
 import { startProvider } from "./provider.mjs";
-import { play, turnNumbered } from "./turns.mjs";
+import { largeTurn, play, turnNumbered } from "./turns.mjs";
 
 const CLIENTS = 64;
 /** The kills come early, which leaves one long life in which a leak would show. */
 const KILLS_AT = [0.05, 0.1, 0.15, 0.2, 0.25];
+/** Bursts of large requests, which end before memory is first compared. */
+const BURSTS_AT = [0.27, 0.3, 0.33, 0.36];
+const BURST = 16;
 const MAX_GROWTH_MB = 30;
 /** In a shorter run the heap is still finding its size. */
 const TURNS_TO_JUDGE_MEMORY = 50_000;
@@ -65,16 +68,22 @@ async function client() {
     if (!gateway.killed && !gateway.isRunning()) abandon(`The gateway crashed:\n${gateway.lastOutput()}`);
     if (number % Math.round(total / 100) === 0) memory.push(residentMb(gateway.pid));
     if (number % 10_000 === 0) console.error(`${number} turns, ${Math.round(memory.at(-1))} MB`);
-    const turn = turnNumbered(number);
-    const result = await play(turn, gateway.http, { authorization: `Bearer ${keys[number % 4 ? 0 : 1].key}` });
-    const outcome = result.outcome === "broken" && gateway.killed ? "killed" : result.outcome;
-    advised += Number(turn.advised);
-    injected += Number(turn.fate !== "fine");
-    outcomes.set(outcome, (outcomes.get(outcome) ?? 0) + 1);
-    if (outcome === "answered") answered.add(result.id);
-    if (!EXPECTED.includes(outcome))
-      problems.push(`${outcome}: ${turn.api.path} ${turn.body}\n${result.text?.slice(-400)}`);
+    const bursts = BURSTS_AT.some((share) => number === Math.round(share * total));
+    const large = bursts ? Array.from({ length: BURST }, (_, index) => largeTurn(number + index)) : [];
+    await Promise.all([turnNumbered(number), ...large].map((turn) => take(turn, gateway, keys[number % 4 ? 0 : 1])));
   }
+}
+
+async function take(turn, gateway, { key }) {
+  const result = await play(turn, gateway.http, { authorization: `Bearer ${key}` });
+  const outcome = result.outcome === "broken" && gateway.killed ? "killed" : result.outcome;
+  advised += Number(turn.advised === true);
+  injected += Number(turn.fate !== "fine");
+  const label = turn.isLarge ? `large and ${outcome}` : outcome;
+  outcomes.set(label, (outcomes.get(label) ?? 0) + 1);
+  if (outcome === "answered") answered.add(result.id);
+  if (!EXPECTED.includes(outcome))
+    problems.push(`${label}: ${turn.api.path} ${turn.body.slice(0, 400)}\n${result.text?.slice(-400)}`);
 }
 
 async function missingFromLedger() {
@@ -96,17 +105,19 @@ const gateway = await living;
 const cpuPerTurn = cpuMs(gateway.pid) / (total * (1 - KILLS_AT.at(-1)));
 const missing = await missingFromLedger();
 const [early, late] = [median(memory.slice(45, 60)), median(memory.slice(-15))];
+const peak = Math.round(peakMb(gateway.pid));
 const status = await gateway.stop();
 checkLog();
 
 if (missing) problems.push(`${missing} answered turns are not in the ledger.`);
 if (total >= TURNS_TO_JUDGE_MEMORY && late - early > MAX_GROWTH_MB) problems.push(`Memory grew by ${late - early} MB.`);
+if (peak >= CAP_MB) problems.push(`Memory reached ${peak} MiB, past the cap of ${CAP_MB}.`);
 if (status !== 0) problems.push(`After SIGTERM the gateway's exit status was ${status}.`);
 
 console.log(`${total} turns in ${seconds} s from ${CLIENTS} clients: ${advised} advised, ${injected} with a fault, ${KILLS_AT.length} kills
 Outcomes: ${[...outcomes].map(([outcome, count]) => `${count} ${outcome}`).join(", ")}
 Answered turns missing from the ledger: ${missing}
-Resident memory: ${early} MB midway, ${late} MB at the end, ${Math.round(Math.max(...memory))} MB at most
+Resident memory: ${early} MB midway, ${late} MB at the end, ${peak} MiB at most
 Gateway CPU: ${cpuPerTurn.toFixed(2)} ms a turn`);
 if (problems.length) abandon(`\nFailed, with ${problems.length} problems:\n${problems.slice(0, 10).join("\n")}`);
 process.exit(0);

@@ -60,6 +60,19 @@ export function turnNumbered(number) {
   return { api: APIS[api], fate, tag, stream, advised, body: JSON.stringify(body), leavesAfterMs: dice[8] };
 }
 
+const BULK = "All work and no play ✓ ".repeat(4000);
+
+/** A turn of 28 MB, which is within the limit on a body. */
+export function largeTurn(number) {
+  const tag = `t${number}`;
+  const messages = Array.from({ length: 281 }, (_, index) => ({
+    role: index % 2 ? "assistant" : "user",
+    content: index ? BULK : `[fine ${tag}]`,
+  }));
+  const body = JSON.stringify({ model: `${NAMES[number % 3]}/small`, messages });
+  return { api: APIS.chat, fate: "fine", tag, stream: false, isLarge: true, body };
+}
+
 /** Gives `answered`, `refused`, `left` or `broken` (the connection), or else what is wrong. */
 export async function play(turn, http, headers) {
   const { api, fate, body } = turn;
@@ -83,7 +96,8 @@ export async function play(turn, http, headers) {
   return { outcome: judge(turn, response.statusCode, text), id: response.headers["x-request-id"], text };
 }
 
-function judge({ api, fate, tag, stream }, status, text) {
+function judge({ api, fate, tag, stream, isLarge }, status, text) {
+  if (isLarge && text.includes("limits.in_flight_mb")) return "refused";
   const doomed = Object.hasOwn(FAULTS, fate);
   if (status !== 200 || (stream && !api.ended(text))) {
     if (!text.includes('"error"')) return "ended without an error";
