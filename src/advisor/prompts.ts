@@ -100,9 +100,11 @@ const OCCASIONS: Record<Occasion, string> = {
 
 export const isAdviceNote = (text: string): boolean => text.startsWith("<advice>\n");
 
-/** Advice that reaches the executor as user-side text. */
-export const adviceNote = (occasion: Occasion, advice: string): string =>
-  `<advice>\n${OCCASIONS[occasion]} This note is not from the user.\n\n${advice.replace(/<(?=\s*\/?\s*advice)/gi, "&lt;")}\n</advice>`;
+/** Something that we tell the executor on the user's side. `quoted` is another model's, and can't close the note. */
+export const framedNote = (ours: string, quoted = ""): string =>
+  `<advice>\n${ours} This note is not from the user.\n${quoted && `\n${quoted.replace(/<(?=\s*\/?\s*advice)/gi, "&lt;")}\n`}</advice>`;
+
+export const adviceNote = (occasion: Occasion, advice: string): string => framedNote(OCCASIONS[occasion], advice);
 
 export const truncationMark = (maxTokens: number | undefined): string =>
   `\n\n[Advisor output truncated${maxTokens ? ` at max_tokens=${maxTokens}` : ""}.]`;

@@ -9,7 +9,7 @@ import { demoProvider } from "../providers/demo.ts";
 import { type ConfigOption, fromConfig } from "./open-engine.ts";
 
 const READ =
-  /^(default_provider|models( .*)?|routes( \S+( executor| fallbacks)?)?|providers( \S+( preset| profile.*)?)?)$/;
+  /^(default_provider|models( .*)?|routes( \S+( executor| fallbacks| split.*)?)?|providers( \S+( preset| profile.*)?)?)$/;
 /** An unknown field is read, so that it is refused. */
 const skip: Skip = (path) => schemaAt(path) !== undefined && !READ.test(path.join(" "));
 
@@ -25,7 +25,7 @@ function describeRoutes(config: Config): Map<string, RouteDescription> {
 /** The providers that the gateway may have, with what each says of its models and no way to reach them. */
 function catalogOf({ providers, models, routes, default_provider }: Config): Catalog {
   const wanted = Object.values(routes)
-    .flatMap(({ executor, fallbacks }) => [executor, ...fallbacks])
+    .flatMap(({ executor = [], fallbacks, split = {} }) => [executor, fallbacks, Object.keys(split)].flat())
     .filter((model) => model.includes("/") || !default_provider)
     .map(providerWantedBy);
   const builtIn = Object.entries(PRESETS)

@@ -36,7 +36,8 @@ const PLAN_FIRST = "expected true, or a list of tools such as [Edit, Write]";
 const GUIDANCE = "expected true, false or your own text";
 
 const route = z.strictObject({
-  executor: name,
+  executor: name.optional(),
+  split: z.record(name, z.number().nonnegative().max(1e6)).optional(),
   fallbacks: z.array(name).default([]),
   advisors: z.array(routeAdvisor).default([]),
   guidance: z

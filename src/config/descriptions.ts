@@ -102,6 +102,7 @@ const BUDGET_LIMITS = {
 
 const ROUTE = {
   executor: "The model that does the work, as provider/model.",
+  split: "In place of all else: routes or models, and each one's share of conversations.",
   fallbacks: "Executors to try next.",
   ...section("advisors", "The models that it may consult.", ADVISOR),
   guidance: "Tells the executor when to consult: true, false, or your own text.",

@@ -9,10 +9,16 @@ import type { Catalog } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Config, ConfigFault, type Path, type RouteConfig } from "./config.ts";
 import { resolveHandover } from "./route-handover.ts";
+import { type Arm, resolveSplit } from "./split.ts";
 
 export type Route = RouteConfig & {
   readonly name: string;
+  readonly executor: string;
   readonly executors: Targets;
+  /** Its other models that may read the conversation, and so can do what the executor can't. */
+  readonly helpers: readonly Target[];
+  /** Set on a split. */
+  readonly arms?: readonly Arm[];
   /** What `checkpoints` sets, and then any of the program's own. */
   readonly checks: readonly Checkpoint[];
   /** The prices of the model that reviews a finished task, if one does. */
@@ -38,17 +44,27 @@ export function atPath<T>(path: Path, step: () => T): T {
 
 /** Checks every route against the catalog, so that a mistake stops the start and not a request. */
 export function resolveRoutes(config: Config, catalog: Catalog, own: OwnCheckpoints = {}): Map<string, Route> {
-  const stray = Object.keys(own).find((name) => !Object.hasOwn(config.routes, name));
+  const stray = Object.keys(own).find((name) => !Object.hasOwn(config.routes, name) || isSplit(config, name));
   if (stray !== undefined)
-    throw new ConfigFault(["routes", stray], "a checkpoint names this route, which doesn't exist");
+    throw new ConfigFault(["routes", stray], "a checkpoint names this route, which doesn't exist or is a split");
   const ownOf = new Map(Object.entries(own));
-  return new Map(
-    Object.entries(config.routes).map(([name, route]) => [
-      name,
-      resolveRoute(name, route, config, catalog, ownOf.get(name)),
-    ]),
+  const written = Object.entries(config.routes);
+  const plain = new Map(
+    written
+      .filter(([, { split }]) => !split)
+      .map(([name, route]) => [name, resolveRoute(name, route, config, catalog, ownOf.get(name))]),
   );
+  const splitOf = (name: string, route: RouteConfig) =>
+    resolveSplit(name, route, plain, (model) => {
+      const path = ["routes", name, "split", model];
+      if (isSplit(config, model)) throw new ConfigFault(path, "an arm can't be a split");
+      atPath(path, () => catalog.get(model, [...plain.keys()]));
+      return resolveRoute(name, { ...route, executor: model, split: undefined }, config, catalog);
+    });
+  return new Map(written.map(([name, route]) => [name, plain.get(name) ?? splitOf(name, route)]));
 }
+
+const isSplit = ({ routes }: Config, name = ""): boolean => Object.hasOwn(routes, name) && Boolean(routes[name]?.split);
 
 export function checkServers(names: readonly string[], { mcp_servers }: Config, path: Path): void {
   const unknown = names.findIndex((name) => !Object.hasOwn(mcp_servers, name));
@@ -65,14 +81,17 @@ function resolveRoute(
 ): Route {
   const path = ["routes", name];
   const target = (model: string, ...at: Path): Target => atPath([...path, ...at], () => catalog.get(model, []));
+  const { executor } = route;
+  if (executor === undefined) throw new ConfigFault([...path, "executor"], "required");
   const executors = [
-    target(route.executor, "executor"),
+    target(executor, "executor"),
     ...route.fallbacks.map((model, index) => target(model, "fallbacks", index)),
   ] as const;
   if (route.subagents && !Object.hasOwn(config.routes, route.subagents)) target(route.subagents, "subagents");
+  if (isSplit(config, route.subagents)) throw new ConfigFault([...path, "subagents"], "it can't be a split");
   if (route.safeguards) target(route.safeguards.judge, "safeguards", "judge");
   const advisors = atPath(path, () => routeAdvisors(route.advisors, [])).map((advisor, index) => {
-    const { model = route.executor, fallbacks, toolServers } = advisor;
+    const { model = executor, fallbacks, toolServers } = advisor;
     const at = ["advisors", index];
     checkServers(toolServers, config, [...path, ...at]);
     const targets: Targets = [
@@ -94,5 +113,6 @@ function resolveRoute(
   }
   const reviewer = route.checkpoints?.done ? advisors[0]?.targets[0].listing : undefined;
   const handoverTo = resolveHandover(route, executors[0], advisors[0], path);
-  return { ...route, name, executors, checks, reviewer, handoverTo };
+  const helpers = [...executors.slice(1), ...advisors.flatMap(({ forwards, targets }) => (forwards ? targets : []))];
+  return { ...route, name, executor, executors, helpers, checks, reviewer, handoverTo };
 }

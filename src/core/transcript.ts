@@ -81,6 +81,8 @@ export type Mark = {
   readonly verdict?: "approve" | "revise";
   /** It gave the next rounds to the advisor's model, or back to the executor. */
   readonly handover?: Handover;
+  /** It had the images before this described for the executor, or tried to. */
+  readonly described?: boolean;
 };
 
 export type Handover = "plan_first" | "take_over" | "hand_back";
@@ -102,8 +104,8 @@ export type Message = Wired &
 
 /** The marks among these messages, without any content. */
 export const marksIn = (messages: readonly Message[]): Mark[] =>
-  messages.flatMap(({ trigger, checkpoint, verdict, handover }) =>
-    trigger || handover ? [{ trigger, checkpoint, verdict, handover }] : [],
+  messages.flatMap(({ trigger, checkpoint, verdict, handover, described }) =>
+    trigger || handover || described ? [{ trigger, checkpoint, verdict, handover, described }] : [],
   );
 
 export const text = (value: string): Text => ({ kind: "text", text: value });

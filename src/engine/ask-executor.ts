@@ -1,21 +1,23 @@
 import type { ModelRequest } from "../core/request.ts";
 import type { StandIns } from "../loop/hooks.ts";
 import type { ModelReply, ReplyListener } from "../providers/model-client.ts";
+import type { Targets } from "../providers/provider.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
 
-/** One round, entered in the turn's tally. If no stand-in answers, the executor does. */
+/** One round, entered in the turn's tally. */
 export async function askExecutor(
   { engine, models, options, executors, tally }: PreparedTurn,
   round: ModelRequest,
   listener: ReplyListener,
   standIns?: StandIns,
 ): Promise<ModelReply> {
+  const targets: Targets = standIns ? [...standIns.targets, ...(standIns.onlyAssist ? [] : executors)] : executors;
   let standInCost = 0;
   try {
-    return await models.ask(standIns ? [...standIns.targets, ...executors] : executors, round, {
+    return await models.ask(targets, round, {
       signal: options.signal,
       listener,
-      unmasked: !options.masked,
+      unmasked: !options.masked && !standIns?.onlyAssist,
       onDropped: (dropped) => {
         for (const what of dropped) tally.dropped.add(what);
       },

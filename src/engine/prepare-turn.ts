@@ -7,12 +7,14 @@ import { extend } from "../core/extend.ts";
 import { newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
 import type { Caller } from "../keys/caller.ts";
+import type { TurnRecord } from "../ledger/records.ts";
 import type { RouteBudget } from "../ledger/route-budget.ts";
 import type { Tally } from "../ledger/tally.ts";
 import type { RecallResult } from "../memory/memory.ts";
 import type { ModelClient } from "../providers/model-client.ts";
 import type { Targets } from "../providers/provider.ts";
 import { allows } from "./admission.ts";
+import { answeringRoute } from "./answering-route.ts";
 import { consultationDeps } from "./consultation-deps.ts";
 import type { ConversationCache } from "./conversation-caches.ts";
 import type { Engine } from "./engine.ts";
@@ -47,13 +49,14 @@ export type TurnStart = {
   readonly at: number;
 };
 
-/** All that a turn's hooks are made from. */
+/** All that a turn's hooks are made from. Its route and executors are those that answer, and not always those named. */
 export type PreparedTurn = TurnStart &
   ResolvedAdvisors & {
     readonly recalled: RecallResult;
     readonly conversation?: string;
     /** Whether later requests must be able to find this turn's conversation. */
     readonly tracked: boolean;
+    readonly split?: TurnRecord["split"];
     readonly budget?: RouteBudget;
   };
 
@@ -62,25 +65,27 @@ const UNRECOGNISED =
 
 /** Restores the hidden rounds, names the conversation and decides who advises. It asks no model. */
 export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
-  const { engine, sent, options, speaker, route, executors, tally } = start;
+  const { engine, sent, options, speaker, route: named, tally } = start;
   const { config, memory } = engine;
   const { caller, signal } = options;
-  const visible = speaker.agent || route?.show_advice ? withoutShown(sent.messages) : sent.messages;
-  const advice = options.advisor
-    ? { guidance: true, checks: [], ...route, advisors: [{ model: options.advisor }] }
-    : route;
-  const tracked = advice !== undefined || sent.tools.some(isAdvisor);
+  const visible = speaker.agent || named?.show_advice ? withoutShown(sent.messages) : sent.messages;
+  const tracked = Boolean(named || options.advisor) || sent.tools.some(isAdvisor);
   const recalled = await memory.recall(extend(sent, { messages: visible }), {
     owner: caller.owner,
-    route: route?.name,
-    providers: executors.map(({ provider }) => provider.name),
+    route: named?.name,
+    providers: start.executors.map(({ provider }) => provider.name),
     tracked,
     conversation: options.conversation,
     known: options.cache?.records,
   });
+  const conversation = options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
+  const answering = await answeringRoute(start, conversation);
+  const { route, executors } = answering;
   if (route?.budget && recalled.misses && !options.conversation && !recalled.conversation)
     tally.warnings.push(UNRECOGNISED);
-  const conversation = options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
+  const advice = options.advisor
+    ? { guidance: true, checks: [], ...route, advisors: [{ model: options.advisor }] }
+    : route;
   // A client with tools will be back with their results, and only Messages lets it ask for caching itself.
   const cachePrompt = sent.cachePrompt ?? sent.tools.some(isFunction);
   const deps = consultationDeps(engine, {
@@ -105,7 +110,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     allows: (model) => allows(engine, caller, model) || isAdvisorOf(route, engine, model),
     deps,
   });
-  return { ...start, ...resolved, recalled, conversation, tracked, budget: deps.budget };
+  return { ...start, ...answering, ...resolved, recalled, conversation, tracked, budget: deps.budget };
 }
 
 /** Whoever may use a route may also name one of its advisors, as Claude Code's --advisor does. */

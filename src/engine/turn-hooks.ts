@@ -5,6 +5,8 @@ import { forcedAdviceHook } from "../advisor/hooks/forced-advice.ts";
 import { handoverHook } from "../advisor/hooks/handover.ts";
 import { silenceHook } from "../advisor/hooks/silence.ts";
 import type { LoopHook } from "../loop/hooks.ts";
+import { describeImagesHook } from "./assist/describe-images.ts";
+import { webSearchHook } from "./assist/web-search.ts";
 import { carryAdviceHook } from "./carry-advice.ts";
 import { checkCallsHook } from "./check-calls.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
@@ -17,6 +19,7 @@ type HookMaker = (turn: PreparedTurn) => LoopHook | undefined;
 /** Everything that can happen around a turn's rounds, in the order in which it is called. */
 const HOOKS: readonly HookMaker[] = [
   taskBudgetHook,
+  webSearchHook,
   ({ advising }) => advising && advisorCallsHook(advising),
   carryAdviceHook,
   ({ advising }) => advising && askedAdviceHook(advising),
@@ -27,6 +30,7 @@ const HOOKS: readonly HookMaker[] = [
       ? handoverHook({ ...route.handoverTo, request, executors, advisors, budget, warnings: tally.warnings })
       : undefined,
   ({ advising }) => advising && checkpointsHook(advising),
+  describeImagesHook,
   checkCallsHook,
   (turn) => turn.advising && turn.engine.live.hookFor(turn),
   showAdviceHook,

@@ -36,6 +36,7 @@ function turnRecord(turn: PreparedTurn, error?: unknown): TurnRecord {
     api: sent.wire?.dialect,
     model: sent.model,
     route: route?.name,
+    split: turn.split,
     conversation: turn.conversation,
     subagent: turn.speaker.role === "subagent" ? turn.speaker.id.slice(0, 128) : undefined,
     traceparent: options.traceparent,

@@ -1,6 +1,5 @@
 import { withoutShownParts } from "../clients/display.ts";
 import { ORDINARY_CLIENT } from "../clients/identify.ts";
-import { subagentRoute } from "../config/subagents.ts";
 import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
@@ -36,9 +35,7 @@ export class Turn {
     if (options.advisor) checkAdvisor(engine, options.caller, options.advisor);
     this.tally = newTally(engine);
     const { speaker = ORDINARY_CLIENT } = options;
-    const named = engine.routes.get(sent.model);
-    const route = named && speaker.role === "subagent" ? subagentRoute(named, engine.routes, engine.catalog) : named;
-    const executors = route?.executors ?? engine.executorsOf(sent.model);
+    const [route, executors] = [engine.routes.get(sent.model), engine.executorsOf(sent.model)];
     this.#keyBudget = guardKeyBudget(engine, options.caller, this.tally, options.signal);
     const models = this.#keyBudget?.models ?? engine.models;
     this.#start = { engine, models, sent, options, speaker, route, executors, tally: this.tally, at: this.at };
@@ -57,10 +54,10 @@ export class Turn {
   }
 
   async #answer(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
-    const { engine, sent, executors, tally } = this.#start;
+    const { engine, sent, tally } = this.#start;
     await engine.ledger.catchUp();
     const turn = await this.#prepare();
-    await this.#keyBudget?.admit(executors, turn);
+    await this.#keyBudget?.admit(turn.executors, turn);
     const book = beginRecord(turn, this.#keyBudget?.spend);
     const { added, shown, last, stop } = await runRounds(turn, sink).catch(async (error) => {
       await book(error).catch((failure) => engine.report(failure));

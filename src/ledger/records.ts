@@ -15,6 +15,8 @@ export type AttemptPurpose = {
   readonly consultation?: string;
   /** The rule under which the advisor's model took this round. */
   readonly handover?: "plan_first" | "take_over";
+  /** What another model did because the executor can't. */
+  readonly assist?: "web_search" | "image";
 };
 
 /** A round (`message`) or consultation (`advisor_message`) that a provider billed. */

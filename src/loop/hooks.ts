@@ -40,6 +40,8 @@ export type StandIns = {
   readonly targets: Targets;
   readonly purpose: AttemptPurpose;
   readonly reservation?: BudgetReservation;
+  /** They do what the executor can't. So credentials are masked, and it doesn't answer if they fail. */
+  readonly onlyAssist?: boolean;
 };
 
 /** Who takes a round. `mark` joins the transcript before it, so that later requests make the same choice. */

@@ -89,6 +89,11 @@ export class ModelClient {
     throw first;
   }
 
+  /** What a model takes, with what its rejections have taught us. */
+  profileOf(target: Target, request: ModelRequest): Target["profile"] {
+    return this.#corrections.plan(request, target).target.profile;
+  }
+
   /** The models in the order to try them. One that is cooling down comes last, and `onSkipped` is told as it is passed. */
   *healthyFirst(targets: Targets, onSkipped?: (skipped: Attempt) => void): Generator<Target> {
     const cooling: Target[] = [];

@@ -71,15 +71,15 @@ describe("plan_first", () => {
   });
 
   test.each([
-    ["our marks", (text) => text],
-    ["a client's marks", (text) => [{ type: "text", text, cache_control: { type: "ephemeral" } }]],
-  ])("beside %s, a returning model gets a cache mark where its last prompt ended", async (_, worded) => {
+    ["our marks", "chat", (text) => text],
+    ["a client's marks", "messages", (text) => [{ type: "text", text, cache_control: { type: "ephemeral" } }]],
+  ])("beside %s, a returning model gets a cache mark where its last prompt ended", async (_, api, worded) => {
     const models = {
       big: inTurn([call("edit")], "Nothing to do."),
       small: inTurn([call("read")], [call("read")], "Done."),
     };
     const gateway = await planning({}, { models });
-    const chat = gateway.agent("messages");
+    const chat = gateway.agent(api);
     await work(chat, "Fix it.");
     await chat.say(worded("Fix another."));
     const [first, again] = gateway.briefs().map(({ body }) => body.messages);

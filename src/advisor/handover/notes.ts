@@ -1,5 +1,6 @@
 // What a model is told when the work changes hands. Both models read every note from then on.
 import { type Handover, type Message, text } from "../../core/transcript.ts";
+import { framedNote } from "../prompts.ts";
 
 const NOTES: Record<Handover, string> = {
   plan_first:
@@ -13,6 +14,6 @@ const NOTES: Record<Handover, string> = {
 /** Marks where the work changed hands. `silent` is for the start of a task, where there is nothing to carry on. */
 export const handoverMark = (handover: Handover, silent = false): Message => ({
   role: "user",
-  parts: silent ? [] : [text(`<advice>\n${NOTES[handover]} This note is not from the user.\n</advice>`)],
+  parts: silent ? [] : [text(framedNote(NOTES[handover]))],
   handover,
 });

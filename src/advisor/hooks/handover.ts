@@ -33,7 +33,7 @@ export function handoverHook(options: HandoverOptions): LoopHook {
     const promptTokens = estimatePrompt({ tools: request.tools, messages: transcript });
     const lastReply = transcript.findLastIndex(({ role }) => role === "assistant");
     const fresh = estimatePrompt({ tools: [], messages: transcript.slice(lastReply) });
-    const cachedTokens = continues && lastReply >= 0 && request.cachePrompt ? promptTokens - fresh : 0;
+    const cachedTokens = continues && lastReply >= 0 ? promptTokens - fresh : 0;
     const outputCap = Math.min(request.maxTokens ?? Infinity, ROUND_OUTPUT);
     return budget.reserve({ purpose: "work", listing: strong[0].listing, promptTokens, cachedTokens, outputCap });
   }

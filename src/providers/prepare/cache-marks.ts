@@ -26,6 +26,7 @@ const marksAmong = (messages: readonly Message[]): CacheMark[] =>
 export function withCacheMarks(request: ModelRequest, messages: readonly Message[]): readonly Message[] {
   const { repliesByOthers = 0, tools, cache } = request;
   if (!hasMarks(request, messages)) {
+    if (!request.cachePrompt) return messages;
     const ends = [preambleLength(messages) - 1, promptEnd(messages, repliesByOthers), messages.length - 1];
     return marked(messages, ends, {});
   }
