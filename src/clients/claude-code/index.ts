@@ -1,5 +1,5 @@
 import { type JsonObject, stringOf } from "../../core/json.ts";
-import type { Headers, ModelRequest } from "../../core/request.ts";
+import { type Headers, isWebSearch, type ModelRequest } from "../../core/request.ts";
 import { isText } from "../../core/transcript.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
 import { effectOfCommand } from "../shell.ts";
@@ -12,6 +12,8 @@ const SESSION_HEADER = "x-claude-code-session-id";
 const ASKS_FOR_SUMMARY = /^CRITICAL: Respond with TEXT ONLY/;
 
 function isSideRequest({ tools, messages }: ModelRequest, headers: Headers): boolean {
+  // Its WebSearch tool makes a request with nothing but the provider's search.
+  if (tools.length && tools.every(isWebSearch)) return true;
   const hint = headers["x-claude-code-request-class"];
   if (hint !== undefined) return hint === "compaction" || hint === "auxiliary";
   const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
