@@ -35,10 +35,48 @@ export const losesDigits = (number: string): boolean =>
 export function parseExact(json: string): unknown {
   const plain = JSON.parse(json);
   if (!MAY_BE_LONG.test(json)) return plain;
-  return parse(json, undefined, {
+  // The exact parser takes fifty times as long over a string, so it is given none but the names of fields.
+  const outline = splitAtStrings(json).map((piece, at, all) =>
+    at % 2 && !/^\s*:/.test(all[at + 1] ?? "") ? '""' : piece,
+  );
+  const exact = parse(outline.join(""), undefined, {
     parseNumber: (number) => (losesDigits(number) ? new LongInteger(number) : Number(number)),
     onDuplicateKey: ({ newValue }) => newValue,
   });
+  return withLongIntegers(plain, exact);
+}
+
+/** Puts each long integer of `exact` in the same place in `plain`. */
+function withLongIntegers(plain: unknown, exact: unknown): unknown {
+  if (exact instanceof LongInteger) return exact;
+  if (typeof exact !== "object" || exact === null) return plain;
+  const holder = plain as Record<string, unknown>;
+  for (const [key, inner] of Object.entries(exact)) holder[key] = withLongIntegers(holder[key], inner);
+  return plain;
+}
+
+const BACKSLASH = 0x5c;
+
+/** Where the string that opens at `start` closes, or else the length of the text. */
+export function endOfString(json: string, start: number): number {
+  for (let at = json.indexOf('"', start + 1); at >= 0; at = json.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (json.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes += 1;
+    if (backslashes % 2 === 0) return at;
+  }
+  return json.length;
+}
+
+/** JSON text in pieces, of which every second one is a string. */
+export function splitAtStrings(json: string): string[] {
+  const pieces: string[] = [];
+  let from = 0;
+  for (let start = json.indexOf('"'); start >= 0; start = json.indexOf('"', from)) {
+    const end = endOfString(json, start) + 1;
+    pieces.push(json.slice(from, start), json.slice(start, end));
+    from = end;
+  }
+  return [...pieces, json.slice(from)];
 }
 
 const AS_DIGITS = [{ test: (value: unknown) => value instanceof LongInteger, stringify: String }];

@@ -1,4 +1,4 @@
-import { LONG_DIGITS, LongInteger, losesDigits, parseExact } from "./exact-json.ts";
+import { endOfString, LONG_DIGITS, LongInteger, losesDigits, parseExact } from "./exact-json.ts";
 
 export type JsonObject = { readonly [key: string]: unknown };
 
@@ -35,7 +35,7 @@ export const MAX_NESTING = 256;
 /** For a request. Parsing holds up every other one, for about half a second at this many. */
 export const MAX_VALUES = 1_000_000;
 
-const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA, COLON] = Buffer.from('"\\[]{},:');
+const [QUOTE, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA, COLON] = Buffer.from('"[]{},:');
 const [ZERO, NINE] = [0x30, 0x39];
 
 /** Throws a RangeError that says which limit the JSON is over, or a SyntaxError. Long integers keep their digits. */
@@ -86,13 +86,4 @@ function endOfNumber(json: string, start: number): number {
   NUMBER.lastIndex = start;
   NUMBER.test(json);
   return NUMBER.lastIndex;
-}
-
-function endOfString(json: string, start: number): number {
-  for (let at = json.indexOf('"', start + 1); at >= 0; at = json.indexOf('"', at + 1)) {
-    let backslashes = 0;
-    while (json.charCodeAt(at - 1 - backslashes) === BACKSLASH) backslashes += 1;
-    if (backslashes % 2 === 0) return at;
-  }
-  return json.length;
 }

@@ -3,11 +3,11 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { losesDigits, mapLongIntegers, parseExact } from "../core/exact-json.ts";
+import { losesDigits, mapLongIntegers, parseExact, splitAtStrings } from "../core/exact-json.ts";
 
 const MARK = randomUUID();
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g;
+const NUMBER = /-?\d[\d.eE+-]*/g;
 /** A longer line goes on as it is, to the SDK's own limit. */
 const MAX_LINE = 16 * 2 ** 20;
 
@@ -20,10 +20,13 @@ export const unmarked = <T>(value: T): T => parseExact(unmarkedText(JSON.stringi
 const unmarkedText = (json: string) => json.replace(MARKED, "$1");
 
 /** No JSON string spans lines, so each line can be marked alone. An event's `id:` line is not JSON. */
-const markedLine = (line: string) =>
-  /\d{16}/.test(line) && !line.startsWith("id:")
-    ? line.replace(STRING_OR_NUMBER, (token) => (losesDigits(token) ? `"${MARK}${token}"` : token))
-    : line;
+function markedLine(line: string): string {
+  if (!/\d{16}/.test(line) || line.startsWith("id:")) return line;
+  const mark = (number: string) => (losesDigits(number) ? `"${MARK}${number}"` : number);
+  return splitAtStrings(line)
+    .map((piece, at) => (at % 2 ? piece : piece.replace(NUMBER, mark)))
+    .join("");
+}
 
 /** Gives a function that takes a server's bytes, or nothing at their end, and returns the lines that are complete. */
 function lineMarker(): (chunk?: Uint8Array) => Buffer {

@@ -3,7 +3,7 @@ import { markerMayStart, readCalls, type WrittenCall } from "./call-markup.ts";
 import { Cursor } from "./cursor.ts";
 import { Quoting } from "./quoting.ts";
 
-const MARKER_START = /[<[]/g;
+const [LESS_THAN, OPEN_LIST] = [0x3c, 0x5b];
 const INDENTED = /^[\r\n]*(?: {4}|\t)/;
 /** Held text beyond this length is read again only once it has grown by a share, which keeps the work linear. */
 const ALWAYS_REREAD = 256;
@@ -28,21 +28,23 @@ export class CallFinder {
 
   /** Takes the next piece, and returns the text that is now known to be no call. */
   add(piece: string): string {
-    if (!this.#held && !this.#atStart && !piece.includes("<") && !piece.includes("[")) {
-      this.#quoting.add(piece);
-      return piece;
+    const text = this.#held + piece;
+    if (text.length < this.#rereadAt) {
+      this.#held = text;
+      return "";
     }
-    this.#held += piece;
-    return this.#held.length < this.#rereadAt ? "" : this.#search(false).text;
+    if (this.#atStart || nextMarker(text, 0) < text.length) return this.#search(text, false).text;
+    this.#held = "";
+    this.#quoting.add(text);
+    return text;
   }
 
   /** The text is over. Returns what was held, as text and calls. */
   end(): SearchResult {
-    return this.#search(true);
+    return this.#search(this.#held, true);
   }
 
-  #search(isOver: boolean): SearchResult {
-    const text = this.#held;
+  #search(text: string, isOver: boolean): SearchResult {
     let passed = 0;
     const passTo = (end: number) => {
       this.#quoting.add(text.slice(passed, end));
@@ -74,9 +76,9 @@ export class CallFinder {
 type SearchResult = { readonly text: string; readonly calls: readonly WrittenCall[] };
 
 function nextMarker(text: string, from: number): number {
-  MARKER_START.lastIndex = from;
-  while (MARKER_START.test(text)) {
-    if (markerMayStart(text, MARKER_START.lastIndex - 1)) return MARKER_START.lastIndex - 1;
+  for (let at = from; at < text.length; at += 1) {
+    const code = text.charCodeAt(at);
+    if ((code === LESS_THAN || code === OPEN_LIST) && markerMayStart(text, at)) return at;
   }
   return text.length;
 }

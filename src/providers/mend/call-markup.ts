@@ -57,12 +57,14 @@ const CALL_FIELDS = [...NAME_FIELDS, ...ARGUMENT_FIELDS, "function", "type", "id
 const QUOTED_CALL_FIELDS = CALL_FIELDS.flatMap((field) => [`"${field}"`, `'${field}'`]);
 
 const STARTS = [...OPENERS, FUNCTION_TAG, ...INVOKE_TAGS];
+/** The first three characters of each, and less, which rule out nearly every bracket in code. */
+const HEADS = new Set(STARTS.flatMap((start) => [1, 2, 3].map((length) => start.slice(0, length))));
 
 /** Whether a marker begins at `at`, or the text ends in the beginning of one. */
 export function markerMayStart(text: string, at: number): boolean {
+  if (!HEADS.has(text.slice(at, at + 3))) return false;
   const rest = text.slice(at, at + 32);
-  const second = rest[1];
-  return STARTS.some((start) => !second || (start[1] === second && (rest.startsWith(start) || start.startsWith(rest))));
+  return STARTS.some((start) => rest.startsWith(start) || start.startsWith(rest));
 }
 
 /**

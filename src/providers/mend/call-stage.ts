@@ -44,7 +44,7 @@ export class CallStage implements Stage {
   take(event: ReplyEvent): void {
     const draft = this.#draft;
     if (event.type === "open" && event.part.kind === "call") this.#open(event, event.part);
-    else if (draft && event.type === "delta") this.#write(draft, event.text);
+    else if (draft && event.type === "delta") this.#write(draft, event);
     else if (draft && event.type === "close" && event.part.kind === "call") this.#close(draft, event, event.part);
     else this.#options.emit(event);
   }
@@ -66,12 +66,13 @@ export class CallStage implements Stage {
     if (scanner) emit(tool.name === call.name ? event : { ...event, part: { ...call, name: tool.name } });
   }
 
-  #write(draft: Draft, text: string): void {
+  #write(draft: Draft, event: ReplyEvent & { type: "delta" }): void {
     const { scanner, passed } = draft;
+    const { text } = event;
     draft.pieces.push(text);
     // It may be all the text so far, sent again.
-    const earlier = passed + draft.held;
-    if (earlier && text.length >= earlier.length && text.startsWith(earlier)) scanner?.doubt();
+    const length = passed.length + draft.held.length;
+    if (length && text.length >= length && text.startsWith(passed + draft.held)) scanner?.doubt();
     scanner?.add(text);
     draft.held += text;
     const ready = (scanner?.safe ?? 0) - passed.length;
@@ -79,7 +80,7 @@ export class CallStage implements Stage {
     const flowing = draft.held.slice(0, ready);
     draft.passed += flowing;
     draft.held = draft.held.slice(ready);
-    this.#options.emit({ type: "delta", text: flowing });
+    this.#options.emit(flowing === text ? event : { type: "delta", text: flowing });
   }
 
   #close(draft: Draft, event: ReplyEvent & { type: "close" }, given: Call): void {

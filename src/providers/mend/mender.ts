@@ -23,7 +23,10 @@ export class Mender {
   readonly #prepared: PreparedRequest;
   readonly #first: Stage;
   readonly #mends = new Set<Mend>();
-  #ready: ReplyEvent[] = [];
+  /** The events being mended, how many of them have come through as they were, and the output once it differs. */
+  #given: readonly ReplyEvent[] = [];
+  #unchanged = 0;
+  #changed?: ReplyEvent[];
   #start?: ReplyEvent & { type: "start" };
   #written = "";
 
@@ -33,7 +36,7 @@ export class Mender {
     const tools = request.tools.filter(isFunction);
     const note = (mend: Mend) => void this.#mends.add(mend);
     const calls = new CallStage(tools, {
-      emit: (event) => void this.#ready.push(event),
+      emit: (event) => this.#emit(event),
       note,
       takesText: (tool) => prepared.tools.standsInForCustom(tool),
     });
@@ -44,14 +47,22 @@ export class Mender {
   }
 
   /** Takes the reply's events in order, and returns those that are ready. */
-  mend(events: readonly ReplyEvent[]): ReplyEvent[] {
-    this.#ready = [];
+  mend(events: readonly ReplyEvent[]): readonly ReplyEvent[] {
+    this.#given = events;
+    this.#unchanged = 0;
+    this.#changed = undefined;
     for (const event of events) {
       if (event.type === "delta") this.#written += event.text;
       else if (event.type === "start") this.#start = event;
       this.#first.take(event);
     }
-    return this.#ready;
+    return this.#changed ?? (this.#unchanged === events.length ? events : events.slice(0, this.#unchanged));
+  }
+
+  #emit(event: ReplyEvent): void {
+    if (this.#changed) this.#changed.push(event);
+    else if (event === this.#given[this.#unchanged]) this.#unchanged += 1;
+    else this.#changed = [...this.#given.slice(0, this.#unchanged), event];
   }
 
   /** How the reply really ended, given its mended parts. */

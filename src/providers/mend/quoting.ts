@@ -2,15 +2,16 @@
 const FENCE = /^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}|~{3,})(.*)$/s;
 const QUOTED_LINE = /^(?: {0,3}>| {4}|\t)/;
 const MID_SENTENCE = /[\p{L}\p{N},] $|['‘«「(]$/u;
+const LINE_START = 120;
 const MARKS = /\\.|`+|["“”]|<\/?(?:pre|code|blockquote)\b/g;
 
 /** Follows Markdown as it is written, to tell a model's own words from what it quotes. */
 export class Quoting {
   /** Text that hasn't been looked at. Most replies never need it to be. */
   #unread = "";
-  #line = "";
-  /** How much of the line has been searched for marks. */
-  #searched = 0;
+  /** How the current line starts, and how it ends so far. */
+  #lineStart = "";
+  #lineEnd = "";
   #fence?: string;
   /** What would close the code span, quotation or HTML element that is open. */
   #closer?: string;
@@ -23,38 +24,39 @@ export class Quoting {
   get isQuoted(): boolean {
     const [first = "", ...others] = this.#unread.split("\n");
     this.#unread = "";
-    this.#line += first;
+    this.#extendLine(first);
     for (const line of others) {
       this.#endLine();
-      [this.#line, this.#searched] = [line, 0];
+      this.#extendLine(line);
     }
-    const start = this.#line.slice(0, 80);
-    if (this.#fence || FENCE.test(start) || QUOTED_LINE.test(start)) return true;
-    this.#readMarks();
-    return this.#closer !== undefined;
+    return Boolean(this.#fence ?? this.#closer) || FENCE.test(this.#lineStart) || QUOTED_LINE.test(this.#lineStart);
   }
 
   /** Whether what comes next is a word of a sentence. It is asked after `isQuoted`. */
   get isMidSentence(): boolean {
-    return MID_SENTENCE.test(this.#line.slice(-2));
+    return MID_SENTENCE.test(this.#lineEnd);
   }
 
-  #endLine(): void {
-    const [, fence, after = ""] = FENCE.exec(this.#line) ?? [];
-    if (this.#fence) {
-      if (fence?.startsWith(this.#fence) && !after.trim()) this.#fence = undefined;
-    } else if (fence && !after.includes("`")) this.#fence = fence;
-    else if (this.#line.trim()) this.#readMarks();
-    // A stray quotation mark or backtick reaches no further than its paragraph.
-    else if (!this.#closer?.startsWith("<")) this.#closer = undefined;
-  }
-
-  #readMarks(): void {
-    for (const [mark] of this.#line.slice(this.#searched).matchAll(MARKS)) {
+  #extendLine(text: string): void {
+    this.#lineStart += text.slice(0, LINE_START - this.#lineStart.length);
+    this.#lineEnd = (this.#lineEnd + text.slice(-2)).slice(-2);
+    if (this.#fence || !text) return;
+    for (const mark of text.match(MARKS) ?? []) {
       if (mark === this.#closer) this.#closer = undefined;
       else this.#closer ??= closerOf(mark);
     }
-    this.#searched = this.#line.length;
+  }
+
+  #endLine(): void {
+    const [, fence, after = ""] = FENCE.exec(this.#lineStart) ?? [];
+    if (this.#fence) {
+      if (fence?.startsWith(this.#fence) && !after.trim()) this.#fence = undefined;
+    } else if (fence && !after.includes("`")) this.#fence = fence;
+    // A stray quotation mark or backtick reaches no further than its paragraph.
+    const endsParagraph = this.#fence !== undefined || !this.#lineStart.trim();
+    if (endsParagraph && !this.#closer?.startsWith("<")) this.#closer = undefined;
+    this.#lineStart = "";
+    this.#lineEnd = "";
   }
 }
 
