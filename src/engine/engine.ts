@@ -130,7 +130,7 @@ export class Engine {
 
   /** Tells the observers of a turn. One that throws doesn't cost the client its answer. */
   publish(turn: TurnRecord): void {
-    this.pruner.noteUse();
+    this.pruner.noteUse(turn.conversation);
     for (const observer of this.#observers) {
       try {
         observer(turn);

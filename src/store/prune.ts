@@ -61,7 +61,7 @@ const hasTurnSince = (time: number): Condition =>
     where used.conversation = budgets.conversation and used.owner = budgets.owner and used.at >= ${time})`;
 
 /** Says whether it deleted any. A run that has not ended, or whose end is still to be announced, is kept. */
-export async function pruneRuns(store: Store, options: PruneOptions): Promise<boolean> {
+export async function pruneRuns(store: Store, options: PruneOptions, ids?: readonly string[]): Promise<boolean> {
   const { retention, agents = [], runsEndedBy = Date.now(), signal } = options;
   async function pruneOne(db: Db): Promise<boolean> {
     const run = await db
@@ -71,6 +71,7 @@ export async function pruneRuns(store: Store, options: PruneOptions): Promise<bo
       .where("status", "in", ENDED)
       .where((eb) => eb.or([eb("wake_at", "is", null), eb("at", "<=", cutoffOf(retention))]))
       .$if(retention.home !== null, (query) => query.where(store.oneOf("agent", agents)))
+      .$if(ids !== undefined, (query) => query.where(store.oneOf("id", ids ?? [])))
       .limit(1)
       .executeTakeFirst();
     if (!run) return false;

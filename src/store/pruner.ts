@@ -19,7 +19,11 @@ export class Pruner {
   #timer?: NodeJS.Timeout;
   #working: Promise<void> = Promise.resolve();
   #registered = false;
-  #thorough = true;
+  #passes = 0;
+  /** Runs that ended before a gateway began have no caller waiting on it. */
+  #servingSince = 0;
+  /** The conversations of this process since it last pruned, if it stores no content. Some may be runs. */
+  readonly #recent = new Set<string>();
 
   constructor(store: Store, retention: Retention, agents: readonly string[], report: (error: unknown) => void) {
     this.#store = store;
@@ -29,6 +33,7 @@ export class Pruner {
 
   /** For a process that serves: prunes now, and every ten minutes. */
   serve(): void {
+    this.#servingSince = Math.floor(performance.timeOrigin);
     this.#schedule();
     void this.prune();
   }
@@ -37,7 +42,8 @@ export class Pruner {
    * For any process that stores content. It may be gone in a moment, so it prunes its own rows at once. It leaves a
    * named store alone at first, since there its rows can't be told from a gateway's.
    */
-  noteUse(): void {
+  noteUse(conversation?: string): void {
+    if (conversation && !this.#own.retention.content) this.#recent.add(conversation);
     if (this.#timer || this.#closing.signal.aborted) return;
     this.#schedule();
     if (this.#own.retention.home !== null) void this.#queue(() => this.#apply(this.#own));
@@ -47,7 +53,8 @@ export class Pruner {
   prune(): Promise<void> {
     return this.#queue(async () => {
       for (const rule of await this.#rules()) await this.#apply(rule);
-      this.#thorough = false;
+      this.#passes += 1;
+      this.#recent.clear();
     });
   }
 
@@ -58,11 +65,11 @@ export class Pruner {
     this.#closing.abort();
   }
 
-  /** Without content storage, a run that has ended doesn't outlast the process. */
+  /** Without content storage, a run that this process brought to its end doesn't outlast it. */
   async close(): Promise<void> {
-    if (this.#timer && !this.#own.retention.content)
+    if (this.#timer && this.#recent.size)
       void this.#queue(async () => {
-        if (await pruneRuns(this.#store, this.#own)) await this.#store.scrub();
+        if (await pruneRuns(this.#store, this.#own, [...this.#recent])) await this.#store.scrub();
       });
     // Processes that are all brief would never get through their pruning if each stopped it at once.
     const impatience = setTimeout(() => this.retire(), CLOSING_MS);
@@ -85,9 +92,10 @@ export class Pruner {
 
   #apply(rule: Rule): Promise<void> {
     const isOwn = rule.retention.home === this.#own.retention.home;
-    // A run that ended before this process began has no caller here.
-    const runsEndedBy = Math.max(Date.now() - EVERY_MS, isOwn ? Math.floor(performance.timeOrigin) : 0);
-    return prune(this.#store, { ...rule, runsEndedBy, thorough: this.#thorough, signal: this.#closing.signal });
+    const runsEndedBy = Math.max(Date.now() - EVERY_MS, isOwn ? this.#servingSince : 0);
+    // The second pass finds what the config before this one was still writing during the first.
+    const thorough = this.#passes < 2;
+    return prune(this.#store, { ...rule, runsEndedBy, thorough, signal: this.#closing.signal });
   }
 
   async #register(): Promise<void> {

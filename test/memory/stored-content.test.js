@@ -72,6 +72,21 @@ test("without content storage, a run is deleted once its caller has had time to 
   expect(await everythingStored(dba.gateway)).not.toContain("private-task");
 });
 
+test("without content storage, a process that stops deletes the runs that it ended, and no other's", async () => {
+  const config = { content: { store: false } };
+  const dba = await startAgent({ config });
+  const run = await dba.run();
+  const other = await startGateway({
+    config: { ...config, data_dir: dba.gateway.dataDir },
+    databaseUrl: dba.gateway.databaseUrl,
+  });
+  await other.talk("chat", { model: "chat/small", headers: { "x-conferee-conversation": "one" } }).say("Hi.");
+  await other.restart();
+  expect((await dba.get(run)).status).toBe("completed");
+  await dba.restart();
+  expect(await rowsIn(dba.gateway, "journal")).toEqual([]);
+});
+
 test("a conversation in use keeps its advice and its spent budget, and loses them once it is left", async () => {
   const gateway = await startGateway({
     models: { small: (seen) => (seen.parts.at(-1).kind === "result" ? "Noted." : [ask(seen)]) },
