@@ -67,7 +67,9 @@ export class Memory {
       const { key, minted } = keys.next(shown);
       const [id, whole] = [`${owner}:${key}`, history.tail.concat(added)];
       if (!conversation && !whole.some(holdsPrivateData)) return { id };
-      const kept = this.#storesContent ? contentToKeep(request, whole, shown) : { marks: marksIn(whole) };
+      const kept = this.#storesContent
+        ? contentToKeep(request, whole, shown)
+        : { marks: marksIn(whole), issuer: issuerOf({ messages: whole }) };
       return {
         id,
         saving: this.#table.save({ id, minted, known: options.known, record: { scope, conversation, ...kept } }),

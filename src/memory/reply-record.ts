@@ -2,7 +2,7 @@
 import { isCall, type Mark, type Message, type Part, type Trigger } from "../core/transcript.ts";
 import { contentOf } from "./digests.ts";
 
-/** What a reply really was. With content storage off, only `scope`, `conversation` and `marks` are kept. */
+/** What a reply really was. With content storage off, it has no `messages`. */
 export type ReplyRecord = {
   /** A digest of the user and the route that it was made for. Version 0.1.0 didn't note it. */
   readonly scope?: string;
@@ -11,7 +11,7 @@ export type ReplyRecord = {
   readonly marks?: readonly Mark[];
   /** What version 0.1.0 kept in place of `marks`. */
   readonly triggers?: readonly Trigger[];
-  /** In place of `messages`, where the client's copy of the reply lacks nothing but the name of its provider. */
+  /** In place of `messages`, the provider that wrote the client's copy of the reply. */
   readonly issuer?: string;
 };
 

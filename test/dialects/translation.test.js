@@ -177,12 +177,6 @@ test.each([
   ["messages", "chat", { top_k: 5, metadata: { user_id: "u" } }, ["metadata", "top_k"]],
   ["messages", "chat", { tools: [{ type: "web_search_20250305", name: "s" }] }, ["tool web_search_20250305"]],
   ["messages", "chat", { tools: [toolFor("messages", "read", SCHEMA, { strict: true })] }, ["strict"]],
-  [
-    "messages",
-    "responses",
-    { messages: [...saying({ type: "text", text: "Go." }), { role: "assistant", content: "{" }] },
-    ["prefill"],
-  ],
   ["chat", "messages", { reasoning_effort: "ultra" }, ["reasoning effort"]],
   ["responses", "chat", { reasoning: { effort: "ultra" } }, ["reasoning effort"]],
   ["chat", "messages", { seed: 1, logprobs: true }, ["logprobs", "seed"]],
@@ -217,6 +211,12 @@ test.each([
 ])("%s to messages refuses a %s that can't be honoured", async (api, field, fields) => {
   const { status, body, requests } = await relay(api, "messages/small", fields);
   expect([status, body.error.message, requests]).toEqual([400, expect.stringContaining(field), []]);
+});
+
+test.each(["chat", "responses"])("a prefill is refused where the model would begin anew: %s", async (up) => {
+  const messages = [...saying({ type: "text", text: "Go." }), { role: "assistant", content: "{" }];
+  const { status, body, requests } = await relay("messages", `${up}/small`, { messages });
+  expect([status, body.error.message, requests]).toEqual([400, expect.stringContaining("A prefill"), []]);
 });
 
 test("keeps the functions when the tool that the client forces is one that the upstream lacks", async () => {

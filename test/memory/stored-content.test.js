@@ -48,6 +48,17 @@ test("store: false keeps no reasoning that a Responses client got from a Respons
   expect(await everythingStored(gateway)).not.toContain("private-");
 });
 
+test("without content storage, one provider's sealed reasoning still goes to no other", async () => {
+  const gateway = await startGateway({
+    models: { small: () => [{ thought: "Hm." }, "Done."] },
+    config: { content: { store: false } },
+  });
+  const chat = gateway.talk("messages", { model: "messages/small" });
+  await chat.say("Go.");
+  await chat.say("More.", { model: "native/small" });
+  expect(gateway.upstream.requests.at(-1).has("Hm.")).toBe(false);
+});
+
 test("turning content storage off deletes the content that was stored", async () => {
   const gateway = await startGateway({ config: { routes: { coder } } });
   await gateway.json("/v1/responses", { model: "coder", input: [user("private-task"), user("Go.")] });

@@ -13,7 +13,6 @@ import {
 } from "../../core/transcript.ts";
 import { wireIn } from "../../core/wire.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
-import { clientOf } from "../../dialects/index.ts";
 import { isSameList } from "../../reuse/lasting.ts";
 import { withTrueType } from "./images.ts";
 import type { ToolView } from "./tools.ts";
@@ -36,7 +35,6 @@ export type Recipient = {
 /** Leaves only what this model can take: another provider's private data is removed, and the rest is reworded. */
 export function prepareParts(messages: readonly Message[], recipient: Recipient): Message[] {
   const preamble = preambleLength(messages);
-  if (recipient.translated && isPrefill(messages.at(-1))) recipient.drop("prefill");
   const afresh = messages.findLastIndex((message) => message.afresh);
   const prepared = messages.map((original, index): Message | undefined => {
     const foreign = original.issuer !== undefined && original.issuer !== recipient.issuer;
@@ -54,10 +52,6 @@ export function prepareParts(messages: readonly Message[], recipient: Recipient)
   });
   return prepared.filter((message) => message !== undefined);
 }
-
-/** The client expects the reply to go on from the assistant's last words, where another API's model may begin anew. */
-const isPrefill = (last: Message | undefined) =>
-  last?.role === "assistant" && clientOf(last)?.prefills && last.parts.at(-1)?.kind === "text";
 
 /** Removes seals. A provider's own tool blocks can stay, but only with that provider. */
 function unsealed(message: Message, foreign: boolean): Message {

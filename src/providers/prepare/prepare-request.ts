@@ -42,6 +42,7 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   );
   const drop = (what: string) => void dropped.add(what);
   const [demand] = (translated && sent.requiredFields) || [];
+  if (translated && endsInPrefill(sent)) throw untranslatable(PREFILL, { issuer: provider.name, dialect });
   if (demand) throw untranslatable(`The field ${demand}`, { issuer: provider.name, dialect });
 
   const betas = provider.strictness?.betas;
@@ -86,6 +87,15 @@ function withinToolLimit(
   const left = new Set<Tool>(ours.slice(most - tools.length));
   for (const tool of ours) if (left.has(tool)) drop(`tool ${tool.name}`);
   return tools.filter((tool) => !left.has(tool));
+}
+
+const PREFILL = "A prefill (a last message from the assistant, for the reply to go on from)";
+
+/** Another API's model would begin anew, and the client would join the two texts. */
+function endsInPrefill(request: ModelRequest): boolean {
+  const last = request.messages.at(-1);
+  const part = last?.role === "assistant" ? last.parts.at(-1) : undefined;
+  return clientOf(request)?.prefills === true && part?.kind === "text" && part.text !== "";
 }
 
 const loadsToolsInPlace = ({ messages }: ModelRequest) =>
