@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { startGateway } from "../support/gateway.js";
 import { forcing, relay, SCHEMA, toolFor } from "../support/relay.js";
-import { combinations, DIALECTS, EVERY_PATH, expectEachToExtendTheLast } from "../support/scripts.js";
+import { combinations, DIALECTS, EVERY_PATH, expectEachToExtendTheLast, UPSTREAMS } from "../support/scripts.js";
 
 const PATCH = '*** Begin\n"quoted"\n*** End';
 const grammar = { syntax: "lark", definition: "start: /.+/" };
@@ -25,7 +25,7 @@ async function callingBack(up, stream, fields, { item, call }, result) {
   return upstream.requests;
 }
 
-describe.each(combinations({ up: DIALECTS, stream: [false, true] }))(
+describe.each(combinations({ up: UPSTREAMS, stream: [false, true] }))(
   "$up upstream, stream $stream",
   ({ up, stream }) => {
     const output = { type: "function_call_output", output: "ok" };

@@ -13,10 +13,12 @@ import { prepareRequest } from "../../src/providers/prepare/prepare-request.ts";
 import { retryDelay } from "../../src/providers/retry/backoff.ts";
 import { overHttp } from "../../src/providers/transport/http.ts";
 import { plainTransport } from "../../src/providers/transport/transport.ts";
+import { servedGemini } from "../../src/testing/gemini.ts";
+import { broken } from "../../src/testing/rules.ts";
 import { damaged, replies, requests } from "../support/arbitraries.js";
 import { eventFrame } from "../support/cloud.js";
 import { sse } from "../support/relay.js";
-import { DIALECTS, eventsIn } from "../support/scripts.js";
+import { DIALECTS, eventsIn, UPSTREAMS } from "../support/scripts.js";
 
 const dialects = Object.fromEntries(
   clientDialects.map((client) => [client.name, { ...client, ...upstreamDialects[client.name] }]),
@@ -33,7 +35,7 @@ function forward(body, api, up, model = "m") {
     profile,
     provider: { name: up, dialect: up },
   });
-  return asJson(dialects[up].writeRequest(request, profile).body);
+  return asJson(upstreamDialects[up].writeRequest(request, profile).body);
 }
 
 const answering = {
@@ -56,7 +58,7 @@ const inPieces = (event) =>
 
 function read(up, chunks) {
   const stream = new PartStream();
-  const reader = dialects[up].readStream(stream);
+  const reader = upstreamDialects[up].readStream(stream);
   const feed = unframeSse(reader.read);
   const events = chunks.flatMap((chunk) => {
     feed(Buffer.from(chunk));
@@ -223,7 +225,7 @@ describe.each(DIALECTS)("%s", (name) => {
         damaged(requests(name)),
         fc.constantFrom("m", "gemini-3", "claude-haiku-4-5", "qwen"),
         (body, model) => {
-          for (const up of DIALECTS) onlyFaults(() => forward(body, name, up, model));
+          for (const up of UPSTREAMS) onlyFaults(() => forward(body, name, up, model));
         },
       ),
       3,
@@ -267,6 +269,83 @@ describe.each(DIALECTS)("%s", (name) => {
         expect(retryDelay(fault, 1) ?? 0).toBeGreaterThanOrEqual(0);
       }),
       3,
+    ));
+});
+
+describe("gemini", () => {
+  const { readReply } = upstreamDialects.gemini;
+  /** The reply with each part in an event of its own. */
+  const eventsFor = ({ candidates: [{ content, ...ending }], usageMetadata }) => [
+    ...content.parts.map((part) => ({ candidates: [{ content: { parts: [part] } }] })),
+    { candidates: [ending], usageMetadata },
+  ];
+  const streams = replies("gemini").map(eventsFor);
+
+  test.each(DIALECTS)("any %s request becomes one that it takes, or is refused with a typed fault", (api) =>
+    holds(
+      fc.property(requests(api), (body) =>
+        onlyFaults(() => {
+          const sent = forward(body, api, "gemini", "gemini-3.5-flash");
+          const request = servedGemini.readRequest(sent, {}, "/models/gemini-3.5-flash:generateContent");
+          expect([...broken(request, "gemini", "up")]).toEqual([]);
+        }),
+      ),
+    ),
+  );
+
+  test("a stream, split at any bytes, says what the plain reply says", () =>
+    holds(
+      fc.property(replies("gemini"), sizes, (body, size) => {
+        const bytes = Buffer.from(sse(eventsFor(body)).join(""));
+        expect(read("gemini", chunksOf(bytes, size)).reply).toEqual(readReply(body));
+      }),
+    ));
+
+  test("every signature in a reply goes back with it", () =>
+    holds(
+      fc.property(replies("gemini"), (body) => {
+        const { parts, sealed } = readReply(body);
+        const request = { messages: [{ role: "assistant", parts, wire: sealed }], tools: [] };
+        const { contents } = upstreamDialects.gemini.writeRequest(request, {}).body;
+        const signatures = (each) => each.flatMap((part) => part.thoughtSignature ?? []);
+        expect(signatures(contents.flatMap((turn) => turn.parts))).toEqual(
+          signatures(body.candidates[0].content.parts),
+        );
+      }),
+    ));
+
+  test.each(DIALECTS)("the %s SDK collects from a stream what the plain reply holds", (api) => {
+    const { collect, gist } = ASSEMBLED[api];
+    const withIds = (reply) => ({ ...reply, parts: reply.parts.map((part, at) => ({ ...part, id: `call_${at}` })) });
+    const property = fc.asyncProperty(replies("gemini").map(readReply).map(withIds), async (reply) => {
+      const fetch = async () =>
+        new Response(streamOf(api, reply), { headers: { "content-type": "text/event-stream" } });
+      const collected = await collect({ apiKey: "unused", fetch });
+      expect(unparsed(gist(collected))).toEqual(asJson(gist(dialects[api].writeReply(reply, answering))));
+    });
+    return holds(property, 0.2);
+  });
+
+  test("a damaged stream is passed on as valid events or fails with a typed fault", () =>
+    holds(
+      fc.property(damaged(streams), (sent) =>
+        onlyFaults(() => {
+          const { events, reply } = read("gemini", sse(sent));
+          for (const api of DIALECTS) eventsIn(streamOf(api, reply ?? { parts: [], stop: "end" }, events));
+        }),
+      ),
+      2,
+    ));
+
+  test("garbled bytes are read or fail with a typed fault", () =>
+    holds(
+      fc.asyncProperty(
+        garbled(streams.map((events) => Buffer.from(sse(events).join("")))),
+        sizes,
+        async (bytes, size) => {
+          await receive("gemini", { type: "text/event-stream", bytes, size });
+        },
+      ),
     ));
 });
 

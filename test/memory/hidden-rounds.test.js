@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { startGateway } from "../support/gateway.js";
-import { ADVICE, ask, combinations, DIALECTS, expectEachToExtendTheLast } from "../support/scripts.js";
+import { ADVICE, ask, combinations, DIALECTS, expectEachToExtendTheLast, UPSTREAMS } from "../support/scripts.js";
 
 const routeOn = (up) => ({ routes: { coder: { executor: `${up}/small`, advisors: [{ model: "chat/big" }] } } });
 const read = (path, id) => ({ call: "read", input: { path }, id });
@@ -12,7 +12,7 @@ function numberedAdvice() {
 }
 const adviceIn = ({ parts }) => parts.flatMap(({ text }) => text.match(/Advice \d+/) ?? []);
 
-describe.each(combinations({ api: DIALECTS, up: DIALECTS }))("$api client, $up upstream", ({ api, up }) => {
+describe.each(combinations({ api: DIALECTS, up: UPSTREAMS }))("$api client, $up upstream", ({ api, up }) => {
   test("hidden rounds and reasoning return exactly after calls, text, a retry and a restart", async () => {
     const steps = [
       (seen) => [{ thought: "Ask." }, "Asking.", ask(seen)],

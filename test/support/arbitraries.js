@@ -250,7 +250,20 @@ function responses() {
   };
 }
 
-const TRAFFIC = { messages: messages(), chat: chat(), responses: responses() };
+const TRAFFIC = { messages: messages(), chat: chat(), responses: responses(), gemini: gemini() };
+
+function gemini() {
+  const signed = { thoughtSignature: words };
+  const part = oneof(
+    shape({ text: words }, { thought: true, ...signed }),
+    shape({ functionCall: shape({ name: "read" }, { id: "#", args: data }) }, signed),
+    fc.record({ executableCode: data }),
+  );
+  const finishReason = constantFrom("STOP", "MAX_TOKENS", "SAFETY");
+  const candidate = shape({ content: shape({ role: "model", parts: list(part) }), finishReason });
+  const usageMetadata = shape({ promptTokenCount: count }, { candidatesTokenCount: count, thoughtsTokenCount: count });
+  return { reply: shape({ candidates: tuple(candidate), usageMetadata }) };
+}
 
 export const requests = (dialect) => TRAFFIC[dialect].request.map(numbered);
 export const replies = (dialect) => TRAFFIC[dialect].reply.map(numbered);
