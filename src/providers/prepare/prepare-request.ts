@@ -59,7 +59,8 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
     !translated && /claude/i.test(target.model) ? original.messages : withoutVolatileOpening(original.messages);
   const readable = withLatestImages(prepareParts(steady, recipient), profile.max_images, drop);
   const history = original.continues ? readable : prepareCalls(readable, dialect.carries.callId, profile);
-  const marks = original.cachePrompt && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");
+  const wantsMarks = original.cachePrompt || original.repliesByOthers;
+  const marks = wantsMarks && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");
   const messages = marks ? withCacheMarks(original, history) : history;
   const takesStop = profile.stop_sequences === false ? () => false : translated && dialect.carries.stop;
   const stops = takesStop && original.stop ? shareStops(original.stop, takesStop) : undefined;
