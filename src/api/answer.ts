@@ -1,4 +1,5 @@
 import { conversationOf, type Speaker, speakerOf, threadOf } from "../clients/identify.ts";
+import { lengthOf } from "../core/estimate.ts";
 import type { Reply } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import { type JsonObject, stringOf } from "../core/json.ts";
@@ -33,7 +34,7 @@ async function readResolved(
 }
 
 const turnOptions = (
-  { id, caller, headers, signal }: ClientRequest,
+  { id, caller, headers, signal, body, hold }: ClientRequest,
   speaker: Speaker,
   cache?: ConversationCache,
 ): TurnOptions => ({
@@ -41,6 +42,7 @@ const turnOptions = (
   caller,
   signal,
   cache,
+  onRestored: (messages) => hold?.(Math.max(0, lengthOf(messages) - (body?.length ?? 0))),
   conversation: conversationOf(headers),
   traceparent: /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.exec(String(headers.traceparent))?.[0],
   speaker,

@@ -45,16 +45,25 @@ export const clientLeft = (): Fault => new Fault("aborted", "The client closed t
 export const tooLarge = (megabytes: number): Fault =>
   new Fault("too_large", `The request body is larger than ${megabytes} MB (limits.body_mb).`);
 
+/** Parsed, a value as short as `{}` takes as much memory as this many bytes of text. */
+const BYTES_PER_VALUE = 16;
+
 const decoder = new TextDecoder();
 
-export function readBody({ body, headers }: Pick<ClientRequest, "body" | "headers">, reader?: JsonReader): JsonObject {
+export function readBody(
+  { body, headers, hold }: Pick<ClientRequest, "body" | "headers" | "hold">,
+  reader?: JsonReader,
+): JsonObject {
   const encoding = headers["content-encoding"] ?? "identity";
   if (encoding !== "identity")
     throw new Fault("invalid_request", "content-encoding: send the JSON body uncompressed.", { status: 415 });
   let json: unknown = body && reader?.read(Buffer.from(body.buffer, body.byteOffset, body.length));
+  const holdValues = ({ values }: { values: number }) => hold?.(values * BYTES_PER_VALUE);
+  if (json && reader) holdValues(reader.size);
   try {
-    json ??= parseWithinLimits(decoder.decode(body), MAX_VALUES);
+    json ??= parseWithinLimits(decoder.decode(body), MAX_VALUES, holdValues);
   } catch (error) {
+    if (error instanceof Fault) throw error;
     if (error instanceof RangeError) throw new Fault("invalid_request", `The request body's JSON ${error.message}.`);
     const position = /at position \d+/.exec(String(error));
     throw new Fault("invalid_request", `The request body is not valid JSON${position ? ` (${position[0]})` : ""}.`);

@@ -1,6 +1,6 @@
 import { streamedText } from "./events.ts";
 import type { ModelRequest, Tool } from "./request.ts";
-import type { Part } from "./transcript.ts";
+import { isMedia, type Message, type Part } from "./transcript.ts";
 
 const CHARACTERS_PER_TOKEN = 3.3;
 /** Brings a three-byte character (CJK) to 1.25 tokens. */
@@ -32,3 +32,16 @@ const estimateTool = (tool: Tool): number =>
 export const estimatePrompt = ({ messages, tools }: Pick<ModelRequest, "messages" | "tools">): number =>
   messages.reduce((sum, message) => sum + MESSAGE_TOKENS + estimateParts(message.parts), 0) +
   tools.reduce((sum, tool) => sum + estimateTool(tool), 0);
+
+/** The characters in a history, found without reading any. */
+export const lengthOf = (messages: readonly Message[]): number =>
+  messages.reduce((sum, { parts }) => sum + lengthOfParts(parts), 0);
+
+function lengthOfParts(parts: readonly Part[]): number {
+  let length = 0;
+  for (const part of parts) {
+    if (part.kind === "result") length += lengthOfParts(part.content);
+    else length += isMedia(part) && "base64" in part.source ? part.source.base64.length : streamedText(part).length;
+  }
+  return length;
+}

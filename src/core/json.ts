@@ -39,11 +39,12 @@ const [QUOTE, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT, COMMA, COLON] = 
 const [ZERO, NINE] = [0x30, 0x39];
 
 /** Throws a RangeError that says which limit the JSON is over, or a SyntaxError. Long integers keep their digits. */
-export function parseWithinLimits(json: string, maxValues = Infinity): unknown {
+export function parseWithinLimits(json: string, maxValues = Infinity, onMeasured?: (size: JsonSize) => void): unknown {
   if (json.length <= 2 * MAX_NESTING) return parseExact(json);
   const size = measureValue(json);
   if (size.nesting > MAX_NESTING) throw new RangeError(`nests more than ${MAX_NESTING} deep`);
   if (size.values > maxValues) throw new RangeError(`has more than ${maxValues} values`);
+  onMeasured?.(size);
   return parseMeasured(json, size);
 }
 

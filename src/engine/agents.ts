@@ -55,18 +55,11 @@ function workerDepsOf(engine: Engine): WorkerDeps {
       const forces =
         forceTool !== undefined && engine.executorsOf(free.model).every((target) => canForce(free, target));
       const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: forceTool } } : free;
-      const turn = new Turn(engine, request, {
-        id: newId("turn"),
-        caller: await engine.keys.callerOf(owner),
-        signal,
-        conversation: run,
-        masked,
+      const caller = await engine.keys.callerOf(owner);
+      return engine.caches.using(owner, `${run} ${forceTool}`, (cache) => {
+        const turn = new Turn(engine, request, { id: newId("turn"), caller, signal, conversation: run, masked, cache });
+        return turn.run(() => undefined).finally(() => onTurn(turn.tally));
       });
-      try {
-        return await turn.run(() => undefined);
-      } finally {
-        onTurn(turn.tally);
-      }
     },
   };
 }

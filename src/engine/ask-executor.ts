@@ -17,6 +17,7 @@ export async function askExecutor(
     return await models.ask(targets, round, {
       signal: options.signal,
       listener,
+      writer: options.cache?.writer,
       unmasked: !options.masked && !standIns?.onlyAssist,
       onDropped: (dropped) => {
         for (const what of dropped) tally.dropped.add(what);

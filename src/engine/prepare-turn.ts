@@ -6,6 +6,7 @@ import type { Route } from "../config/routes.ts";
 import { extend } from "../core/extend.ts";
 import { newId } from "../core/ids.ts";
 import { isAdvisor, isFunction, type ModelRequest } from "../core/request.ts";
+import type { Message } from "../core/transcript.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import type { RouteBudget } from "../ledger/route-budget.ts";
@@ -25,6 +26,8 @@ export type TurnOptions = {
   readonly signal: AbortSignal;
   readonly conversation?: string;
   readonly cache?: ConversationCache;
+  /** Sees the history with all that the store has added to it. It may throw a Fault to refuse the turn. */
+  onRestored?(messages: readonly Message[]): void;
   readonly speaker?: Speaker;
   /** A model that advises with a route's defaults, in place of any route's advisors. */
   readonly advisor?: string;
@@ -78,6 +81,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     conversation: options.conversation,
     known: options.cache?.records,
   });
+  options.onRestored?.(recalled.messages);
   const conversation = options.conversation ?? recalled.conversation ?? (tracked ? newId("conv") : undefined);
   const answering = await answeringRoute(start, conversation);
   const { route, executors } = answering;

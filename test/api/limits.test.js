@@ -151,3 +151,16 @@ test.each(["states its length", "comes in chunks"])(
     expect((await second()).status).toBe(200);
   },
 );
+
+test("a short request counts for the memory that its values, or its stored history, will take", async () => {
+  const gate = gated(["Done."]);
+  const { json } = await startGateway({ models: { slow: gate.script }, config: { limits: { in_flight_mb: 2 } } });
+  const long = (api, model) => json(PATHS[api], bodyFor(api, { model }, "word ".repeat(160_000)));
+  const previous_response_id = (await long("responses", "chat/small")).body.id;
+  const first = long("chat", "chat/slow");
+  await gate.asked;
+  expect((await json(PATHS.chat, body({ extra: Array(60_000).fill({}) }))).status).toBe(503);
+  expect((await json(PATHS.responses, body({ previous_response_id }, "responses"))).status).toBe(503);
+  gate.release();
+  await first;
+});

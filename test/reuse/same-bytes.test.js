@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { JsonReader } from "../../src/reuse/json-reader.ts";
+import { JsonWriter } from "../../src/reuse/json-writer.ts";
 import { converse } from "../support/clients.js";
 import { startGateway } from "../support/gateway.js";
 import { call, PRICES } from "../support/routes.js";
@@ -124,4 +125,13 @@ test("nothing that one key's conversation left is used for another key's, or whe
   await gateway.restart({ content: { store: false } });
   for (const key of [mine, mine]) await say(key);
   expect(reads).toHaveBeenCalledTimes(2);
+});
+
+test("a conversation's later turns are written by the writer that wrote its last", async () => {
+  const writes = vi.spyOn(JsonWriter.prototype, "write");
+  onTestFinished(() => writes.mockRestore());
+  const gateway = await startGateway();
+  const chat = gateway.talk("chat", { model: "chat/small", headers: { "x-conferee-conversation": "one" } });
+  for (let turn = 0; turn < 4; turn++) await chat.say("Go on. ".repeat(100));
+  expect(new Set(writes.mock.contexts.slice(1)).size).toBe(1);
 });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { anObject, check, textOrList } from "../../core/check.ts";
-import type { JsonObject } from "../../core/json.ts";
+import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { ModelRequest, Tool } from "../../core/request.ts";
 import { isEffort } from "../../core/thinking.ts";
 import { type Message, type Part, said } from "../../core/transcript.ts";
@@ -85,10 +85,12 @@ function joinReplies(items: readonly Message[]): Message[] {
 
 /** Tools can also be declared by input items. */
 function toolsIn(input: readonly unknown[]): Tool[] {
-  const declared = readEach(input, "input", ({ type, tools }, at) =>
-    (type === "additional_tools" || type === "tool_search_output") && Array.isArray(tools)
-      ? readTools(tools, `${at}.tools`)
-      : [],
-  );
-  return declared.flat().flatMap((tool) => (tool.kind === "function" ? [{ ...tool, inline: true }] : []));
+  const declared: Tool[] = [];
+  input.forEach((item, index) => {
+    const { type, tools } = objectOf(item);
+    if ((type !== "additional_tools" && type !== "tool_search_output") || !Array.isArray(tools)) return;
+    for (const tool of readTools(tools, `input.${index}.tools`))
+      if (tool.kind === "function") declared.push({ ...tool, inline: true });
+  });
+  return declared;
 }

@@ -13,7 +13,7 @@ export async function resolveReferences(body: JsonObject, earlier: StoredItemLoo
   const sent =
     typeof body.input === "string" ? [{ role: "user", content: body.input }] : (body.input ?? (previous && []));
   if (!Array.isArray(sent)) return { body };
-  const ids = sent.flatMap((item) => referenceIn(item) ?? []);
+  const ids = sent.map(referenceIn).filter((id) => id !== undefined);
   const items = ids.length ? await earlier.items(ids) : undefined;
   const input = items ? sent.map((item) => items.get(referenceIn(item)) ?? item) : sent;
   const stored = body.store === false ? undefined : { previous, input };
