@@ -2,7 +2,7 @@ import type { ResolvedAdvisors } from "../advisor/resolve-advisors.ts";
 import { NATIVE_ADVISOR } from "../core/advisors.ts";
 import { extend } from "../core/extend.ts";
 import { isConsultation, sumTokens, type Usage } from "../core/usage.ts";
-import type { DialectName } from "../core/wire.ts";
+import type { ClientDialect } from "../dialects/dialect.ts";
 import type { Tally } from "../ledger/tally.ts";
 import { toUsd } from "../models/prices.ts";
 
@@ -11,7 +11,7 @@ export function clientUsage(
   last: Usage,
   tally: Tally,
   { advisors, lead, advising }: ResolvedAdvisors,
-  dialect: DialectName | undefined,
+  dialect: ClientDialect | undefined,
 ): Usage {
   const costUsd = tally.costIsComplete ? toUsd(tally.cost) : undefined;
   const [advisor] = advisors;
@@ -37,7 +37,7 @@ export function clientUsage(
   const total = sumTokens(countsAdvice ? [...rounds, ...iterations.filter(isConsultation)] : rounds);
   // These clients take the input count for the size of their context, and compact by it.
   const context = !advisor.type &&
-    dialect !== "messages" && { ...sumTokens([last]), output: total.output, reasoning: total.reasoning };
+    !dialect?.sumsRounds && { ...sumTokens([last]), output: total.output, reasoning: total.reasoning };
   return {
     ...(context || total),
     iterations,

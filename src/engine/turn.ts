@@ -4,10 +4,11 @@ import { estimatePrompt } from "../core/estimate.ts";
 import type { Reply, Sink } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import type { ModelRequest } from "../core/request.ts";
-import { inSameContainer } from "../dialects/messages/container.ts";
+import { clientOf } from "../dialects/index.ts";
 import type { Tally } from "../ledger/tally.ts";
 import { idKeeper } from "../loop/call-ids.ts";
 import { type LoopResult, runLoop } from "../loop/loop.ts";
+import { followUp } from "../providers/follow-up.ts";
 import { prepareRequest } from "../providers/prepare/prepare-request.ts";
 import { checkAdvisor, checkRequest } from "./admission.ts";
 import { askExecutor } from "./ask-executor.ts";
@@ -70,7 +71,7 @@ export class Turn {
       stop,
       stopSequence: last.stopSequence,
       wire: last.wire,
-      usage: clientUsage(last.usage, tally, turn, sent.wire?.dialect),
+      usage: clientUsage(last.usage, tally, turn, clientOf(sent)),
     };
     const output = { added, shown: withoutShownParts(shown) };
     const memory = turn.recalled.remember(output, turn.tracked ? turn.conversation : undefined);
@@ -103,7 +104,7 @@ function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
     lastTextOnly: sent.format !== undefined,
     sink,
     keepsId: turn.advising || turn.route ? undefined : idKeeper(sent),
-    carryOver: inSameContainer,
+    carryOver: followUp,
     ask: (round, listener, standIns) => askExecutor(turn, round, listener, standIns),
   });
 }

@@ -36,7 +36,7 @@ export function listingOf(model: string, providerId: string | undefined, own: Pr
       if (own) return costAt(own, usage);
       if (usage.costUsd !== undefined) return toNanos(usage.costUsd);
       const updated = updatedPrice(providerId, model, promptTokens(usage));
-      if (updated) return costAt(updated, usage);
+      if (updated) return costAt(updated, usage) + searchCost(usage, USUAL_SEARCH_RATE);
       const rates = published()?.model_price;
       if (!rates) return undefined;
       const rate = (key: string) => tierOf(rates[key], promptTokens(usage));
@@ -47,14 +47,20 @@ export function listingOf(model: string, providerId: string | undefined, own: Pr
         "cache_write_mtok",
         "cache_write_1h_mtok",
       ].map(rate);
-      const searches = (usage.serverTools?.web_search_requests ?? 0) * (rate("web_searches_kcount") ?? 0);
-      return costAt({ input, output, cache_read, cache_write, cache_write_1h }, usage) + toNanos(searches / 1000);
+      const searches = searchCost(usage, rate("web_searches_kcount") ?? 0);
+      return costAt({ input, output, cache_read, cache_write, cache_write_1h }, usage) + searches;
     },
   };
 }
 
 export const isPriced = ({ listing }: { readonly listing: Listing }): boolean =>
   listing.costOf(NO_TOKENS) !== undefined;
+
+/** What Anthropic and OpenAI charge for a thousand searches, in dollars. */
+const USUAL_SEARCH_RATE = 10;
+
+const searchCost = ({ serverTools }: Usage, perThousand: number): number =>
+  toNanos(((serverTools?.web_search_requests ?? 0) * perThousand) / 1000);
 
 /** A long prompt moves the whole request to a dearer tier. */
 const tierOf = (rate: Prices.ModelPrice[string], prompt: number): number | undefined =>

@@ -32,3 +32,8 @@ test.each([
 ])("the input limit that %s has of its own is %s", (model, tokens) => {
   expect(builtInProfile(model).context_window).toBe(tokens);
 });
+
+test.each(["gpt-5.5", "gpt-6.2-sol"])("a search by %s has a price", (model) => {
+  const searched = { ...NO_TOKENS, serverTools: { web_search_requests: 2 } };
+  expect(toUsd(listing("openai", model).costOf(searched))).toBe(0.02);
+});

@@ -90,6 +90,7 @@ function chunkReader(parts: PartStream) {
   return {
     read(chunk: JsonObject): void {
       if (chunk.error) throw upstreamFault("gemini", chunk);
+      // The last event can leave out a count that earlier ones gave.
       usage = { ...usage, ...objectOf(chunk.usageMetadata) };
       if (!started) parts.emit({ type: "start", usage: readUsage(usage) });
       started = true;
