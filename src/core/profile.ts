@@ -50,8 +50,8 @@ export const profileSchema = z
     forced_tools: z.union([z.boolean(), z.literal("without_thinking")]),
     /** False if `tool_choice` can require a call but not name the tool. */
     named_tools: z.boolean(),
-    /** Whether it takes system messages after the conversation has begun. */
-    system_messages: z.boolean(),
+    /** Whether it takes system messages after the conversation has begun. `opening`: no, but several before it. */
+    system_messages: z.union([z.boolean(), z.literal("opening")]),
     /** Chat: false if a user message can't come right after a tool's result. */
     user_after_result: z.boolean(),
     /** False to leave its text as it is, with any calls and thinking that are written there. */

@@ -1,7 +1,7 @@
 // What the dialects share in reading and writing content.
 import * as z from "zod";
 import { anObject, check } from "../core/check.ts";
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, objectOf, parseJson } from "../core/json.ts";
 import { type CacheMark, type Media, type Message, type Part, text } from "../core/transcript.ts";
 import { type DialectName, wireIn } from "../core/wire.ts";
 
@@ -41,6 +41,10 @@ export function argumentsObject(raw: string): JsonObject {
 
 export const argumentsText = (raw: string): string =>
   isObject(parseJson(raw)) ? raw : JSON.stringify(argumentsObject(raw));
+
+/** Whether code that the provider runs made this call. Anthropic and OpenAI both say so in its `caller`. */
+export const isCalledByCode = (part: Part): boolean =>
+  part.kind === "call" && (objectOf(part.wire?.json.caller).type ?? "direct") !== "direct";
 
 /** Joins neighbours of one role, except those that were separate messages in this same dialect. */
 export function mergeNeighbours(messages: readonly Message[], dialect: DialectName): Message[] {

@@ -43,7 +43,7 @@ const PROFILES: readonly (readonly [RegExp, Profile])[] = [
     },
   ],
   // The first two reject a system message in mid-conversation, and Sonnet 5 ignores it.
-  [/^claude-(\w+-4-6|opus-4-7|sonnet-5)$/, { system_messages: false }],
+  [/^claude-(\w+-4-6|opus-4-7|sonnet-5)$/, { system_messages: "opening" }],
   [/^claude-opus-4-5$/, { efforts: ["none", "low", "medium", "high"] }],
   [/^claude-opus-4(-[01])?$/, { max_output: 32_000 }],
   [/^claude-3-(?!7)/, { max_output: 4096, efforts: [] }],

@@ -161,6 +161,24 @@ describe("Claude", () => {
     expect(calls).toEqual([{ id: "toolu_1", name: "read", input: { path: "a" } }]);
   });
 
+  test("a call that its code made keeps the usage of zero", async () => {
+    const call = {
+      type: "tool_use",
+      id: "toolu_1",
+      name: "read",
+      input: {},
+      caller: { type: "code_execution_20250825" },
+    };
+    const json = { content: [call], stop_reason: "tool_use", usage: { input_tokens: 0, output_tokens: 0 } };
+    const { body } = await relay("messages", "messages/small", reading("messages"), { reply: { json } });
+    expect(body.usage).toMatchObject(json.usage);
+  });
+
+  test("4.6 on Chat keeps its opening system messages apart", async () => {
+    const messages = [{ role: "system", content: "A" }, { role: "system", content: "B" }, user("Go.")];
+    expect((await relay("chat", "chat/claude-sonnet-4.6", { messages })).sent.messages).toEqual(messages);
+  });
+
   test("4.7 and later show their thinking to another dialect's client", async () => {
     const { sent } = await relay("responses", "messages/claude-opus-4-7", { reasoning: { effort: "high" } });
     expect(sent.thinking).toEqual({ type: "adaptive", display: "summarized" });
@@ -226,6 +244,13 @@ test("Groq's word that the model called no tool is not held against later reques
   const body = bodyFor("messages", { model: "chat/small", ...reading("messages"), tool_choice: { type: "any" } });
   for (const _ of [1, 2]) expect((await send(PATHS.messages, body)).status).toBe(200);
   expect(upstream.requests.at(-1).toolChoice).toBe("required");
+});
+
+test("OpenAI's SDK gets the usage of a stream whose chunks have an empty id", async () => {
+  const usage = { prompt_tokens: 22, completion_tokens: 5 };
+  const chunks = sse([{ id: "", choices: [{ delta: { content: "Hi." }, finish_reason: "stop" }], usage }]);
+  const { talk } = await startGateway({ models: { small: () => ({ chunks }) } });
+  expect((await talk("chat", { model: "chat/small", stream: true }).say("Go.")).tokens).toEqual([22, 5]);
 });
 
 test("Grok 4 is sent no stop sequences, and the gateway applies them", async () => {

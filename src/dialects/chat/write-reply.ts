@@ -79,7 +79,9 @@ export function writeStream(context: ReplyContext): StreamWriter {
 
   function start(source?: Wired): string {
     if (head) return "";
-    head = envelope(context, "chat.completion.chunk", source);
+    const named = (from?: Wired) => envelope(context, "chat.completion.chunk", from);
+    // OpenAI's SDK takes no usage from a chunk whose id is empty, as Snowflake's are.
+    head = source?.wire?.json.id === "" ? { ...named(source), id: named().id } : named(source);
     chunkHead = `data: ${JSON.stringify(head).slice(0, -1)},"choices":[`;
     return deltaChunk('{"role":"assistant","content":""}');
   }

@@ -6,6 +6,7 @@ import type { Profile } from "../../core/profile.ts";
 import { type FunctionTool, isFunction, type ModelRequest } from "../../core/request.ts";
 import { isCall, type Part } from "../../core/transcript.ts";
 import type { Usage } from "../../core/usage.ts";
+import { isCalledByCode } from "../../dialects/content.ts";
 import type { PreparedRequest } from "../prepare/prepare-request.ts";
 import { isUnfinished } from "./arguments.ts";
 import { CallStage } from "./call-stage.ts";
@@ -67,7 +68,9 @@ export class Mender {
 
   /** How the reply really ended, given its mended parts. */
   end(ending: Ending, parts: readonly Part[]): { readonly stop: Stop; readonly usage: Usage } {
-    const usage = mendedUsage(ending.usage, this.#evidence);
+    // No model ran for such a reply, so its counts of zero are true.
+    const isFromCode = parts.length > 0 && parts.every(isCalledByCode);
+    const usage = (isFromCode && ending.usage) || mendedUsage(ending.usage, this.#evidence);
     if (usage !== ending.usage) this.#mends.add("usage");
     return { usage, stop: this.#stopOf(ending, parts) };
   }

@@ -45,7 +45,8 @@ export function prepareParts(messages: readonly Message[], recipient: Recipient)
     if (message.role === "system" && !recipient.takesSystem) {
       if (index >= preamble) return demoted(parts);
       // Without their wire form, the opening system messages merge into one.
-      if (preamble > 1) return parts.length ? { role: "system", parts } : undefined;
+      if (preamble > 1 && recipient.profile.system_messages !== "opening")
+        return parts.length ? { role: "system", parts } : undefined;
     }
     if (!parts.length && !(message.unread && wireIn(recipient.dialect.name, message))) return undefined;
     return parts === message.parts ? message : { ...message, parts };

@@ -47,7 +47,7 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
 
   const betas = provider.strictness?.betas;
   const { request: original = sent, canDefer = true } = (betas && dialect.keepBetas?.(sent, betas, drop)) ?? {};
-  const takesSystem = profile.system_messages ?? (!translated || dialect.carries.systemMessages);
+  const takesSystem = (profile.system_messages ?? (!translated || dialect.carries.systemMessages)) === true;
   const defersTools = !translated && canDefer && (takesSystem || !loadsToolsInPlace(original));
   const offered = withinToolLimit(original, profile.max_tools, drop);
   const declared = defersTools || translated ? offered : offered.map(undeferred);
