@@ -150,7 +150,7 @@ const AGENT = {
   lessons: "Offers earlier reviews' lessons to the planner.",
   ...section("limits", "Limits on one run.", {
     steps: "Tool calls.",
-    minutes: "Time spent working, not waiting for a person.",
+    minutes: "Time spent working, and not waiting.",
     usd: "US dollars. A model without a price counts at $5 in and $25 out per million tokens.",
   }),
   mcp_servers: "The servers whose tools it may use.",
@@ -175,7 +175,10 @@ export const DESCRIPTIONS: Descriptions = {
   }),
   ...section("approvals", "Approvals in runs.", {
     expire_hours: "How long one waits.",
-    ...section("webhook", "Told of each one that waits.", { url: "Where to post.", secret: "Signs each post." }),
+    ...section("webhook", "Told when a run needs a person, pauses or ends.", {
+      url: "Where to post.",
+      secret: "Signs each post.",
+    }),
   }),
   ...section("advisor", "Settings for every advisor.", {
     strict: "Refuses the requests that Anthropic's advisor tool refuses.",

@@ -74,6 +74,8 @@ export type Fact = RunSpending &
         /** The caller's own context. No model is shown it. */
         readonly metadata?: JsonObject;
         readonly tools?: readonly CallerToolDefinition[];
+        /** A webhook is to hear of the end, even if a process that knows of none ends the run. */
+        readonly has_webhook?: true;
       }
     /** A valid plan, from the planner or from the executor's call with this id. */
     | { readonly type: "planned"; readonly plan: Plan; readonly call_id?: string }

@@ -16,11 +16,12 @@ export type GateVerdict =
 /** Judges a real call. A risky one passes only as an untried step of an approved plan, with its dependencies done. */
 export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshold: Risk): GateVerdict {
   const key = callKey(tool.name, input);
-  if (run.deniedCalls.has(key)) return { kind: "refuse" };
+  if (run.executor.deniedCalls.has(key)) return { kind: "refuse" };
   const risk = riskOf(tool, input, run);
   if (!reaches(risk, threshold)) return { kind: "allow" };
   const differences = differencesFrom(run.progress, tool.name, input);
-  if (run.cutOffCalls.has(key)) differences.push("The same call was cut off earlier, and may have had its effect.");
+  if (run.executor.cutOffCalls.has(key))
+    differences.push("The same call was cut off earlier, and may have had its effect.");
   return differences.length ? { kind: "ask", risk, differences } : { kind: "allow" };
 }
 

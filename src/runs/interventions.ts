@@ -84,7 +84,8 @@ export async function decisionFact(
 
 /** A late result is taken until the call has been handed out again, or the executor has been told to do without. */
 export function callerResultFact(run: RunState, { call: id, output, is_error }: z.infer<typeof resultSchema>): Fact {
-  const { current, ending } = run;
+  const { ending } = run;
+  const { current } = run.executor;
   const isOfThisRun = id === idWithin(run.id, "call", Number(/\d+$/.exec(id)?.[0]));
   if (!isOfThisRun) throw invalid("call", "expected the id of one of this run's calls");
   if (ending) throw conflict(`The run is ${ending.status} already.`);

@@ -5,8 +5,7 @@ import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { Fault } from "../core/fault.ts";
 import type { Db, Store } from "../store/store.ts";
 import { ENDED, type Tables } from "../store/tables.ts";
-import type { Entry, Fact, FactOf } from "./facts.ts";
-import type { RunFilter } from "./listing.ts";
+import type { Entry, Fact } from "./facts.ts";
 import { RunState } from "./state.ts";
 import { type RunStatus, WORKING } from "./status.ts";
 
@@ -31,9 +30,6 @@ export type EntryListener = (run: string, entry: Entry) => void;
 type Advance = Omit<RunRow, "owner" | "agent" | "epoch"> & { readonly last: number; readonly epoch: number | null };
 
 const OVERDUE_BATCH = 64;
-const LESSON_RUNS = 3;
-const MAX_LESSONS = 10;
-const LESSON_LENGTH = 500;
 
 const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: entry.seq, entry: stringifyExact(entry) });
 
@@ -115,15 +111,20 @@ export class Journal {
 
   /**
    * Appends a fact without a lease, which takes the run from any worker. If the run moves on meanwhile, `factFor` is
-   * asked again. It may have nothing to add. The run is left due, even if it has ended, since the webhook is to hear.
+   * asked again. It may have nothing to add. The run is left due, unless it has ended with no webhook to tell.
    */
-  async appendUnleased(id: string, factFor: (run: RunState) => Fact | undefined | Promise<Fact>): Promise<RunState> {
+  async appendUnleased(
+    id: string,
+    factFor: (run: RunState) => Fact | undefined | Promise<Fact>,
+    announces: boolean,
+  ): Promise<RunState> {
     for (;;) {
       const run = await this.read(id);
       const fact = await factFor(run);
       if (!fact) return run;
       const entry = run.add(fact);
-      if (await this.append(id, entry, { status: run.status, wakeAt: 0, sync: true })) return run;
+      const wakeAt = run.ending && !announces && !run.start.has_webhook ? null : 0;
+      if (await this.append(id, entry, { status: run.status, wakeAt, sync: true })) return run;
     }
   }
 
@@ -144,36 +145,6 @@ export class Journal {
         `No run has the id ${JSON.stringify(id.slice(0, 100))}. List them with GET /v1/runs, or conferee runs list and the gateway's config.`,
       );
     return row;
-  }
-
-  /** Ids, newest first. */
-  async list({ status, before, limit }: Omit<RunFilter, "search">, scope: Scope): Promise<string[]> {
-    const rows = await this.#store.use((db) =>
-      db
-        .selectFrom("runs")
-        .select("id")
-        .$if(Boolean(before), (query) => query.where("id", "<", String(before)))
-        .where((eb) => eb.and({ ...scope }))
-        .where((eb) => (status === "unfinished" ? eb("status", "not in", ENDED) : eb.and({ status })))
-        .orderBy("id", "desc")
-        .limit(limit)
-        .execute(),
-    );
-    return rows.map(({ id }) => id);
-  }
-
-  /** How each of these runs was started, newest first. */
-  async firstFacts(ids: readonly string[]): Promise<[string, FactOf<"started">][]> {
-    const rows = await this.#store.use((db) =>
-      db
-        .selectFrom("journal")
-        .select(["run", "entry"])
-        .where(this.#store.oneOf("run", ids))
-        .where("seq", "=", 1)
-        .orderBy("run", "desc")
-        .execute(),
-    );
-    return rows.map(({ run, entry }) => [run, parseExact(entry) as FactOf<"started">]);
   }
 
   async read(id: string): Promise<RunState> {
@@ -245,21 +216,5 @@ export class Journal {
         .executeTakeFirst(),
     );
     return numUpdatedRows > 0;
-  }
-
-  /** From this owner's latest reviewed runs of this agent. */
-  async lessons(owner: string, agent: string): Promise<string[]> {
-    const rows = await this.#store.use((db) =>
-      db
-        .selectFrom("runs")
-        .select("lessons")
-        .where((eb) => eb.and({ owner, agent }))
-        .where("lessons", "is not", null)
-        .orderBy("id", "desc")
-        .limit(LESSON_RUNS)
-        .execute(),
-    );
-    const lessons = new Set<string>(rows.flatMap((row) => JSON.parse(String(row.lessons))));
-    return [...lessons].slice(0, MAX_LESSONS).map((lesson) => lesson.slice(0, LESSON_LENGTH));
   }
 }

@@ -1,7 +1,10 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import * as z from "zod";
-import { stringifyExact } from "../core/exact-json.ts";
-import type { Journal, Scope } from "./journal.ts";
+import { parseExact, stringifyExact } from "../core/exact-json.ts";
+import type { Store } from "../store/store.ts";
+import { ENDED } from "../store/tables.ts";
+import type { FactOf } from "./facts.ts";
+import type { Scope } from "./journal.ts";
 import { RUN_STATUSES } from "./status.ts";
 
 /** Other requests get a turn between batches. */
@@ -15,19 +18,53 @@ export const runFilter = z.strictObject({
   search: z.string().trim().max(200).optional(),
   limit: z.coerce.number().int().min(1).max(1000).default(20),
 });
-export type RunFilter = z.infer<typeof runFilter>;
+type RunFilter = z.infer<typeof runFilter>;
 
 /** The ids of the runs that match, newest first. */
-export async function findRuns(journal: Journal, filter: RunFilter, scope: Scope): Promise<string[]> {
+export async function findRuns(store: Store, filter: RunFilter, scope: Scope): Promise<string[]> {
   const wanted = filter.search?.toLowerCase();
-  if (!wanted) return journal.list(filter, scope);
+  if (!wanted) return pageOfIds(store, filter, scope);
   const found: string[] = [];
   for (let { before } = filter; found.length < filter.limit; await nextTick()) {
-    const ids = await journal.list({ ...filter, before, limit: SEARCH_BATCH }, scope);
+    const ids = await pageOfIds(store, { ...filter, before, limit: SEARCH_BATCH }, scope);
     if (!ids.length) break;
-    for (const [id, { agent, task, metadata = {} }] of await journal.firstFacts(ids))
+    for (const [id, { agent, task, metadata = {} }] of await firstFacts(store, ids))
       if ([id, agent, task, stringifyExact(metadata)].join("\n").toLowerCase().includes(wanted)) found.push(id);
     before = ids.at(-1);
   }
   return found.slice(0, filter.limit);
+}
+
+/** Ids, newest first. */
+async function pageOfIds(
+  store: Store,
+  { status, before, limit }: Omit<RunFilter, "search">,
+  scope: Scope,
+): Promise<string[]> {
+  const rows = await store.use((db) =>
+    db
+      .selectFrom("runs")
+      .select("id")
+      .$if(Boolean(before), (query) => query.where("id", "<", String(before)))
+      .where((eb) => eb.and({ ...scope }))
+      .where((eb) => (status === "unfinished" ? eb("status", "not in", ENDED) : eb.and({ status })))
+      .orderBy("id", "desc")
+      .limit(limit)
+      .execute(),
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** How each of these runs was started, newest first. */
+async function firstFacts(store: Store, ids: readonly string[]): Promise<[string, FactOf<"started">][]> {
+  const rows = await store.use((db) =>
+    db
+      .selectFrom("journal")
+      .select(["run", "entry"])
+      .where(store.oneOf("run", ids))
+      .where("seq", "=", 1)
+      .orderBy("run", "desc")
+      .execute(),
+  );
+  return rows.map(({ run, entry }) => [run, parseExact(entry) as FactOf<"started">]);
 }

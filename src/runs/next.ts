@@ -3,6 +3,7 @@ import { toNanos } from "../models/prices.ts";
 import type { AgentDefinition } from "./agent.ts";
 import { MAX_REPAIRS } from "./asking.ts";
 import { callKey } from "./call-key.ts";
+import type { CallRecord } from "./executor-log.ts";
 import type { ApprovalRequest, Fact, FactOf, RunEnding } from "./facts.ts";
 import { gate, riskOf } from "./gate.ts";
 import { idWithin } from "./ids.ts";
@@ -10,7 +11,7 @@ import { readPlan } from "./plan.ts";
 import { HELD_FOR_NOTE, notRunNote, PLAN_TOOL, repairNote, unknownOutcomeNote } from "./prompts.ts";
 import { highest, type RatedTool, reaches, type Tools } from "./risk.ts";
 import { ASSUMED_PRICE } from "./spending.ts";
-import type { CallRecord, Proposal, RunState } from "./state.ts";
+import type { Proposal, RunState } from "./state.ts";
 
 /** A call that is safe to repeat may still be what crashes the process. */
 const MAX_UNASKED_STARTS = 3;
@@ -38,7 +39,8 @@ export const PLAN_DENIED: Fact = { type: "ended", status: "cancelled", reason: "
 
 /** It is pure, so a run that is read back after a crash carries on exactly where it was. */
 export function nextMove(run: RunState, rules: Rules): Move {
-  const { pause, pending, awaitedCall, proposal, current } = run;
+  const { pause, pending, awaitedCall, proposal } = run;
+  const { current } = run.executor;
   const { agent, tools, now } = rules;
   const waitFor = (time?: string): Move | undefined =>
     time && Date.parse(time) > now ? { kind: "wait", until: Date.parse(time) } : undefined;
@@ -50,7 +52,7 @@ export function nextMove(run: RunState, rules: Rules): Move {
   const waitForCaller = waitFor(awaitedCall?.for_caller?.expires_at);
   if (waitForCaller) return waitForCaller;
   if (proposal) return afterProposal(proposal, run, rules);
-  if (run.output !== undefined) return run.awaitsModel ? { kind: "review" } : end("completed");
+  if (run.executor.output !== undefined) return run.awaitsModel ? { kind: "review" } : end("completed");
   if (!tools) return { kind: "load_tools" };
   if (current?.started) return afterCutOff(current, current.started, tools, run, rules);
   const limit = limitReached(run, agent);
@@ -65,7 +67,8 @@ export const timeLimitReason = ({ limits }: AgentDefinition): string =>
 function limitReached(run: RunState, agent: AgentDefinition): string | undefined {
   const { steps, minutes, usd } = agent.limits;
   if (run.badPlans > MAX_REPAIRS) return `The executor's new plan was still invalid after ${MAX_REPAIRS} repairs.`;
-  if (run.current && run.handled >= steps) return `The run reached its limit of ${steps} calls (limits.steps).`;
+  if (run.executor.current && run.executor.handled >= steps)
+    return `The run reached its limit of ${steps} calls (limits.steps).`;
   if (run.cost >= toNanos(usd)) return `The run reached its limit of $${usd} (limits.usd).`;
   if (run.cost + run.assumedCost >= toNanos(usd))
     return `The run may have reached its limit of $${usd} (limits.usd): a model has no price, so it was counted at $${ASSUMED_PRICE.input} in and $${ASSUMED_PRICE.output} out per million tokens. Set its price under models.`;
@@ -116,7 +119,7 @@ function handleCall(call: CallRecord, tools: Tools, run: RunState, rules: Rules)
   if (!tool) return refuse(call, `There is no tool named ${call.name}.`);
   if (!isObject(input)) return refuse(call, "The arguments must be a JSON object.");
   const notRun = (why: "denied" | "expired") =>
-    refuse(call, notRunNote(why, run.cutOffCalls.has(callKey(tool.name, input)), call.note));
+    refuse(call, notRunNote(why, run.executor.cutOffCalls.has(callKey(tool.name, input)), call.note));
 
   const { approval } = call;
   if (approval?.status === "approved")

@@ -8,11 +8,12 @@ import type { Redactor } from "../redact/redactor.ts";
 import { type AgentDefinition, reviewerOf } from "./agent.ts";
 import { type AskModel, askFor, toolFrom } from "./asking.ts";
 import { callKey } from "./call-key.ts";
+import type { CallRecord } from "./executor-log.ts";
 import type { Fact, Review } from "./facts.ts";
 import { Outage } from "./outage.ts";
 import { readArguments } from "./plan.ts";
 import { PLAN_TOOL, REVIEW_TOOL, REVIEW_TOOL_ABOUT, REVIEWER_PROMPT } from "./prompts.ts";
-import type { CallRecord, RunState } from "./state.ts";
+import type { RunState } from "./state.ts";
 
 /** The calls share this much of the reviewer's context. */
 const RECORD_TOKENS = 40_000;
@@ -29,7 +30,7 @@ const verdictSchema = z.object({
 
 /** It was refused, but it repeats a call that may have run. */
 function repeatsCutOff({ name, arguments: raw, started }: CallRecord, run: RunState): boolean {
-  return !started && run.cutOffCalls.has(callKey(name, objectOf(parseJson(raw))));
+  return !started && run.executor.cutOffCalls.has(callKey(name, objectOf(parseJson(raw))));
 }
 
 function deviationsOf(record: CallRecord, run: RunState): string[] {
@@ -50,13 +51,14 @@ function deviationsOf(record: CallRecord, run: RunState): string[] {
 const factsOf = (run: RunState): Review => ({
   unexpected_issues: [],
   lessons_learned: [],
-  deviations: run.calls.flatMap((call) => deviationsOf(call, run)),
+  deviations: run.executor.calls.flatMap((call) => deviationsOf(call, run)),
   planned_steps: run.progress?.plan.proposed_steps.length ?? 0,
-  actual_steps: run.calls.filter((call) => call.started).length,
+  actual_steps: run.executor.calls.filter((call) => call.started).length,
 });
 
 function recordOf(run: RunState, redact: Redactor): string {
-  const { start, plannerDialogue, executorDialogue, revisions, calls, approvals, output } = run;
+  const { start, plannerDialogue, executorDialogue, revisions, approvals } = run;
+  const { calls, output } = run.executor;
   const clip = (text: string) => clipText(text, RECORD_TOKENS / (2 * calls.length + 1), redact);
   return stringifyExact({
     task: start.task,

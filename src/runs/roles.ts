@@ -51,7 +51,7 @@ export async function execute(run: RunState, agent: AgentDefinition, tools: Tool
   );
   const reply = await ask({
     model: agent.model,
-    messages: openingOf(run, agent).concat(run.transcript),
+    messages: openingOf(run, agent).concat(run.executor.transcript),
     tools: run.firstPlan ? [...offered, thePlanTool()] : offered,
   });
   const { parts } = requireComplete(reply, "executor");

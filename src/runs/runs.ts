@@ -18,6 +18,7 @@ import {
   resultSchema,
 } from "./interventions.ts";
 import { type EntryListener, Journal, type RunRow, type Scope } from "./journal.ts";
+import { latestLessons } from "./lessons.ts";
 import { findRuns, runFilter } from "./listing.ts";
 import { PLAN_DENIED } from "./next.ts";
 import { missingAgentReason } from "./orphans.ts";
@@ -46,10 +47,14 @@ export type ApprovalDetails = Approval &
 /** Planned runs, for the API, the library and the command line. A run outside a method's `scope` is not found. */
 export class Runs {
   readonly workers: Workers;
+  readonly #store: Store;
   readonly #journal: Journal;
+  readonly #announces: boolean;
   readonly #agents = new Map<string, AgentDefinition>();
 
   constructor(store: Store, agents: readonly AgentDefinition[], deps: WorkerDeps) {
+    this.#store = store;
+    this.#announces = deps.announce !== undefined;
     this.#journal = new Journal(store);
     for (const agent of agents) this.#agents.set(agent.id, agent);
     this.workers = new Workers(this.#journal, this.#agents, deps);
@@ -82,9 +87,9 @@ export class Runs {
 
   /** Writes down a run of `{task, metadata?, tools?}`. A watching process, or `attend`, then works on it. */
   async start(agent: AgentDefinition, request: unknown, owner = ""): Promise<Run> {
-    const lessons = agent.lessons ? await this.#journal.lessons(owner, agent.id) : [];
+    const lessons = agent.lessons ? await latestLessons(this.#store, owner, agent.id) : [];
     const fact = await startFact(agent, request, lessons);
-    const first: Entry = { seq: 1, at: new Date().toISOString(), ...fact };
+    const first: Entry = { seq: 1, at: new Date().toISOString(), ...fact, has_webhook: this.#announces || undefined };
     const run = new RunState(newId("run"), [first]);
     await this.#journal.create({ id: run.id, owner, agent: agent.id }, run.status, first);
     this.workers.changed(run.id);
@@ -97,7 +102,7 @@ export class Runs {
   }
 
   async list(filter: unknown, scope: Scope = {}): Promise<Run[]> {
-    const ids = await findRuns(this.#journal, check(runFilter, filter), scope);
+    const ids = await findRuns(this.#store, check(runFilter, filter), scope);
     return Promise.all(ids.map((id) => this.#journal.read(id).then(viewOf)));
   }
 
@@ -199,7 +204,7 @@ export class Runs {
   /** Appends a fact from outside the run's worker. */
   async #intervene(id: string, scope: Scope, factFor: Parameters<Journal["appendUnleased"]>[1]): Promise<RunState> {
     await this.#find(id, scope);
-    const run = await this.#journal.appendUnleased(id, factFor);
+    const run = await this.#journal.appendUnleased(id, factFor, this.#announces);
     this.workers.changed(id);
     return run;
   }

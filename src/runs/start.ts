@@ -3,7 +3,7 @@ import { anObject, check } from "../core/check.ts";
 import { stringifyExact } from "../core/exact-json.ts";
 import type { AgentDefinition } from "./agent.ts";
 import { callerToolsSchema, checkCallerTools } from "./caller-tools.ts";
-import type { Fact } from "./facts.ts";
+import type { FactOf } from "./facts.ts";
 import { textSchema } from "./interventions.ts";
 import { chooseMode, MODES } from "./modes.ts";
 import { reaches } from "./risk.ts";
@@ -27,7 +27,11 @@ const requestSchema = z.strictObject({
 });
 
 /** A run's first fact, from `{task, metadata?, tools?}`. Throws a Fault if that is malformed or a tool server is out. */
-export async function startFact(agent: AgentDefinition, given: unknown, lessons: readonly string[]): Promise<Fact> {
+export async function startFact(
+  agent: AgentDefinition,
+  given: unknown,
+  lessons: readonly string[],
+): Promise<FactOf<"started">> {
   const request = check(requestSchema, given);
   const { task } = request;
   const callerTools = request.tools ?? undefined;

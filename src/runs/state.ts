@@ -1,31 +1,14 @@
-import type { JsonObject } from "../core/json.ts";
-import { type Message, type Part, resultOf, text } from "../core/transcript.ts";
 import { toNanos } from "../models/prices.ts";
 import type { Actor } from "./actor.ts";
 import type { Approval } from "./approval.ts";
-import { callKey } from "./call-key.ts";
-import type { ApprovalDecision, Entry, Fact, FactOf, ModelCall, Review, RunEnding, RunPause } from "./facts.ts";
+import { ExecutorLog } from "./executor-log.ts";
+import type { ApprovalDecision, Entry, Fact, FactOf, Review, RunEnding, RunPause } from "./facts.ts";
 import { idWithin } from "./ids.ts";
 import { isReviewed } from "./modes.ts";
 import type { Plan } from "./plan.ts";
 import { PlanProgress } from "./progress.ts";
 import { adoptedNote, answerNote, PLAN_TOOL } from "./prompts.ts";
 import type { RunStatus } from "./status.ts";
-
-/** One of the executor's calls, and what has become of it so far. */
-export type CallRecord = ModelCall & {
-  /** The latest decision on it, until that has been acted on. */
-  approval?: Approval;
-  /** The arguments that a person put in place of the model's, and what they wrote. */
-  edited?: JsonObject;
-  note?: string;
-  started?: FactOf<"call_started">;
-  /** How many times it has been started. */
-  starts: number;
-  /** How many of those starts gave no result, and may have had their effect. */
-  cutOffs: number;
-  finished?: FactOf<"call_finished">;
-};
 
 /** A plan that has not taken force yet. */
 export type Proposal = {
@@ -62,16 +45,8 @@ export class RunState {
   pending?: Approval;
   /** A person has left a note since the executor last replied. */
   hasUnreadNote = false;
-  /** By `callKey`: the calls that a person denied, and those whose outcome nobody knows. */
-  readonly deniedCalls = new Set<string>();
-  readonly cutOffCalls = new Set<string>();
 
-  /** The executor's replies and their results. */
-  readonly transcript: Message[] = [];
-  readonly calls: CallRecord[] = [];
-  /** Calls are handled in order, and this many are over. */
-  handled = 0;
-  output?: string;
+  readonly executor = new ExecutorLog();
   review?: Review;
 
   // These three hold only until the next entry.
@@ -96,11 +71,6 @@ export class RunState {
     for (const entry of entries) this.#apply(entry);
   }
 
-  /** The first call that is not over. */
-  get current(): CallRecord | undefined {
-    return this.calls[this.handled];
-  }
-
   get status(): RunStatus {
     if (this.ending) return this.ending.status;
     if (this.pause) return "paused";
@@ -117,14 +87,15 @@ export class RunState {
 
   /** Its next fact comes from a model, so a turn may be under way whose cost the journal doesn't have. */
   get awaitsModel(): boolean {
-    if (this.ending || this.pause || this.proposal || this.current) return false;
-    return this.output === undefined || (isReviewed(this.start.mode) && !this.review);
+    if (this.ending || this.pause || this.proposal || this.executor.current) return false;
+    return this.executor.output === undefined || (isReviewed(this.start.mode) && !this.review);
   }
 
   /** Why the run stops, with a warning if it stops in the middle of a call. */
   withCallWarning(reason: string): string {
-    const { current } = this;
-    return current?.started ? `${reason} A call to ${current.name} had begun, and may have had its effect.` : reason;
+    const { current } = this.executor;
+    if (!current?.started) return reason;
+    return `${reason.replace(/\.$/, "")}. A call to ${current.name} had begun, and may have had its effect.`;
   }
 
   /** Takes in a new fact, and returns its entry for the journal. */
@@ -164,13 +135,14 @@ export class RunState {
         this.#decide(entry, entry.at);
         break;
       case "replied":
-        this.#reply(entry);
+        this.executor.reply(entry);
+        this.hasUnreadNote = false;
         break;
       case "call_started":
         this.#startCall(entry);
         break;
       case "call_finished":
-        this.#finishCall(entry, entry.at);
+        this.#finishCall(entry);
         break;
       case "reviewed":
         this.review = entry.review;
@@ -225,7 +197,7 @@ export class RunState {
   }
 
   #closeProposal(result: string): void {
-    if (this.proposal?.callId) this.#tellExecutor(this.proposal.callId, result, false);
+    if (this.proposal?.callId) this.executor.tell(result);
     this.proposal = undefined;
   }
 
@@ -236,70 +208,44 @@ export class RunState {
     this.approvals.set(id, this.pending);
   }
 
-  #decide({ status, edited_arguments, note, decided_by }: ApprovalDecision, decided_at: string): void {
+  /** Takes the pending approval off the table, and returns it as it now stands. */
+  #close({ status, edited_arguments, note, decided_by }: ApprovalDecision, decided_at: string): Approval {
     const approval = { ...(this.pending as Approval), status, edited_arguments, note, decided_by, decided_at };
     this.approvals.set(approval.id, approval);
     this.pending = undefined;
-    if (note) this.hasUnreadNote = true;
-    if (approval.kind !== "plan") {
-      this.#decideCall(approval);
-      return;
-    }
-    (this.proposal as Proposal).approval = approval;
-    if (status !== "approved") this.#latestRevision.status = status;
+    return approval;
   }
 
-  #decideCall(approval: Approval): void {
-    const { kind, status, tool = "", arguments: original = {}, edited_arguments, note } = approval;
-    const call = this.current as CallRecord;
-    call.approval = approval;
-    call.note = note ?? call.note;
-    if (status === "denied") this.deniedCalls.add(callKey(tool, original));
-    if (kind === "outcome_unknown" && !call.finished) this.#markCutOff(call);
-    if (!edited_arguments) return;
-    call.edited = edited_arguments;
-    // A person who changes a planned call takes back the plan's approval of the original.
+  #decide(decision: ApprovalDecision, at: string): void {
+    const approval = this.#close(decision, at);
+    if (decision.note) this.hasUnreadNote = true;
+    if (decision.edited_arguments) this.#withdrawStepOf(approval);
+    if (approval.kind === "plan") {
+      (this.proposal as Proposal).approval = approval;
+      if (decision.status !== "approved") this.#latestRevision.status = decision.status;
+    } else this.executor.decide(approval);
+  }
+
+  /** A person who changes a planned call takes back the plan's approval of the original. */
+  #withdrawStepOf({ tool = "", arguments: original = {} }: Approval): void {
     const step = this.progress?.match(tool, original);
     if (step?.arguments && !this.progress?.stateOf(step)) this.progress?.mark(step.step_number, "not_run");
   }
 
-  #markCutOff(call: CallRecord): void {
-    call.cutOffs = call.starts;
-    if (call.started) this.cutOffCalls.add(callKey(call.started.tool, call.started.arguments));
-  }
-
-  #reply({ text: said, calls }: FactOf<"replied">): void {
-    const parts: Part[] = calls.map((call) => ({ kind: "call", ...call }));
-    this.transcript.push({ role: "assistant", parts: said ? [text(said), ...parts] : parts });
-    for (const call of calls) this.calls.push({ ...call, starts: 0, cutOffs: 0 });
-    if (!calls.length) this.output = said;
-    this.hasUnreadNote = false;
-  }
-
   #startCall(started: FactOf<"call_started">): void {
-    const call = this.current as CallRecord;
     const planApproval = started.step === undefined ? undefined : this.progress?.approvalId;
-    const used = this.approvals.get(call.approval?.id ?? planApproval ?? "");
+    const used = this.approvals.get(this.executor.current?.approval?.id ?? planApproval ?? "");
     if (used) this.approvals.set(used.id, { ...used, used: true });
-    Object.assign(call, { started, starts: call.starts + 1, approval: undefined });
     if (started.step !== undefined) this.progress?.mark(started.step, "tried");
     if (started.for_caller) this.awaitedCall = started;
+    this.executor.start(started);
   }
 
-  #finishCall(finished: FactOf<"call_finished">, at: string): void {
-    const call = this.current as CallRecord;
-    call.finished = finished;
+  #finishCall(finished: Entry & FactOf<"call_finished">): void {
     // A caller's late result settles the question of whether to run the call again.
-    if (this.pending) this.#decide({ status: "expired" }, at);
-    if (finished.cut_off) this.#markCutOff(call);
-    if (call.started?.step !== undefined && !finished.is_error) this.progress?.mark(call.started.step, "done");
-    if (call.name === PLAN_TOOL && this.progress) this.badPlans += 1;
-    this.#tellExecutor(call.id, finished.text, finished.is_error, finished.images);
-  }
-
-  #tellExecutor(callId: string, result: string, isError: boolean, images: readonly Part[] = []): void {
-    const told = resultOf(callId, result, isError || undefined);
-    this.transcript.push({ role: "user", parts: [{ ...told, content: [...told.content, ...images] }] });
-    this.handled += 1;
+    if (this.pending) this.#close({ status: "expired" }, finished.at);
+    const { name, started } = this.executor.finish(finished);
+    if (started?.step !== undefined && !finished.is_error) this.progress?.mark(started.step, "done");
+    if (name === PLAN_TOOL && this.progress) this.badPlans += 1;
   }
 }

@@ -1,9 +1,10 @@
 import { asFault } from "../core/fault.ts";
 import type { ServerTool, ToolOutput } from "../core/server-tool.ts";
+import type { CallRecord } from "./executor-log.ts";
 import type { Fact, FactOf } from "./facts.ts";
 import { Outage } from "./outage.ts";
 import { resultNote } from "./prompts.ts";
-import type { CallRecord, RunState } from "./state.ts";
+import type { RunState } from "./state.ts";
 
 /** Makes the failure to reach a tool server an `Outage`, and throws any other error as it is. */
 export function throwAsOutage(error: unknown): never {
@@ -23,7 +24,7 @@ export async function callTool(
 ): Promise<Fact> {
   const output = await tool.call(started.arguments, signal, { runId: run.id, metadata: run.start.metadata ?? {} });
   if (output.cutOff && !signal.aborted) await requireReady(tool);
-  return resultFact(run.current as CallRecord, tool.readOnly ? { ...output, cutOff: undefined } : output);
+  return resultFact(run.executor.current as CallRecord, tool.readOnly ? { ...output, cutOff: undefined } : output);
 }
 
 /** A call's output as the executor is told it, with what a person changed or wrote. */

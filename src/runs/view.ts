@@ -81,7 +81,7 @@ export const viewOf = (run: RunState): Run => ({
   approvals: [...run.approvals.values()],
   pending_approval: run.pending ?? null,
   calls: callsForCaller(run),
-  output: run.output ?? null,
+  output: run.executor.output ?? null,
   review: run.review ?? null,
   reason: (run.ending ?? run.pause)?.reason ?? null,
   retry_at: run.pause?.retry_at ?? null,

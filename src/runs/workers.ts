@@ -44,7 +44,8 @@ export class Workers {
     if (this.#agents.size) this.#poller ??= setInterval(() => this.#poll(), POLL_MS);
     this.#orphanChecker ??= setInterval(() => {
       this.#orphanCheck ??= this.#pauseOrphans()
-        .catch((error) => this.#deps.report(error))
+        // A store that is down is reported by the work that needs it.
+        .catch((error) => void (error.code === "store_unavailable" || this.#deps.report(error)))
         .finally(() => {
           this.#orphanCheck = undefined;
         });
@@ -125,7 +126,11 @@ export class Workers {
       inherited: Boolean(wake_at),
       // Only after the end: before it, appending would take the run from the worker that has it now.
       onLost: (spending) =>
-        this.#journal.appendUnleased(id, ({ ending }) => ending && { type: "interrupted", ...spending }),
+        this.#journal.appendUnleased(
+          id,
+          ({ ending }) => ending && { type: "interrupted", ...spending },
+          this.#deps.announce !== undefined,
+        ),
     };
     await new Worker(job, this.#deps).work().finally(() => lease.drop());
   }

@@ -1,7 +1,9 @@
 import { defineConfig } from "vitest/config";
 
 const ON_BOTH =
-  "budgets console hidden-rounds keys ledger retention run-durability run-gate size-limit store* upgrade".split(" ");
+  "budgets caller-tools console hidden-rounds keys ledger retention run-deciders run-durability run-gate run-outages size-limit store* upgrade".split(
+    " ",
+  );
 
 export default defineConfig({
   test: {

@@ -199,6 +199,13 @@ describe("the webhook", () => {
     expect(approvalsIn(posts)).toHaveLength(2);
   });
 
+  test("hears of an end that a process without the webhook recorded", async () => {
+    const { dba, posts, run } = await withWebhook(200, 200);
+    await soon(() => posts[0]);
+    await runsOf(dba.gateway.engine, [], { announce: undefined }).cancel(run.id, { via: "cli" });
+    await soon(() => posts.some(({ body }) => JSON.parse(body).data.status === "cancelled"));
+  });
+
   test("is given up once a person has decided", async () => {
     const { dba, posts, run } = await withWebhook();
     await soon(() => posts.length);
@@ -219,4 +226,13 @@ test("pruning takes old runs that have ended, and no others", async (context) =>
   expect(journals.map(({ run }) => run).sort()).toEqual([waiting.id, recent.id].sort());
   expect((await dba.gateway.json(`/v1/runs/${old.id}`)).status).toBe(404);
   expect((await dba.approve(waiting)).status).toBe("completed");
+});
+
+test("a run that is cancelled with no webhook to tell is left with nothing due, so that it can be deleted", async () => {
+  const dba = await startAgent({ replies: [on("drop", "a")] });
+  const run = await dba.run();
+  const { runs, store } = dba.gateway.engine;
+  await runs.workers.stop();
+  await dba.cancel(run);
+  expect(await store.use((db) => db.selectFrom("runs").select("wake_at").execute())).toEqual([{ wake_at: null }]);
 });

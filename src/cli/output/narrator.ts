@@ -45,7 +45,7 @@ export class Narrator {
       case "paused": {
         const isNews = entry.reason !== this.#lastPause;
         this.#lastPause = entry.reason;
-        return isNews ? hanging("Paused: ", `${entry.reason}${entry.retry_at ? " It will try again." : ""}`) : "";
+        return isNews ? hanging(entry.retry_at ? "Paused, to try again: " : "Paused: ", entry.reason) : "";
       }
       case "started":
       case "adopted":
