@@ -9,6 +9,8 @@ import { adviceNote } from "./prompts.ts";
 export type ConsultantOptions = ConsultOptions & {
   /** The client can be sent advice as it is written. */
   readonly streams: boolean;
+  /** Even the advice of an advisor that it did not declare. */
+  readonly streamsHidden?: boolean;
 };
 
 export type FinishedConsultation = ConsultationRequest & ConsultResult;
@@ -54,8 +56,10 @@ export class Consultant {
     return finished;
   }
 
-  #relay({ callId: id, advisor }: ConsultationRequest, { show }: HookContext): TextSink | undefined {
-    if (!this.#options.streams || !advisor.streams || !advisor.type || !id) return undefined;
+  #relay({ callId, id: own, advisor }: ConsultationRequest, { show }: HookContext): TextSink | undefined {
+    const { streams, streamsHidden } = this.#options;
+    const id = streamsHidden ? (callId ?? own) : advisor.type && callId;
+    if (!streams || !advisor.streams || !id) return undefined;
     return (text) => show([{ type: "advising", id, name: advisor.name, text }]);
   }
 }

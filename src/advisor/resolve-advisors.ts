@@ -30,6 +30,8 @@ export type ResolveAdvisorsOptions = ValidateAdvisorsOptions & {
   readonly side: boolean;
   /** A person has asked for a consultation. */
   readonly asked?: boolean;
+  /** A route's advice may be streamed too. */
+  readonly streamsHidden?: boolean;
   readonly maxRounds: number;
   readonly deps: ConsultationDeps;
 };
@@ -97,6 +99,7 @@ export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdviso
       deps,
       find,
       streams: request.stream && !clientOf(request)?.advisorBlocks,
+      streamsHidden: options.streamsHidden,
     }),
     uses: new AdvisorUses({ nativeUses: usesSoFar(request.messages), closed: side }),
     checks: side ? undefined : checks,

@@ -107,6 +107,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     route: advice,
     side: speaker.role === "side",
     asked: advice && speaker.role === "main" && asksForAdvice(visible),
+    streamsHidden: caller.isOperator,
     strict: config.advisor.strict,
     maxAdvisors: config.limits.advisors,
     maxRounds: config.limits.rounds,

@@ -12,11 +12,14 @@ export type Caller = {
   readonly lists?: (model: string) => boolean;
   readonly budget?: KeyBudget;
   readonly rpm?: number;
+  /** The gateway's operator, who may watch advice that a route keeps from its clients. */
+  readonly isOperator?: boolean;
   /** The key decides approvals, and does nothing else. */
   readonly approver?: boolean;
 };
 
 export const ANYONE: Caller = { owner: "" };
+export const OPERATOR: Caller = { owner: "", isOperator: true };
 
 /** The name of the period, in UTC, that a budget is counted in now. */
 export const periodNow = (period: Period): string =>

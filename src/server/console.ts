@@ -3,7 +3,7 @@ import * as z from "zod";
 import { ENDPOINTS, type Endpoint } from "../api/endpoints.ts";
 import { readBody } from "../api/exchange.ts";
 import { check } from "../core/check.ts";
-import { ANYONE } from "../keys/caller.ts";
+import { OPERATOR } from "../keys/caller.ts";
 import { bearerIn } from "./access.ts";
 import { adminOnly } from "./admin.ts";
 import { checkAdmin } from "./admin-token.ts";
@@ -42,6 +42,6 @@ const consoleApi =
     });
     admin.get("/admin/setup", async () => setupOf(service.engine));
     admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
-      begin(service, CHAT, { id, caller: ANYONE, headers, body }, reply, responseWriterOf);
+      begin(service, CHAT, { id, caller: OPERATOR, headers, body }, reply, responseWriterOf);
     });
   };
