@@ -3,10 +3,17 @@ import { join } from "node:path";
 const QUIET_CODEX = ["analytics.enabled", "check_for_update_on_startup", "features.plugins", "features.apps"];
 const QUIET_OPENCODE = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"];
 
+/** What turns each agent's telemetry and updates off. */
+export const QUIET = {
+  claude: { args: [], env: { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" } },
+  codex: { args: QUIET_CODEX.flatMap((setting) => ["-c", `${setting}=false`]), env: {} },
+  opencode: { args: [], env: Object.fromEntries(QUIET_OPENCODE.map((what) => [`OPENCODE_DISABLE_${what}`, "1"])) },
+};
+
 const claude = (args, variables) => ({
   say: (rig, prompt, resume) =>
     rig.launch("claude", ["-p", prompt, "--permission-mode=acceptEdits", ...args, ...(resume ? ["--continue"] : [])], {
-      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      ...QUIET.claude.env,
       ...variables,
     }),
   read: (folder, file) => ({ call: "Read", input: { file_path: join(folder, file) } }),
@@ -22,7 +29,7 @@ export const AGENTS = {
   Codex: {
     say: (rig, prompt, resume) =>
       rig.launch("codex", [
-        ...QUIET_CODEX.flatMap((setting) => ["-c", `${setting}=false`]),
+        ...QUIET.codex.args,
         ...["exec", "--skip-git-repo-check", "--sandbox=workspace-write"],
         ...(resume ? ["resume", "--last"] : []),
         prompt,
@@ -32,11 +39,7 @@ export const AGENTS = {
   },
   opencode: {
     say: (rig, prompt, resume) =>
-      rig.launch(
-        "opencode",
-        ["run", ...(resume ? ["--continue"] : []), prompt],
-        Object.fromEntries(QUIET_OPENCODE.map((what) => [`OPENCODE_DISABLE_${what}`, "1"])),
-      ),
+      rig.launch("opencode", ["run", ...(resume ? ["--continue"] : []), prompt], QUIET.opencode.env),
     read: (folder, file) => ({ call: "read", input: { filePath: join(folder, file) } }),
     write: (folder, file, content) => ({ call: "write", input: { filePath: join(folder, file), content } }),
   },

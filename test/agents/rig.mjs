@@ -7,6 +7,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { startScriptedProvider } from "../../dist/testing/index.js";
+import { openTerminal } from "./terminal.mjs";
 
 assert.deepEqual(
   Object.keys(networkInterfaces()),
@@ -34,16 +35,17 @@ async function run(file, args, options) {
  * The built gateway in a process of its own, for one test. Its route runs the script `small` with `big` as
  * advisor, both on a scripted provider of this dialect. The test fails if that provider rejects a request.
  */
-export async function startRig(t, { dialect, small, checkpoints, route = "coder" }) {
+export async function startRig(t, { dialect, small, route = "coder", ...fields }) {
   const upstream = await startScriptedProvider({ small, big: () => ADVICE });
   const folder = mkdtempSync(join(tmpdir(), "conferee-"));
   const [home, work, config] = ["home", "work", "conferee.yaml"].map((name) => join(folder, name));
   for (const each of [home, work]) mkdirSync(each);
+  const price = { input: 1, output: 5 };
   const settings = {
     data_dir: "data",
     providers: { up: upstream.config(dialect) },
-    models: { "up/small": { context_window: CONTEXT } },
-    routes: { [route]: { executor: "up/small", advisors: [{ model: "up/big" }], checkpoints } },
+    models: { "up/small": { context_window: CONTEXT, price }, "up/big": { price }, "up/judge": { price } },
+    routes: { [route]: { executor: "up/small", advisors: [{ model: "up/big" }], ...fields } },
   };
   writeFileSync(config, JSON.stringify(settings));
   const env = { PATH, HOME: home };
@@ -52,10 +54,12 @@ export async function startRig(t, { dialect, small, checkpoints, route = "coder"
     stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(gateway, "exit");
+  const terminals = [];
   t.after(async () => {
+    for (const terminal of terminals) await terminal.close();
     gateway.kill("SIGKILL");
     await Promise.all([exited, upstream.close()]);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    rmSync(folder, { recursive: true, force: true, maxRetries: 20 });
     assert.deepEqual(upstream.rejections, []);
   });
   const [url] = String(await Promise.race([once(gateway.stdout, "data"), exited])).match(/http:\S+/);
@@ -65,7 +69,15 @@ export async function startRig(t, { dialect, small, checkpoints, route = "coder"
 
   return {
     upstream,
+    home,
     work,
+    /** Runs `conferee AGENT` in a terminal. It serves a gateway of its own, on the same store. */
+    async terminal(agent, args, variables) {
+      const command = [process.execPath, CLI, agent, "--config", config, "--", ...args];
+      const socket = join(folder, `tmux-${terminals.length}`);
+      terminals.push(await openTerminal({ socket, command, cwd: work, env: { ...env, ...variables } }));
+      return terminals.at(-1);
+    },
     /** What `conferee setup` prints. */
     setup,
     /** Runs the command that `conferee setup` prints, with these arguments after it and less any setting `omitted`. */
