@@ -145,7 +145,9 @@ export class Output {
       close: (whole, status) => {
         const item = writeCall(whole as Call);
         if (events) this.#emit(`${events}.done`, { ...place, name: call.name, [field]: item[field] });
-        this.#done(place, { status, ...item });
+        // Clients run a call as soon as its item is done, before they learn how the response ended.
+        const isCut = !call.form && !(whole as Call).arguments.trimEnd().endsWith("}");
+        this.#done(place, { status: isCut ? "incomplete" : status, ...item });
       },
     };
   }

@@ -59,8 +59,7 @@ export class CallStage implements Stage {
       return;
     }
     if (tool.name !== call.name) note("tool_name");
-    const hasTwin = call.id !== "" && this.#made.has(keyOf(tool, call));
-    const mayRepeat = hasTwin || this.#inOtherForm(call).has(tool);
+    const mayRepeat = this.#twinOf(call, tool) !== undefined || this.#inOtherForm(call).has(tool);
     const scanner = mayRepeat || this.#options.takesText(tool) ? undefined : new ArgumentsScanner(tool);
     this.#draft = { tool, pieces: [], scanner, passed: "", held: "" };
     if (scanner) emit(tool.name === call.name ? event : { ...event, part: { ...call, name: tool.name } });
@@ -114,10 +113,16 @@ export class CallStage implements Stage {
   }
 
   #repeats(call: Call, tool: FunctionTool): boolean {
-    const twin = call.id ? this.#made.get(keyOf(tool, call)) : undefined;
+    const twin = this.#twinOf(call, tool);
     if (twin && (call.arguments === "{}" || areSameArguments(twin.arguments, call.arguments))) return true;
     const others = this.#inOtherForm(call).get(tool) ?? [];
     return others.some((other) => areSameArguments(other.arguments, call.arguments));
+  }
+
+  /** The earlier call that this one may be a copy of: one with its id or, if it has lost that, the one before. */
+  #twinOf(call: Call, tool: FunctionTool): Call | undefined {
+    const twin = call.id ? this.#made.get(keyOf(tool, call)) : this.#sent.get(tool)?.at(-1);
+    return twin?.id ? twin : undefined;
   }
 
   /** A call that was found in the text has no wire form. */

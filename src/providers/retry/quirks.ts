@@ -59,7 +59,7 @@ export const QUIRKS: readonly Quirk[] = [
     correction: () => ({ images: false }),
   },
   {
-    rejection: /image|vision|multi-?modal|content.{0,20}(must be a string|type is invalid)/i,
+    rejection: /image|\bvision|multi-?modal|content.{0,20}(must be a string|type is invalid)/i,
     suits: canDoWithoutImages,
     correction: () => ({ images: false }),
     passing: true,

@@ -48,8 +48,8 @@ export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): A
     return undefined;
   };
 
-  // llama.cpp reports what a chat template rejects as a 500, so these are read at any status.
-  const needs = quirks.filter(({ setting }) => !setting);
+  // llama.cpp reports what a chat template rejects as a 500, so these are read at any status but a rate limit's.
+  const needs = fault.status === 429 ? [] : quirks.filter(({ setting }) => !setting);
   if (needs.length) return learning(needs);
   if (fault.status !== 400 && fault.status !== 404 && fault.status !== 422) return undefined;
   const sealed = request.messages.some(({ parts }) => parts.some(isSealed));

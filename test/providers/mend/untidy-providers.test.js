@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { startGateway } from "../../support/gateway.js";
-import { ADVICE, ask, bodyFor, combinations, DIALECTS, EVERY_PATH, PATHS } from "../../support/scripts.js";
+import { ADVICE, ask, bodyFor, combinations, DIALECTS, EVERY_PATH, eventsIn, PATHS } from "../../support/scripts.js";
 
 const ID = "7310945826104857601";
 const EVERY_CLIENT = combinations({ api: DIALECTS, stream: [false, true] });
@@ -54,6 +54,16 @@ describe("a reply", () => {
     },
   );
 
+  test("with half a call has an incomplete item on Responses", async () => {
+    const chunks = [fragment(0, "a", "read", '{"path":"a.'), delta({}, "tool_calls"), DONE];
+    const { send } = await startGateway({ models: { small: () => ({ chunks }) } });
+    const response = await send(PATHS.responses, bodyFor("responses", { model: "chat/small", stream: true }));
+    expect(eventsIn(await response.text()).at(-1).response).toMatchObject({
+      status: "incomplete",
+      output: [{ status: "incomplete" }],
+    });
+  });
+
   test("consults through a marked name, which never reaches the client", async () => {
     const small = (seen) => (seen.has(ADVICE) ? "Done." : [{ ...ask(seen), call: "advisor<|channel|>commentary" }]);
     const { talk } = await startGateway({ models: { small }, config: route() });
@@ -66,6 +76,7 @@ describe("a reply", () => {
   test.each([
     ["changes its index", [fragment(0, "a", "read", '{"path":'), fragment(1, undefined, undefined, '"a.ts"}')]],
     ["begins again under another", [fragment(0, "a", "read", '{"pa'), fragment(1, "a", "read", '{"path":"a.ts"}')]],
+    ["comes again without its id", ["a", undefined].map((id) => fragment(0, id, "read", '{"path":"a.ts"}'))],
     ["comes whole under two", [0, 1].map((index) => fragment(index, "a", "read", '{"path":"a.ts"}'))],
   ])("has one call where a call %s", async (_, fragments) => {
     expect(callsOf((await turnOn([...fragments, delta({}, "tool_calls"), DONE])).reply)).toEqual([READ]);
