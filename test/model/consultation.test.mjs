@@ -1,46 +1,38 @@
-// One small model plays executor and advisor. These tests check that a consultation
-// survives a real server's wire format; they say nothing about the quality of the advice.
+// One small model plays executor and advisor, unless the environment names a pair. These tests check that a
+// consultation survives a real server's wire format; they say nothing about the quality of the advice.
+
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
 import Anthropic from "@anthropic-ai/sdk";
 import OpenAI from "openai";
+import { ownPair, startGateway } from "./gateway.mjs";
 import { startLlamaServer } from "./llama-server.mjs";
-import { startServer } from "./server.mjs";
 
-const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const DIALECTS = ["chat", "messages", "responses"];
 const PROVIDERS = ["llamacpp", ...DIALECTS.map((dialect) => `custom-${dialect}`)];
 const QUESTION = "What is the capital of France?";
 const messages = [{ role: "user", content: QUESTION }];
-const MAX_TOKENS = 48;
+/** A hosted model may think before it writes. */
+const [MAX_TOKENS, ADVICE_TOKENS] = ownPair ? [4000, 4000] : [48, 16];
+const PAIRS = ownPair
+  ? [ownPair]
+  : PROVIDERS.map((name) => ({ executor: `${name}/executor`, advisor: `${name}/advisor` }));
 
 let llama;
 let gateway;
 let anthropic;
 let openai;
 
-function startGateway(base_url) {
-  const providers = { llamacpp: { base_url } };
-  for (const dialect of DIALECTS) providers[`custom-${dialect}`] = { dialect, base_url };
-  return startServer({
-    command: process.execPath,
-    args({ port, home }) {
-      const config = join(home, "conferee.yaml");
-      writeFileSync(config, JSON.stringify({ data_dir: join(home, "data"), providers }));
-      return [CLI, "serve", "--config", config, "--port", port];
-    },
-    health: "/healthz",
-  });
-}
+const providersAt = (base_url) => ({
+  llamacpp: { base_url },
+  ...Object.fromEntries(DIALECTS.map((dialect) => [`custom-${dialect}`, { dialect, base_url }])),
+});
 
 before(async () => {
   // `advisor_20260301` cannot be capped below 1024 tokens, so keep the model from looping until then.
-  llama = await startLlamaServer({ args: ["--repeat-penalty", 1.3] });
-  gateway = await startGateway(llama.baseUrl);
+  llama = ownPair ? undefined : await startLlamaServer({ args: ["--repeat-penalty", 1.3] });
+  gateway = await startGateway({ providers: llama ? providersAt(llama.baseUrl) : {} });
   const options = { apiKey: "unused", maxRetries: 0, timeout: 120_000 };
   anthropic = new Anthropic({ ...options, authToken: null, baseURL: gateway.url });
   openai = new OpenAI({ ...options, baseURL: `${gateway.url}/v1` });
@@ -49,7 +41,7 @@ before(async () => {
 after(() => Promise.all([gateway?.stop(), llama?.stop()]));
 
 const forcedAdvisor = (model) => ({
-  tools: [{ type: "conferee:advisor", parameters: { model, max_completion_tokens: 16 } }],
+  tools: [{ type: "conferee:advisor", parameters: { model, max_completion_tokens: ADVICE_TOKENS } }],
   tool_choice: { type: "conferee:advisor" },
 });
 
@@ -95,7 +87,15 @@ const CLIENTS = {
       {
         model,
         betas: ["advisor-tool-2026-03-01"],
-        tools: [{ type: "advisor_20260301", name: "advisor", model: advisor, max_uses: 1, max_tokens: 1024 }],
+        tools: [
+          {
+            type: "advisor_20260301",
+            name: "advisor",
+            model: advisor,
+            max_uses: 1,
+            max_tokens: Math.max(1024, ADVICE_TOKENS),
+          },
+        ],
         tool_choice: { type: "tool", name: "advisor" },
       },
       stream,
@@ -133,10 +133,8 @@ function assertIterations(iterations, advisor) {
   }
 }
 
-for (const provider of PROVIDERS) {
-  describe(`a forced consultation on ${provider}`, () => {
-    const model = `${provider}/executor`;
-    const advisor = `${provider}/advisor`;
+for (const { executor: model, advisor } of PAIRS) {
+  describe(`a forced consultation by ${model}`, () => {
     for (const [client, ask] of Object.entries(CLIENTS)) {
       for (const stream of [false, true]) {
         test(`${client}, ${stream ? "streamed" : "unstreamed"}`, async () => {
@@ -150,7 +148,9 @@ for (const provider of PROVIDERS) {
   });
 }
 
-test("a prompt beyond llama.cpp's context is refused with the server's reason", async () => {
+const onLlama = { skip: ownPair && "it is about llama.cpp" };
+
+test("a prompt beyond llama.cpp's context is refused with the server's reason", onLlama, async () => {
   const long = [{ role: "user", content: "word ".repeat(6000) }];
   await assert.rejects(anthropic.messages.create({ model: "llamacpp/executor", max_tokens: 8, messages: long }), {
     status: 400,
@@ -158,7 +158,7 @@ test("a prompt beyond llama.cpp's context is refused with the server's reason", 
   });
 });
 
-test("a request that llama.cpp can never take is sent once, although it answers 500", async () => {
+test("a request that llama.cpp can never take is sent once, although it answers 500", onLlama, async () => {
   const image = { type: "image_url", image_url: { url: "data:image/png;base64,AAAA" } };
   const request = { model: "llamacpp/executor", messages: [{ role: "user", content: [image] }] };
   await assert.rejects(openai.chat.completions.create(request), { status: 500, message: /image input/ });

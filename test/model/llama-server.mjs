@@ -5,11 +5,15 @@ import { startServer } from "./server.mjs";
 const THREADS = Math.ceil(availableParallelism() / 2);
 
 /**
- * Starts CONFEREE_TEST_LLAMA_SERVER on the GGUF file CONFEREE_TEST_MODEL; `test/model/run` sets both.
+ * Starts CONFEREE_TEST_LLAMA_SERVER on a GGUF file, by default CONFEREE_TEST_MODEL; `test/model/run` sets both.
  * Sampling is greedy unless a request says otherwise. The server answers to any model name.
  */
-export async function startLlamaServer({ contextSize = 4096, args = [] } = {}) {
-  const { CONFEREE_TEST_LLAMA_SERVER: command, CONFEREE_TEST_MODEL: model } = process.env;
+export async function startLlamaServer({
+  model = process.env.CONFEREE_TEST_MODEL,
+  contextSize = 4096,
+  args = [],
+} = {}) {
+  const command = process.env.CONFEREE_TEST_LLAMA_SERVER;
   if (!command || !model) throw new Error("No llama-server or model is set. Run `npm run test:model`.");
   const server = await startServer({
     command,

@@ -1,10 +1,15 @@
-// Downloads SmolLM2-135M-Instruct and repacks it as GGUF: node make-model.mjs OUT.gguf
-// llama.cpp's own converter needs PyTorch; this one knows only this model and needs only curl.
+// Downloads a SmolLM2-Instruct model and repacks it as GGUF: node make-model.mjs 135M|1.7B OUT.gguf
+// llama.cpp's own converter needs PyTorch; this one knows only these models and needs only curl.
 import { execFileSync } from "node:child_process";
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { appendFileSync, openSync, readFileSync, readSync, renameSync, rmSync, writeFileSync } from "node:fs";
 
-const REPO = "HuggingFaceTB/SmolLM2-135M-Instruct";
-const REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac";
+const REVISIONS = {
+  "135M": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+  "1.7B": "31b70e2e869a7173562077fd711b654946d38674",
+};
+const [size, out] = process.argv.slice(2);
+if (!REVISIONS[size] || !out) throw new Error("Usage: node make-model.mjs 135M|1.7B OUT.gguf");
+const REPO = `HuggingFaceTB/SmolLM2-${size}-Instruct`;
 const ALIGNMENT = 32;
 const BLOCK = 32;
 const TENSOR_TYPE = { f32: 0, q8_0: 8 };
@@ -23,9 +28,17 @@ const TENSOR_NAMES = {
   down_proj: "ffn_down",
 };
 
-function download(file) {
-  const url = `https://huggingface.co/${REPO}/resolve/${REVISION}/${file}`;
-  return execFileSync("curl", ["-fsSL", url], { maxBuffer: 2 ** 30 });
+/** Gives curl's output, which is the file unless `options` send that elsewhere. */
+function download(file, ...options) {
+  const url = `https://huggingface.co/${REPO}/resolve/${REVISIONS[size]}/${file}`;
+  return execFileSync("curl", ["-fsSL", ...options, url], { maxBuffer: 2 ** 30 });
+}
+
+/** The weights can be larger than a buffer, so they are read a tensor at a time. */
+function readAt(file, from, to) {
+  const bytes = Buffer.allocUnsafe(to - from);
+  readSync(file, bytes, 0, bytes.length, from);
+  return bytes;
 }
 
 const scalar = (Type) => (value) => Buffer.from(Type.of(value).buffer);
@@ -88,7 +101,7 @@ function interleave(data, [rows], headSize) {
 /** A bfloat16 is the high half of a float32. */
 function widen(data) {
   const bits = new Uint32Array(data.length / 2);
-  for (let i = 0; i < bits.length; i++) bits[i] = data.readUInt16LE(i * 2) << 16;
+  for (let i = 0; i < bits.length; i++) bits[i] = (data[i * 2] << 16) | (data[i * 2 + 1] << 24);
   return new Float32Array(bits.buffer);
 }
 
@@ -96,28 +109,28 @@ function widen(data) {
 function quantize(values) {
   const out = Buffer.alloc((values.length / BLOCK) * (2 + BLOCK));
   for (let from = 0, at = 0; from < values.length; from += BLOCK) {
-    const block = values.subarray(from, from + BLOCK);
-    const peak = block.reduce((max, value) => Math.max(max, Math.abs(value)), 0);
+    let peak = 0;
+    for (let i = from; i < from + BLOCK; i++) peak = Math.max(peak, Math.abs(values[i]));
     // Round the scale up to a normal float16, so that no byte overflows.
     const wanted = Math.max(peak / 127, 2 ** -14);
     const exponent = Math.floor(Math.log2(wanted));
     const fraction = Math.ceil((wanted / 2 ** exponent - 1) * 1024);
     const scale = (1 + fraction / 1024) * 2 ** exponent;
     at = out.writeUInt16LE((exponent + 15) * 1024 + fraction, at);
-    for (const value of block) out[at++] = Math.round(value / scale);
+    for (let i = from; i < from + BLOCK; i++) out[at++] = Math.round(values[i] / scale);
   }
   return out;
 }
 
 function tensors(config, safetensors) {
-  const start = 8 + Number(safetensors.readBigUInt64LE());
-  const { __metadata__, ...index } = JSON.parse(safetensors.subarray(8, start));
+  const start = 8 + Number(readAt(safetensors, 0, 8).readBigUInt64LE());
+  const { __metadata__, ...index } = JSON.parse(readAt(safetensors, 8, start));
   const headSize = config.hidden_size / config.num_attention_heads;
   return Object.entries(index).map(([key, { shape, data_offsets: offsets }]) => {
     const layer = key.match(/layers\.(\d+)/)?.[1];
     const part = TENSOR_NAMES[key.split(".").at(-2)];
     const name = layer ? `blk.${layer}.${part}.weight` : `${part}.weight`;
-    const data = safetensors.subarray(start + offsets[0], start + offsets[1]);
+    const data = readAt(safetensors, start + offsets[0], start + offsets[1]);
     if (shape.length === 1) return { name, shape, type: TENSOR_TYPE.f32, data: Buffer.from(widen(data).buffer) };
     const rows = part === "attn_q" || part === "attn_k" ? interleave(data, shape, headSize) : data;
     return { name, shape, type: TENSOR_TYPE.q8_0, data: quantize(widen(rows)) };
@@ -134,12 +147,13 @@ function gguf(entries, weights) {
     body.push(pad(data));
     offset += body.at(-1).length;
   }
-  return Buffer.concat([pad(Buffer.concat(header)), ...body]);
+  return [pad(Buffer.concat(header)), ...body];
 }
 
-const [out] = process.argv.slice(2);
-if (!out) throw new Error("Usage: node make-model.mjs OUT.gguf");
 const config = JSON.parse(download("config.json"));
 const entries = metadata(config, JSON.parse(download("tokenizer.json")));
-writeFileSync(`${out}.part`, gguf(entries, tensors(config, download("model.safetensors"))));
+download("model.safetensors", "--output", `${out}.weights`);
+writeFileSync(`${out}.part`, "");
+for (const piece of gguf(entries, tensors(config, openSync(`${out}.weights`)))) appendFileSync(`${out}.part`, piece);
+rmSync(`${out}.weights`);
 renameSync(`${out}.part`, out);

@@ -30,15 +30,15 @@ async function isHealthy(url) {
 
 /**
  * Runs a server on a free loopback port and waits for its `health` path to answer.
- * Its environment holds only a throwaway HOME, so it sees none of the developer's keys or settings.
+ * Its environment holds only `env` and a throwaway HOME, so it sees none of the developer's keys or settings.
  */
-export async function startServer({ command, args, health }) {
+export async function startServer({ command, args, env, health }) {
   const home = await mkdtemp(join(tmpdir(), "conferee-model-"));
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   const child = spawn(command, args({ port, home }).map(String), {
     cwd: home,
-    env: { HOME: home },
+    env: { HOME: home, ...env },
     stdio: ["ignore", "pipe", "pipe"],
   });
 
