@@ -42,6 +42,8 @@ export type ConsultationDeps = {
   report(error: unknown): void;
   /** Undefined if the route sets no limit. */
   readonly budget?: RouteBudget;
+  /** Called when the budget has let a model be asked, and again for each fallback. */
+  onAdmitted?(): Promise<void>;
 };
 
 type IdentifiedInput = ConsultationInput & { readonly id: string };
@@ -128,6 +130,7 @@ class Consultation {
     let asking = advisorRequest(options);
     if (!asking) throw new Fault("context_overflow", `nothing useful fits in the context window of ${target.id}`);
     if (!(await this.#admitted(target, asking.request))) return failure("budget_exceeded");
+    await this.#deps.onAdmitted?.();
     for (;;) {
       this.#shortened = asking.shortened;
       try {

@@ -30,20 +30,11 @@ export class Consultant {
     return (await this.consultTogether([request], context))[0] as FinishedConsultation;
   }
 
-  /** Their starts are told in order, and once all are over, so are their ends. */
+  /** Once all are over, their ends are told in order. */
   async consultTogether(requests: readonly ConsultationRequest[], context: HookContext) {
     const options = this.#options;
     await context.show(requests.flatMap(startEvents));
-    for (const request of requests)
-      await context.announce({ type: "consultation_start", ...factsOf(request), model: modelOf(request, options) });
-    const finished = await Promise.all(
-      requests.map(
-        async (request): Promise<FinishedConsultation> => ({
-          ...request,
-          ...(await consult(request, context.transcript, options, this.#relay(request, context))),
-        }),
-      ),
-    );
+    const finished = await Promise.all(requests.map((request) => this.#run(request, context)));
     options.deps.signal.throwIfAborted();
     await context.show(finished.flatMap(endEvents));
     for (const each of finished)
@@ -54,6 +45,15 @@ export class Consultant {
         record: each.record,
       });
     return finished;
+  }
+
+  async #run(request: ConsultationRequest, context: HookContext): Promise<FinishedConsultation> {
+    const model = modelOf(request, this.#options);
+    let announced: Promise<void> | undefined;
+    const onAdmitted = () =>
+      (announced ??= context.announce({ type: "consultation_start", ...factsOf(request), model }));
+    const options = { ...this.#options, deps: { ...this.#options.deps, onAdmitted } };
+    return { ...request, ...(await consult(request, context.transcript, options, this.#relay(request, context))) };
   }
 
   #relay({ callId, id: own, advisor }: ConsultationRequest, { show }: HookContext): TextSink | undefined {

@@ -11,10 +11,15 @@ type Consultation = {
   readonly followsAnswer: boolean;
 };
 
-/** Something to tell a person. `isLast` says that nothing will follow it in this reply. */
+/** Something to tell a person. A refused consultation has not `started`, and nothing follows one that `isLast`. */
 export type Bulletin =
   | (Consultation & { readonly type: "start" })
-  | (Consultation & { readonly type: "end"; readonly outcome: Outcome; readonly isLast: boolean })
+  | (Consultation & {
+      readonly type: "end";
+      readonly outcome: Outcome;
+      readonly started: boolean;
+      readonly isLast: boolean;
+    })
   | { readonly type: "handover"; readonly headline: string };
 
 /** The parts with which one kind of client shows a bulletin. */
@@ -23,21 +28,17 @@ export type Display = (bulletin: Bulletin) => Part[];
 /** Invisible in a terminal. Clients join our text to a model's own reasoning, so its end is marked too. */
 const [OPENING, CLOSING] = ["**\u2063", "\u2064"];
 const MARKS = /[\u2063\u2064]/g;
-const SHOWN_TEXT = /\s*\*\*\u2063[^\u2064]*\u2064?\s*/g;
+const SHOWN_TEXT = /\s*\*\*\u2063[^\u2064]*\u2064?(?:\*\*(?!\u2063))?\s*/g;
 
 const SHOWN_ID = /^(?:call|srvtoolu)_shown[0-9a-f]{20}$/;
 
 /** A bulletin as Markdown, with a title in bold. */
 export function markdownOf(bulletin: Bulletin): string {
   const advice = bulletin.type === "end" && bulletin.outcome.status === "ok" ? bulletin.outcome.advice : "";
-  return OPENING + printable(`${bulletin.headline}**\n\n${advice}`).replace(MARKS, "") + CLOSING;
-}
-
-/** The last bulletin that `markdownOf` wrote into a text. */
-export function lastBulletinIn(text: string): { readonly headline: string; readonly advice: string } | undefined {
-  const [, headline, advice = ""] =
-    /^\*\*\u2063(.*)\*\*\s*([^\u2064]*)/.exec(text.slice(text.lastIndexOf(OPENING))) ?? [];
-  return headline ? { headline, advice } : undefined;
+  const plain = (text: string) => printable(text).replace(MARKS, "");
+  const title = OPENING + plain(bulletin.headline);
+  // Codex shows the last line beside its spinner, so the closing mark can't have a line to itself.
+  return advice ? `${title}**\n\n${plain(advice)}${CLOSING}` : `${title}${CLOSING}**\n\n`;
 }
 
 export const asReasoning: Display = (bulletin) => [{ kind: "reasoning", text: markdownOf(bulletin) }];
@@ -54,10 +55,10 @@ export const asAdvisorBlocks =
     const start: Part = { kind: "consult", ...block };
     if (bulletin.type === "start") return bulletin.followsAnswer ? [] : [start];
     if (bulletin.isLast) return [];
-    const { outcome, headline, followsAnswer } = bulletin;
+    const { outcome, headline, followsAnswer, started } = bulletin;
     const titled =
       outcome.status === "ok" ? { ...outcome, advice: printable(`${headline}:\n${outcome.advice}`) } : outcome;
-    return [...(followsAnswer ? [start] : []), { kind: "advice", ...block, outcome: titled }];
+    return [...(followsAnswer || !started ? [start] : []), { kind: "advice", ...block, outcome: titled }];
   };
 
 function isShown(part: Part): boolean {

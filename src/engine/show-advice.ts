@@ -11,10 +11,12 @@ import type { PreparedTurn } from "./prepare-turn.ts";
 export function showAdviceHook(turn: PreparedTurn): LoopHook | undefined {
   const display = displayFor(turn);
   if (!display) return undefined;
+  const started = new Set<string>();
   return {
     hear(notice, { show }) {
+      if (notice.type === "consultation_start") started.add(notice.id);
       const isShownAlready = notice.type !== "handover" && notice.declared;
-      const parts = isShownAlready ? [] : display(bulletinOf(notice));
+      const parts = isShownAlready ? [] : display(bulletinOf(notice, started));
       return parts.length ? show(parts.flatMap(eventsOf)) : undefined;
     },
   };
@@ -28,7 +30,7 @@ function displayFor({ route, sent, speaker }: PreparedTurn): Display | undefined
   return agent?.display ?? asAdvisorBlocks("conferee:advisor");
 }
 
-function bulletinOf(notice: Notice): Bulletin {
+function bulletinOf(notice: Notice, started: ReadonlySet<string>): Bulletin {
   if (notice.type === "handover") return { type: "handover", headline: handoverHeadline(notice) };
   const { id, trigger } = notice;
   const followsAnswer = trigger === "done";
@@ -36,5 +38,5 @@ function bulletinOf(notice: Notice): Bulletin {
     return { type: "start", id, followsAnswer, headline: startHeadline(notice) };
   const { outcome, record } = notice;
   const isLast = followsAnswer && (record.status === "error" || record.verdict === "approve");
-  return { type: "end", id, followsAnswer, headline: endHeadline(record), outcome, isLast };
+  return { type: "end", id, followsAnswer, headline: endHeadline(record), outcome, started: started.has(id), isLast };
 }

@@ -14,7 +14,7 @@ type ConsultationNotice = {
 
 /**
  * Something that a person may want to know of. Every consultation that starts also ends, unless the client leaves.
- * One that is refused ends at once, with an error outcome and `record.dispatched` false.
+ * One that is refused only ends, with an error outcome and `record.dispatched` false.
  */
 export type Notice =
   | (ConsultationNotice & { readonly type: "consultation_start"; readonly model: string })

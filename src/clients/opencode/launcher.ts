@@ -21,13 +21,12 @@ export const launcher: Launcher = {
     const agent = { ...objectOf(given.agent) };
     for (const each of ["build", "plan", "general", "explore", "title", "compaction"])
       agent[each] = { ...objectOf(agent[each]), model };
-    const plugin = [given.plugin ?? [], new URL("plugin.js", import.meta.url).href].flat();
     const config = {
       ...given,
       model,
       small_model: model,
       provider: { conferee },
-      ...(session && { enabled_providers: ["conferee"], agent, plugin }),
+      ...(session && { enabled_providers: ["conferee"], agent }),
     };
     return { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config, null, 2) }, args };
   },
