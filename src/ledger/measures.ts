@@ -50,8 +50,9 @@ export function measureTriggers(turn: TurnRecord, sumsFor: (model: string, trigg
     sums.cost += toNanos(fee_usd);
   }
   for (const iteration of turn.iterations.filter(isConsultation)) {
-    // One that names no consultation was run by the provider, at the executor's request.
-    const trigger = turn.consultations.find(({ id }) => id === iteration.consultation)?.trigger ?? "executor";
+    // A helper's call has a row of its own. Any other that names no consultation was run by the provider, at the executor's request.
+    const consultation = turn.consultations.find(({ id }) => id === iteration.consultation);
+    const trigger = iteration.assist ?? consultation?.trigger ?? "executor";
     const sums = sumsFor(iteration.model, trigger);
     sums.input += promptOf(iteration);
     sums.output += iteration.output_tokens;

@@ -13,6 +13,7 @@ const routeView = ({
   fallbacks,
   advisors,
   checkpoints,
+  split,
   handover,
   subagents,
   safeguards,
@@ -30,6 +31,7 @@ const routeView = ({
   handover,
   subagents,
   judge: safeguards?.judge,
+  split,
   checkpoints,
   budget,
 });

@@ -7,7 +7,7 @@ export type Db = Kysely<Tables>;
 export type Backend = {
   readonly db: Db;
   /** Runs the migrations atomically, while no other process does. */
-  migrating(migrate: () => Promise<void>): Promise<void>;
+  migrating(migrate: (db: Db) => Promise<void>): Promise<void>;
   /** A transaction that is on disk when it resolves. */
   synced<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Called first in a group commit, whose rows other processes may be updating in another order. */

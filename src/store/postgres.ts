@@ -4,6 +4,8 @@ import type { Backend, Db } from "./backend.ts";
 
 const CONNECT_MS = 5000;
 const QUERY_MS = 15_000;
+/** Indexing a large table takes longer than a request's query may. */
+const MIGRATION_MS = 3_600_000;
 /** Less than a query may wait, so that a replica that freezes in a transaction delays the others but fails none. */
 const IDLE_MS = 10_000;
 /** The SQLSTATE classes for bad data, broken constraints, and values too large to index. */
@@ -12,12 +14,12 @@ const ABOUT_A_ROW = /^(22|23|54)...$/;
 const GROUP_LOCK = 4141_4141;
 
 /** PgBouncer refuses these as start-up parameters. One that the URL gives has the source `client`, and stays. */
-const SET_TIMEOUTS = `
+const setTimeouts = (queryMs: number) => `
   select set_config(name, ms::text, false)
-  from (values ('statement_timeout', ${QUERY_MS}), ('idle_in_transaction_session_timeout', ${IDLE_MS})) as ours (name, ms)
+  from (values ('statement_timeout', ${queryMs}), ('idle_in_transaction_session_timeout', ${IDLE_MS})) as ours (name, ms)
   join pg_settings using (name) where source <> 'client'`;
 
-async function openPool(connectionString: string): Promise<PostgresPool> {
+async function openPool(connectionString: string, queryMs: number): Promise<PostgresPool> {
   const { Pool, TypeOverrides, types } = (await import("pg")).default;
   const numbers = new TypeOverrides();
   numbers.setTypeParser(types.builtins.INT8, Number);
@@ -28,8 +30,8 @@ async function openPool(connectionString: string): Promise<PostgresPool> {
     allowExitOnIdle: true,
     keepAlive: true,
     connectionTimeoutMillis: CONNECT_MS,
-    query_timeout: QUERY_MS + CONNECT_MS,
-    onConnect: (client) => client.query(SET_TIMEOUTS),
+    query_timeout: queryMs + CONNECT_MS,
+    onConnect: (client) => client.query(setTimeouts(queryMs)),
   });
   // A lost connection fails its query, which is where we hear of it. Unheard, the event would end the process.
   const ignore = () => {};
@@ -58,11 +60,16 @@ function guarded(client: PoolClient): PostgresPoolClient {
 }
 
 export function postgres(url: string): Backend {
-  const db: Db = new Kysely({ dialect: new PostgresDialect({ pool: () => openPool(url) }) });
+  const connect = (queryMs: number): Db =>
+    new Kysely({ dialect: new PostgresDialect({ pool: () => openPool(url, queryMs) }) });
+  const db = connect(QUERY_MS);
   return {
     db,
     // Kysely takes a lock and a transaction by itself here.
-    migrating: (migrate) => migrate(),
+    migrating(migrate) {
+      const patient = connect(MIGRATION_MS);
+      return migrate(patient).finally(() => patient.destroy());
+    },
     synced: (work) => db.transaction().execute(work),
     queue: (transaction) => sql`select pg_advisory_xact_lock(${sql.lit(GROUP_LOCK)})`.execute(transaction),
     refuses: (error) => ABOUT_A_ROW.test(String((error as { code?: string } | undefined)?.code)),

@@ -33,7 +33,7 @@ export function sqlite(dataDir: string): Backend {
       // On SQLite, Kysely neither locks out another process nor makes a migration atomic.
       await sql`begin`.execute(db);
       try {
-        await migrate();
+        await migrate(db);
         await sql`commit`.execute(db);
       } catch (error) {
         await sql`rollback`.execute(db);

@@ -41,12 +41,10 @@ export class Store {
 
   /** Connects and migrates, once. Every other method waits for it. */
   open(): Promise<void> {
-    this.#opening ??= this.#backend
-      .migrating(() => migrate(this.#backend.db))
-      .catch((error) => {
-        this.#opening = undefined;
-        throw unavailable(error);
-      });
+    this.#opening ??= this.#backend.migrating(migrate).catch((error) => {
+      this.#opening = undefined;
+      throw unavailable(error);
+    });
     return this.#opening;
   }
 

@@ -140,3 +140,16 @@ test("the command line sums by key and day, and exports turns", async () => {
   expect(parse(csv.out, { columns: true })).toMatchObject([{ key_name: "bob", turns: "1" }]);
   expect(JSON.parse(lines.out)).toMatchObject({ key_name: "ann" });
 });
+
+test("a split's arms are compared by what a conversation costs on each", async () => {
+  const { gateway, say } = await startTeam({ routes: { trial: { split: { cheap: 50, "chat/big": 50 } } } });
+  await say({ model: "cheap", conversation: "outside" });
+  for (const _ of [1, 2])
+    await Promise.all(Array.from({ length: 30 }, (_, n) => say({ model: "trial", conversation: `c${n}` })));
+  const { data, total } = (await gateway.admin("/usage?by=arm&route=trial")).body;
+  expect(data).toMatchObject([
+    { split: "trial", arm: "chat/big", cost_per_conversation_usd: 0.02 },
+    { split: "trial", arm: "cheap", cost_per_conversation_usd: 0.0005 },
+  ]);
+  expect(total).toMatchObject({ conversations: 30, turns: 60 });
+});

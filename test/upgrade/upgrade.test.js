@@ -80,6 +80,9 @@ async function expectKeysAndSpend({ before, url, admin }) {
   const { turns, consultations, cost_usd } = before.total;
   expect(cost_usd).toBeGreaterThan(0);
   expect((await admin("/usage")).total).toMatchObject({ turns, consultations, cost_usd });
+  const { advisor_cost_usd } = before.total;
+  expect((await admin("/usage?by=trigger")).total).toMatchObject({ consultations, advisor_cost_usd });
+  expect((await admin("/usage?by=conversation&route=coder")).total).toEqual((await admin("/usage?route=coder")).total);
   const facts = ({ id, key, conversation, cost_usd, consultations }) => ({
     id,
     key,
