@@ -5,13 +5,14 @@ import { join } from "node:path";
 import { sql } from "kysely";
 import { routeAdvisors } from "../dist/advisor/advisor.js";
 import { buildBrief } from "../dist/advisor/brief/build-brief.js";
+import { parseConfig } from "../dist/config/config.js";
 import { resultOf, said } from "../dist/core/transcript.js";
-import { summariseUsage, summaryQuery } from "../dist/ledger/summary.js";
-import { Turns, turnFilter } from "../dist/ledger/turns.js";
+import { Engine } from "../dist/engine/engine.js";
+import { reportTurns, reportUsage } from "../dist/engine/reports.js";
+import { GROUPINGS } from "../dist/ledger/summary-query.js";
 import { maskRequest } from "../dist/redact/mask-request.js";
 import { redact } from "../dist/redact/redact.js";
-import { Store } from "../dist/store/store.js";
-import { MEASURES } from "../dist/store/tables.js";
+import { MEASURES, TRIGGER_MEASURES } from "../dist/store/tables.js";
 import { seededProse } from "./prose.mjs";
 import { median } from "./samples.mjs";
 
@@ -69,53 +70,76 @@ const START = Date.parse("2026-01-01");
 /** A year of turns from 20 keys on 5 routes with 2 models each, and sums of the size that those would leave. */
 async function fill(db) {
   const record = JSON.stringify({ consultations: [], padding: "x".repeat(800) });
-  const sums = MEASURES.map(() => 1000).join();
+  const sums = (measures) => measures.map(() => "n * 7919 % 100000").join();
+  const day = (perDay) => `date('2026-01-01', '+' || (n / ${perDay}) || ' days')`;
   const insert = (table, columns, count, values) =>
     sql
       .raw(`with recursive numbers(n) as (select 0 union all select n + 1 from numbers where n + 1 < ${count})
         insert into ${table} (${columns}) select ${values} from numbers`)
       .execute(db);
   await insert(
+    "keys",
+    "id, hash, settings, at, window_at, window_count",
+    20,
+    `'key_' || n, n, '{"name":"n' || n || '"}', 0, 0, 0`,
+  );
+  await insert(
     "turns",
     "id, at, owner, conversation, route, model, status, consultations, record",
     TURNS,
-    `printf('turn_%029d', n), ${START} + n * ${YEAR_MS / TURNS}, 'key_' || (n % 20), 'conv_' || (n / 10),
-      'route_' || (n % 5), 'model_' || (n % 10), 'ok', 0, '${record}'`,
+    `printf('turn_%029d', n), ${START} + n * ${YEAR_MS / TURNS}, 'key_' || (n / 10 % 20), 'conv_' || (n / 10),
+      'route_' || (n / 10 % 5), 'model_' || (n % 10), 'ok', 0, '${record}'`,
   );
+  const daily = `${day(200)}, 'key_' || (n / 10 % 20), 'route_' || (n % 5), 'model_' || (n % 10)`;
+  await insert("daily_usage", `day, owner, route, model, ${MEASURES}`, 365 * 200, `${daily}, ${sums(MEASURES)}`);
   await insert(
-    "daily_usage",
-    `day, owner, route, model, ${MEASURES}`,
+    "trigger_usage",
+    `day, owner, route, model, trigger, ${TRIGGER_MEASURES}`,
     365 * 200,
-    `date('2026-01-01', '+' || (n / 200) || ' days'), 'key_' || (n / 10 % 20), 'route_' || (n % 5), 'model_' || (n % 10), ${sums}`,
+    `${daily}, 'trigger_' || (n % 4), ${sums(TRIGGER_MEASURES)}`,
   );
-  await insert(
-    "conversation_usage",
-    `conversation, owner, route, at, ${MEASURES}`,
-    CONVERSATIONS,
-    `'conv_' || n, 'key_' || (n % 20), 'route_' || (n % 5), ${START} + n * ${YEAR_MS / CONVERSATIONS}, ${sums}`,
-  );
+  for (const table of ["conversation_usage", "conversation_route_usage"])
+    await insert(
+      table,
+      `conversation, owner, route, at, ${MEASURES}`,
+      CONVERSATIONS,
+      `'conv_' || n, 'key_' || (n % 20), 'route_' || (n % 5), ${START} + n * ${YEAR_MS / CONVERSATIONS}, ${sums(MEASURES)}`,
+    );
 }
 
-const GROUPINGS = summaryQuery.shape.by.unwrap().options;
-const SUMMARIES = [...GROUPINGS.map((by) => `by=${by}`), "by=day&key=key_3", "by=conversation&route=none"];
 /** A filter that matches nothing is the worst case, since it can't stop early. */
+const CONVERSATION_FILTERS = [
+  "",
+  "route=route_1",
+  "key=n3",
+  "key=none",
+  "route=route_1&key=none",
+  "since=2026-12-31",
+  "offset=50000",
+];
+const SUMMARIES = [
+  ...[...GROUPINGS, "key,day", "day&key=n3"].flatMap((by) => [`by=${by}`, `by=${by}&since=2026-10-01`]),
+  ...["recent", "cost"].flatMap((sort) =>
+    CONVERSATION_FILTERS.map((filter) => `by=conversation&sort=${sort}&${filter}`),
+  ),
+];
 const FILTERS = [
-  ...["", "route=route_1", "conversation=conv_7", "since=2027-06-01", "until=2026-01-02", "route=none", "model=none"],
-  ...["key=none", "status=aborted", "consulted=true"],
+  ...["", "route=route_1", "conversation=conv_7", "conversation=conv_7&key=n7", "since=2027-06-01", "until=2026-01-02"],
+  ...["route=none", "model=none", "key=n3", "key=none", "status=aborted", "consulted=true", "fallback=true"],
+  ...["id", "before"].map((name) => `${name}=turn_${"500".padStart(29, "0")}`),
 ];
 
 async function ledger() {
   const folder = mkdtempSync(join(tmpdir(), "conferee-bench-"));
-  const store = Store.at(folder);
-  const parse = (schema, query) => schema.parse(Object.fromEntries(new URLSearchParams(query)));
+  const engine = new Engine(parseConfig({ data_dir: folder }), { env: {} });
+  const parsed = (query) => Object.fromEntries(new URLSearchParams(query));
   try {
-    await store.use(fill);
-    const turns = new Turns(store, YEAR_MS);
-    for (const query of SUMMARIES)
-      await time(`usage?${query}`, 3, () => summariseUsage(store, parse(summaryQuery, query)));
-    for (const query of FILTERS) await time(`turns?${query}`, 3, () => turns.list(parse(turnFilter, query)));
+    await engine.store.use(fill);
+    for (const query of SUMMARIES) await time(`usage?${query}`, 3, () => reportUsage(engine, parsed(query)));
+    for (const query of FILTERS) await time(`turns?${query}`, 3, () => reportTurns(engine, parsed(query)));
+    await time("keys", 3, () => engine.keys.list());
   } finally {
-    await store.close();
+    await engine.close();
     rmSync(folder, { recursive: true });
   }
 }

@@ -1,8 +1,9 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import ts from "typescript";
 import { expect, test } from "vitest";
 import { startGateway } from "../support/gateway.js";
-import { ADVICE, usualModels } from "../support/scripts.js";
+import { ADVICE, bodyFor, PATHS, usualModels } from "../support/scripts.js";
 import { PHONE, picture, shows, withBrowser } from "./browser.js";
 
 const open = withBrowser();
@@ -79,20 +80,61 @@ test("failures say their cause", async () => {
   await shows(page.getByRole("alert"), "This key was disabled.");
 });
 
-test("the copied request works, whatever the prompt holds", async () => {
+test("a route's advice streams if its advisor asks for that, here and not to clients", async () => {
+  let finish;
+  const wait = new Promise((resolve) => (finish = resolve));
+  const small = (seen) => (seen.results.length ? { parts: ["Answer."], wait } : usualModels.small(seen));
+  const routes = { coder: { executor: "chat/small", advisors: [{ model: "chat/big", stream: true }] } };
+  const gateway = await startGateway({ models: { small }, config: { routes } });
+  const page = await open(gateway);
+  await page.visit("playground?route=coder");
+  await page.button("Send").click();
+  await shows(page.card("Reply"), ADVICE, "running");
+  finish();
+  const response = await gateway.send(PATHS.chat, bodyFor("chat", { model: "coder", stream: true }));
+  expect(await response.text()).not.toContain('"advice"');
+});
+
+test("Back from a turn returns to the route, the prompt and the reply", async () => {
+  const page = await open(await startGateway({ config: routeWith("chat/big") }));
+  await page.visit("playground");
+  await page.getByLabel("Route").selectOption("coder");
+  await page.getByLabel("Prompt").fill("My own question");
+  await page.button("Send").click();
+  await page.getByRole("link", { name: "Open the turn" }).click();
+  await page.card("Timeline").waitFor();
+  await page.goBack();
+  await shows(page.card("Reply"), "Answer.");
+  const values = await Promise.all(["Route", "Prompt"].map((label) => page.getByLabel(label).inputValue()));
+  expect(values).toEqual(["coder", "My own question"]);
+});
+
+/** As `tsx` runs a file in a new project, which is CommonJS. */
+const asCommonJs = (code) =>
+  ts.transpile(code, { module: ts.ModuleKind.CommonJS, target: ts.ScriptTarget.ES2022, esModuleInterop: true });
+
+const RUNNERS = {
+  curl: (code) => ["sh", ["-c", code]],
+  TypeScript: (code) => [process.execPath, ["--input-type=commonjs", "-e", asCommonJs(code)]],
+};
+
+test.each(["", "coder"])("the copied request for %j prints the advice, whatever the prompt holds", async (route) => {
   const prompt = `It's "$HOME" \\ \`date\`\nand a second line`;
-  const gateway = await startGateway();
+  const gateway = await startGateway({ config: routeWith("chat/big") });
+  const { key } = (await gateway.admin("/keys", { name: "me" })).body;
   const page = await open(gateway, { permissions: ["clipboard-read", "clipboard-write"] });
   await page.visit("playground");
   await page.getByLabel("Executor").fill("chat/small");
+  await page.getByLabel("Advisor").fill("chat/big");
+  await page.getByLabel("Route").selectOption(route);
   await page.getByLabel("Prompt").fill(prompt);
-  const runners = { curl: ["sh", "-c"], TypeScript: [process.execPath, "--input-type=module", "-e"] };
-  for (const [language, [program, ...flags]] of Object.entries(runners)) {
+  for (const [language, commandFor] of Object.entries(RUNNERS)) {
     await page.button(language).click();
     await page.getByRole("button", { name: /^Cop/ }).click();
     const code = await page.evaluate(() => navigator.clipboard.readText());
-    const { stdout } = await promisify(execFile)(program, [...flags, code], { env: { PATH: process.env.PATH } });
-    expect(stdout).toContain("Answer.");
+    const env = { PATH: process.env.PATH, CONFEREE_API_KEY: key };
+    const { stdout } = await promisify(execFile)(...commandFor(code), { env });
+    for (const text of ["Answer.", ADVICE]) expect(stdout).toContain(text);
     expect(gateway.upstream.requestsTo("small").at(-1).has(prompt)).toBe(true);
   }
 });

@@ -38,6 +38,7 @@ function scriptedModels() {
           }
         : { parts: ["I added the index, and the report now takes 40 ms."], usage: usage(20_000) },
     big: () => ({ parts: [ADVICE], usage: usage(6000) }),
+    busy: () => ({ status: 503, message: "The model is overloaded." }),
     broken: () => ({ status: 400, message: "The model is not available in this region." }),
     reviewer: () => verdict({ lessons_learned: ["Check for dependent views before a drop."] }),
   };
@@ -50,6 +51,8 @@ const CONFIG = {
   models: {
     small: CHEAP,
     doer: CHEAP,
+    busy: CHEAP,
+    broken: CHEAP,
     big: DEAR,
     planner: DEAR,
     reviewer: DEAR,
@@ -61,19 +64,24 @@ const CONFIG = {
       advisors: [{ model: "messages/big" }],
       checkpoints: { before_tools: ["refund*"], stuck: 3 },
     },
+    triage: { executor: "responses/busy", fallbacks: ["chat/small"] },
     legacy: { executor: "chat/broken", advisors: [] },
   },
 };
 
-async function passMonth(gateway) {
+async function passMonth(gateway, keys) {
   const now = Date.now;
   const clock = vi.spyOn(Date, "now");
   for (let ago = 29; ago >= 0; ago--) {
     clock.mockImplementation(() => now() - ago * DAY_MS);
     const turns = Array.from({ length: 4 + ((30 - ago) >> 3) + (ago % 7 < 2 ? 0 : 1) }, (_, index) => {
-      const model = index === 2 && [3, 11, 12, 24].includes(ago) ? "legacy" : ["coder", "support", "coder"][index % 3];
+      const model =
+        index === 2 && [3, 11, 12, 24].includes(ago)
+          ? "legacy"
+          : ["coder", "support", "coder", ago % 6 === 0 ? "triage" : "coder"][index % 4];
+      const headers = { "x-api-key": keys[(ago + index) % keys.length] };
       const task = `Task ${ago}.${index}: ${index === 0 || (index === 5 && ago % 5 < 2) ? "the report is slow" : "rename a column"}`;
-      return gateway.json("/v1/chat/completions", bodyFor("chat", { model }, task));
+      return gateway.json("/v1/chat/completions", bodyFor("chat", { model }, task), { headers });
     });
     await Promise.all(turns);
   }
@@ -89,11 +97,12 @@ export async function busyGateway() {
     "The orders are archived.",
   ];
   const { gateway, run, approve } = await startAgent({ plan: PLAN, replies, models: scriptedModels(), config: CONFIG });
-  await passMonth(gateway);
   const done = await approve(await approve(await run("Archive last year's orders.")));
   await approve(await run("Free some space in the orders database."));
   await run("Archive the old orders and drop their table.");
   await gateway.admin("/keys", { name: "CI", models: ["coder"], budget_usd: 50, budget_period: "monthly", rpm: 60 });
+  const people = [{ name: "ann@example.com", budget_usd: 20 }, { name: "support-bot" }];
+  await passMonth(gateway, await Promise.all(people.map(async (key) => (await gateway.admin("/keys", key)).body.key)));
   const latest = async (filter) => (await gateway.admin(`/turns?${filter}`)).body.data[0];
   const [consulted, failed] = await Promise.all(["consulted=true", "status=error"].map(latest));
   const pages = {

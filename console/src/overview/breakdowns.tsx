@@ -18,12 +18,13 @@ type BreakdownProps<Sums> = {
   about?: ReactNode;
   query: Query;
   shows?: (row: UsageRow<Sums>) => unknown;
+  none?: ReactNode;
   children: (rows: readonly UsageRow<Sums>[]) => ReactNode;
 };
 
-function Breakdown<Sums = Figures>({ title, about, query, shows = () => true, children }: BreakdownProps<Sums>) {
+function Breakdown<Sums = Figures>({ title, about, query, shows = () => true, none, children }: BreakdownProps<Sums>) {
   const summary = useAdmin<Summary<Sums>>(withQuery("usage", query), REFRESH_MS);
-  if (!summary.error && !summary.data?.data.some(shows)) return null;
+  if (!summary.error && !summary.data?.data.some(shows)) return summary.data && none;
   return (
     <section className="stack tight" aria-label={title}>
       <h2>{title}</h2>
@@ -61,6 +62,24 @@ const ARM_FIGURES: readonly Column<ArmFigures>[] = [
   { name: "Per conversation", cell: perConversation },
 ];
 
+const armName = ({ split, arm = "" }: UsageRow) => (
+  <>
+    <ModelName>{arm}</ModelName>
+    <div className="muted small">of {split}</div>
+  </>
+);
+
+export const Arms = ({ filter, none }: { filter: Query; none?: ReactNode }) => (
+  <Breakdown<ArmFigures>
+    title="Splits"
+    none={none}
+    about="What each arm costs. This says nothing about the quality of its work."
+    query={{ ...filter, by: "arm" }}
+  >
+    {(rows) => <FigureTable rows={rows} name="Arm" label={armName} figures={ARM_FIGURES} />}
+  </Breakdown>
+);
+
 export function Breakdowns({ filter }: { filter: Query }) {
   const { hrefWith, hrefTo } = useAddress();
   const routeLink = ({ group }: UsageRow) => <a href={hrefWith({ route: group })}>{group || "No route"}</a>;
@@ -69,16 +88,10 @@ export function Breakdowns({ filter }: { filter: Query }) {
       {key_name ?? (group || "No key")}
     </a>
   );
-  const armName = ({ split, arm = "" }: UsageRow) => (
-    <>
-      <ModelName>{arm}</ModelName>
-      <div className="muted small">of {split}</div>
-    </>
-  );
   const turns = (more: Query) => hrefTo("turns", { since: filter.since, ...more });
   const aboutFailures = (
     <>
-      Retries and fallbacks hide these from clients. See the turns{" "}
+      Retries and fallbacks hide most of these from clients. See the turns{" "}
       <a href={turns({ fallback: "true" })}>that a fallback answered</a>, or{" "}
       <a href={turns({ status: "error" })}>that failed</a>.
     </>
@@ -102,13 +115,7 @@ export function Breakdowns({ filter }: { filter: Query }) {
           <FigureTable rows={rows} name="Trigger" label={({ group }) => triggerName(group)} figures={TRIGGER_FIGURES} />
         )}
       </Breakdown>
-      <Breakdown<ArmFigures>
-        title="Splits"
-        about="What each arm costs. This says nothing about the quality of its work."
-        query={{ ...filter, by: "arm" }}
-      >
-        {(rows) => <FigureTable rows={rows} name="Arm" label={armName} figures={ARM_FIGURES} />}
-      </Breakdown>
+      <Arms filter={filter} />
       <Breakdown title="Routes" query={{ ...filter, by: "route" }}>
         {(rows) => <UsageTable rows={rows} name="Route" label={routeLink} />}
       </Breakdown>

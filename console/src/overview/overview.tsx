@@ -1,13 +1,13 @@
 import { lazy, Suspense } from "react";
 import { useAdmin } from "../api/hooks.ts";
 import { withQuery } from "../api/request.ts";
-import type { Summary } from "../api/types.ts";
+import type { Setup, Summary } from "../api/types.ts";
 import { go, useAddress } from "../shell/address.ts";
 import { KeyFilter, RouteFilter } from "../ui/filters.tsx";
 import { Segments } from "../ui/form.tsx";
 import { plural } from "../ui/format.ts";
 import { Empty, Loaded, Page, Placeholder } from "../ui/layout.tsx";
-import { Breakdowns, REFRESH_MS } from "./breakdowns.tsx";
+import { Arms, Breakdowns, REFRESH_MS } from "./breakdowns.tsx";
 import { everyDay, lastDays } from "./days.ts";
 import { Totals } from "./totals.tsx";
 
@@ -15,12 +15,23 @@ const Charts = lazy(() => import("./charts.tsx"));
 
 const PERIODS = ["7", "30", "90"];
 
+const NoTurns = ({ days }: { days: string }) => (
+  <Empty icon="chart" title={`No turns in the last ${days} days`}>
+    <p>Spend, consultations and failures appear here once a request goes through the gateway.</p>
+    <a className="button primary" href="#/playground">
+      Try the playground
+    </a>
+  </Empty>
+);
+
 export function Overview() {
   const { query, hrefWith } = useAddress();
   const period = PERIODS.find((each) => each === query.days) ?? "30";
   const days = lastDays(Number(period));
   const filter = { since: days[0], route: query.route, key: query.key };
   const daily = useAdmin<Summary>(withQuery("usage", { ...filter, by: "day" }), REFRESH_MS);
+  // A split's turns count under the routes that are its arms, so all that it can show is those arms.
+  const isSplit = useAdmin<Setup>("setup").data?.routes.some(({ name, split }) => split && name === query.route);
   const filters = (
     <>
       <RouteFilter />
@@ -37,7 +48,9 @@ export function Overview() {
     <Page title="Overview" about="What your executors and advisors did and cost, by day in UTC." actions={filters}>
       <Loaded from={daily}>
         {(summary) =>
-          summary.data.length ? (
+          isSplit ? (
+            <Arms filter={filter} none={<NoTurns days={period} />} />
+          ) : summary.data.length ? (
             <>
               <Totals total={summary.total} />
               <Suspense fallback={<Placeholder />}>
@@ -52,12 +65,7 @@ export function Overview() {
               )}
             </>
           ) : (
-            <Empty icon="chart" title={`No turns in the last ${period} days`}>
-              <p>Spend, consultations and failures appear here once a request goes through the gateway.</p>
-              <a className="button primary" href="#/playground">
-                Try the playground
-              </a>
-            </Empty>
+            <NoTurns days={period} />
           )
         }
       </Loaded>

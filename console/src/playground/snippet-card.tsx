@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { CopyButton, Segments } from "../ui/form.tsx";
 import { Card } from "../ui/layout.tsx";
-import { type Choice, SNIPPETS } from "./snippets.ts";
+import { type Choice, KEY_NOTE, SNIPPETS } from "./snippets.ts";
 
 export function SnippetCard({ choice }: { choice: Choice }) {
   const [language, setLanguage] = useState("curl");
@@ -18,7 +18,7 @@ export function SnippetCard({ choice }: { choice: Choice }) {
     </>
   );
   return (
-    <Card title="As code" actions={actions}>
+    <Card title="As code" about={`It prints the reply and the advice. ${KEY_NOTE}`} actions={actions}>
       <pre>{code}</pre>
     </Card>
   );

@@ -17,7 +17,7 @@ const indented = (text: string, by: string) => text.replaceAll("\n", `\n${by}`);
 const fields = (choice: Choice) =>
   Object.entries(requestFor(choice)).map(([name, value]) => [name, JSON.stringify(value)] as const);
 
-const KEY_NOTE = "Once the gateway has client keys, put one in CONFEREE_API_KEY.";
+export const KEY_NOTE = "Once the gateway has client keys, put one in CONFEREE_API_KEY.";
 
 // A declared advisor's advice comes with the reply. A route's is hidden from it, so its conversation is asked for that.
 
@@ -27,12 +27,10 @@ function curl(choice: Choice, base: string) {
   ${key} \\${more}
   -H "content-type: application/json" \\
   -d '${indented(JSON.stringify(requestFor(choice), null, 2), "  ").replaceAll("'", "'\\''")}'`;
-  if (!choice.isRoute) return `# ${KEY_NOTE}\n# Advice is in message.consultations.\n${send()}`;
-  return `# ${KEY_NOTE}
-conversation=demo-$(date +%s)
+  if (!choice.isRoute) return send();
+  return `conversation=demo-$(date +%s)
 ${send('\n  -H "x-conferee-conversation: $conversation" \\')}
 
-# The advice, and what it cost:
 curl ${base}/conversations/$conversation ${key}`;
 }
 

@@ -1,7 +1,7 @@
 import { useAdmin } from "../api/hooks.ts";
 import { withQuery } from "../api/request.ts";
 import type { Setup } from "../api/types.ts";
-import { dotted, money, plural, spaced } from "../ui/format.ts";
+import { dotted, money, percent, plural, spaced } from "../ui/format.ts";
 import { Card, Empty, Facts, Loaded, Page } from "../ui/layout.tsx";
 import { type Column, Table } from "../ui/table.tsx";
 import { useReload } from "./reload.tsx";
@@ -30,6 +30,20 @@ const AGENT_COLUMNS: readonly Column<Setup["agents"][number]>[] = [
 const limitsOf = ({ consultations, usd }: { consultations?: number; usd?: number } = {}) =>
   dotted(consultations !== undefined && plural(consultations, "consultation"), usd !== undefined && money(usd));
 
+const tryLink = (route: string) => <a href={withQuery("#/playground", { route })}>Try it</a>;
+
+function SplitCard({ name, split = {} }: Setup["routes"][number]) {
+  const whole = Object.values(split).reduce((sum, share) => sum + share, 0);
+  const arms = Object.entries(split).map(([arm, share]) => (
+    <div key={arm}>{`${percent(share / whole)} to ${arm}`}</div>
+  ));
+  return (
+    <Card title={name} actions={tryLink(name)}>
+      <Facts of={{ Split: arms, Results: <a href={withQuery("#/", { route: name })}>Compare the arms</a> }} />
+    </Card>
+  );
+}
+
 function RouteCard(route: Setup["routes"][number]) {
   const { name, executor, fallbacks, advisors, checkpoints, handover, subagents, judge, budget } = route;
   const { before_tools, stuck, every, done } = checkpoints ?? {};
@@ -44,7 +58,7 @@ function RouteCard(route: Setup["routes"][number]) {
     </div>
   ));
   return (
-    <Card title={name} actions={<a href={withQuery("#/playground", { route: name })}>Try it</a>}>
+    <Card title={name} actions={tryLink(name)}>
       <Facts
         of={{
           Executor: <div className="legend executor">{executor}</div>,
@@ -81,9 +95,9 @@ export function SetupPage() {
           <>
             {routes.length ? (
               <div className="columns">
-                {routes.map((route) => (
-                  <RouteCard key={route.name} {...route} />
-                ))}
+                {routes.map((route) =>
+                  route.split ? <SplitCard key={route.name} {...route} /> : <RouteCard key={route.name} {...route} />,
+                )}
               </div>
             ) : (
               <Empty icon="routes" title="No routes yet">

@@ -65,7 +65,7 @@ export function Conversations() {
         />
         <RouteFilter />
         <KeyFilter />
-        <ChoiceFilter name="days" label="Active" any="Active at any time" options={PERIODS} />
+        <ChoiceFilter name="days" label="Active" any="Any time" options={PERIODS} />
       </FilterBar>
       <Paged label="Conversations" links={links}>
         <Loaded from={page}>

@@ -3,6 +3,7 @@ import { count, dotted, duration, money, spaced } from "../ui/format.ts";
 import { Prose } from "../ui/text.tsx";
 import { type Attempt, timelineOf } from "./attempts.ts";
 import { Consultation } from "./consultation.tsx";
+import { triggerName } from "./triggers.ts";
 
 const tokensOf = (billed: IterationRecord) =>
   dotted(
@@ -18,6 +19,7 @@ const HANDOVERS = { plan_first: "to plan", take_over: "to finish the task" };
 function titleOf(attempt: Attempt, attempts: readonly Attempt[]): string {
   if (attempt.consultation) return "Consultation";
   if (attempt.failure) return attempt.failure.code === "aborted" ? "Stopped attempt" : "Failed attempt";
+  if (attempt.billed?.assist) return triggerName(attempt.billed.assist);
   if (attempt.role === "advisor") return "Advisor's reply";
   const round = attempts.filter(({ role, failure }) => role === "executor" && !failure).indexOf(attempt) + 1;
   const handover = attempt.billed?.handover;

@@ -12,7 +12,14 @@ const TRIGGERS: Record<ConsultationRecord["trigger"], { readonly name: string; r
   custom: { name: "Custom checkpoint" },
 };
 
-export const triggerName = (trigger: string): string => TRIGGERS[trigger as keyof typeof TRIGGERS]?.name ?? trigger;
+/** What another model does because the executor can't. The sums list it beside the triggers. */
+const ASSISTS: Record<string, string> = {
+  web_search: "Web search for the executor",
+  image: "Image described for the executor",
+};
+
+export const triggerName = (trigger: string): string =>
+  TRIGGERS[trigger as keyof typeof TRIGGERS]?.name ?? ASSISTS[trigger] ?? trigger;
 
 export const questionOf = ({ trigger, question }: ConsultationRecord): string =>
   [question, TRIGGERS[trigger]?.asks].filter(Boolean).join("\n");

@@ -76,10 +76,12 @@ const Filters = () => (
     <RouteFilter />
     <KeyFilter />
     <ChoiceFilter name="status" label="Status" any="Any status" options={STATUSES} />
-    <ChoiceFilter name="consulted" label="Advice" any="Consulted or not" options={CONSULTED} />
-    <ChoiceFilter name="fallback" label="Fallback" any="Fallback or not" options={FALLBACK} />
-    <DayFilter name="since" label="From" />
-    <DayFilter name="until" label="To" />
+    <ChoiceFilter name="consulted" label="Advice" any="Any advice" options={CONSULTED} />
+    <ChoiceFilter name="fallback" label="Answered by" any="Answered by any" options={FALLBACK} />
+    <div className="row days">
+      <DayFilter name="since" label="From" />
+      <DayFilter name="until" label="To" />
+    </div>
     <Search />
     <FilterChips names={["id", "model"]} />
   </FilterBar>
@@ -87,7 +89,7 @@ const Filters = () => (
 
 const STATUSES = { ok: "OK", error: "Error", aborted: "Aborted" };
 const CONSULTED = { true: "Consulted", false: "Not consulted" };
-const FALLBACK = { true: "A fallback answered", false: "No fallback" };
+const FALLBACK = { true: "By a fallback", false: "Not by a fallback" };
 
 export const Turns = () => (
   <Page title="Turns" about="Each client request, newest first." actions={<Views />}>
