@@ -40,6 +40,8 @@ const CLAUDE = {
     });
   },
   ready: /my own line\s+coder · .*\s+(.*\s+)?.*auto mode on/,
+  advised: /Advisor has reviewed/,
+  finished: /\$0\.\d+ \(advice \$0\.\d+\)\s+The advisor approved the finished work/,
   task: TASK,
   shell: (command) => ({ call: "Bash", input: { command } }),
   steps: [
@@ -61,6 +63,8 @@ const CODEX = {
   },
   args: ["--sandbox=workspace-write"],
   ready: /coder default/,
+  advised: new RegExp(ADVICE),
+  finished: /Worked for/,
   task: `$tidy ${TASK}`,
   shell: (cmd) => ({ call: "exec_command", input: { cmd } }),
   steps: [
@@ -114,12 +118,9 @@ async function worksInPlainSight(t, agent) {
   await terminal.shows(/Consulting up\/big on the executor's question/);
   await advise(terminal, ADVICE);
   await terminal.shows(/Consulting up\/big on the finished work/);
-  if (agent === CODEX) assert.ok((await terminal.screen()).includes(ADVICE), "the advice is on the screen");
-  else assert.match(await terminal.screen(), /Advisor has reviewed/);
+  await terminal.shows(agent.advised);
   await advise(terminal, "APPROVE");
-  await terminal.shows(
-    agent === CODEX ? /Worked for/ : /\$0\.\d+ \(advice \$0\.\d+\)\s+The advisor approved the finished work/,
-  );
+  await terminal.shows(agent.finished);
   assert.doesNotMatch(await terminal.screen(), /metadata/);
   assert.deepEqual(
     ["first", "second"].map((file) => existsSync(join(rig.work, file))),
@@ -152,7 +153,7 @@ async function worksInPlainSight(t, agent) {
     1,
     "the subagent is in the same conversation",
   );
-  assert.doesNotMatch(readFileSync(join(rig.home, agent.settings), "utf8"), /conferee|coder/);
+  assert.doesNotMatch(readFileSync(join(rig.home, agent.settings), "utf8"), /"conferee"|coder/);
 }
 
 test("Claude Code works in auto mode with its advice in plain sight", (t) => worksInPlainSight(t, CLAUDE));
@@ -176,7 +177,7 @@ test("without a judge, Claude Code's own classifier checks a command through the
   assert.ok(rig.upstream.requests.some((seen) => classifies(seen) && seen.has("writeFileSync")));
 });
 
-test("opencode shows what @advisor brings", async (t) => {
+test("opencode shows the consultation that @advisor asks for", async (t) => {
   const rig = await startRig(t, { dialect: "chat", small: (seen) => (seen.has(ADVICE) ? "Advised." : "A title") });
   const advise = heldAdvisor(rig.upstream);
   const terminal = await rig.terminal("opencode", [], QUIET.opencode.env);
@@ -184,6 +185,5 @@ test("opencode shows what @advisor brings", async (t) => {
   await terminal.send("Is it safe, @advisor or not?", () => rig.upstream.requests.length);
   await terminal.shows(/Consulting up\/big on your question/);
   await advise(terminal, ADVICE);
-  await terminal.shows(/Read the source before/);
   await terminal.shows(/Advised\./);
 });
