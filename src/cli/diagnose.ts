@@ -99,8 +99,10 @@ function usesOf(engine: Engine): Use[] {
       uses.set(target.id, use);
     }
   };
-  for (const { name, executor, executors, advisors } of engine.routes.values()) {
+  for (const { name, executor, executors, advisors, subagents, safeguards } of engine.routes.values()) {
     add(executors, `routes.${name}`, advisors.length > 0);
+    if (subagents) add(engine.executorsOf(subagents), `routes.${name}`, true);
+    if (safeguards) add(engine.executorsOf(safeguards.judge), `routes.${name}`, false);
     for (const { model, fallbacks, mcp_servers } of advisors) {
       const targets = [model ?? executor, ...(fallbacks ?? [])].map((each) => engine.catalog.get(each));
       add(targets, `routes.${name}`, Boolean(mcp_servers?.length));

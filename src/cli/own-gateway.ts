@@ -1,4 +1,5 @@
 // A gateway that serves one agent, for as long as that agent lives.
+import { resolve } from "node:path";
 import { parse } from "yaml";
 import { KEY_VARIABLE } from "../clients/launcher.ts";
 import { parseConfig } from "../config/config.ts";
@@ -8,15 +9,16 @@ import { Fault, messageOf } from "../core/fault.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
 import type { Caller } from "../keys/caller.ts";
 import { startPrivateServer } from "../server/private-server.ts";
+import { homeWithoutFile } from "../store/home.ts";
 import { chooseRoute } from "./choose-route.ts";
 import { providersFound } from "./commands/init.ts";
 import type { AgentGateway, LaunchOptions } from "./commands/launch.ts";
-import { configFile, openEngine } from "./open-engine.ts";
+import { configFile, openEngine, USUAL_FILE } from "./open-engine.ts";
 import { printable } from "./output/terminal.ts";
 
 async function starterEngine(options: EngineOptions): Promise<Engine> {
   const { text, note } = starterConfig(await providersFound(), "");
-  if (!note) return new Engine(parseConfig(parse(text)), options);
+  if (!note) return new Engine(parseConfig(parse(text)), options, { home: homeWithoutFile(resolve(USUAL_FILE)) });
   throw new Fault(
     "invalid_config",
     "Set a provider's API key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, or name your own models with conferee init.",

@@ -28,7 +28,7 @@ function judgeFor({ engine, models, route, options, tally }: PreparedTurn, conte
         .ask([target], request, {
           signal: AbortSignal.any([options.signal, AbortSignal.timeout(JUDGE_TIMEOUT_MS)]),
           listener: { listen: () => () => undefined, committed: false },
-          onAttempt: (attempt) => tally.add("advisor_message", attempt),
+          onAttempt: (attempt) => tally.add("advisor_message", attempt, { assist: "safeguards" }),
         })
         .catch(() => {
           options.signal.throwIfAborted();

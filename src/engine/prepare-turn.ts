@@ -101,7 +101,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     tally,
   });
   const resolved = resolveAdvisors({
-    request: extend(sent, { cachePrompt }),
+    request: extend(sent, { cachePrompt, messages: visible }),
     history: recalled.messages,
     executors,
     route: advice,

@@ -16,7 +16,7 @@ export type AttemptPurpose = {
   /** The rule under which the advisor's model took this round. */
   readonly handover?: "plan_first" | "take_over";
   /** What another model did because the executor can't. */
-  readonly assist?: "web_search" | "image";
+  readonly assist?: "web_search" | "image" | "safeguards";
 };
 
 /** A round (`message`) or consultation (`advisor_message`) that a provider billed. */

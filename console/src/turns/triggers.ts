@@ -15,6 +15,7 @@ const TRIGGERS: Record<ConsultationRecord["trigger"], { readonly name: string; r
 /** What another model does because the executor can't. The sums list it beside the triggers. */
 const ASSISTS: Record<string, string> = {
   web_search: "Web search for the executor",
+  safeguards: "Call checked for auto mode",
   image: "Image described for the executor",
 };
 

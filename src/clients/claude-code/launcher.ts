@@ -18,7 +18,7 @@ const BLANKED = ["BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANT
     "CLAUDE_CODE_SUBAGENT_MODEL",
   );
 
-function variables({ url, route, session }: CommandOptions): Record<string, string> {
+function variables({ url, route, args, session }: CommandOptions): Record<string, string> {
   const reply = replyRoom(route);
   const inherited = BLANKED.filter((name) => session?.env[name]);
   return {
@@ -33,6 +33,8 @@ function variables({ url, route, session }: CommandOptions): Record<string, stri
     // Labels housekeeping requests, so that no advice is spent on them.
     CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
     ...(route.context_window && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(route.context_window) }),
+    // Without it, that option silently does nothing.
+    ...(args.some((arg) => /^--advisor(=|$)/.test(arg)) && { CLAUDE_CODE_ENABLE_EXPERIMENTAL_ADVISOR_TOOL: "1" }),
     ...(reply && { CLAUDE_CODE_MAX_OUTPUT_TOKENS: String(reply) }),
   };
 }
