@@ -29,7 +29,10 @@ export type ReplayResult = {
   readonly pending: readonly string[];
 };
 
-/** A call and what answers it: advice, or the result that a record holds for a call that we ran late. */
+/**
+ * A call to the advisor and its answer, by the indexes of their messages. The answer is usually an advice block. If we
+ * ran the call in a later request, it is the tool result that we stored then.
+ */
 type Pair = {
   readonly id: string;
   readonly calledIn: number;
@@ -39,7 +42,7 @@ type Pair = {
   encrypted?: boolean;
 };
 
-/** An id that Anthropic takes, and that we didn't mint. */
+/** Matches the ids that Anthropic gives its own calls. Ours look alike, but are `cf` and twenty hex digits. */
 const ANTHROPICS_ID = /^srvtoolu_(?!cf[0-9a-f]{20}$)\w+$/;
 
 /**
@@ -56,8 +59,11 @@ export function replayAdvisorBlocks(
   const isPending = ({ calledIn, answeredIn, repeats }: Pair) =>
     answeredIn === undefined && calledIn === lastReply && !repeats && onlyItsResults(messages, calledIn);
 
-  /** Anthropic takes back a sound pair of its own. Beside our function, only encrypted advice needs that. */
-  function isSound(pair: Pair): boolean {
+  /**
+   * Whether Anthropic would accept this pair as the blocks that it wrote. When we run the advisor as a function, the
+   * history should show that function, so then only encrypted advice stays in blocks: nobody else can read it.
+   */
+  function canStayNative(pair: Pair): boolean {
     const { id, calledIn, answeredIn, repeats, encrypted = false } = pair;
     if (!native || repeats || !ANTHROPICS_ID.test(id)) return false;
     if (answeredIn === undefined) return delegated && isPending(pair);
@@ -68,7 +74,7 @@ export function replayAdvisorBlocks(
     );
   }
 
-  const kept = unbroken(messages, pairs, isSound);
+  const kept = pairsKeptNative(messages, pairs, canStayNative);
 
   function rewrite(part: Consult | Advice): Part | undefined {
     const { id, cache } = part;
@@ -87,14 +93,24 @@ export function replayAdvisorBlocks(
   };
 }
 
-/** A pair can't stay as it is around rewritten advice, nor stay open past a message that is rewritten in any way. */
-function unbroken(messages: readonly Message[], pairs: Map<Part, Pair>, isSound: (pair: Pair) => boolean): Set<Pair> {
+/**
+ * Of the pairs that could stay in Anthropic's blocks, those that still can once the others are rewritten.
+ *
+ * Anthropic rejects a call that is parted from its advice by anything but the results of its own message's calls.
+ * Rewritten advice moves to a new user message, so it would part every pair that is open at that point. A message with
+ * any rewritten block gains or loses calls and results, so no pair may be left open at its end either.
+ */
+function pairsKeptNative(
+  messages: readonly Message[],
+  pairs: Map<Part, Pair>,
+  canStay: (pair: Pair) => boolean,
+): Set<Pair> {
   const [open, closed] = [new Set<Pair>(), new Set<Pair>()];
   for (const { parts } of messages) {
     let rewritten = false;
     for (const part of parts.filter(isAdvisorBlock)) {
       const pair = pairs.get(part);
-      if (part.kind === "consult" && pair && isSound(pair)) open.add(pair);
+      if (part.kind === "consult" && pair && canStay(pair)) open.add(pair);
       else if (part.kind === "advice" && pair && open.delete(pair)) closed.add(pair);
       else {
         rewritten = true;
@@ -106,7 +122,7 @@ function unbroken(messages: readonly Message[], pairs: Map<Part, Pair>, isSound:
   return new Set([...closed, ...open]);
 }
 
-/** Whether nothing but results of the client calls in the message at `from` lies between it and `to`. */
+/** Whether the messages between `from` and `to` hold only results for the client's calls in the message at `from`. */
 function onlyItsResults(messages: readonly Message[], from: number, to?: number): boolean {
   const open = new Set(messages[from]?.parts.filter(isCall).map(({ id }) => id));
   return messages
@@ -136,7 +152,11 @@ function pairsIn(messages: readonly Message[]): Map<Part, Pair> {
   return pairs;
 }
 
-/** Rewritten advice belongs on the user's side, so it cuts the assistant's message in two. */
+/**
+ * Rewrites a message's advisor blocks. Rewritten advice is a result or a note, and those belong in a user message, so
+ * the assistant's message is split around it. After a call for the client it waits until the message's end, because
+ * that call's result must come in the very next user message.
+ */
 function split(message: Message, rewrite: (part: Consult | Advice) => Part | undefined): Message[] {
   if (!message.parts.some(isAdvisorBlock)) return [message];
   const pieces: { role: Message["role"]; parts: Part[] }[] = [];
