@@ -64,7 +64,7 @@ export class Turn {
       await book(error).catch((failure) => engine.report(failure));
       throw asFault(error);
     });
-    if (!turn.advising) tally.consultations.push(...delegatedConsultations(turn, shown));
+    if (!turn.advising) tally.addDelegated(delegatedConsultations(turn, shown));
     tally.stop = stop;
     const reply = {
       parts: shown,

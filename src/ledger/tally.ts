@@ -2,7 +2,7 @@ import type { Stop } from "../core/events.ts";
 import { extend } from "../core/extend.ts";
 import { asFault, type Fault } from "../core/fault.ts";
 import type { Mend } from "../core/mends.ts";
-import type { Iteration, Usage } from "../core/usage.ts";
+import { type Iteration, isConsultation, type Usage } from "../core/usage.ts";
 import { writeTokens } from "../dialects/usage.ts";
 import { type Listing, toNanos, toUsd } from "../models/prices.ts";
 import { usageWithoutAdvice } from "./baseline.ts";
@@ -80,6 +80,18 @@ export class Tally {
     // Consultations that run together are listed in the order in which they began.
     this.passes.splice(this.passes.findLastIndex((pass) => pass.attempt.at <= attempt.at) + 1, 0, ...passes);
     return passes.reduce((sum, pass) => sum + (pass.cost ?? 0), 0);
+  }
+
+  /** Enters consultations that the provider ran. It bills one pass for each that gave advice, in the same order. */
+  addDelegated(consultations: readonly ConsultationRecord[]): void {
+    this.consultations.push(...consultations);
+    const advised = consultations.filter(({ status }) => status === "ok");
+    if (!advised.length) return;
+    const billed = this.passes.filter(({ iteration, purpose }) => isConsultation(iteration) && !purpose.assist);
+    if (billed.length !== advised.length) return;
+    billed.forEach((pass, index) => {
+      this.passes[this.passes.indexOf(pass)] = { ...pass, purpose: { consultation: advised[index]?.id } };
+    });
   }
 
   #noteRound({ target, fault }: TalliedAttempt): void {

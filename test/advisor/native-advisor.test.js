@@ -241,6 +241,14 @@ describe("run by the provider", () => {
   };
   const declared = [nativeAdvisor("native/big", { max_uses: 2 })];
 
+  test("the ledger ties its bill to its consultation", async () => {
+    const { talk, turns } = await startGateway({ models, config: RANKED });
+    await talk("messages", { model: "native/small", betas: undefined, tools: declared }).say("Go.");
+    const [{ iterations: billed, consultations }] = await turns();
+    expect(billed.map(({ consultation }) => consultation)).toEqual([undefined, expect.any(String), undefined]);
+    expect(consultations).toMatchObject([{ id: billed[1].consultation }]);
+  });
+
   test.each([false, true])("encrypted advice goes back to it, and to no other, stream %s", async (stream) => {
     const { talk, upstream } = await startGateway({ models, config: RANKED });
     const chat = talk("messages", { model: "native/small", stream, betas: undefined, tools: declared });

@@ -21,6 +21,10 @@ export async function reload(options: GatewayOptions): Promise<void> {
   });
   const answer = objectOf(parseJson(await response.text()));
   if (answer.reloaded) return console.log("The gateway now uses the new config.");
+  if (response.status === 401)
+    throw notReloaded(
+      "The admin token was refused. Use the gateway's config and data_dir, or its CONFEREE_ADMIN_TOKEN.",
+    );
   const reason = stringOf(objectOf(answer.error).message) ?? `${url} answered with status ${response.status}.`;
   throw notReloaded(reason);
 }
