@@ -50,7 +50,7 @@ function routeWarnings({ routes }: Engine): Finding[] {
   });
   if (!routes.size) return [warning("routes", "there are none", "Add one under routes, or run conferee init.")];
   return [...routes.values()]
-    .filter(({ advisors }) => !advisors.length)
+    .filter(({ advisors, arms }) => !advisors.length && !arms)
     .map(({ name }) => warning(`route ${name}`, "it has no advisor", `Add one under routes.${name}.advisors.`));
 }
 
