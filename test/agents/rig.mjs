@@ -35,7 +35,7 @@ async function run(file, args, options) {
  * The built gateway in a process of its own, for one test. Its route runs the script `small` with `big` as
  * advisor, both on a scripted provider of this dialect. The test fails if that provider rejects a request.
  */
-export async function startRig(t, { dialect, small, route = "coder", ...fields }) {
+export async function startRig(t, { dialect, small, profile, route = "coder", ...fields }) {
   const upstream = await startScriptedProvider({ small, big: () => ADVICE });
   const folder = mkdtempSync(join(tmpdir(), "conferee-"));
   const [home, work, config] = ["home", "work", "conferee.yaml"].map((name) => join(folder, name));
