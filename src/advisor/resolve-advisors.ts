@@ -1,5 +1,5 @@
 import { NATIVE_ADVISOR } from "../core/advisors.ts";
-import type { ModelRequest } from "../core/request.ts";
+import { isFunction, type ModelRequest } from "../core/request.ts";
 import type { Message } from "../core/transcript.ts";
 import { clientOf } from "../dialects/index.ts";
 import { canForce } from "../providers/prepare/prepare-request.ts";
@@ -67,9 +67,11 @@ export type ResolvedAdvisors = {
 export function resolveAdvisors(options: ResolveAdvisorsOptions): ResolvedAdvisors {
   const { request, history, executors, route, side, deps, find, allows } = options;
   const declared = declaredAdvisors(request.tools);
-  // A side request such as a title is no task. Only one that continues a task's prompt keeps its tools, for the cache.
+  // A side request such as a title or a search is no task. Only one that continues a task's prompt keeps its tools, for the cache.
   const standing =
-    route && !(side && (!request.tools.length || request.format)) ? routeAdvisors(route.advisors, request.tools) : [];
+    route && !(side && (!request.tools.some(isFunction) || request.format))
+      ? routeAdvisors(route.advisors, request.tools)
+      : [];
   const advisors = declared.length ? declared : standing;
   deps.tally.warnings.push(...validateAdvisors(options, advisors));
 

@@ -22,6 +22,7 @@ test("Claude Code's web search is run by Gemini, and its sources reach the execu
   const rig = await startRig(t, { dialect: "gemini", small, profile });
   const args = ["-p", "When is high tide?", "--allowedTools=WebSearch"];
   assert.match(await rig.launch("claude", args, { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" }), /Done\./);
+  assert.deepEqual(rig.upstream.requests.at(-2).body.tools, [{ googleSearch: {} }], "the search gets no advisor");
   const [, result] = rig.upstream.requests.findLast((seen) => seen.results.length).results;
   assert.ok(result.includes(SOURCE) && result.includes("High at six."), result);
 });

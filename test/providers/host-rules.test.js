@@ -32,6 +32,18 @@ describe("OpenAI", () => {
     expect(sent.reasoning).toEqual({ effort: "low" });
   });
 
+  test("an Azure deployment that refuses thinking beside tools on Chat is asked on Responses", async () => {
+    const message = "Function tools with reasoning_effort are not supported for gpt-5.5 in /v1/chat/completions.";
+    const reply = ({ dialect }) => (dialect === "chat" ? { status: 400, message } : "Fine.");
+    const { status, sent } = await viaPreset(
+      "chat",
+      "azure/ours",
+      { ...reading("chat"), reasoning_effort: "low" },
+      { reply },
+    );
+    expect([status, sent.reasoning.effort]).toEqual([200, "low"]);
+  });
+
   test("an organisation that is refused summaries still gets reasoning", async () => {
     const message = "Your organization must be verified to generate reasoning summaries.";
     const refusal = { status: 400, json: { error: { message, param: "reasoning.summary" } } };

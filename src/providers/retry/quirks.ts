@@ -31,6 +31,11 @@ export const QUIRKS: readonly Quirk[] = [
     correction: () => ({ system_messages: false }),
     passing: true,
   },
+  // On Azure, a deployment's name doesn't say which model it is.
+  {
+    rejection: /function tools with reasoning_effort are not supported/i,
+    correction: () => ({ thinks_with_tools: false, thinks_by_default: true }),
+  },
   { rejection: /unknown variant .developer/, correction: () => ({ developer_role: false }) },
   { rejection: /role 'user' after role 'tool'/, correction: () => ({ user_after_result: false }) },
   {
