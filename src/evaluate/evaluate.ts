@@ -1,12 +1,12 @@
 import { dirname } from "node:path";
 import type { Engine } from "../engine/engine.ts";
-import { ResultsFile, type TrialResult } from "./results.ts";
-import { runTrial } from "./run-trial.ts";
+import type { EvalStop, Evaluation } from "./report/summary.ts";
+import { ResultsFile, type TrialResult } from "./results/results.ts";
 import { type EvalSetupOptions, setUp } from "./setup.ts";
-import { EvalSpending } from "./spending.ts";
-import type { EvalStop, Evaluation } from "./summary.ts";
-import type { TaskFile } from "./task-file.ts";
-import { type Trial, trialsOf } from "./trials.ts";
+import type { TaskFile } from "./tasks/task-file.ts";
+import { runTrial } from "./trials/run-trial.ts";
+import { EvalSpending } from "./trials/spending.ts";
+import { type Trial, trialsOf } from "./trials/trials.ts";
 
 const CONCURRENCY = 4;
 const COMMAND_SECONDS = 60;

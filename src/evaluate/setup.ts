@@ -5,9 +5,9 @@ import { Fault, messageOf } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
 import { isPriced } from "../models/prices.ts";
 import type { Target } from "../providers/provider.ts";
-import type { Arm } from "./results.ts";
-import type { Task } from "./task.ts";
-import { faultAt, type TaskFile } from "./task-file.ts";
+import type { Arm } from "./results/results.ts";
+import type { Task } from "./tasks/task.ts";
+import { faultAt, type TaskFile } from "./tasks/task-file.ts";
 
 export type EvalSetupOptions = {
   readonly route: Route;

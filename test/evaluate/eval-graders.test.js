@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { grade } from "../../src/evaluate/graders.ts";
+import { grade } from "../../src/evaluate/trials/graders.ts";
 import { until } from "../support/cli.js";
 import { scratchFolder } from "../support/gateway.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { median, pairedDifference, passInterval, sum } from "../../src/evaluate/statistics.ts";
+import { median, pairedDifference, passInterval, sum } from "../../src/evaluate/report/statistics.ts";
 
 const times = (count, value) => Array(count).fill(value);
 const differences = (better, worse, same) => [...times(better, 1), ...times(worse, -1), ...times(same, 0)];

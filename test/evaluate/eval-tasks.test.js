@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readTaskFile } from "../../src/evaluate/task-file.ts";
+import { readTaskFile } from "../../src/evaluate/tasks/task-file.ts";
 import { scratchFolder } from "../support/gateway.js";
 
 function read(name, text) {

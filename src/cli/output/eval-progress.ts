@@ -1,5 +1,5 @@
 import type { EvalProgress } from "../../evaluate/evaluate.ts";
-import { dollars } from "../../evaluate/wording.ts";
+import { dollars } from "../../evaluate/report/wording.ts";
 
 const WIDTH = 24;
 

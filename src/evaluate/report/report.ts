@@ -1,6 +1,6 @@
+import { ARMS, type Arm, type TrialResult } from "../results/results.ts";
 import { html, type Markup } from "./markup.ts";
 import { markerOf, plotOf } from "./plot.ts";
-import { ARMS, type Arm, type TrialResult } from "./results.ts";
 import { type Evaluation, summariseEval, type TaskResults } from "./summary.ts";
 import { ARM_NAMES, counted, figureRows, notesOn, subjectOf, verdictsOn } from "./wording.ts";
 

@@ -1,6 +1,6 @@
-import type { TurnRecord } from "../ledger/records.ts";
-import { toNanos, toUsd } from "../models/prices.ts";
-import type { EvalStop } from "./summary.ts";
+import type { TurnRecord } from "../../ledger/records.ts";
+import { toNanos, toUsd } from "../../models/prices.ts";
+import type { EvalStop } from "../report/summary.ts";
 
 /** Adds up the ledger's records of one evaluation, by conversation and against its cap. */
 export class EvalSpending {

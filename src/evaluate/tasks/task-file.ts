@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { extname, resolve } from "node:path";
-import { Fault } from "../core/fault.ts";
-import { reasonOf } from "../core/system-error.ts";
+import { Fault } from "../../core/fault.ts";
+import { reasonOf } from "../../core/system-error.ts";
 import { readDocuments, readJsonLines } from "./read-documents.ts";
 import { readTable } from "./read-table.ts";
 import { contentOf, extraFields, type Row, type Task, TaskFault, taskOf } from "./task.ts";

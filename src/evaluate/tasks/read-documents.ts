@@ -1,5 +1,5 @@
 import { type Document, isMap, isSeq, LineCounter, type Node, parseAllDocuments, type Scalar, visit } from "yaml";
-import { messageOf } from "../core/fault.ts";
+import { messageOf } from "../../core/fault.ts";
 import { fieldName, type Row, TaskFault } from "./task.ts";
 
 /** YAML drops part of `! grep x` and of `rule #5` without a warning. */

@@ -1,11 +1,11 @@
-import { asFault } from "../core/fault.ts";
-import { newId } from "../core/ids.ts";
-import type { Engine } from "../engine/engine.ts";
-import { waitsForPerson } from "../runs/status.ts";
+import { asFault } from "../../core/fault.ts";
+import { newId } from "../../core/ids.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { waitsForPerson } from "../../runs/status.ts";
+import type { TrialResult } from "../results/results.ts";
+import type { EvalSetup } from "../setup.ts";
 import { askModel, playedBy, runAgent } from "./answers.ts";
 import { grade } from "./graders.ts";
-import type { TrialResult } from "./results.ts";
-import type { EvalSetup } from "./setup.ts";
 import type { EvalSpending } from "./spending.ts";
 import type { Trial } from "./trials.ts";
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { Fault, messageOf } from "../core/fault.ts";
+import { Fault, messageOf } from "../../core/fault.ts";
 
 /** What programs need in order to start. Provider keys are not among them. */
 const INHERITED = ["PATH", "HOME", "LANG", "TMPDIR", "SYSTEMROOT", "PATHEXT", "TEMP"];

@@ -1,14 +1,14 @@
 // The two ways in which a trial gets its answer.
-import { Fault } from "../core/fault.ts";
-import { newId } from "../core/ids.ts";
-import { isText, replyText, said } from "../core/transcript.ts";
-import { runsOf } from "../engine/agents.ts";
-import type { Engine } from "../engine/engine.ts";
-import { Turn } from "../engine/turn.ts";
-import { ANYONE } from "../keys/caller.ts";
-import type { AgentDefinition } from "../runs/agent.ts";
-import { hasEnded } from "../runs/status.ts";
-import type { Run } from "../runs/view.ts";
+import { Fault } from "../../core/fault.ts";
+import { newId } from "../../core/ids.ts";
+import { isText, replyText, said } from "../../core/transcript.ts";
+import { runsOf } from "../../engine/agents.ts";
+import type { Engine } from "../../engine/engine.ts";
+import { Turn } from "../../engine/turn.ts";
+import { ANYONE } from "../../keys/caller.ts";
+import type { AgentDefinition } from "../../runs/agent.ts";
+import { hasEnded } from "../../runs/status.ts";
+import type { Run } from "../../runs/view.ts";
 
 export type EvalQuestion = {
   readonly model: string;

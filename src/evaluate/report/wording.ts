@@ -1,5 +1,5 @@
 // What the terminal and the HTML report both say.
-import { ARMS, type Arm } from "./results.ts";
+import { ARMS, type Arm } from "../results/results.ts";
 import { type Difference, sum } from "./statistics.ts";
 import type { ArmSummary, EvalStop, EvalSummary } from "./summary.ts";
 

@@ -1,5 +1,5 @@
+import { ARMS, type Arm } from "../results/results.ts";
 import { html, type Markup } from "./markup.ts";
-import { ARMS, type Arm } from "./results.ts";
 import type { EvalSummary } from "./summary.ts";
 import { ARM_NAMES, dollars, percent } from "./wording.ts";
 

@@ -1,7 +1,7 @@
-import { toNanos, toUsd } from "../models/prices.ts";
-import { type Arm, byArm, type TrialResult } from "./results.ts";
+import { toNanos, toUsd } from "../../models/prices.ts";
+import { type Arm, byArm, type TrialResult } from "../results/results.ts";
+import type { Task } from "../tasks/task.ts";
 import { mean, median, pairedDifference, passInterval, sum } from "./statistics.ts";
-import type { Task } from "./task.ts";
 
 /** Why trials were left undone. */
 export type EvalStop = "cap" | "unpriced" | "interrupted";

@@ -1,5 +1,5 @@
-import { Fault, messageOf } from "../core/fault.ts";
-import { isObject } from "../core/json.ts";
+import { Fault, messageOf } from "../../core/fault.ts";
+import { isObject } from "../../core/json.ts";
 
 export const GRADERS = ["equals", "contains", "regex", "command", "judge"] as const;
 const FIELDS = ["id", "prompt", "system", "agent", ...GRADERS] as const;

@@ -1,8 +1,8 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import * as z from "zod";
-import { Fault } from "../core/fault.ts";
-import { parseJson } from "../core/json.ts";
-import { reasonOf } from "../core/system-error.ts";
+import { Fault } from "../../core/fault.ts";
+import { parseJson } from "../../core/json.ts";
+import { reasonOf } from "../../core/system-error.ts";
 
 export const ARMS = ["executor", "pair", "advisor"] as const;
 export type Arm = (typeof ARMS)[number];

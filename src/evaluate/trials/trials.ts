@@ -1,6 +1,6 @@
-import { digest } from "../core/ids.ts";
-import { ARMS, type Arm } from "./results.ts";
-import { contentOf, type Task } from "./task.ts";
+import { digest } from "../../core/ids.ts";
+import { ARMS, type Arm } from "../results/results.ts";
+import { contentOf, type Task } from "../tasks/task.ts";
 
 /** One arm's go at one task. */
 export type Trial = { readonly key: string; readonly task: Task; readonly arm: Arm; readonly repeat: number };

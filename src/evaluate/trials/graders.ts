@@ -1,6 +1,6 @@
-import { Fault } from "../core/fault.ts";
+import { Fault } from "../../core/fault.ts";
+import { patternOf, type TaskContent } from "../tasks/task.ts";
 import { type CommandOptions, runCommand } from "./run-command.ts";
-import { patternOf, type TaskContent } from "./task.ts";
 
 export type GradeOptions = CommandOptions & { askJudge(system: string, prompt: string): Promise<string> };
 
