@@ -34,7 +34,7 @@ async function readResolved(
 }
 
 const turnOptions = (
-  { id, caller, headers, signal, body, hold }: ClientRequest,
+  { id, caller, headers, signal, body, hold, fixed }: ClientRequest,
   speaker: Speaker,
   cache?: ConversationCache,
 ): TurnOptions => ({
@@ -47,6 +47,7 @@ const turnOptions = (
   traceparent: /^00-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/.exec(String(headers.traceparent))?.[0],
   speaker,
   advisor: stringOf(headers["x-conferee-advisor"])?.trim() || undefined,
+  ...fixed,
 });
 
 async function begin(engine: Engine, dialect: ClientDialect, incoming: ClientRequest, cache?: ConversationCache) {

@@ -5,6 +5,7 @@ import { asFault, Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, MAX_VALUES, parseWithinLimits } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
 import type { ClientDialect } from "../dialects/dialect.ts";
+import type { TurnOptions } from "../engine/prepare-turn.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { JsonReader } from "../reuse/json-reader.ts";
 
@@ -21,6 +22,8 @@ export type ClientRequest = {
   readonly query?: unknown;
   /** Aborted with an `aborted` Fault when the client leaves. */
   readonly signal: AbortSignal;
+  /** What the server fixes for its turns, whatever the request says. */
+  readonly fixed?: Pick<TurnOptions, "conversation" | "masked" | "evaluation">;
 };
 
 export type ResponseHeaders = Record<string, string>;

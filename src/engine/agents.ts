@@ -7,6 +7,7 @@ import { Runs } from "../runs/runs.ts";
 import type { WorkerDeps } from "../runs/worker.ts";
 import { sendWebhook } from "../webhooks/send.ts";
 import type { Engine } from "./engine.ts";
+import type { TurnOptions } from "./prepare-turn.ts";
 import { Turn } from "./turn.ts";
 
 const HOUR_MS = 3_600_000;
@@ -29,7 +30,7 @@ export function configuredAgents({ config, tools }: Engine, file?: string): Agen
 }
 
 /** A run's model calls are ordinary turns, so they get routes, hidden rounds, retries and the ledger. */
-function workerDepsOf(engine: Engine): WorkerDeps {
+export function workerDepsOf(engine: Engine, { evaluation }: Pick<TurnOptions, "evaluation"> = {}): WorkerDeps {
   const { expire_hours, webhook } = engine.config.approvals;
   return {
     redact: engine.models.redact,
@@ -57,7 +58,8 @@ function workerDepsOf(engine: Engine): WorkerDeps {
       const request: ModelRequest = forces ? { ...free, toolChoice: { mode: "tool", name: forceTool } } : free;
       const caller = await engine.keys.callerOf(owner);
       return engine.caches.using(owner, `${run} ${forceTool}`, (cache) => {
-        const turn = new Turn(engine, request, { id: newId("turn"), caller, signal, conversation: run, masked, cache });
+        const options = { id: newId("turn"), caller, signal, conversation: run, masked, evaluation, cache };
+        const turn = new Turn(engine, request, options);
         return turn.run(() => undefined).finally(() => onTurn(turn.tally));
       });
     },

@@ -33,6 +33,10 @@ export type TurnOptions = {
   readonly advisor?: string;
   /** The model is not the executor of the work that it is shown, as a judge or a reviewer is, so it gets no credentials. */
   readonly masked?: boolean;
+  /** Consults the first advisor before the executor starts, as `@advisor` in the prompt does. */
+  readonly consult?: boolean;
+  /** The turn is part of an evaluation, so the ledger keeps it out of its route's and its split's figures. */
+  readonly evaluation?: boolean;
   /** The W3C trace context of the request. */
   readonly traceparent?: string;
 };
@@ -106,7 +110,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     executors,
     route: advice,
     side: speaker.role === "side",
-    asked: advice && speaker.role === "main" && asksForAdvice(visible),
+    asked: advice && speaker.role === "main" && (options.consult || asksForAdvice(visible)),
     streamsHidden: caller.isOperator,
     strict: config.advisor.strict,
     maxAdvisors: config.limits.advisors,

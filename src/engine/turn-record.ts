@@ -3,7 +3,7 @@ import { Fault } from "../core/fault.ts";
 import type { Part } from "../core/transcript.ts";
 import type { TurnSpend } from "../keys/turn-spend.ts";
 import type { OpenTurn } from "../ledger/open-turns.ts";
-import type { ConsultationRecord, TurnRecord } from "../ledger/records.ts";
+import { type ConsultationRecord, EVAL_ROUTE, type TurnRecord } from "../ledger/records.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
 
 /** Opens a turn's place in the ledger. Returns the function that books it, with the error that ended it early. */
@@ -45,6 +45,7 @@ function turnRecord(turn: PreparedTurn, error?: unknown): TurnRecord {
     executor: tallied.executor || executors[0].id,
     restored: recalled.restored || undefined,
     restore_misses: recalled.misses || undefined,
+    ...(options.evaluation && { route: EVAL_ROUTE, split: undefined, advisor_only_cost_usd: undefined }),
   };
 }
 

@@ -69,6 +69,9 @@ export type ConsultationRecord = {
   readonly advice?: string;
 };
 
+/** Stands for the route of every turn that an evaluation takes. No real route can have this name. */
+export const EVAL_ROUTE = "(eval)";
+
 export type TurnRecord = {
   readonly id: string;
   readonly created_at: string;

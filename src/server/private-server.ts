@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import getRawBody from "raw-body";
 import { endpointFor, noSuchEndpoint, serveEndpoint } from "../api/endpoints.ts";
-import { clientLeft, sendFault, tooLarge } from "../api/exchange.ts";
+import { type ClientRequest, clientLeft, sendFault, tooLarge } from "../api/exchange.ts";
 import { Fault } from "../core/fault.ts";
 import { digest, newId } from "../core/ids.ts";
 import { dialectOf } from "../dialects/index.ts";
@@ -23,7 +23,11 @@ export type PrivateServer = {
 };
 
 /** Listens on a free loopback port. Its turns are `caller`'s, whose limits apply. */
-export async function startPrivateServer(engine: Engine, caller: Caller = ANYONE): Promise<PrivateServer> {
+export async function startPrivateServer(
+  engine: Engine,
+  caller: Caller = ANYONE,
+  fixed?: ClientRequest["fixed"],
+): Promise<PrivateServer> {
   const key = `cfs_${randomBytes(24).toString("base64url")}`;
   const { limits, timeouts } = engine.config;
 
@@ -45,7 +49,7 @@ export async function startPrivateServer(engine: Engine, caller: Caller = ANYONE
       await serveEndpoint(
         engine,
         endpoint,
-        { id, caller, headers, body, param, signal: leaving.signal },
+        { id, caller, headers, body, param, signal: leaving.signal, fixed },
         responseWriter,
       );
     } catch (error) {
