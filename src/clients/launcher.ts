@@ -30,5 +30,7 @@ export type Launcher = {
   /** The npm package that installs the agent. */
   readonly package: string;
   readonly keyVariable: string;
+  /** Begins slow work that `command` will need, so that it runs while a gateway starts. */
+  prepare?(agent: Omit<LaunchSession, "folder">): void;
   command(options: CommandOptions): Promise<AgentCommand>;
 };

@@ -22,7 +22,8 @@ const PASSED_ON = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** Runs an agent on a route, and exits with its code. */
 export async function launch(name: string, args: readonly string[], options: LaunchOptions): Promise<never> {
   const agent = CODING_AGENTS.find((each) => each.name === name) as CodingAgent;
-  findAgent(agent, process.env);
+  const program = findAgent(agent, process.env);
+  agent.launcher.prepare?.({ program, cwd: process.cwd(), env: process.env });
   const gateway = await gatewayFor(options);
   const { url, key, route, origin } = gateway;
   console.error(printable(`conferee: ${route.name} is ${pairOf(route)} (${origin}).`));

@@ -6,14 +6,22 @@ import { type JsonObject, objectOf, parseJson } from "../../core/json.ts";
 import { KEY_VARIABLE, type Launcher, type LaunchSession } from "../launcher.ts";
 import { pairOf, type RouteDescription } from "../route-description.ts";
 
-/** The models that this Codex was built with. One that is too old to list them has none. */
-async function bundledModels({ program, cwd, env }: LaunchSession): Promise<JsonObject[]> {
+/** The models that this Codex was built with. Rejects if it is too old to list them. */
+async function listModels({ program, cwd, env }: Omit<LaunchSession, "folder">): Promise<JsonObject[]> {
   const options = { cwd, env, timeout: 10_000, maxBuffer: 64 * 1024 * 1024 };
   const listing = promisify(execFile)(program, ["debug", "models", "--bundled"], options);
   listing.child.stdin?.end();
-  const { stdout } = await listing.catch(() => ({ stdout: "" }));
+  const { stdout } = await listing;
   const { models } = objectOf(parseJson(stdout));
   return Array.isArray(models) ? models.map(objectOf) : [];
+}
+
+const listings = new Map<string, Promise<JsonObject[]>>();
+
+function bundledModels(agent: Omit<LaunchSession, "folder">): Promise<JsonObject[]> {
+  const listing = listings.get(agent.program) ?? listModels(agent).catch(() => []);
+  listings.set(agent.program, listing);
+  return listing;
 }
 
 /**
@@ -49,6 +57,7 @@ async function writeCatalog(route: RouteDescription, session: LaunchSession): Pr
 export const launcher: Launcher = {
   package: "@openai/codex",
   keyVariable: KEY_VARIABLE,
+  prepare: bundledModels,
   async command({ url, route, args, session }) {
     const provider = { name: "Conferee", base_url: `${url}/v1`, env_key: KEY_VARIABLE, wire_api: "responses" };
     const settings = {
