@@ -44,7 +44,7 @@ export async function startRig(t, { dialect, small, profile, route = "coder", ..
   const settings = {
     data_dir: "data",
     providers: { up: upstream.config(dialect) },
-    models: { "up/small": { context_window: CONTEXT, price }, "up/big": { price }, "up/judge": { price } },
+    models: { "up/small": { context_window: CONTEXT, price, ...profile }, "up/big": { price }, "up/judge": { price } },
     routes: { [route]: { executor: "up/small", advisors: [{ model: "up/big" }], ...fields } },
   };
   writeFileSync(config, JSON.stringify(settings));
