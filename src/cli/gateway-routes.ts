@@ -1,7 +1,8 @@
 // Asks a running gateway about its routes.
 import * as z from "zod";
 import { KEY_VARIABLE } from "../clients/launcher.ts";
-import { type RouteDescription, routeDescription } from "../clients/route-description.ts";
+import type { RouteDescription } from "../clients/route-description.ts";
+import { routeDescription } from "../clients/route-schema.ts";
 import { Fault } from "../core/fault.ts";
 
 export const LOCAL_GATEWAY = "http://127.0.0.1:4141";

@@ -1,5 +1,5 @@
 import type { RouteDescription } from "../clients/route-description.ts";
-import { type Config, schemaAt } from "../config/config.ts";
+import { type Config, type RouteConfig, schemaAt } from "../config/config.ts";
 import { describeRoute } from "../config/describe-route.ts";
 import { resolveRoutes } from "../config/routes.ts";
 import type { Skip } from "../config/values.ts";
@@ -18,14 +18,19 @@ export const routesWithoutKeys = (options: ConfigOption): Promise<ReadonlyMap<st
   fromConfig(options, describeRoutes, skip);
 
 function describeRoutes(config: Config): Map<string, RouteDescription> {
-  const catalog = catalogOf(config);
+  const catalog = catalogWithoutKeys(config);
   return new Map([...resolveRoutes(config, catalog)].map(([name, route]) => [name, describeRoute(route, catalog)]));
 }
 
+const modelsOf = ({ executor, fallbacks, split = {}, advisors, subagents, safeguards }: RouteConfig): string[] =>
+  [executor, fallbacks, Object.keys(split), subagents, safeguards?.judge]
+    .concat(advisors.flatMap(({ model, fallbacks }) => [model ?? undefined, fallbacks ?? []]))
+    .flatMap((names) => names ?? []);
+
 /** The providers that the gateway may have, with what each says of its models and no way to reach them. */
-function catalogOf({ providers, models, routes, default_provider }: Config): Catalog {
+export function catalogWithoutKeys({ providers, models, routes, default_provider }: Config): Catalog {
   const wanted = Object.values(routes)
-    .flatMap(({ executor = [], fallbacks, split = {} }) => [executor, fallbacks, Object.keys(split)].flat())
+    .flatMap(modelsOf)
     .filter((model) => model.includes("/") || !default_provider)
     .map(providerWantedBy);
   const builtIn = Object.entries(PRESETS)

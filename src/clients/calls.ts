@@ -2,7 +2,7 @@
 
 import { objectOf, parseJson } from "../core/json.ts";
 import { type Call, isText, type Result, textOf } from "../core/transcript.ts";
-import { clientOf } from "../dialects/index.ts";
+import { errorFlagOf } from "../dialects/error-flag.ts";
 import type { Effect } from "./coding-agent.ts";
 import { CODING_AGENTS } from "./index.ts";
 
@@ -27,11 +27,10 @@ const SUCCESS = /^(?:process exited with code|exit code:?) 0$|<returncode>0</im;
 const OPENING_LENGTH = 300;
 
 /** Goes by the result's error flag. Where that is undefined, as on Chat and Responses, it goes by the wording. */
-export function outcomeOf({ content, isError, wire }: Result): CallOutcome {
-  // Messages leaves the flag out of a result that succeeded.
-  const flag = isError ?? (clientOf({ wire })?.flagsErrors ? false : undefined);
+export function outcomeOf(result: Result): CallOutcome {
+  const flag = errorFlagOf(result);
   if (flag === false) return "ok";
-  const opening = content.find(isText)?.text.slice(0, OPENING_LENGTH) ?? "";
+  const opening = result.content.find(isText)?.text.slice(0, OPENING_LENGTH) ?? "";
   if (CODING_AGENTS.some(({ wording }) => wording.refusal.test(opening))) return "refused";
   if (flag) return "failed";
   if (SUCCESS.test(opening)) return "ok";

@@ -1,7 +1,9 @@
 import type { JsonObject } from "../core/json.ts";
 import type { Headers, ModelRequest } from "../core/request.ts";
 import type { Display } from "./display.ts";
+import type { AgentHooks } from "./hooks.ts";
 import type { Launcher } from "./launcher.ts";
+import type { SessionLog } from "./logs/session-log.ts";
 
 /** Whose request it is. A side request is an agent's housekeeping, such as a title or a compaction. */
 export type SpeakerRole =
@@ -55,6 +57,8 @@ export type CodingAgent = {
   /** How it is shown advice on an API that has no advisor blocks. */
   readonly display?: Display;
   readonly launcher: Launcher;
+  readonly log?: SessionLog;
+  readonly hooks?: AgentHooks;
   readonly wording: Wording;
   /** Its tools whose result is a person's answer. */
   readonly asksPerson: readonly string[];

@@ -8,15 +8,15 @@ import which from "which";
 import { Fault } from "../core/fault.ts";
 import { reasonOf } from "../core/system-error.ts";
 import type { CodingAgent } from "./coding-agent.ts";
-import { type CommandOptions, KEY_VARIABLE } from "./launcher.ts";
+import { type AgentCommand, type CommandOptions, KEY_VARIABLE, type LaunchSession } from "./launcher.ts";
 
-export type StartAgentOptions = Omit<CommandOptions, "session"> &
-  Pick<SpawnOptions, "stdio" | "detached"> & {
-    readonly key: string;
-    readonly cwd: string;
-    /** All that the agent inherits. Its program is looked for on this `PATH`. */
-    readonly env: NodeJS.ProcessEnv;
-  };
+export type SpawnAgentOptions = Pick<SpawnOptions, "stdio" | "detached"> & {
+  readonly cwd: string;
+  /** All that the agent inherits. Its program is looked for on this `PATH`. */
+  readonly env: NodeJS.ProcessEnv;
+};
+
+export type StartAgentOptions = Omit<CommandOptions, "session"> & SpawnAgentOptions & { readonly key: string };
 
 export type RunningAgent = {
   readonly child: ChildProcess;
@@ -32,15 +32,26 @@ export function findAgent({ name, title, launcher }: CodingAgent, env: NodeJS.Pr
 }
 
 /** Starts an agent on a route, and resolves once it runs. Throws a Fault if it can't be started. */
-export async function startAgent(agent: CodingAgent, options: StartAgentOptions): Promise<RunningAgent> {
-  const { url, route, args, key, cwd, env, stdio, detached } = options;
+export function startAgent(agent: CodingAgent, options: StartAgentOptions): Promise<RunningAgent> {
+  const { url, route, args, key } = options;
+  return spawnAgent(agent, options, async (session) => {
+    const command = await agent.launcher.command({ url, route, args, session });
+    return { args: command.args, env: { ...command.env, [KEY_VARIABLE]: key, [agent.launcher.keyVariable]: key } };
+  });
+}
+
+/** The same with any variables and arguments. */
+export async function spawnAgent(
+  agent: CodingAgent,
+  { cwd, env, stdio, detached }: SpawnAgentOptions,
+  commandFor: (session: LaunchSession) => AgentCommand | Promise<AgentCommand>,
+): Promise<RunningAgent> {
   const program = findAgent(agent, env);
   const folder = mkdtempSync(join(tmpdir(), "conferee-"));
   const tidy = () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   try {
-    const command = await agent.launcher.command({ url, route, args, session: { program, cwd, env, folder } });
-    const keys = { [KEY_VARIABLE]: key, [agent.launcher.keyVariable]: key };
-    const child = spawn(program, command.args, { cwd, stdio, detached, env: { ...env, ...command.env, ...keys } });
+    const command = await commandFor({ program, cwd, env, folder });
+    const child = spawn(program, command.args, { cwd, stdio, detached, env: { ...env, ...command.env } });
     await once(child, "spawn").catch((error) => {
       throw new Fault("invalid_config", `Can't start ${program}: ${reasonOf(error)}`);
     });

@@ -68,8 +68,6 @@ export type ClientDialect = {
   /** Where it counts a prompt's tokens, if it does, and its answer. */
   readonly counting?: { readonly path: string; write(tokens: number): JsonObject };
   readonly compacting?: Compacting;
-  /** A tool's result has a flag for an error, so one without the flag succeeded. */
-  readonly flagsErrors?: boolean;
   /** The reply goes on from a last assistant message. */
   readonly prefills?: boolean;
   /** It has blocks of its own for a consultation, which clients send back. */

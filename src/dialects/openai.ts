@@ -7,10 +7,8 @@ import type { Profile } from "../core/profile.ts";
 import type { Format, ModelRequest, Thinking } from "../core/request.ts";
 import { isEffort } from "../core/thinking.ts";
 import type { CacheMark, Part } from "../core/transcript.ts";
-import { NO_TOKENS, promptTokens, type Usage } from "../core/usage.ts";
-import { type DialectName, overlay, wireIn } from "../core/wire.ts";
 import { cacheControl, readSource } from "./content.ts";
-import { countOf, readCost, readServerTools, writeAdditions } from "./usage.ts";
+import { countOf } from "./usage.ts";
 
 export function writeFault(fault: Fault): JsonObject {
   const upstream = fault.wire?.dialect === "messages" ? undefined : fault.wire?.json;
@@ -21,55 +19,6 @@ export function writeFault(fault: Fault): JsonObject {
   return {
     error: { type, param: fault.param ?? null, code: fault.code, ...upstream, ...overflow, message: fault.message },
   };
-}
-
-/** The two dialects count alike and differ only in what they call input and output. */
-export function usageCodec(dialect: DialectName, input: string, output: string) {
-  const [inputDetails, outputDetails] = [`${input}_details`, `${output}_details`];
-
-  function readUsage(json: unknown): Usage | undefined {
-    const usage = objectOf(json);
-    const prompt = countOf(usage[input]);
-    if (prompt === undefined) return undefined;
-    const details = objectOf(usage[inputDetails]);
-    // DeepSeek, Kimi and Mistral have names of their own for the cached count.
-    const cached =
-      details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens ?? usage.num_cached_tokens;
-    const cacheRead = countOf(cached) ?? 0;
-    // For Gemini, OpenRouter counts the same tokens as both written and read.
-    const cacheWrite = Math.min(countOf(details.cache_write_tokens) ?? 0, Math.max(0, prompt - cacheRead));
-    return {
-      input: Math.max(0, prompt - cacheRead - cacheWrite),
-      cacheRead,
-      cacheWrite,
-      // Gemini and xAI count thinking in the total only.
-      output: Math.max(countOf(usage[output]) ?? 0, (countOf(usage.total_tokens) ?? 0) - prompt),
-      reasoning: countOf(objectOf(usage[outputDetails]).reasoning_tokens),
-      serverTools: readServerTools(usage),
-      costUsd: readCost(usage),
-      wire: { dialect, json: usage },
-    };
-  }
-
-  function writeUsage(usage: Usage = NO_TOKENS): JsonObject {
-    const carried = wireIn(dialect, usage)?.json;
-    const prompt = promptTokens(usage);
-    const details = (field: string, counts: Record<string, number>) =>
-      carried && !Object.values(counts).some(Boolean) ? carried[field] : { ...objectOf(carried?.[field]), ...counts };
-    return overlay(carried, {
-      [input]: prompt,
-      [output]: usage.output,
-      total_tokens: prompt + usage.output,
-      [inputDetails]: details(inputDetails, {
-        cached_tokens: usage.cacheRead,
-        ...(usage.cacheWrite > 0 && { cache_write_tokens: usage.cacheWrite }),
-      }),
-      [outputDetails]: details(outputDetails, { reasoning_tokens: usage.reasoning ?? 0 }),
-      ...writeAdditions(usage),
-    });
-  }
-
-  return { readUsage, writeUsage };
 }
 
 /** A server's own kind of format, such as a grammar, has no form in another dialect. */

@@ -1,10 +1,9 @@
-import type { Advisor } from "../advisor/advisor.ts";
-import { consult } from "../advisor/consult.ts";
-import { newConsultationId } from "../advisor/consultation-request.ts";
+import { type ConsultResult, consult } from "../advisor/consult.ts";
+import type { ConsultationRequest } from "../advisor/consultation-request.ts";
 import type { Route } from "../config/routes.ts";
-import type { Outcome } from "../core/advisors.ts";
 import { faultUnder } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
+import type { Message } from "../core/transcript.ts";
 import { ANYONE } from "../keys/caller.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { consultationDeps, newTally } from "./consultation-deps.ts";
@@ -14,29 +13,35 @@ export type ConsultationTurnOptions = {
   /** The way in, for the ledger. */
   readonly api: string;
   readonly route: Route;
-  readonly advisor: Advisor;
   readonly conversation: string;
-  readonly question: string;
+  readonly request: ConsultationRequest;
+  readonly transcript: readonly Message[];
+  /** The route's `per_task` budget starts afresh. */
+  readonly startsTask?: boolean;
   readonly signal: AbortSignal;
 };
+
+export type ConsultationTurnResult = ConsultResult & { readonly turn: TurnRecord };
 
 /**
  * A turn of one consultation and no rounds, for a caller that is its own executor. A failed consultation is an
  * outcome; only a failing store throws.
  */
-export async function runConsultationTurn(engine: Engine, options: ConsultationTurnOptions): Promise<Outcome> {
-  const { api, route, advisor, conversation, question, signal } = options;
+export async function runConsultationTurn(
+  engine: Engine,
+  options: ConsultationTurnOptions,
+): Promise<ConsultationTurnResult> {
+  const { api, route, conversation, request, transcript, signal } = options;
   await engine.ledger.catchUp();
   const at = Date.now();
   const tally = newTally(engine);
-  // With no transcript to show, the question gets all of the advisor's context.
-  const id = newConsultationId();
-  const request = { id, advisor: { ...advisor, forwards: false }, trigger: "executor", question } as const;
-  const { outcome } = await consult(request, [], {
+  const deps = consultationDeps(engine, { owner: ANYONE.owner, conversation, route, signal, tally });
+  if (options.startsTask) await deps.budget?.startTask();
+  const result = await consult(request, transcript, {
     tools: [],
     defaultModel: route.executor,
     find: (model) => engine.targetOf(model),
-    deps: consultationDeps(engine, { owner: ANYONE.owner, conversation, route: withoutTasks(route), signal, tally }),
+    deps,
   });
   const turn: TurnRecord = {
     id: newId("turn"),
@@ -52,12 +57,5 @@ export async function runConsultationTurn(engine: Engine, options: ConsultationT
   };
   engine.publish(turn);
   await engine.ledger.book(turn);
-  return outcome;
+  return { ...result, turn };
 }
-
-/** We don't see such a caller's tasks, so none starts a budget afresh or ends with a review. */
-const withoutTasks = (route: Route): Route => ({
-  ...route,
-  budget: { ...route.budget, per_task: undefined },
-  reviewer: undefined,
-});

@@ -34,12 +34,15 @@ export const limitsDollars = (settings: BudgetSettings | undefined): boolean =>
 export const limitsAnything = (settings: BudgetSettings | undefined): settings is BudgetSettings =>
   limitsDollars(settings) || (settings?.consultations ?? settings?.per_task?.consultations) !== undefined;
 
+/** Where what has been used is counted. */
+export type BudgetCounts = Pick<Budgets, "reserve" | "startTask">;
+
 /** Decides which calls a route's budget admits in one conversation. */
 export class RouteBudget {
-  readonly #budgets: Budgets;
+  readonly #budgets: BudgetCounts;
   readonly #options: RouteBudgetOptions;
 
-  constructor(budgets: Budgets, options: RouteBudgetOptions) {
+  constructor(budgets: BudgetCounts, options: RouteBudgetOptions) {
     this.#budgets = budgets;
     this.#options = options;
   }

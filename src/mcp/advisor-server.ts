@@ -3,6 +3,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { routeAdvisors } from "../advisor/advisor.ts";
+import { newConsultationId } from "../advisor/consultation-request.ts";
 import { guidance, toolDescription } from "../advisor/prompts.ts";
 import type { Route } from "../config/routes.ts";
 import { advisorResult } from "../core/advisors.ts";
@@ -58,14 +59,17 @@ export async function serveAdvisor(
   const [advisor] = routeAdvisors(route.advisors, []);
   if (!advisor)
     throw new Fault("invalid_config", `The route ${route.name} has no advisor. Add one under its advisors.`);
-  const standing = { api: "mcp", route, advisor, conversation: newId("conv") };
+  const standing = { api: "mcp", route: withoutTasks(route), conversation: newId("conv"), transcript: [] };
+  // With no transcript to show, the question gets all of the advisor's context.
+  const asking = { advisor: { ...advisor, forwards: false }, trigger: "executor" } as const;
   const inFlight = new Set<Promise<unknown>>();
 
   async function ask(question: string, signal: AbortSignal): Promise<CallToolResult> {
-    const advising = runConsultationTurn(engine, { ...standing, question, signal });
+    const request = { ...asking, id: newConsultationId(), question };
+    const advising = runConsultationTurn(engine, { ...standing, request, signal });
     inFlight.add(advising);
     try {
-      const result = advisorResult(await advising, undefined);
+      const result = advisorResult((await advising).outcome, undefined);
       return result.status === "ok" ? reply(result.advice) : reply(`${result.error}: ${result.message}`, true);
     } catch (error) {
       engine.report(error);
@@ -91,3 +95,10 @@ export async function serveAdvisor(
     },
   };
 }
+
+/** We don't see an MCP client's tasks, so none starts a budget afresh or ends with a review. */
+const withoutTasks = (route: Route): Route => ({
+  ...route,
+  budget: { ...route.budget, per_task: undefined },
+  reviewer: undefined,
+});

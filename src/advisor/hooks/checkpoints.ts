@@ -1,11 +1,10 @@
 import type { Call } from "../../core/transcript.ts";
 import type { HookContext, LoopHook, RoundReview } from "../../loop/hooks.ts";
 import type { Moment } from "../checkpoints/checkpoint.ts";
+import { checkpointsInForce, requestFor, reviewOf } from "../checkpoints/firing.ts";
 import { canFire, dueCheckpoint } from "../checkpoints/index.ts";
 import { TaskState } from "../checkpoints/task-state.ts";
-import { consultationMark } from "../consultant.ts";
-import { advisorCalled, newConsultationId } from "../consultation-request.ts";
-import { ruleInForce } from "../handover/rules.ts";
+import { advisorCalled } from "../consultation-request.ts";
 import type { Advising } from "../resolve-advisors.ts";
 
 /** Consults when a checkpoint is due, whether or not the executor would have asked. */
@@ -15,21 +14,11 @@ export function checkpointsHook({ advisors, checks, consultant }: Advising): Loo
   const taskOf = ({ transcript }: HookContext) =>
     new TaskState(transcript, (call) => advisorCalled(advisors, call) !== undefined);
 
-  // The advisor's model doesn't review its own rounds, unless a program has a question of its own.
-  const inForce = (task: TaskState) =>
-    ruleInForce(task.messages) ? checkpoints.filter(({ trigger }) => trigger === "custom") : checkpoints;
-
   async function check(moment: Moment, context: HookContext, held?: readonly Call[]): Promise<RoundReview | undefined> {
     const task = taskOf(context);
-    const due = dueCheckpoint(inForce(task), moment, task, held);
+    const due = dueCheckpoint(checkpointsInForce(checkpoints, task), moment, task, held);
     if (!due) return undefined;
-    const { question, calls } = due;
-    const { trigger, name: checkpoint } = due.checkpoint;
-    const request = { id: newConsultationId(), advisor, trigger, checkpoint, question, calls };
-    const { status, verdict, advice } = (await consultant.consult(request, context)).record;
-    // An executor that is stuck needs to hear something, whatever the verdict.
-    const again = status === "ok" && (trigger === "stuck" || verdict !== "approve");
-    return { message: { ...consultationMark(trigger, again ? advice : undefined), checkpoint, verdict }, again };
+    return reviewOf((await consultant.consult(requestFor(due, advisor), context)).record, due);
   }
 
   return {

@@ -3,7 +3,9 @@ import { type Headers, isWebSearch, type ModelRequest } from "../../core/request
 import { isText } from "../../core/transcript.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
 import { effectOfCommand } from "../shell.ts";
+import { hooks } from "./hooks.ts";
 import { launcher } from "./launcher.ts";
+import { log } from "./log.ts";
 
 const AGENT_HEADER = "x-claude-code-agent-id";
 const SESSION_HEADER = "x-claude-code-session-id";
@@ -49,6 +51,8 @@ export const claudeCode: CodingAgent = {
   threadHeader: AGENT_HEADER,
   roleOf,
   launcher,
+  log,
+  hooks,
   wording: {
     noteTags: `system-reminder task-notification teammate-message user-prompt-submit-hook ide_opened_file ide_selection
       local-command-caveat local-command-stdout local-command-stderr bash-stdout bash-stderr`.split(/\s+/),

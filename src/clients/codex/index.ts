@@ -3,7 +3,9 @@ import type { Headers } from "../../core/request.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
 import { effectOfCommand } from "../shell.ts";
 import { display } from "./display.ts";
+import { hooks } from "./hooks.ts";
 import { launcher } from "./launcher.ts";
+import { log } from "./log.ts";
 
 const METADATA_HEADER = "x-codex-turn-metadata";
 
@@ -40,6 +42,8 @@ export const codex: CodingAgent = {
   roleOf: (_request, headers) => roleOf(headers),
   display,
   launcher,
+  log,
+  hooks,
   wording: {
     noteTags: `environment_context user_instructions turn_aborted hook_prompt skill subagent_notification
       user_shell_command codex_internal_context agent_message_board_notification`.split(/\s+/),

@@ -1,7 +1,7 @@
 import type { Ending, Stop } from "../../core/events.ts";
 import { Fault } from "../../core/fault.ts";
 import { wireIn } from "../../core/wire.ts";
-import { usageCodec } from "../openai.ts";
+import { usageCodec } from "../openai-usage.ts";
 
 export const { readUsage, writeUsage } = usageCodec("chat", "prompt_tokens", "completion_tokens");
 

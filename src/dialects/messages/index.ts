@@ -19,7 +19,6 @@ export const messagesClient: ClientDialect = {
   name: "messages",
   path: PATH,
   counting: { path: COUNT_PATH, write: (tokens) => ({ input_tokens: tokens }) },
-  flagsErrors: true,
   prefills: true,
   advisorBlocks: true,
   sumsRounds: true,

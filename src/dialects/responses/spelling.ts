@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../core/json.ts";
 import type { ToolForm } from "../../core/transcript.ts";
-import { usageCodec } from "../openai.ts";
+import { usageCodec } from "../openai-usage.ts";
 
 export const { readUsage, writeUsage } = usageCodec("responses", "input_tokens", "output_tokens");
 

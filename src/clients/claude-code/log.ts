@@ -1,0 +1,97 @@
+// Claude Code's log has a line for each block of a reply, and each of them repeats the reply's usage.
+import { join } from "node:path";
+import { isObject, type JsonObject, objectOf, stringOf } from "../../core/json.ts";
+import { type Part, text, textOf } from "../../core/transcript.ts";
+import { readUsage } from "../../dialects/messages/usage.ts";
+import type { LineReader, LogEntry, SessionLog } from "../logs/session-log.ts";
+
+/** Its other bookkeeping lines have a `sessionId` or a `uuid`. */
+const BOOKKEEPING = /^(summary|file-history-[\w-]+|api-request[\w-]*)$/;
+
+/** Only what an advisor is shown. Unlike a request, a log is never sent on, so nothing else is kept or checked. */
+export function loggedParts(content: unknown): Part[] {
+  if (typeof content === "string") return [text(content)];
+  return Array.isArray(content) ? content.filter(isObject).flatMap(partOf) : [];
+}
+
+function partOf(block: JsonObject): Part | [] {
+  switch (block.type) {
+    case "text":
+      return text(stringOf(block.text) ?? "");
+    case "tool_use":
+      return { kind: "call", id: `${block.id}`, name: `${block.name}`, arguments: JSON.stringify(block.input ?? {}) };
+    case "tool_result": {
+      const content = loggedParts(block.content);
+      return { kind: "result", callId: `${block.tool_use_id}`, content, isError: block.is_error === true };
+    }
+    case "image": {
+      const { media_type, data } = objectOf(block.source);
+      return typeof data === "string" ? { kind: "image", source: { mediaType: `${media_type}`, base64: data } } : [];
+    }
+    default:
+      return [];
+  }
+}
+
+function replyEntries({ id, model, content, usage: reported }: JsonObject): LogEntry[] {
+  // An error is logged as a reply of this model.
+  if (model === "<synthetic>") return [];
+  const [reply, usage] = [stringOf(id), readUsage(reported)];
+  const said: LogEntry = { kind: "message", message: { role: "assistant", parts: loggedParts(content) }, reply };
+  if (!reply || !usage) return [said];
+  return [said, { kind: "usage", call: { id: reply, model: stringOf(model) ?? "unknown", usage }, reply }];
+}
+
+/** What it adds to the user's side that bears on the work, worded as it words that for its model. */
+function attachedNote({ type, content, prompt, commandMode = "prompt" }: JsonObject): string | undefined {
+  if (type === "hook_additional_context") return [content].flat().join("\n");
+  if (type !== "queued_command" || commandMode !== "prompt") return undefined;
+  const words = textOf(loggedParts(prompt), "\n");
+  return `<system-reminder>\nThe user sent a new message while you were working:\n${words}</system-reminder>`;
+}
+
+const fromUser = (parts: readonly Part[]): LogEntry[] => [{ kind: "message", message: { role: "user", parts } }];
+
+function entriesOf({ type, subtype, message, attachment }: JsonObject): LogEntry[] | undefined {
+  switch (type) {
+    case "user":
+      return isObject(message) ? fromUser(loggedParts(message.content)) : undefined;
+    case "assistant":
+      return isObject(message) ? replyEntries(message) : undefined;
+    case "system":
+      return subtype === "compact_boundary" ? [{ kind: "compaction", history: [] }] : [];
+    case "attachment": {
+      const note = attachedNote(objectOf(attachment));
+      if (!note) return [];
+      return fromUser([
+        text(/^<(advice|system-reminder)>/.test(note) ? note : `<system-reminder>\n${note}\n</system-reminder>`),
+      ]);
+    }
+    default:
+      return undefined;
+  }
+}
+
+function reader(): LineReader {
+  // A resumed session may write its earlier lines again.
+  const seen = new Set<string>();
+  return (line) => {
+    const { type, uuid, sessionId } = line;
+    if (typeof type !== "string") return undefined;
+    const isBookkeeping = uuid !== undefined || sessionId !== undefined || BOOKKEEPING.test(type);
+    let entries = entriesOf(line) ?? (isBookkeeping ? [] : undefined);
+    if (entries?.length && typeof uuid === "string") {
+      if (seen.has(uuid)) entries = entries.filter(({ kind }) => kind === "usage");
+      seen.add(uuid);
+    }
+    return entries && { entries, session: stringOf(sessionId), isSubagent: line.isSidechain === true };
+  };
+}
+
+export const log: SessionLog = {
+  folders(env, home) {
+    const usual = [join(home, ".claude"), join(env.XDG_CONFIG_HOME || join(home, ".config"), "claude")];
+    return (env.CLAUDE_CONFIG_DIR ? [env.CLAUDE_CONFIG_DIR] : usual).map((folder) => join(folder, "projects"));
+  },
+  reader,
+};
