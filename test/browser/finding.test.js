@@ -118,6 +118,8 @@ test("a split's page leads to what a conversation costs on each arm", async () =
   await page.getByRole("link", { name: "Compare the arms" }).click();
   await expect.poll(() => page.card("Splits").locator("td:last-child").allInnerTexts()).toEqual(["$0.00025", "$0.01"]);
   await picture(page, "split");
+  await page.getByRole("link", { name: "Turns", exact: true }).click();
+  await shows(page.getByRole("note"), "This route is a split");
 });
 
 test("a turn shows the round that was handed over, and what was mended", async () => {

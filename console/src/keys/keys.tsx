@@ -9,6 +9,7 @@ import { count, dotted, money } from "../ui/format.ts";
 import { Card, Empty, Loaded, Page, Problem, Warning } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { type Column, Table } from "../ui/table.tsx";
+import { WrappingName } from "../ui/text.tsx";
 import { KeyForm, type SavedKey } from "./key-form.tsx";
 
 const PERIODS = { total: "", daily: " today", monthly: " this month" };
@@ -48,8 +49,8 @@ const COLUMNS: readonly Column<Key>[] = [
     name: "Name",
     cell: ({ id, label, created_at }) => (
       <>
-        <a className="name" href={withQuery("#/turns", { key: id })}>
-          {label}
+        <a href={withQuery("#/turns", { key: id })}>
+          <WrappingName>{label}</WrappingName>
         </a>
         <div className="muted small">
           <Moment at={created_at} />
@@ -61,7 +62,7 @@ const COLUMNS: readonly Column<Key>[] = [
     name: "May use",
     minor: true,
     cell: ({ models, rpm, approver }) => (
-      <span className="name">
+      <span className="breakable">
         {dotted(
           approver ? "Approvals only" : models ? models.join(", ") || "Nothing" : "Everything",
           rpm && `${count(rpm)} requests a minute`,

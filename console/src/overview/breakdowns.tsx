@@ -8,7 +8,7 @@ import { triggerName } from "../turns/triggers.ts";
 import { count, money, percent } from "../ui/format.ts";
 import { Loaded } from "../ui/layout.tsx";
 import type { Column } from "../ui/table.tsx";
-import { ModelName } from "../ui/text.tsx";
+import { WrappingName } from "../ui/text.tsx";
 import { FigureTable, spendOf, UsageTable } from "./usage-table.tsx";
 
 export const REFRESH_MS = 15_000;
@@ -64,7 +64,7 @@ const ARM_FIGURES: readonly Column<ArmFigures>[] = [
 
 const armName = ({ split, arm = "" }: UsageRow) => (
   <>
-    <ModelName>{arm}</ModelName>
+    <WrappingName>{arm}</WrappingName>
     <div className="muted small">of {split}</div>
   </>
 );
@@ -84,8 +84,8 @@ export function Breakdowns({ filter }: { filter: Query }) {
   const { hrefWith, hrefTo } = useAddress();
   const routeLink = ({ group }: UsageRow) => <a href={hrefWith({ route: group })}>{group || "No route"}</a>;
   const keyLink = ({ group, key_name }: UsageRow) => (
-    <a className="name" href={hrefWith({ key: group })}>
-      {key_name ?? (group || "No key")}
+    <a href={hrefWith({ key: group })}>
+      <WrappingName>{key_name ?? (group || "No key")}</WrappingName>
     </a>
   );
   const turns = (more: Query) => hrefTo("turns", { since: filter.since, ...more });

@@ -1,8 +1,9 @@
 import { lazy, Suspense } from "react";
 import { useAdmin } from "../api/hooks.ts";
 import { withQuery } from "../api/request.ts";
-import type { Setup, Summary } from "../api/types.ts";
+import type { Summary } from "../api/types.ts";
 import { go, useAddress } from "../shell/address.ts";
+import { useIsSplit } from "../turns/split-note.tsx";
 import { KeyFilter, RouteFilter } from "../ui/filters.tsx";
 import { Segments } from "../ui/form.tsx";
 import { plural } from "../ui/format.ts";
@@ -31,7 +32,7 @@ export function Overview() {
   const filter = { since: days[0], route: query.route, key: query.key };
   const daily = useAdmin<Summary>(withQuery("usage", { ...filter, by: "day" }), REFRESH_MS);
   // A split's turns count under the routes that are its arms, so all that it can show is those arms.
-  const isSplit = useAdmin<Setup>("setup").data?.routes.some(({ name, split }) => split && name === query.route);
+  const isSplit = useIsSplit();
   const filters = (
     <>
       <RouteFilter />

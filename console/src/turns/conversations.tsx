@@ -9,6 +9,7 @@ import { Segments } from "../ui/form.tsx";
 import { Empty, Loaded, Page } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { PAGE_SIZE, Paged } from "../ui/paged.tsx";
+import { SplitNote } from "./split-note.tsx";
 import { Views } from "./views.tsx";
 
 const PERIODS = { 1: "Active today (UTC)", 7: "Active in 7 days", 30: "Active in 30 days" };
@@ -23,7 +24,7 @@ export const ConversationLink = ({ name, owner = "", route }: { name: string; ow
 export const conversationLabel = (route?: string) => (row: UsageRow) => (
   <>
     <ConversationLink name={row.group} owner={row.key} route={route} />
-    <div className="name muted small">
+    <div className="breakable muted small">
       {row.key_name && `${row.key_name} · `}
       {row.last_turn_at && <Moment at={row.last_turn_at} />}
     </div>
@@ -67,6 +68,7 @@ export function Conversations() {
         <KeyFilter />
         <ChoiceFilter name="days" label="Active" any="Any time" options={PERIODS} />
       </FilterBar>
+      <SplitNote />
       <Paged label="Conversations" links={links}>
         <Loaded from={page}>
           {({ data }) =>

@@ -6,9 +6,10 @@ import { duration, money, plural } from "../ui/format.ts";
 import { Page } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { type Column, Table } from "../ui/table.tsx";
-import { ModelName } from "../ui/text.tsx";
+import { WrappingName } from "../ui/text.tsx";
 import { ExportButtons } from "./export.tsx";
 import { OutcomeBadges } from "./outcome.tsx";
+import { SplitNote } from "./split-note.tsx";
 import { TurnList } from "./turn-list.tsx";
 import { Views } from "./views.tsx";
 
@@ -30,8 +31,12 @@ function adviceIn({ consultations }: TurnRecord) {
 /** A narrow screen has no column for advice, so it goes here. */
 const modelIn = (turn: ListedTurn) => (
   <>
-    <ModelName>{turn.route ?? turn.executor}</ModelName>
-    {turn.key_name && <div className="name muted small">{turn.key_name}</div>}
+    <WrappingName>{turn.route ?? turn.executor}</WrappingName>
+    {turn.key_name && (
+      <div className="muted small">
+        <WrappingName>{turn.key_name}</WrappingName>
+      </div>
+    )}
     {turn.consultations.length > 0 && <div className="narrow muted small">{adviceIn(turn)}</div>}
   </>
 );
@@ -94,6 +99,7 @@ const FALLBACK = { true: "By a fallback", false: "Not by a fallback" };
 export const Turns = () => (
   <Page title="Turns" about="Each client request, newest first." actions={<Views />}>
     <Filters />
+    <SplitNote />
     <TurnList>{(turns) => <Table rows={turns} columns={COLUMNS} keyOf={({ id }) => id} />}</TurnList>
     <div className="row">
       <ExportButtons />

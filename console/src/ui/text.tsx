@@ -32,10 +32,10 @@ export const Prose = ({ children }: { children: string }) => (
   </span>
 );
 
-/** It wraps after its provider, before it breaks anywhere else. */
-export const ModelName = ({ children }: { children: string }) =>
-  children.split(/(?<=\/)/).map((part, index) => (
-    <span key={index} className={part.length > 20 ? "name" : undefined}>
+/** A model's or a key's name. It wraps after a slash or an at sign, and elsewhere only if a part is too long. */
+export const WrappingName = ({ children }: { children: string }) =>
+  children.split(/(?<=[/@])/).map((part, index) => (
+    <span key={index} className={part.length > 12 ? "breakable" : undefined}>
       {part}
       <wbr />
     </span>
