@@ -199,7 +199,10 @@ describe("replay", () => {
       fc.array(message, { maxLength: 5 }),
       fc.constantFrom(...SETUPS),
       async (rest, setup) => {
-        const { body } = await json(PATHS.messages, { ...setup, max_tokens: 99, messages: [user("Go."), ...rest] });
+        // A history that ends in the assistant's text is a prefill, which another API refuses.
+        const isPrefill = rest.at(-1)?.role === "assistant" && rest.at(-1).content.at(-1).type === "text";
+        const messages = [user("Go."), ...rest, ...(isPrefill ? [user("More.")] : [])];
+        const { body } = await json(PATHS.messages, { ...setup, max_tokens: 99, messages });
         expect(body.error).toBeUndefined();
         expect(timesSeen(upstream.requests.at(-1), OLD)).toBe(timesSeen({ body: rest }, OLD));
       },

@@ -111,7 +111,13 @@ describe("model lists", () => {
     ["any model, on an empty list", [], {}, 403],
     ["a listed advisor", ["chat/*"], { tools: [advisor({ model: "chat/big" })] }, 200],
     ["another advisor", ["chat/small"], { tools: [advisor({ model: "chat/big" })] }, 403],
-    ["another advisor on a listed route", ["coder"], { model: "coder", tools: [advisor({ model: "big" })] }, 403],
+    ["a listed route's own advisor", ["coder"], { model: "coder", tools: [advisor({ model: "big" })] }, 200],
+    [
+      "another advisor on a listed route",
+      ["coder"],
+      { model: "coder", tools: [advisor({ model: "messages/big" })] },
+      403,
+    ],
     ["an advisor's fallback", ["chat/*"], { tools: [advisor({ fallbacks: ["messages/big"] })] }, 403],
     ["a provider's fallbacks", ["chat/*"], { models: ["big"] }, 403],
     ["a hosted tool", ["chat/*"], { tools: [{ type: "vendor:search" }] }, 200],
@@ -198,10 +204,10 @@ describe("budgets", () => {
   });
 
   test("requests without an output cap are not taken to be short", async () => {
-    const small = () => ({ parts: ["Long."], usage: { input: 0, output: 32_000 }, wait: 30 });
+    const small = () => ({ parts: ["Long."], usage: { input: 10, output: 32_000 }, wait: 30 });
     const key = await keyOn(await start({ models: { small } }), { budget_usd: 0.3 });
     await Promise.all(Array.from({ length: 20 }, () => key.status({ max_tokens: undefined })));
-    expect(await key.spent()).toBe(0.32);
+    expect(await key.spent()).toBe(0.32002);
   });
 
   test("parallel turns on a route reserve for the call in hand, not for all the advice that they might get", async () => {

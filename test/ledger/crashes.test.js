@@ -26,7 +26,7 @@ async function startAdvisedTurn(config) {
 
 test("what a silent process was billed reaches the ledger, and isn't counted twice if it goes on", async (context) => {
   const { gateway, finish, spent, rows } = await startAdvisedTurn();
-  const otherProcess = new LedgerWriter(gateway.engine.store, true);
+  const otherProcess = new LedgerWriter(gateway.engine.store, { content: true, ms: 30 * 86_400_000, home: null });
   await otherProcess.recover();
   expect(await spent()).toBe(0);
 

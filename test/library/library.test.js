@@ -187,6 +187,7 @@ test("whatever the models do, turns end, uses are capped, and each prompt extend
     rounds: fc.array(reply, { minLength: 3, maxLength: 8 }),
     big: fc.constantFrom(ADVICE, ADVICE, [], { status: 400 }, [{ call: "read" }]),
   });
+  const unlessSilent = ({ message }) => void expect(message).toContain("said nothing after its consultation");
   let run = 0;
   const property = fc.asyncProperty(scenario, async ({ api, up, stream, forced, rounds, big }) => {
     const script = [...rounds];
@@ -197,13 +198,14 @@ test("whatever the models do, turns end, uses are capped, and each prompt extend
       stream,
       tools: ["read", advisor({ model: "chat/big", max_uses: 2 })],
     });
-    const first = await chat.say(`Task ${run++}.`, forced && { tool_choice: FORCE[api] });
+    const first = await chat.say(`Task ${run++}.`, forced && { tool_choice: FORCE[api] }).catch(unlessSilent);
     const [asked, advised] = ["small", "big"].map((model) => upstream.requestsTo(model).length);
     expect(asked).toBeLessThanOrEqual(ROUNDS);
     expect(forced ? [1, 2] : [0, 1, 2]).toContain(advised);
+    if (!first) return;
     expect(first.raw.usage.server_tool_use.advisor_requests).toBe(advised);
     expect(first.calls.map(({ name }) => name)).not.toContain("advisor");
-    await (first.calls.length ? chat.answer(first, "the file") : chat.say("Go on."));
+    await (first.calls.length ? chat.answer(first, "the file") : chat.say("Go on.")).catch(unlessSilent);
     expectEachToExtendTheLast(upstream.requestsTo("small"));
   });
   await fc.assert(property, { seed: 1, numRuns: 80 });

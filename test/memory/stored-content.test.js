@@ -1,5 +1,7 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { KnownRows } from "../../src/memory/known-rows.ts";
+import { RecordTable } from "../../src/memory/record-table.ts";
 import { everythingStored } from "../support/database.js";
 import { startGateway } from "../support/gateway.js";
 import { startAgent } from "../support/runs.js";
@@ -155,15 +157,16 @@ test("whichever responses are deleted, the rest keep their whole input, and noth
   await fc.assert(property, { seed: 1, numRuns: 25 });
 });
 
-test("stamps tell whether a history's records have been written, deleted or left to expire", async () => {
+test("known records are read again only once one has been written, deleted or left to expire", async () => {
   const gateway = await startGateway();
-  const { table } = gateway.engine.memory;
+  const table = new RecordTable(gateway.engine.store, { content: true, ms: 30 * 86_400_000, home: null }, 1e6);
   const ids = ["a", "b"];
   const save = (id) => table.save({ id, minted: true, record: {} });
   async function noticed(change) {
-    const stamps = [...(await table.find(ids)).values()].map(({ stamp }) => stamp);
+    const known = new KnownRows();
+    const before = (await table.find(ids, known)).get("a");
     await change();
-    return !(await table.isUnchanged(ids, stamps));
+    return (await table.find(ids, known)).get("a") !== before;
   }
   const remove = () => gateway.engine.store.use((db) => db.deleteFrom("memories").where("id", "=", "b").execute());
   await save("a");
