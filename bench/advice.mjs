@@ -9,7 +9,7 @@ import { parseConfig } from "../dist/config/config.js";
 import { resultOf, said } from "../dist/core/transcript.js";
 import { Engine } from "../dist/engine/engine.js";
 import { reportTurns, reportUsage } from "../dist/engine/reports.js";
-import { GROUPINGS } from "../dist/ledger/summary-query.js";
+import { GROUPINGS } from "../dist/ledger/sums/summary-query.js";
 import { maskRequest } from "../dist/redact/mask-request.js";
 import { redact } from "../dist/redact/redact.js";
 import { MEASURES, TRIGGER_MEASURES } from "../dist/store/tables.js";

@@ -8,7 +8,7 @@ import { createServer } from "node:http";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { Turn } from "../dist/engine/turn.js";
+import { Turn } from "../dist/engine/turn/turn.js";
 import { createAgent, tool } from "../dist/library/index.js";
 import { median } from "./samples.mjs";
 

@@ -6,8 +6,8 @@ import { type JsonObject, stringOf } from "../core/json.ts";
 import type { ClientDialect, Compacting, StreamWriter } from "../dialects/dialect.ts";
 import type { ConversationCache } from "../engine/conversation-caches.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { TurnOptions } from "../engine/prepare-turn.ts";
-import { type StoreWithTurn, Turn } from "../engine/turn.ts";
+import type { TurnOptions } from "../engine/turn/prepare-turn.ts";
+import { type StoreWithTurn, Turn } from "../engine/turn/turn.ts";
 import { EventStream } from "./event-stream.ts";
 import {
   type ClientRequest,

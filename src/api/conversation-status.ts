@@ -1,5 +1,5 @@
-import type { ConversationStatus } from "../clients/conversation-status.ts";
-import type { Handover } from "../clients/headlines.ts";
+import type { ConversationStatus } from "../clients/display/conversation-status.ts";
+import type { Handover } from "../clients/display/headlines.ts";
 import { conversationNamed } from "../clients/identify.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";

@@ -5,7 +5,7 @@ import { asFault, Fault } from "../core/fault.ts";
 import { isObject, type JsonObject, MAX_VALUES, parseWithinLimits } from "../core/json.ts";
 import type { Headers } from "../core/request.ts";
 import type { ClientDialect } from "../dialects/dialect.ts";
-import type { TurnOptions } from "../engine/prepare-turn.ts";
+import type { TurnOptions } from "../engine/turn/prepare-turn.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { JsonReader } from "../reuse/json-reader.ts";
 

@@ -1,7 +1,7 @@
 import { describeRoute } from "../config/describe-route.ts";
 import { Fault } from "../core/fault.ts";
-import { allows } from "../engine/admission.ts";
 import type { Engine } from "../engine/engine.ts";
+import { allows } from "../engine/turn/admission.ts";
 import { DEMO_MODELS } from "../providers/demo.ts";
 import type { ClientRequest } from "./exchange.ts";
 

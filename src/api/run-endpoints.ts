@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { check } from "../core/check.ts";
 import { typedEvent } from "../dialects/sse.ts";
-import { allows, forbidden } from "../engine/admission.ts";
 import type { Engine } from "../engine/engine.ts";
+import { allows, forbidden } from "../engine/turn/admission.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { Actor } from "../runs/actor.ts";
 import { plannerOf, reviewerOf } from "../runs/agent.ts";

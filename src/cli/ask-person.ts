@@ -1,9 +1,9 @@
 import { isCancel, select, text } from "@clack/prompts";
 import { Fault } from "../core/fault.ts";
 import { parseJson } from "../core/json.ts";
-import type { Approval } from "../runs/approval.ts";
 import type { Runs } from "../runs/runs.ts";
-import type { Run } from "../runs/view.ts";
+import type { Approval } from "../runs/state/approval.ts";
+import type { Run } from "../runs/state/view.ts";
 import { terminalActor } from "./actor.ts";
 import { showApproval, showQuestions } from "./output/show-run.ts";
 import { exactly, printable } from "./output/terminal.ts";

@@ -6,7 +6,7 @@ import { presetNamed } from "../models/presets.ts";
 import { isPriced } from "../models/prices.ts";
 import type { Target } from "../providers/provider.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
-import { checkRisks, toolsOf } from "../runs/toolset.ts";
+import { checkRisks, toolsOf } from "../runs/tools/toolset.ts";
 
 export type Finding = {
   readonly subject: string;

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../core/json.ts";
 import type { Headers, ModelRequest } from "../core/request.ts";
-import type { Display } from "./display.ts";
+import type { Display } from "./display/display.ts";
 import type { AgentHooks } from "./hooks.ts";
-import type { Launcher } from "./launcher.ts";
+import type { Launcher } from "./launch/launcher.ts";
 import type { SessionLog } from "./logs/session-log.ts";
 
 /** Whose request it is. A side request is an agent's housekeeping, such as a title or a compaction. */

@@ -2,7 +2,7 @@
 import { type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import { type Call, type Result, resultOf } from "../core/transcript.ts";
 import { loggedParts } from "./claude-code/log.ts";
-import type { AgentCommand, LaunchSession } from "./launcher.ts";
+import type { AgentCommand, LaunchSession } from "./launch/launcher.ts";
 
 /** How one agent is given our hook. */
 export type AgentHooks = {

@@ -1,4 +1,4 @@
-import type { RouteDescription } from "../clients/route-description.ts";
+import type { RouteDescription } from "../clients/launch/route-description.ts";
 import { NO_TOKENS, type Tokens } from "../core/usage.ts";
 import { isPriced } from "../models/prices.ts";
 import type { Catalog } from "../providers/catalog.ts";

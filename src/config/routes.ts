@@ -3,7 +3,7 @@ import type { Checkpoint } from "../advisor/checkpoints/checkpoint.ts";
 import { checkpointsOf } from "../advisor/checkpoints/index.ts";
 import type { RouteHandover } from "../advisor/hooks/handover.ts";
 import { Fault } from "../core/fault.ts";
-import { limitsDollars } from "../ledger/route-budget.ts";
+import { limitsDollars } from "../ledger/budget/route-budget.ts";
 import { isPriced, type Listing } from "../models/prices.ts";
 import type { Catalog } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";

@@ -4,11 +4,11 @@ import type { ModelRequest } from "../core/request.ts";
 import { canForce } from "../providers/prepare/prepare-request.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import { Runs } from "../runs/runs.ts";
-import type { WorkerDeps } from "../runs/worker.ts";
+import type { WorkerDeps } from "../runs/work/worker.ts";
 import { sendWebhook } from "../webhooks/send.ts";
 import type { Engine } from "./engine.ts";
-import type { TurnOptions } from "./prepare-turn.ts";
-import { Turn } from "./turn.ts";
+import type { TurnOptions } from "./turn/prepare-turn.ts";
+import { Turn } from "./turn/turn.ts";
 
 const HOUR_MS = 3_600_000;
 

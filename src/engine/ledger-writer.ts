@@ -1,8 +1,8 @@
 import { asFault } from "../core/fault.ts";
 import type { TurnSpend } from "../keys/turn-spend.ts";
-import { turnInserter } from "../ledger/insert-turns.ts";
-import { type OpenTurn, OpenTurns, type TurnCloser } from "../ledger/open-turns.ts";
 import type { TurnRecord } from "../ledger/records.ts";
+import { turnInserter } from "../ledger/turns/insert-turns.ts";
+import { type OpenTurn, OpenTurns, type TurnCloser } from "../ledger/turns/open-turns.ts";
 import type { Retention } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 

@@ -1,6 +1,6 @@
 import type { LoopHook } from "../loop/hooks.ts";
 import type { Notice } from "../loop/notices.ts";
-import type { PreparedTurn } from "./prepare-turn.ts";
+import type { PreparedTurn } from "./turn/prepare-turn.ts";
 
 export type LiveTurn = {
   readonly id: string;

@@ -3,9 +3,9 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import { check } from "../core/check.ts";
 import type { KeyNames } from "../keys/names.ts";
 import type { ListedTurn, TurnRecord } from "../ledger/records.ts";
-import { type AnyUsageSummary, summariseUsage } from "../ledger/summary.ts";
-import { summaryQuery } from "../ledger/summary-query.ts";
-import { turnFilter } from "../ledger/turns.ts";
+import { type AnyUsageSummary, summariseUsage } from "../ledger/sums/summary.ts";
+import { summaryQuery } from "../ledger/sums/summary-query.ts";
+import { turnFilter } from "../ledger/turns/turns.ts";
 import type { Engine } from "./engine.ts";
 
 const EXPORT_PAGE = 500;

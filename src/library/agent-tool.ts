@@ -4,7 +4,7 @@ import { check } from "../core/check.ts";
 import { mapLongIntegers } from "../core/exact-json.ts";
 import { invalid, messageOf } from "../core/fault.ts";
 import type { RunContext, ServerTool } from "../core/server-tool.ts";
-import { RISKS, type Risk } from "../runs/risk.ts";
+import { RISKS, type Risk } from "../runs/tools/risk.ts";
 import { bounded, timeoutSchema } from "../tools/bounded.ts";
 
 /** `signal` is aborted when the call times out or its run is cancelled. */

@@ -10,12 +10,12 @@ import type { EngineOptions } from "../engine/engine.ts";
 import { Engine } from "../engine/engine.ts";
 import type { Actor } from "../runs/actor.ts";
 import { agentSettings, type AgentDefinition as Definition } from "../runs/agent.ts";
-import type { Approval } from "../runs/approval.ts";
-import type { Entry } from "../runs/facts.ts";
 import type { Decision } from "../runs/interventions.ts";
 import type { Chooser } from "../runs/modes.ts";
-import { highest, type Risk } from "../runs/risk.ts";
-import type { Run } from "../runs/view.ts";
+import type { Approval } from "../runs/state/approval.ts";
+import type { Entry } from "../runs/state/facts.ts";
+import type { Run } from "../runs/state/view.ts";
+import { highest, type Risk } from "../runs/tools/risk.ts";
 import { type AgentTool, aFunction, serverToolOf } from "./agent-tool.ts";
 
 /** An entry of a run's journal, with the run's id. */

@@ -7,7 +7,7 @@ import { NO_TOKENS, promptTokens } from "../core/usage.ts";
 import { chatClient } from "../dialects/chat/index.ts";
 import { writeAssistantReply } from "../dialects/chat/write-reply.ts";
 import type { Engine } from "../engine/engine.ts";
-import { Turn } from "../engine/turn.ts";
+import { Turn } from "../engine/turn/turn.ts";
 import { ANYONE } from "../keys/caller.ts";
 import { openChannel } from "./channel.ts";
 import { type ChatMessage, chatBody, checkOptions, type GenerateOptions } from "./generate-options.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Checkpoint, Moment } from "../advisor/checkpoints/checkpoint.ts";
 import type { TaskState } from "../advisor/checkpoints/task-state.ts";
-import { outcomeOf } from "../clients/calls.ts";
-import { latestRequest } from "../clients/task.ts";
+import { outcomeOf } from "../clients/transcript/calls.ts";
+import { latestRequest } from "../clients/transcript/task.ts";
 import type { OwnCheckpoints } from "../config/routes.ts";
 import { check } from "../core/check.ts";
 import { invalid } from "../core/fault.ts";

@@ -1,7 +1,7 @@
 import type { Sink } from "../core/events.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { Call, Message, Part, Result, ToolName } from "../core/transcript.ts";
-import type { BudgetReservation } from "../ledger/budgets.ts";
+import type { BudgetReservation } from "../ledger/budget/budgets.ts";
 import type { AttemptPurpose } from "../ledger/records.ts";
 import type { ModelReply } from "../providers/model-client.ts";
 import type { Targets } from "../providers/provider.ts";

@@ -3,14 +3,14 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { routeAdvisors } from "../advisor/advisor.ts";
-import { newConsultationId } from "../advisor/consultation-request.ts";
+import { newConsultationId } from "../advisor/consultation/consultation-request.ts";
 import { guidance, toolDescription } from "../advisor/prompts.ts";
 import type { Route } from "../config/routes.ts";
 import { advisorResult } from "../core/advisors.ts";
 import { asFault, Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
-import { runConsultationTurn } from "../engine/consultation-turn.ts";
 import type { Engine } from "../engine/engine.ts";
+import { runConsultationTurn } from "../engine/turn/consultation-turn.ts";
 
 const required = (about: string) => z.string().trim().min(1).describe(about);
 const context = z

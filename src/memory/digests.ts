@@ -1,7 +1,7 @@
 // What counts when two histories are compared. These hashes name stored records, so changing one loses those.
 
 import { hash } from "node:crypto";
-import { withoutVolatileLine } from "../clients/notes.ts";
+import { withoutVolatileLine } from "../clients/transcript/notes.ts";
 import { isCall, type Message, type Part, textOf } from "../core/transcript.ts";
 import { onceIfLasting } from "../reuse/lasting.ts";
 

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { EFFORTS } from "../core/advisors.ts";
 import type { ServerTool } from "../core/server-tool.ts";
 import { type Chooser, MODES } from "./modes.ts";
-import { RISKS } from "./risk.ts";
+import { RISKS } from "./tools/risk.ts";
 
 const model = z.string().trim().min(1);
 

@@ -5,12 +5,12 @@ import { stringifyExact } from "../core/exact-json.ts";
 import { Fault, invalid } from "../core/fault.ts";
 import { withinSizeLimit } from "../tools/bounded.ts";
 import { type Actor, describeActor, isSameActor } from "./actor.ts";
-import { type Approval, describeApproval, statusNow } from "./approval.ts";
-import type { Fact } from "./facts.ts";
 import { idWithin } from "./ids.ts";
-import type { Tools } from "./risk.ts";
-import type { RunState } from "./state.ts";
-import { resultFact } from "./tool-call.ts";
+import { type Approval, describeApproval, statusNow } from "./state/approval.ts";
+import type { Fact } from "./state/facts.ts";
+import type { RunState } from "./state/state.ts";
+import type { Tools } from "./tools/risk.ts";
+import { resultFact } from "./work/tool-call.ts";
 
 export const textSchema = z.string().trim().min(1, "expected some text").max(200_000);
 

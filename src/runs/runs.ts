@@ -5,8 +5,6 @@ import { newId } from "../core/ids.ts";
 import type { Store } from "../store/store.ts";
 import type { Actor } from "./actor.ts";
 import type { AgentDefinition } from "./agent.ts";
-import { type Approval, describeApproval } from "./approval.ts";
-import type { Entry } from "./facts.ts";
 import { runOfApproval } from "./ids.ts";
 import {
   answerFact,
@@ -17,19 +15,21 @@ import {
   decisionSchema,
   resultSchema,
 } from "./interventions.ts";
-import { type EntryListener, Journal, type RunRow, type Scope } from "./journal.ts";
-import { latestLessons } from "./lessons.ts";
-import { findRuns, runFilter } from "./listing.ts";
-import { PLAN_DENIED } from "./next.ts";
-import { missingAgentReason } from "./orphans.ts";
-import type { Plan } from "./plan.ts";
+import type { Plan } from "./roles/plan.ts";
 import { startFact } from "./start.ts";
-import { RunState } from "./state.ts";
-import { hasEnded, isWorking } from "./status.ts";
-import { toolsOf } from "./toolset.ts";
-import { type Run, viewOf } from "./view.ts";
-import type { WorkerDeps } from "./worker.ts";
-import { Workers } from "./workers.ts";
+import { type Approval, describeApproval } from "./state/approval.ts";
+import type { Entry } from "./state/facts.ts";
+import { RunState } from "./state/state.ts";
+import { hasEnded, isWorking } from "./state/status.ts";
+import { type Run, viewOf } from "./state/view.ts";
+import { type EntryListener, Journal, type RunRow, type Scope } from "./storage/journal.ts";
+import { latestLessons } from "./storage/lessons.ts";
+import { findRuns, runFilter } from "./storage/listing.ts";
+import { toolsOf } from "./tools/toolset.ts";
+import { PLAN_DENIED } from "./work/next.ts";
+import { missingAgentReason } from "./work/orphans.ts";
+import type { WorkerDeps } from "./work/worker.ts";
+import { Workers } from "./work/workers.ts";
 
 /** With waits that double from a second, this sits out about a minute of an outage. */
 const LONGEST_ATTENDED_WAIT_MS = 40_000;

@@ -2,12 +2,12 @@ import * as z from "zod";
 import { anObject, check } from "../core/check.ts";
 import { stringifyExact } from "../core/exact-json.ts";
 import type { AgentDefinition } from "./agent.ts";
-import { callerToolsSchema, checkCallerTools } from "./caller-tools.ts";
-import type { FactOf } from "./facts.ts";
 import { textSchema } from "./interventions.ts";
 import { chooseMode, MODES } from "./modes.ts";
-import { reaches } from "./risk.ts";
-import { checkRisks, toolsOf } from "./toolset.ts";
+import type { FactOf } from "./state/facts.ts";
+import { callerToolsSchema, checkCallerTools } from "./tools/caller-tools.ts";
+import { reaches } from "./tools/risk.ts";
+import { checkRisks, toolsOf } from "./tools/toolset.ts";
 
 const METADATA_KILOBYTES = 16;
 

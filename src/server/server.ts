@@ -12,15 +12,15 @@ import type { TurnRecord } from "../ledger/records.ts";
 import type { Environment } from "../models/presets.ts";
 import { RENEW_MS } from "../store/leases.ts";
 import { isLoopback } from "./access.ts";
-import { adminApi } from "./admin.ts";
-import { adminToken } from "./admin-token.ts";
+import { adminApi } from "./admin/admin-api.ts";
+import { adminToken } from "./admin/admin-token.ts";
 import { clientApi } from "./client-api.ts";
-import { webConsole } from "./console.ts";
-import { signInLink } from "./console-link.ts";
+import { webConsole } from "./console/console.ts";
+import { signInLink } from "./console/sign-in-link.ts";
 import { drain } from "./drain.ts";
-import { createMetrics } from "./metrics.ts";
 import { responseWriterFor } from "./response-writer.ts";
 import { type ReloadOptions, Service } from "./service.ts";
+import { createMetrics } from "./telemetry/metrics.ts";
 
 export type Server = {
   readonly url: string;
@@ -42,7 +42,7 @@ async function tracingFor(env: Environment) {
   if (!url || env.OTEL_SDK_DISABLED === "true") return undefined;
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
     throw new Fault("invalid_config", "The OTEL_EXPORTER_OTLP endpoint must be a URL, such as http://collector:4318.");
-  return (await import("./tracing.ts")).createTracing(url, env.OTEL_SERVICE_NAME || "conferee");
+  return (await import("./telemetry/tracing.ts")).createTracing(url, env.OTEL_SERVICE_NAME || "conferee");
 }
 
 /** Resolves once the store is open and the port is bound. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readVerdict, withoutThinking } from "../../src/advisor/verdict.ts";
+import { readVerdict, withoutThinking } from "../../src/advisor/consultation/verdict.ts";
 
 test.each([
   "APPROVE",

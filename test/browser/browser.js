@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { chromium } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { signInLink } from "../../src/server/console-link.ts";
+import { signInLink } from "../../src/server/console/sign-in-link.ts";
 import { ADMIN_TOKEN } from "../support/gateway.js";
 
 const QUIET = [

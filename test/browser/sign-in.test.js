@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { signInLink } from "../../src/server/console-link.ts";
+import { signInLink } from "../../src/server/console/sign-in-link.ts";
 import { ADMIN_TOKEN, startGateway } from "../support/gateway.js";
 import { picture, shows, withBrowser } from "./browser.js";
 

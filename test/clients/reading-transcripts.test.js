@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { effectOf, outcomeOf } from "../../src/clients/calls.ts";
 import { conversationOf, speakerOf } from "../../src/clients/identify.ts";
-import { isBoilerplate, personsWords, projectInstructionsIn } from "../../src/clients/notes.ts";
-import { startsTask, wasCompacted } from "../../src/clients/task.ts";
+import { effectOf, outcomeOf } from "../../src/clients/transcript/calls.ts";
+import { isBoilerplate, personsWords, projectInstructionsIn } from "../../src/clients/transcript/notes.ts";
+import { startsTask, wasCompacted } from "../../src/clients/transcript/task.ts";
 import { resultOf, said, text } from "../../src/core/transcript.ts";
 
 const call = (name, input, namespace) => ({ kind: "call", id: "1", name, namespace, arguments: JSON.stringify(input) });

@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { parseConfig } from "../../src/config/config.ts";
 import { Engine } from "../../src/engine/engine.ts";
-import { logging } from "../../src/server/log.ts";
+import { logging } from "../../src/server/telemetry/log.ts";
 import { startCloud } from "../support/cloud.js";
 import { scratchFolder, startGateway } from "../support/gateway.js";
 import { ADVICE, advisor, bodyFor, combinations, DIALECTS, PATHS } from "../support/scripts.js";

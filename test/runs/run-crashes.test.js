@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Fault } from "../../src/core/fault.ts";
 import { agentSettings } from "../../src/runs/agent.ts";
-import { Journal } from "../../src/runs/journal.ts";
 import { Runs } from "../../src/runs/runs.ts";
+import { Journal } from "../../src/runs/storage/journal.ts";
 import { Store } from "../../src/store/store.ts";
 import { on, planOf, replan, step, toolsFor, verdict } from "../support/runs.js";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { createAgent } from "../../src/library/index.ts";
-import { RunState } from "../../src/runs/state.ts";
+import { RunState } from "../../src/runs/state/state.ts";
 import { Store } from "../../src/store/store.ts";
 import { scratchFolder, startUpstream } from "../support/gateway.js";
 import { agentOptions, DROPPED, models } from "./journal-scene.js";

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { describeActor } from "../../../src/runs/actor.ts";
-import { CallTracker } from "../../../src/runs/call-tracker.ts";
+import { CallTracker } from "../../../src/runs/state/call-tracker.ts";
 import type { Actor, Entry } from "../api/types.ts";
 import { clock, dotted, money, plural, spaced } from "../ui/format.ts";
 import { Exact, Json, Prose } from "../ui/text.tsx";

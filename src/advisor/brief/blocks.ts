@@ -1,4 +1,4 @@
-import { outcomeOf } from "../../clients/calls.ts";
+import { outcomeOf } from "../../clients/transcript/calls.ts";
 import { estimateText } from "../../core/estimate.ts";
 import type { Media } from "../../core/transcript.ts";
 import type { ItemKind, RecordItem } from "./record.ts";

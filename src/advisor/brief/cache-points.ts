@@ -1,5 +1,5 @@
 // Where a brief asks its provider to cache. A write costs a quarter more than plain input, and a read a tenth of it.
-import { currentTask } from "../../clients/task.ts";
+import { currentTask } from "../../clients/transcript/task.ts";
 import type { Message, Trigger } from "../../core/transcript.ts";
 import type { BriefBlock } from "./blocks.ts";
 

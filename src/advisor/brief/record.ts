@@ -1,5 +1,5 @@
 // The record is all that an advisor could be shown. A brief quotes from it, and the advisor can look up the rest.
-import { personsParts } from "../../clients/notes.ts";
+import { personsParts } from "../../clients/transcript/notes.ts";
 import { outcomeText } from "../../core/advisors.ts";
 import { isFunction, type Tool } from "../../core/request.ts";
 import { type Call, isMedia, type Media, type Message, type Part, type Result } from "../../core/transcript.ts";

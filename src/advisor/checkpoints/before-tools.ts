@@ -1,4 +1,4 @@
-import { effectOf } from "../../clients/calls.ts";
+import { effectOf } from "../../clients/transcript/calls.ts";
 import { globMatcher } from "../../core/globs.ts";
 import type { Call } from "../../core/transcript.ts";
 import type { Checkpoint } from "./checkpoint.ts";

@@ -1,5 +1,5 @@
-import { effectOf, outcomeOf } from "../../clients/calls.ts";
-import { startsTask, wasCompacted } from "../../clients/task.ts";
+import { effectOf, outcomeOf } from "../../clients/transcript/calls.ts";
+import { startsTask, wasCompacted } from "../../clients/transcript/task.ts";
 import { isCall, type Message } from "../../core/transcript.ts";
 import type { Checkpoint } from "./checkpoint.ts";
 import type { Step } from "./task-state.ts";

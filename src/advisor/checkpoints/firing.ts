@@ -2,8 +2,8 @@
 import type { ConsultationRecord } from "../../ledger/records.ts";
 import type { RoundReview } from "../../loop/hooks.ts";
 import type { Advisor } from "../advisor.ts";
-import { consultationMark } from "../consultant.ts";
-import { type ConsultationRequest, newConsultationId } from "../consultation-request.ts";
+import { consultationMark } from "../consultation/consultant.ts";
+import { type ConsultationRequest, newConsultationId } from "../consultation/consultation-request.ts";
 import { ruleInForce } from "../handover/rules.ts";
 import type { Checkpoint } from "./checkpoint.ts";
 import type { DueCheckpoint } from "./index.ts";

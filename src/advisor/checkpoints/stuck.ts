@@ -1,4 +1,4 @@
-import { outcomeOf, steadyText } from "../../clients/calls.ts";
+import { outcomeOf, steadyText } from "../../clients/transcript/calls.ts";
 import { isMedia, type Message, type Result } from "../../core/transcript.ts";
 import type { Checkpoint } from "./checkpoint.ts";
 import type { Step, TaskRound } from "./task-state.ts";

@@ -1,4 +1,4 @@
-import { currentTask } from "../../clients/task.ts";
+import { currentTask } from "../../clients/transcript/task.ts";
 import type { Call, Message, Result } from "../../core/transcript.ts";
 import { isWithheld } from "../../loop/withheld.ts";
 

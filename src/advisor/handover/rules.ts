@@ -1,6 +1,6 @@
 // Whose task it is: the executor's, or the stronger model's. All of it is read from the transcript and its marks.
-import { effectOf } from "../../clients/calls.ts";
-import { taskBegins } from "../../clients/task.ts";
+import { effectOf } from "../../clients/transcript/calls.ts";
+import { taskBegins } from "../../clients/transcript/task.ts";
 import type { Call, Handover, Message } from "../../core/transcript.ts";
 import { callMatcher } from "../checkpoints/before-tools.ts";
 import { endsStuck, isStuckMark } from "../checkpoints/stuck.ts";

@@ -2,14 +2,14 @@ import { advisorResult, NATIVE_ADVISOR, outcomeText } from "../../core/advisors.
 import { type Result, resultOf } from "../../core/transcript.ts";
 import type { HookContext, LoopHook } from "../../loop/hooks.ts";
 import type { Advisor } from "../advisor.ts";
-import type { FinishedConsultation } from "../consultant.ts";
+import type { FinishedConsultation } from "../consultation/consultant.ts";
 import {
   advisorCalled,
   type ConsultationRequest,
   readAdvisorCall,
   requestWithoutPrompt,
-} from "../consultation-request.ts";
-import type { Advising } from "../resolve-advisors.ts";
+} from "../consultation/consultation-request.ts";
+import type { Advising } from "../resolve/resolve-advisors.ts";
 
 /** Answers the executor's calls to its advisors, beginning with any that the history left unanswered. */
 export function advisorCallsHook({ advisors, pending, consultant, uses, allows }: Advising): LoopHook {

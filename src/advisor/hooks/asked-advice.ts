@@ -1,11 +1,11 @@
-import { personsWords } from "../../clients/notes.ts";
-import { startsTask, wasCompacted } from "../../clients/task.ts";
+import { personsWords } from "../../clients/transcript/notes.ts";
+import { startsTask, wasCompacted } from "../../clients/transcript/task.ts";
 import { mintCallId } from "../../core/ids.ts";
 import type { Message } from "../../core/transcript.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
-import { consultationMark } from "../consultant.ts";
-import { requestWithoutPrompt } from "../consultation-request.ts";
-import type { Advising } from "../resolve-advisors.ts";
+import { consultationMark } from "../consultation/consultant.ts";
+import { requestWithoutPrompt } from "../consultation/consultation-request.ts";
+import type { Advising } from "../resolve/resolve-advisors.ts";
 
 /** As a word of its own: not in an address, a path, a package's name or a code span. */
 const MENTION = /(?<![\w@./`-])@advisor(?![\w@/-]|\.\w)/i;

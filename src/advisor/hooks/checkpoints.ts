@@ -4,8 +4,8 @@ import type { Moment } from "../checkpoints/checkpoint.ts";
 import { checkpointsInForce, requestFor, reviewOf } from "../checkpoints/firing.ts";
 import { canFire, dueCheckpoint } from "../checkpoints/index.ts";
 import { TaskState } from "../checkpoints/task-state.ts";
-import { advisorCalled } from "../consultation-request.ts";
-import type { Advising } from "../resolve-advisors.ts";
+import { advisorCalled } from "../consultation/consultation-request.ts";
+import type { Advising } from "../resolve/resolve-advisors.ts";
 
 /** Consults when a checkpoint is due, whether or not the executor would have asked. */
 export function checkpointsHook({ advisors, checks, consultant }: Advising): LoopHook | undefined {

@@ -1,8 +1,8 @@
 import { mintCallId } from "../../core/ids.ts";
 import type { HookContext, LoopHook } from "../../loop/hooks.ts";
-import { consultationMark } from "../consultant.ts";
-import { advisorCalled, readAdvisorCall, requestWithoutPrompt } from "../consultation-request.ts";
-import type { Advising } from "../resolve-advisors.ts";
+import { consultationMark } from "../consultation/consultant.ts";
+import { advisorCalled, readAdvisorCall, requestWithoutPrompt } from "../consultation/consultation-request.ts";
+import type { Advising } from "../resolve/resolve-advisors.ts";
 
 /** Makes sure of the consultation that `tool_choice` names: by the executor's call if it can be had, else directly. */
 export function forcedAdviceHook({ forced, consultant, uses, allows }: Advising): LoopHook | undefined {

@@ -1,12 +1,12 @@
 import { estimatePrompt } from "../../core/estimate.ts";
 import type { ModelRequest } from "../../core/request.ts";
 import type { Message } from "../../core/transcript.ts";
-import type { RouteBudget } from "../../ledger/route-budget.ts";
+import type { RouteBudget } from "../../ledger/budget/route-budget.ts";
 import type { HookContext, LoopHook, ModelChoice } from "../../loop/hooks.ts";
 import type { Targets } from "../../providers/provider.ts";
 import type { Advisor } from "../advisor.ts";
 import { TaskState } from "../checkpoints/task-state.ts";
-import { advisorCalled } from "../consultation-request.ts";
+import { advisorCalled } from "../consultation/consultation-request.ts";
 import { handoverMark } from "../handover/notes.ts";
 import { type HandoverRules, repliesByTheOther, ruleForNextRound, ruleInForce } from "../handover/rules.ts";
 

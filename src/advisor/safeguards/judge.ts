@@ -1,5 +1,5 @@
-import { personsWords } from "../../clients/notes.ts";
-import { latestRequest } from "../../clients/task.ts";
+import { personsWords } from "../../clients/transcript/notes.ts";
+import { latestRequest } from "../../clients/transcript/task.ts";
 import { stringifyExact } from "../../core/exact-json.ts";
 import { type JsonObject, parseJson } from "../../core/json.ts";
 import type { ModelRequest } from "../../core/request.ts";
@@ -9,7 +9,7 @@ import type { ModelReply } from "../../providers/model-client.ts";
 import { maskPart } from "../../redact/mask-request.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 import { clipText } from "../brief/clip.ts";
-import { withoutThinking } from "../verdict.ts";
+import { withoutThinking } from "../consultation/verdict.ts";
 import type { Judge } from "./verdicts-hook.ts";
 
 export type JudgeOptions = {

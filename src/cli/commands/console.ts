@@ -1,5 +1,5 @@
-import { LINK_MINUTES, signInLink } from "../../server/console-link.ts";
-import { findGateway, type GatewayOptions } from "../find-gateway.ts";
+import { LINK_MINUTES, signInLink } from "../../server/console/sign-in-link.ts";
+import { findGateway, type GatewayOptions } from "../gateway/find-gateway.ts";
 
 /** Prints the link alone on standard output, so that it can be piped to a browser. */
 export async function showConsole(options: GatewayOptions): Promise<void> {

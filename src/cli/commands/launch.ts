@@ -1,9 +1,9 @@
 import type { CodingAgent } from "../../clients/coding-agent.ts";
 import { CODING_AGENTS } from "../../clients/index.ts";
-import { pairOf, type RouteDescription } from "../../clients/route-description.ts";
-import { findAgent, startAgent } from "../../clients/start-agent.ts";
+import { pairOf, type RouteDescription } from "../../clients/launch/route-description.ts";
+import { findAgent, startAgent } from "../../clients/launch/start-agent.ts";
 import { chooseRoute } from "../choose-route.ts";
-import { clientKey, LOCAL_GATEWAY, rootOf, routesAt } from "../gateway-routes.ts";
+import { clientKey, LOCAL_GATEWAY, rootOf, routesAt } from "../gateway/gateway-routes.ts";
 import { printable } from "../output/terminal.ts";
 
 export type LaunchOptions = { readonly config?: string; readonly route?: string; readonly url?: string };
@@ -65,5 +65,5 @@ async function gatewayFor(options: LaunchOptions): Promise<AgentGateway> {
   // The local gateway may be serving another config than the one that is asked for.
   const local = options.config ? undefined : await routesAt(url).catch(() => undefined);
   if (local?.size && (options.route === undefined || local.has(options.route))) return running(local);
-  return (await import("../own-gateway.ts")).serveOwnGateway(options);
+  return (await import("../gateway/own-gateway.ts")).serveOwnGateway(options);
 }

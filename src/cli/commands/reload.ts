@@ -1,6 +1,6 @@
 import { Fault, messageOf } from "../../core/fault.ts";
 import { objectOf, parseJson, stringOf } from "../../core/json.ts";
-import { findGateway, type GatewayOptions } from "../find-gateway.ts";
+import { findGateway, type GatewayOptions } from "../gateway/find-gateway.ts";
 
 const TIMEOUT_MS = 60_000;
 

@@ -1,7 +1,7 @@
 import { messageOf } from "../../core/fault.ts";
 import type { Runs } from "../../runs/runs.ts";
-import { type RunStatus, waitsForPerson } from "../../runs/status.ts";
-import type { Run } from "../../runs/view.ts";
+import { type RunStatus, waitsForPerson } from "../../runs/state/status.ts";
+import type { Run } from "../../runs/state/view.ts";
 import { terminalActor } from "../actor.ts";
 import { askPerson } from "../ask-person.ts";
 import { type Options, printResult, withEngine, withStore } from "../command.ts";

@@ -2,8 +2,8 @@ import { destination, type Logger, levels, pino } from "pino";
 import { Fault, messageOf } from "../../core/fault.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { isLoopback } from "../../server/access.ts";
-import { logging } from "../../server/log.ts";
 import { type Address, type Server, startServer } from "../../server/server.ts";
+import { logging } from "../../server/telemetry/log.ts";
 import { type ConfigOption, configFile, openEngine } from "../open-engine.ts";
 
 type ServeOptions = ConfigOption &

@@ -1,11 +1,11 @@
 import type { CodingAgent } from "../../clients/coding-agent.ts";
 import { CODING_AGENTS } from "../../clients/index.ts";
-import { KEY_VARIABLE } from "../../clients/launcher.ts";
-import type { RouteDescription } from "../../clients/route-description.ts";
+import { KEY_VARIABLE } from "../../clients/launch/launcher.ts";
+import type { RouteDescription } from "../../clients/launch/route-description.ts";
 import { Fault } from "../../core/fault.ts";
 import { chooseRoute } from "../choose-route.ts";
-import { LOCAL_GATEWAY, rootOf, routesAt } from "../gateway-routes.ts";
-import { routesWithoutKeys } from "../routes-without-keys.ts";
+import { LOCAL_GATEWAY, rootOf, routesAt } from "../gateway/gateway-routes.ts";
+import { routesWithoutKeys } from "../gateway/routes-without-keys.ts";
 import { type LaunchOptions, warnOfUnknownContext } from "./launch.ts";
 
 /** An open gateway ignores the key, but clients refuse to start without one. */

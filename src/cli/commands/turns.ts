@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { reportAllTurns } from "../../engine/reports.ts";
-import { type ExportFormat, exportTurns } from "../../ledger/export.ts";
 import type { ListedTurn } from "../../ledger/records.ts";
+import { type ExportFormat, exportTurns } from "../../ledger/turns/export.ts";
 import { withStore } from "../command.ts";
 import type { ConfigOption } from "../open-engine.ts";
 import { table } from "../output/table.ts";

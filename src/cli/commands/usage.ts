@@ -1,6 +1,6 @@
 import { reportUsage } from "../../engine/reports.ts";
 import { toCsv } from "../../ledger/csv.ts";
-import type { AnyUsageSummary } from "../../ledger/summary.ts";
+import type { AnyUsageSummary } from "../../ledger/sums/summary.ts";
 import { withStore } from "../command.ts";
 import type { ConfigOption } from "../open-engine.ts";
 import { exactly } from "../output/terminal.ts";

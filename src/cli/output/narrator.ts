@@ -1,6 +1,6 @@
 import { describeActor } from "../../runs/actor.ts";
-import { CallTracker } from "../../runs/call-tracker.ts";
-import type { Entry, FactOf, ModelCall } from "../../runs/facts.ts";
+import { CallTracker } from "../../runs/state/call-tracker.ts";
+import type { Entry, FactOf, ModelCall } from "../../runs/state/facts.ts";
 import { hanging } from "./layout.ts";
 import { showPlan } from "./show-run.ts";
 import { exactly } from "./terminal.ts";

@@ -1,10 +1,10 @@
 // A run as text for a terminal. Everything that a model or a tool wrote goes through `printable`.
 
-import type { Approval } from "../../runs/approval.ts";
-import type { Review } from "../../runs/facts.ts";
-import type { Plan } from "../../runs/plan.ts";
-import { isWorking } from "../../runs/status.ts";
-import type { Run } from "../../runs/view.ts";
+import type { Plan } from "../../runs/roles/plan.ts";
+import type { Approval } from "../../runs/state/approval.ts";
+import type { Review } from "../../runs/state/facts.ts";
+import { isWorking } from "../../runs/state/status.ts";
+import type { Run } from "../../runs/state/view.ts";
 import { columns, hanging, oneLine, wrapped } from "./layout.ts";
 import { table } from "./table.ts";
 import { exactly, printable } from "./terminal.ts";

@@ -1,5 +1,5 @@
-import type { ArmFigures, Figures, TriggerFigures } from "../../ledger/figures.ts";
-import type { AnyUsageSummary, RowLabels } from "../../ledger/summary.ts";
+import type { ArmFigures, Figures, TriggerFigures } from "../../ledger/sums/figures.ts";
+import type { AnyUsageSummary, RowLabels } from "../../ledger/sums/summary.ts";
 import { type Cell, table } from "./table.ts";
 
 type Columns<Sums> = Record<string, (figures: Sums) => Cell>;

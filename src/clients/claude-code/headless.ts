@@ -1,4 +1,4 @@
-import type { Headless } from "../headless.ts";
+import type { Headless } from "../launch/headless.ts";
 
 export const headless: Headless = {
   // It refuses --dangerously-skip-permissions as root, which is who runs it in most containers.

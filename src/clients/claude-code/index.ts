@@ -2,7 +2,7 @@ import { type JsonObject, stringOf } from "../../core/json.ts";
 import { type Headers, isWebSearch, type ModelRequest } from "../../core/request.ts";
 import { isText } from "../../core/transcript.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
-import { effectOfCommand } from "../shell.ts";
+import { effectOfCommand } from "../transcript/shell.ts";
 import { hooks } from "./hooks.ts";
 import { launcher } from "./launcher.ts";
 import { log } from "./log.ts";

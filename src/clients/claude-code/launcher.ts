@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import shellQuote from "shell-quote";
 import { type JsonObject, objectOf } from "../../core/json.ts";
-import type { CommandOptions, Launcher, LaunchSession } from "../launcher.ts";
-import { pairOf, type RouteDescription, replyRoom } from "../route-description.ts";
+import type { CommandOptions, Launcher, LaunchSession } from "../launch/launcher.ts";
+import { pairOf, type RouteDescription, replyRoom } from "../launch/route-description.ts";
 import { ownStatusLine, takeSettings } from "./settings.ts";
 import type { StatusLineSetup } from "./status-line.ts";
 

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { Fault } from "../../core/fault.ts";
 import { isObject, type JsonObject, objectOf, parseJson } from "../../core/json.ts";
-import type { LaunchSession } from "../launcher.ts";
+import type { LaunchSession } from "../launch/launcher.ts";
 
 function readJson(file: string): unknown {
   try {

@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { dirname } from "node:path";
 import { text } from "node:stream/consumers";
 import type { JsonObject } from "../../core/json.ts";
-import { KEY_VARIABLE } from "../launcher.ts";
+import { KEY_VARIABLE } from "../launch/launcher.ts";
 import { ownLine } from "./own-status-line.ts";
 import { statusText } from "./status-text.ts";
 

@@ -1,6 +1,6 @@
 import { printable } from "../../core/printable.ts";
-import type { ConversationStatus } from "../conversation-status.ts";
-import { endHeadline, handoverHeadline, startHeadline } from "../headlines.ts";
+import type { ConversationStatus } from "../display/conversation-status.ts";
+import { endHeadline, handoverHeadline, startHeadline } from "../display/headlines.ts";
 
 const MOST_ADVICE = 160;
 

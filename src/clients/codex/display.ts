@@ -1,5 +1,5 @@
 import { commentary } from "../../dialects/responses/commentary.ts";
-import { asReasoning, type Display, markdownOf } from "../display.ts";
+import { asReasoning, type Display, markdownOf } from "../display/display.ts";
 
 /**
  * Reasoning shows beside the spinner while the advisor thinks, and commentary stays on the screen. A reply never ends

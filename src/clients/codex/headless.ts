@@ -1,5 +1,5 @@
 import { objectOf } from "../../core/json.ts";
-import type { Headless } from "../headless.ts";
+import type { Headless } from "../launch/headless.ts";
 
 const TURNED_OFF = ["analytics.enabled", "check_for_update_on_startup", "features.plugins", "features.apps"];
 

@@ -1,7 +1,7 @@
 import { type JsonObject, objectOf, parseJson, stringOf } from "../../core/json.ts";
 import type { Headers } from "../../core/request.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
-import { effectOfCommand } from "../shell.ts";
+import { effectOfCommand } from "../transcript/shell.ts";
 import { display } from "./display.ts";
 import { hooks } from "./hooks.ts";
 import { launcher } from "./launcher.ts";

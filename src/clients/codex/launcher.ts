@@ -3,8 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { type JsonObject, objectOf, parseJson } from "../../core/json.ts";
-import { KEY_VARIABLE, type Launcher, type LaunchSession } from "../launcher.ts";
-import { pairOf, type RouteDescription } from "../route-description.ts";
+import { KEY_VARIABLE, type Launcher, type LaunchSession } from "../launch/launcher.ts";
+import { pairOf, type RouteDescription } from "../launch/route-description.ts";
 
 /** The models that this Codex was built with. Rejects if it is too old to list them. */
 async function listModels({ program, cwd, env }: Omit<LaunchSession, "folder">): Promise<JsonObject[]> {

@@ -1,5 +1,5 @@
 import { objectOf } from "../../core/json.ts";
-import type { Headless } from "../headless.ts";
+import type { Headless } from "../launch/headless.ts";
 
 const TURNED_OFF = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "SHARE"];
 

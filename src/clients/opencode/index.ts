@@ -1,7 +1,7 @@
 import { type JsonObject, stringOf } from "../../core/json.ts";
 import type { CodingAgent, Effect } from "../coding-agent.ts";
-import { asReasoning } from "../display.ts";
-import { effectOfCommand } from "../shell.ts";
+import { asReasoning } from "../display/display.ts";
+import { effectOfCommand } from "../transcript/shell.ts";
 import { launcher } from "./launcher.ts";
 
 const [SESSION_HEADER, PARENT_HEADER] = ["x-session-id", "x-parent-session-id"];

@@ -1,7 +1,7 @@
 import { Fault } from "../../core/fault.ts";
 import { isObject, objectOf, parseJson } from "../../core/json.ts";
-import { KEY_VARIABLE, type Launcher } from "../launcher.ts";
-import { replyRoom } from "../route-description.ts";
+import { KEY_VARIABLE, type Launcher } from "../launch/launcher.ts";
+import { replyRoom } from "../launch/route-description.ts";
 
 export const launcher: Launcher = {
   package: "opencode-ai",

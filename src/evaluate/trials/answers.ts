@@ -4,11 +4,11 @@ import { newId } from "../../core/ids.ts";
 import { isText, replyText, said } from "../../core/transcript.ts";
 import { runsOf } from "../../engine/agents.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { Turn } from "../../engine/turn.ts";
+import { Turn } from "../../engine/turn/turn.ts";
 import { ANYONE } from "../../keys/caller.ts";
 import type { AgentDefinition } from "../../runs/agent.ts";
-import { hasEnded } from "../../runs/status.ts";
-import type { Run } from "../../runs/view.ts";
+import { hasEnded } from "../../runs/state/status.ts";
+import type { Run } from "../../runs/state/view.ts";
 
 export type EvalQuestion = {
   readonly model: string;

@@ -1,7 +1,7 @@
 import { asFault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { waitsForPerson } from "../../runs/status.ts";
+import { waitsForPerson } from "../../runs/state/status.ts";
 import type { TrialResult } from "../results/results.ts";
 import type { EvalSetup } from "../setup.ts";
 import { askModel, playedBy, runAgent } from "./answers.ts";

@@ -1,4 +1,4 @@
-import { withoutVolatileLine } from "../../clients/notes.ts";
+import { withoutVolatileLine } from "../../clients/transcript/notes.ts";
 import { isText, type Message } from "../../core/transcript.ts";
 
 /** The messages without an agent's opening line that changes with every request, and so would defeat a prompt cache. */

@@ -1,6 +1,6 @@
 // The work that the advisor is asked about. It is read from the end, since the newest of each kind gets the most room.
-import { effectOf, outcomeOf } from "../../../clients/calls.ts";
-import { isReminder, withoutNotes } from "../../../clients/notes.ts";
+import { effectOf, outcomeOf } from "../../../clients/transcript/calls.ts";
+import { isReminder, withoutNotes } from "../../../clients/transcript/notes.ts";
 import type { Call } from "../../../core/transcript.ts";
 import type { Redactor } from "../../../redact/redactor.ts";
 import { blockOf, calledName } from "../blocks.ts";

@@ -1,5 +1,5 @@
 // The terms that the executor works under: its instructions, and all that the user said. They never go stale.
-import { holdsPersonsAnswer } from "../../../clients/calls.ts";
+import { holdsPersonsAnswer } from "../../../clients/transcript/calls.ts";
 import {
   isApplicationOnAgent,
   isBoilerplate,
@@ -7,7 +7,7 @@ import {
   projectInstructionsIn,
   relayedWords,
   withoutNotes,
-} from "../../../clients/notes.ts";
+} from "../../../clients/transcript/notes.ts";
 import { type BriefBlock, blockOf } from "../blocks.ts";
 import type { RecordItem } from "../record.ts";
 import { type Excerpt, leftOut } from "./outline.ts";

@@ -1,0 +1,86 @@
+// Parts of a reply that are only for people to see. Each is marked, so that it can be removed when a client replays it.
+import type { AdvisorType, Outcome } from "../../core/advisors.ts";
+import { digest } from "../../core/ids.ts";
+import { printable } from "../../core/printable.ts";
+import type { Message, Part } from "../../core/transcript.ts";
+
+type Consultation = {
+  readonly id: string;
+  readonly headline: string;
+  /** It reviews an answer that the client has already been sent. */
+  readonly followsAnswer: boolean;
+};
+
+/** Something to tell a person. A refused consultation has not `started`, and nothing follows one that `isLast`. */
+export type Bulletin =
+  | (Consultation & { readonly type: "start" })
+  | (Consultation & {
+      readonly type: "end";
+      readonly outcome: Outcome;
+      readonly started: boolean;
+      readonly isLast: boolean;
+    })
+  | { readonly type: "handover"; readonly headline: string };
+
+/** The parts with which one kind of client shows a bulletin. */
+export type Display = (bulletin: Bulletin) => Part[];
+
+/** Invisible in a terminal. Clients join our text to a model's own reasoning, so its end is marked too. */
+const [OPENING, CLOSING] = ["**\u2063", "\u2064"];
+const MARKS = /[\u2063\u2064]/g;
+const SHOWN_TEXT = /\s*\*\*\u2063[^\u2064]*\u2064?(?:\*\*(?!\u2063))?\s*/g;
+
+const SHOWN_ID = /^(?:call|srvtoolu)_shown[0-9a-f]{20}$/;
+
+/** A bulletin as Markdown, with a title in bold. */
+export function markdownOf(bulletin: Bulletin): string {
+  const advice = bulletin.type === "end" && bulletin.outcome.status === "ok" ? bulletin.outcome.advice : "";
+  const plain = (text: string) => printable(text).replace(MARKS, "");
+  const title = OPENING + plain(bulletin.headline);
+  // Codex shows the last line beside its spinner, so the closing mark can't have a line to itself.
+  return advice ? `${title}**\n\n${plain(advice)}${CLOSING}` : `${title}${CLOSING}**\n\n`;
+}
+
+export const asReasoning: Display = (bulletin) => [{ kind: "reasoning", text: markdownOf(bulletin) }];
+
+/**
+ * Shows a consultation as that of a declared advisor of this type. Clients take a reply's last block for its answer,
+ * so the review of an answer is shown only once it is known that more will follow.
+ */
+export const asAdvisorBlocks =
+  (type: AdvisorType): Display =>
+  (bulletin) => {
+    if (bulletin.type === "handover") return [];
+    const block = { id: `call_shown${digest(bulletin.id, 20)}`, type };
+    const start: Part = { kind: "consult", ...block };
+    if (bulletin.type === "start") return bulletin.followsAnswer ? [] : [start];
+    if (bulletin.isLast) return [];
+    const { outcome, headline, followsAnswer, started } = bulletin;
+    const titled =
+      outcome.status === "ok" ? { ...outcome, advice: printable(`${headline}:\n${outcome.advice}`) } : outcome;
+    return [...(followsAnswer || !started ? [start] : []), { kind: "advice", ...block, outcome: titled }];
+  };
+
+function isShown(part: Part): boolean {
+  if (part.kind === "consult" || part.kind === "advice") return SHOWN_ID.test(part.id);
+  if (part.kind === "reasoning") return part.text.includes(OPENING);
+  return part.kind === "text" && part.text.startsWith(OPENING);
+}
+
+function unshown(part: Part): Part[] {
+  if (!isShown(part)) return [part];
+  if (part.kind !== "reasoning") return [];
+  const text = part.text.replace(SHOWN_TEXT, "\n\n").trim();
+  return text ? [{ ...part, text }] : [];
+}
+
+export const withoutShownParts = (parts: readonly Part[]): readonly Part[] =>
+  parts.some(isShown) ? parts.flatMap(unshown) : parts;
+
+/** The history without what was shown for people. Other messages stay the same objects. */
+export const withoutShown = (messages: readonly Message[]): Message[] =>
+  messages.flatMap((message) => {
+    const parts = message.role === "assistant" ? withoutShownParts(message.parts) : message.parts;
+    if (parts === message.parts) return message;
+    return parts.length ? { ...message, parts } : [];
+  });

@@ -1,0 +1,51 @@
+// What a call does and how it went. A transcript doesn't say which agent made it, so every agent's knowledge applies.
+
+import { objectOf, parseJson } from "../../core/json.ts";
+import { type Call, isText, type Result, textOf } from "../../core/transcript.ts";
+import { errorFlagOf } from "../../dialects/error-flag.ts";
+import type { Effect } from "../coding-agent.ts";
+import { CODING_AGENTS } from "../index.ts";
+
+const TOOLS = new Map(CODING_AGENTS.flatMap(({ tools }) => Object.entries(tools)));
+
+/** A tool that we don't know counts as a change. So does an MCP server's, whatever it is called. */
+export function effectOf({ name, namespace, arguments: input }: Call): Effect {
+  const effect = namespace?.startsWith("mcp") ? undefined : TOOLS.get(name);
+  return typeof effect === "function" ? effect(objectOf(parseJson(input))) : (effect ?? "change");
+}
+
+/** `refused` means that a person declined or interrupted the call. */
+export type CallOutcome = "ok" | "failed" | "refused";
+
+/** How tools commonly word a failure, and harnesses an exit code. */
+const FAILURE =
+  /^\s*(?:error\b|\{\s*"error"\s*:(?!\s*(?:null|false|""))|traceback \(most)|^exit code:? -?[1-9]|<returncode>-?[1-9]|"(?:exit_code|returncode)": ?-?[1-9]/im;
+
+/** Codex and others put the exit code first, and what follows it is the program's own output. */
+const SUCCESS = /^(?:process exited with code|exit code:?) 0$|<returncode>0</im;
+
+const OPENING_LENGTH = 300;
+
+/** Goes by the result's error flag. Where that is undefined, as on Chat and Responses, it goes by the wording. */
+export function outcomeOf(result: Result): CallOutcome {
+  const flag = errorFlagOf(result);
+  if (flag === false) return "ok";
+  const opening = result.content.find(isText)?.text.slice(0, OPENING_LENGTH) ?? "";
+  if (CODING_AGENTS.some(({ wording }) => wording.refusal.test(opening))) return "refused";
+  if (flag) return "failed";
+  if (SUCCESS.test(opening)) return "ok";
+  return FAILURE.test(opening) || CODING_AGENTS.some(({ wording }) => wording.failure?.test(opening)) ? "failed" : "ok";
+}
+
+/** A result's text without what its agent stamps on each one, so that a result that repeats reads the same. */
+export const steadyText = ({ content }: Result): string =>
+  CODING_AGENTS.reduce(
+    (text, { wording }) => (wording.stamps ? text.replace(wording.stamps, "") : text),
+    textOf(content),
+  );
+
+const ASKS_PERSON = new Set(CODING_AGENTS.flatMap(({ asksPerson }) => asksPerson));
+
+/** Whether a result is a person's doing: their answer to a question, or their refusal with any reason that they gave. */
+export const holdsPersonsAnswer = (call: Call | undefined, result: Result): boolean =>
+  ASKS_PERSON.has(call?.name ?? "") || outcomeOf(result) === "refused";

@@ -1,0 +1,45 @@
+import { adviceNote } from "../../advisor/prompts.ts";
+import { isCompactionNote } from "../../clients/transcript/notes.ts";
+import { isText, type Message, said } from "../../core/transcript.ts";
+import type { TurnRecord } from "../../ledger/records.ts";
+import type { LoopHook } from "../../loop/hooks.ts";
+import type { PreparedTurn } from "../turn/prepare-turn.ts";
+
+/** How many of the conversation's turns with a consultation are searched. */
+const MOST_TURNS = 50;
+
+/**
+ * An agent's summary of its history leaves out the advice, which the agent never saw. So the first turn after a
+ * compaction gets the latest advice from the ledger, and keeps it from then on as a hidden round.
+ */
+export function carryAdviceHook(turn: PreparedTurn): LoopHook | undefined {
+  const { engine, options, sent, speaker, route, advising } = turn;
+  const { conversation, caller } = options;
+  if (!advising || !conversation || speaker.role !== "main" || !followsCompaction(turn)) return undefined;
+  return {
+    async beforeTurn() {
+      const filter = { key: caller.owner, conversation, route: route?.name, consulted: true, limit: MOST_TURNS };
+      const advice = latestAdvice((await engine.turns.list(filter)).filter(({ model }) => model === sent.model));
+      return advice ? [said("user", adviceNote("compacted", advice))] : [];
+    },
+  };
+}
+
+const hasSummary = ({ role, parts }: Message) =>
+  role === "user" && parts.some((part) => isText(part) && isCompactionNote(part.text));
+
+function followsCompaction({ sent: { messages }, recalled }: PreparedTurn): boolean {
+  const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+  // An agent may keep its latest steps after the summary. Their records are then lost with the history before them.
+  const opening = recalled.restored ? undefined : messages.find(({ role }) => role === "user");
+  return sinceReply.some(hasSummary) || (opening !== undefined && hasSummary(opening));
+}
+
+/** The last advice that the main agent's executor read, unless its work has been approved since. Turns come newest first. */
+function latestAdvice(turns: readonly TurnRecord[]): string | undefined {
+  const last = turns
+    .filter(({ subagent, status }) => !subagent && status === "ok")
+    .flatMap(({ consultations }) => consultations.toReversed())
+    .find(({ status, trigger, verdict }) => status === "ok" && (verdict !== "approve" || trigger === "done"));
+  return last?.verdict === "approve" ? undefined : last?.advice;
+}

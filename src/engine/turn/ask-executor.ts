@@ -1,0 +1,35 @@
+import type { ModelRequest } from "../../core/request.ts";
+import type { StandIns } from "../../loop/hooks.ts";
+import type { ModelReply, ReplyListener } from "../../providers/model-client.ts";
+import type { Targets } from "../../providers/provider.ts";
+import type { PreparedTurn } from "./prepare-turn.ts";
+
+/** One round, entered in the turn's tally. */
+export async function askExecutor(
+  { engine, models, options, executors, tally }: PreparedTurn,
+  round: ModelRequest,
+  listener: ReplyListener,
+  standIns?: StandIns,
+): Promise<ModelReply> {
+  const targets: Targets = standIns ? [...standIns.targets, ...(standIns.onlyAssist ? [] : executors)] : executors;
+  let standInCost = 0;
+  try {
+    return await models.ask(targets, round, {
+      signal: options.signal,
+      listener,
+      writer: options.cache?.writer,
+      unmasked: !options.masked && !standIns?.onlyAssist,
+      onDropped: (dropped) => {
+        for (const what of dropped) tally.dropped.add(what);
+      },
+      onAttempt: (attempt) => {
+        if (standIns?.targets.some(({ id }) => id === attempt.target.id))
+          standInCost += tally.add("message", attempt, standIns.purpose);
+        else tally.add("message", attempt);
+      },
+    });
+  } finally {
+    // If the store fails here, the estimate stays on the books, which errs on the side of the budget.
+    await standIns?.reservation?.settle(standInCost).catch((error) => engine.report(error));
+  }
+}

@@ -1,0 +1,23 @@
+// An outage pauses a run, and never ends it.
+import { Fault } from "../../core/fault.ts";
+import type { Fact } from "../state/facts.ts";
+import type { RunState } from "../state/state.ts";
+
+const FIRST_WAIT_MS = 1000;
+const LONGEST_WAIT_MS = 300_000;
+/** The most of a provider's `Retry-After` that is obeyed. */
+const LONGEST_ASKED_MS = 3_600_000;
+
+/** A provider or a tool server is out, and the same work may succeed later. */
+export class Outage extends Fault {
+  constructor({ code, message, retryAfterMs }: Pick<Fault, "code" | "message" | "retryAfterMs">) {
+    super(code, message, { retryAfterMs });
+  }
+}
+
+/** Each wait is twice the last, give or take a fifth, so that the runs which one outage stopped don't return at once. */
+export function pauseFor({ message, retryAfterMs = 0 }: Outage, run: RunState): Fact {
+  const backoff = Math.min(FIRST_WAIT_MS * 2 ** run.pausesInARow, LONGEST_WAIT_MS) * (0.8 + 0.4 * Math.random());
+  const wait = Math.max(backoff, Math.min(retryAfterMs, LONGEST_ASKED_MS));
+  return { type: "paused", reason: run.withCallWarning(message), retry_at: new Date(Date.now() + wait).toISOString() };
+}
