@@ -2,7 +2,7 @@
 const layers = [
   ["cli"],
   ["evaluate"],
-  ["server", "mcp", "testing", "library"],
+  ["server", "mcp", "hook", "testing", "library"],
   ["api"],
   ["engine"],
   ["config"],

@@ -1,6 +1,7 @@
 import type { Skip } from "../config/values.ts";
 import type { Engine } from "../engine/engine.ts";
-import { type ConfigOption, openEngine } from "./open-engine.ts";
+import type { ConfigOption } from "./config-option.ts";
+import { openEngine } from "./open-engine.ts";
 import { exactly } from "./output/terminal.ts";
 
 export type Options = ConfigOption & { readonly json?: boolean };

@@ -1,22 +1,11 @@
-import { existsSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Config, parseConfig } from "../config/config.ts";
 import type { Skip } from "../config/values.ts";
 import type { EngineOptions } from "../engine/engine.ts";
 import { Engine } from "../engine/engine.ts";
 import { homeWithoutFile } from "../store/home.ts";
-
-export const USUAL_FILE = "conferee.yaml";
-
-export type ConfigOption = { readonly config?: string };
-
-/** The option again, for a command that we suggest. */
-export const configFlag = ({ config }: ConfigOption): string =>
-  config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "";
-
-/** `--config`, else the usual file if there is one. */
-export const configFile = ({ config }: ConfigOption): string | undefined =>
-  config ?? [USUAL_FILE, "conferee.yml"].find(existsSync);
+import { type ConfigOption, configFile, USUAL_FILE } from "./config-option.ts";
 
 /** Makes something of the config file, or of no config at all. */
 export async function fromConfig<T>(given: ConfigOption, make: (config: Config) => T, skip?: Skip): Promise<T> {
@@ -26,8 +15,9 @@ export async function fromConfig<T>(given: ConfigOption, make: (config: Config) 
   return withConfigFile(file, process.env, make, skip);
 }
 
-export function openEngine(given: ConfigOption, options?: EngineOptions, skip?: Skip): Promise<Engine> {
-  const file = configFile(given);
-  const source = () => (file ? { file: realpathSync(file) } : { home: homeWithoutFile(resolve(USUAL_FILE)) });
-  return fromConfig(given, (config) => new Engine(config, options, source()), skip);
-}
+/** Tells one config's keys and content from another's, in a store that they share. */
+export const sourceOf = (file: string | undefined) =>
+  file ? { file: realpathSync(file) } : { home: homeWithoutFile(resolve(USUAL_FILE)) };
+
+export const openEngine = (given: ConfigOption, options?: EngineOptions, skip?: Skip): Promise<Engine> =>
+  fromConfig(given, (config) => new Engine(config, options, sourceOf(configFile(given))), skip);

@@ -30,7 +30,7 @@ export const done: Checkpoint = {
 };
 
 /** The current task, and any before it that a person broke into: their changes are handed back with this one's. */
-function sinceLastHandBack(transcript: readonly Message[]): readonly Message[] {
+export function sinceLastHandBack(transcript: readonly Message[]): readonly Message[] {
   const start = transcript.findLastIndex(startsTask);
   const isAnswer = ({ role, parts }: Message, index: number) =>
     index < start && role === "assistant" && !parts.some(isCall) && transcript[index + 1]?.role !== "assistant";

@@ -12,8 +12,9 @@ import { ARMS } from "../../evaluate/results/results.ts";
 import { readTaskFile } from "../../evaluate/tasks/task-file.ts";
 import { chooseRoute } from "../choose-route.ts";
 import { type Options, printResult, withEngine } from "../command.ts";
-import { clearProgress, showProgress } from "../output/eval-progress.ts";
+import { showProgress } from "../output/eval-progress.ts";
 import { hanging } from "../output/layout.ts";
+import { clearProgress } from "../output/progress-bar.ts";
 import { table } from "../output/table.ts";
 import { printable } from "../output/terminal.ts";
 

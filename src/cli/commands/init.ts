@@ -7,7 +7,7 @@ import { Fault } from "../../core/fault.ts";
 import { reasonOf } from "../../core/system-error.ts";
 import { Engine } from "../../engine/engine.ts";
 import { IN_MEMORY } from "../../store/sqlite.ts";
-import { type ConfigOption, configFile, configFlag, USUAL_FILE } from "../open-engine.ts";
+import { type ConfigOption, configFile, configFlag, USUAL_FILE } from "../config-option.ts";
 
 const SCHEMA_FILE = "conferee.schema.json";
 

@@ -4,7 +4,7 @@ import type { Key, Keys } from "../../keys/keys.ts";
 import { type KeySettings, modelListWarnings } from "../../keys/settings.ts";
 import { PRESETS } from "../../models/presets.ts";
 import { type Options, printResult, withStore } from "../command.ts";
-import { configFile } from "../open-engine.ts";
+import { configFile } from "../config-option.ts";
 import { table } from "../output/table.ts";
 import { printable } from "../output/terminal.ts";
 

@@ -3,8 +3,8 @@ import type { TurnRecord } from "../../ledger/records.ts";
 import { serveAdvisor } from "../../mcp/advisor-server.ts";
 import { chooseRoute } from "../choose-route.ts";
 import { withEngine } from "../command.ts";
+import type { ConfigOption } from "../config-option.ts";
 import { version } from "../manifest.ts";
-import type { ConfigOption } from "../open-engine.ts";
 import { printable } from "../output/terminal.ts";
 
 /** Serves until the client closes our input or stops us. Standard output belongs to the protocol. */

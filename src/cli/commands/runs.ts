@@ -5,7 +5,7 @@ import type { Run } from "../../runs/state/view.ts";
 import { terminalActor } from "../actor.ts";
 import { askPerson } from "../ask-person.ts";
 import { type Options, printResult, withEngine, withStore } from "../command.ts";
-import { configFlag } from "../open-engine.ts";
+import { configFlag } from "../config-option.ts";
 import { Narrator } from "../output/narrator.ts";
 import { showRuns, showStanding } from "../output/show-run.ts";
 

@@ -4,7 +4,8 @@ import type { Engine } from "../../engine/engine.ts";
 import { isLoopback } from "../../server/access.ts";
 import { type Address, type Server, startServer } from "../../server/server.ts";
 import { logging } from "../../server/telemetry/log.ts";
-import { type ConfigOption, configFile, openEngine } from "../open-engine.ts";
+import { type ConfigOption, configFile } from "../config-option.ts";
+import { openEngine } from "../open-engine.ts";
 
 type ServeOptions = ConfigOption &
   Address & {

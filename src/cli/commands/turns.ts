@@ -3,7 +3,7 @@ import { reportAllTurns } from "../../engine/reports.ts";
 import type { ListedTurn } from "../../ledger/records.ts";
 import { type ExportFormat, exportTurns } from "../../ledger/turns/export.ts";
 import { withStore } from "../command.ts";
-import type { ConfigOption } from "../open-engine.ts";
+import type { ConfigOption } from "../config-option.ts";
 import { table } from "../output/table.ts";
 
 export type TurnsOptions = ConfigOption & {

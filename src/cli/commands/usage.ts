@@ -2,7 +2,7 @@ import { reportUsage } from "../../engine/reports.ts";
 import { toCsv } from "../../ledger/csv.ts";
 import type { AnyUsageSummary } from "../../ledger/sums/summary.ts";
 import { withStore } from "../command.ts";
-import type { ConfigOption } from "../open-engine.ts";
+import type { ConfigOption } from "../config-option.ts";
 import { exactly } from "../output/terminal.ts";
 import { labelColumns, usageTable } from "../output/usage-table.ts";
 

@@ -1,7 +1,7 @@
 import { Fault } from "../../core/fault.ts";
 import { adminToken } from "../../server/admin/admin-token.ts";
 import { withStore } from "../command.ts";
-import type { ConfigOption } from "../open-engine.ts";
+import type { ConfigOption } from "../config-option.ts";
 
 export type GatewayOptions = ConfigOption & { readonly url?: string };
 

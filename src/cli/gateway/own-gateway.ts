@@ -1,29 +1,16 @@
 // A gateway that serves one agent, for as long as that agent lives.
-import { resolve } from "node:path";
-import { parse } from "yaml";
 import { KEY_VARIABLE } from "../../clients/launch/launcher.ts";
-import { parseConfig } from "../../config/config.ts";
 import { describeRoute } from "../../config/describe-route.ts";
-import { starterConfig } from "../../config/starter.ts";
-import { Fault, messageOf } from "../../core/fault.ts";
-import { Engine, type EngineOptions } from "../../engine/engine.ts";
+import { messageOf } from "../../core/fault.ts";
+import type { Engine } from "../../engine/engine.ts";
 import type { Caller } from "../../keys/caller.ts";
 import { startPrivateServer } from "../../server/private-server.ts";
-import { homeWithoutFile } from "../../store/home.ts";
 import { chooseRoute } from "../choose-route.ts";
-import { providersFound } from "../commands/init.ts";
 import type { AgentGateway, LaunchOptions } from "../commands/launch.ts";
-import { configFile, openEngine, USUAL_FILE } from "../open-engine.ts";
+import { configFile } from "../config-option.ts";
+import { openEngine } from "../open-engine.ts";
 import { printable } from "../output/terminal.ts";
-
-async function starterEngine(options: EngineOptions): Promise<Engine> {
-  const { text, note } = starterConfig(await providersFound(), "");
-  if (!note) return new Engine(parseConfig(parse(text)), options, { home: homeWithoutFile(resolve(USUAL_FILE)) });
-  throw new Fault(
-    "invalid_config",
-    "Set a provider's API key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, or name your own models with conferee init.",
-  );
-}
+import { starterEngine } from "../starter-engine.ts";
 
 /** Whoever can open the store needs no key. With one, its limits apply and the ledger names it. */
 async function callerIn({ keys }: Engine): Promise<Caller | undefined> {

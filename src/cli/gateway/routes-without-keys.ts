@@ -6,7 +6,8 @@ import type { Skip } from "../../config/values.ts";
 import { PRESETS, presetNamed } from "../../models/presets.ts";
 import { Catalog, providerWantedBy } from "../../providers/catalog.ts";
 import { demoProvider } from "../../providers/demo.ts";
-import { type ConfigOption, fromConfig } from "../open-engine.ts";
+import type { ConfigOption } from "../config-option.ts";
+import { fromConfig } from "../open-engine.ts";
 
 const READ =
   /^(default_provider|models( .*)?|routes( \S+( executor| fallbacks| split.*)?)?|providers( \S+( preset| profile.*)?)?)$/;

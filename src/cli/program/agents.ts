@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { command, examples } from "./options.ts";
 
 /** The same names as in `clients/`, which --help doesn't load. */
@@ -17,8 +17,20 @@ export function addAgentCommands(program: Command): void {
       .argument("[arguments...]")
       .option("--route <name>", "the route (default: the only one)")
       .option("--url <url>", "a running gateway, in place of a config")
+      .addOption(
+        new Option("--hooks", "keep its own login and model, and advise it from hooks").hideHelp(name === "opencode"),
+      )
       .showHelpAfterError(`Put ${title}'s own options after --, or add --help to see ours.`)
       .addHelpText("after", ABOUT + examples(`conferee ${name}`, `conferee ${name} --route coder -- --help`))
       .action(async (args, options) => (await import("../commands/launch.ts")).launch(name, args, options));
   }
+
+  command(program, "hook", "advise Claude Code or Codex from its hooks, with no gateway")
+    .option("--route <name>", "the route whose advisor, checkpoints and budget apply (default: the only one)")
+    .option("--starter", "read no config, and use the route that init would write")
+    .addHelpText(
+      "after",
+      `\nThe agent runs this, with an event on standard input. To give it the hook:\n  conferee claude --hooks        for one run\n  conferee setup claude --hooks  for good`,
+    )
+    .action(async (options) => (await import("../commands/hook.ts")).hook(options));
 }

@@ -1,8 +1,11 @@
 import type { Command } from "commander";
+import { addEstimateCommand } from "./estimate.ts";
 import { command } from "./options.ts";
 
 export function addSetupCommands(program: Command): void {
   program.commandsGroup("Setting up:");
+
+  addEstimateCommand(program);
 
   program
     .command("init")
@@ -21,6 +24,7 @@ export function addSetupCommands(program: Command): void {
       "--url <url>",
       "the gateway's address, which is asked if there is no config (default: http://127.0.0.1:4141)",
     )
+    .option("--hooks", "print hooks that give claude or codex an advisor with no gateway")
     .action(async (client, options) => (await import("../commands/setup.ts")).setup(client, options));
 
   program

@@ -1,0 +1,13 @@
+import { existsSync } from "node:fs";
+
+export const USUAL_FILE = "conferee.yaml";
+
+export type ConfigOption = { readonly config?: string };
+
+/** The option again, for a command that we suggest. */
+export const configFlag = ({ config }: ConfigOption): string =>
+  config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "";
+
+/** `--config`, else the usual file if there is one. */
+export const configFile = ({ config }: ConfigOption): string | undefined =>
+  config ?? [USUAL_FILE, "conferee.yml"].find(existsSync);

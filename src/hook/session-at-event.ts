@@ -1,0 +1,117 @@
+// The transcript that a gateway would have had at this event: the agent's log, the event itself, and our marks.
+import { statSync } from "node:fs";
+import { sinceLastHandBack } from "../advisor/checkpoints/done.ts";
+import type { Happening } from "../clients/hooks.ts";
+import { LoggedTranscript } from "../clients/logs/logged-transcript.ts";
+import { readLog } from "../clients/logs/read-log.ts";
+import type { LogEntry } from "../clients/logs/session-log.ts";
+import { startsTask } from "../clients/transcript/task.ts";
+import { Fault } from "../core/fault.ts";
+import { reasonOf } from "../core/system-error.ts";
+import { isResult, type Message } from "../core/transcript.ts";
+import type { PlacedMark } from "./session-notes.ts";
+import { unlogged } from "./unlogged.ts";
+
+export type SessionOptions = {
+  readonly log: string | undefined;
+  readonly happening: Happening;
+  readonly marks: readonly PlacedMark[];
+};
+
+export type SessionAtEvent = {
+  readonly transcript: readonly Message[];
+  /** Nobody has been consulted since a person last spoke, not even before a compaction. */
+  readonly isFirstInTask: boolean;
+  /** Where a mark that is made now belongs. */
+  readonly place: Omit<PlacedMark, "trigger">;
+};
+
+type PlacedEntry = { readonly entry: LogEntry; readonly start: number };
+
+/** Most tasks fit in the first of these. */
+const TAILS = [512 * 1024, 8 * 1024 * 1024, Infinity];
+
+/** Reads only as much of the log's end as checkpoints look at. */
+export async function recentTranscript(options: SessionOptions): Promise<readonly Message[]> {
+  const size = sizeOf(options.log);
+  for (const tail of TAILS) {
+    const from = Math.max(0, size - tail);
+    const { transcript, isCompacted } = await readFrom(from, options);
+    if (!from || isCompacted || sinceLastHandBack(transcript).length < transcript.length) return transcript;
+  }
+  return [];
+}
+
+export const wholeSession = (options: SessionOptions): Promise<SessionAtEvent> => readFrom(0, options);
+
+/** There is no log at a session's first prompt. */
+const sizeOf = (log: string | undefined) => (log && statSync(log, { throwIfNoEntry: false })?.size) || 0;
+
+async function entriesFrom(from: number, log: string): Promise<PlacedEntry[]> {
+  const placed: PlacedEntry[] = [];
+  try {
+    for await (const lines of readLog(log, { from }))
+      for (const { entries, start, isSubagent } of lines)
+        if (!isSubagent) for (const entry of entries) placed.push({ entry, start });
+  } catch (error) {
+    throw new Fault("invalid_request", `Can't read ${log}: ${reasonOf(error)}`);
+  }
+  return placed;
+}
+
+async function readFrom(from: number, { log, happening, marks }: SessionOptions) {
+  const size = sizeOf(log);
+  // A session that has got this far has a log, unless the agent was told to keep none.
+  if (!size && happening.type === "answer")
+    throw new Fault("not_found", `The agent's log${log ? `, ${log},` : ""} is missing.`);
+  const placed = log && size ? await entriesFrom(from, log) : [];
+  const offset = Math.max(size, (placed.at(-1)?.start ?? 0) + 1);
+  const newest = unlogged(
+    happening,
+    placed.map(({ entry }) => entry),
+  );
+  for (const message of newest) placed.push({ entry: { kind: "message", message }, start: offset });
+  for (const { offset, afterCall, afterPrompt, ...mark } of marks.filter((mark) => mark.offset >= from)) {
+    const entry = { kind: "message", message: { role: "user", parts: [], ...mark } } as const;
+    const index = indexFor({ offset, afterCall, afterPrompt }, placed);
+    placed.splice(index, 0, { entry, start: placed[index - 1]?.start ?? -1 });
+  }
+
+  const compaction = placed.findLastIndex(({ entry }) => entry.kind === "compaction");
+  const transcript = new LoggedTranscript();
+  for (const { entry } of placed.slice(Math.max(0, compaction))) {
+    if (entry.kind === "compaction") for (const message of entry.history) transcript.add(message);
+    if (entry.kind === "message") transcript.add(entry.message, entry.reply);
+  }
+  const latest = placed.findLast(holds((message) => Boolean(message.trigger) || startsTask(message)));
+  const call =
+    happening.type === "results"
+      ? happening.steps.at(-1)?.call
+      : happening.type === "call"
+        ? happening.call
+        : undefined;
+  return {
+    transcript: transcript.messages,
+    isCompacted: compaction >= 0,
+    isFirstInTask: !latest || holds(startsTask)(latest),
+    place: {
+      offset,
+      afterCall: call?.id,
+      afterPrompt: (happening.type === "prompt" && newest.length > 0) || undefined,
+    },
+  };
+}
+
+const holds =
+  (test: (message: Message) => boolean) =>
+  ({ entry }: PlacedEntry) =>
+    entry.kind === "message" && test(entry.message);
+
+function indexFor({ offset, afterCall, afterPrompt }: PlacedMark, placed: readonly PlacedEntry[]): number {
+  const end = placed.findLastIndex(({ start }) => start < offset) + 1;
+  if (!afterCall && !afterPrompt) return end;
+  const isAwaited = holds((message) =>
+    afterPrompt ? startsTask(message) : message.parts.some((part) => isResult(part) && part.callId === afterCall),
+  );
+  return end + placed.slice(end).findIndex(isAwaited) + 1;
+}
