@@ -54,6 +54,8 @@ export type CodingAgent = {
   /** The header in which a subagent's requests differ from its parent's. */
   readonly threadHeader: string;
   roleOf(request: ModelRequest, headers: Headers): SpeakerRole;
+  /** Whether a person reads its replies at a terminal. Otherwise a program may take the last text for the answer. */
+  isInteractive?(headers: Headers): boolean;
   /** How it is shown advice on an API that has no advisor blocks. */
   readonly display?: Display;
   readonly launcher: Launcher;

@@ -6,13 +6,14 @@ import type { CodingAgent, SpeakerRole } from "./coding-agent.ts";
 import { CODING_AGENTS } from "./index.ts";
 
 /** `agent` is undefined for any client but a known coding agent. */
-export type Speaker = SpeakerRole & { readonly agent?: CodingAgent };
+export type Speaker = SpeakerRole & { readonly agent?: CodingAgent; readonly isInteractive?: boolean };
 
 export const ORDINARY_CLIENT: Speaker = { role: "main" };
 
 export function speakerOf(request: ModelRequest, headers: Headers): Speaker {
   const agent = CODING_AGENTS.find((each) => each.sent(headers));
-  return agent ? { agent, ...agent.roleOf(request, headers) } : ORDINARY_CLIENT;
+  if (!agent) return ORDINARY_CLIENT;
+  return { agent, isInteractive: agent.isInteractive?.(headers), ...agent.roleOf(request, headers) };
 }
 
 /** Other applications send an agent's session header too, and it names their conversations as well. */

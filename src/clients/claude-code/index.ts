@@ -50,6 +50,7 @@ export const claudeCode: CodingAgent = {
   sessionOf: (headers) => stringOf(headers[SESSION_HEADER]),
   threadHeader: AGENT_HEADER,
   roleOf,
+  isInteractive: (headers) => /\(external, cli[,)]/.test(String(headers["user-agent"])),
   launcher,
   log,
   hooks,

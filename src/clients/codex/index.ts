@@ -40,6 +40,7 @@ export const codex: CodingAgent = {
   sessionOf: (headers) => stringOf(headers["session-id"]),
   threadHeader: "thread-id",
   roleOf: (_request, headers) => roleOf(headers),
+  isInteractive: ({ originator }) => originator === "codex-tui",
   display,
   launcher,
   log,
