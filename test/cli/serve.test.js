@@ -16,8 +16,8 @@ test("with no config and no key, the curl that it prints and the README's both g
   }
 });
 
-test("the README's route is a valid config, and the welcome names it and its provider but not the key", async () => {
-  const [, config] = /```yaml\n([^`]+)```/.exec(readFileSync("README.md", "utf8"));
+test("the manual's first route is a valid config, and the welcome names it and its provider but not the key", async () => {
+  const [, config] = /```yaml\n([^`]+)```/.exec(readFileSync("docs/tutorial.md", "utf8"));
   const { out } = await workspace(config, { ANTHROPIC_API_KEY: "not-a-real-key" }).serve();
   expect(out).toMatch(/Providers +anthropic\n +Routes +coder/);
   expect(out).not.toContain("not-a-real-key");

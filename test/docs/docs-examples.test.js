@@ -5,7 +5,7 @@ import { describe, expect, test } from "vitest";
 import { withConfigFile } from "../../src/config/file.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import { workspace } from "../support/cli.js";
-import { ADDRESS, examplesIn, ROOT } from "../support/docs.js";
+import { ADDRESS, examplesIn, patternOf, ROOT } from "../support/docs.js";
 import { ADMIN_TOKEN, startGateway } from "../support/gateway.js";
 
 const ADVICE = "Find out what is there";
@@ -13,13 +13,12 @@ const ADVICE = "Find out what is there";
 const named = (examples) => examples.map((example) => [example.place, example]);
 
 describe("curl", () => {
-  const examples = examplesIn("sh").filter(({ code }) => code.startsWith("curl "));
+  // The tutorial's steps build on each other, so it has a test of its own.
+  const examples = examplesIn("sh").filter(
+    ({ code, place }) => code.startsWith("curl ") && !place.includes("tutorial"),
+  );
 
-  /** In an answer that the docs show, `…` stands for any text. */
-  const shortened = (_, value) =>
-    typeof value === "string"
-      ? expect.stringMatching(`^${value.replace(/[^\w\s…]/g, "\\$&").replaceAll("…", "[^]*")}$`)
-      : value;
+  const shortened = (_, value) => (typeof value === "string" ? expect.stringMatching(`^${patternOf(value)}$`) : value);
 
   test.each(named(examples))("%s gets its answer", async (_, { code, next }) => {
     const { url } = await startGateway({ config: { agents: { tidy: { model: "demo/executor" } } } });

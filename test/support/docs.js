@@ -30,3 +30,6 @@ export const examplesIn = (...languages) =>
     }));
     return blocks.map((block, index) => ({ ...block, next: blocks[index + 1] }));
   }).filter(({ language }) => languages.includes(language));
+
+/** The source of a regular expression for output that the docs show, in which `…` stands for any text. */
+export const patternOf = (shown) => shown.replace(/[^\w\s…]/g, "\\$&").replaceAll("…", "[^]*");
