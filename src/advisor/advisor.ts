@@ -152,3 +152,7 @@ function withDefaults({ type, parameters, cache }: Declared, toolName: string, h
     maxToolCalls: parameters.max_tool_calls ?? DEFAULT_TOOL_CALLS,
   };
 }
+
+/** Every model that these advisors name, their fallbacks included. */
+export const modelsNamedBy = (advisors: readonly Advisor[]): string[] =>
+  advisors.flatMap(({ model, fallbacks }) => [model ?? [], fallbacks].flat());

@@ -1,5 +1,5 @@
 // Everything that we say to a model. These are part of cached prefixes, so none holds a clock or a counter.
-import type { Trigger } from "../core/transcript.ts";
+import type { ConsultationTrigger, Trigger } from "../core/transcript.ts";
 
 export function toolDescription(name: string | undefined, forwards: boolean): string {
   const sees = forwards
@@ -49,7 +49,7 @@ export const advisorPrompt = (instructions: string | undefined, options: Advisor
 const verdict = (approve: string) =>
   `Judge against what the user asked for, not against the executor's own account of it. Begin your reply with one word: APPROVE if ${approve}, or REVISE followed by what must change. Don't ask for polish that the user didn't ask for.`;
 
-const ASKS: Record<Trigger | "executor", string> = {
+const ASKS: Record<ConsultationTrigger, string> = {
   executor: "The executor asks for your advice. What should it do next?",
   user: "The user has asked for you by name in their latest message. Answer what they ask, and tell the executor how to go on.",
   forced: "The executor is about to start on the user's request. How should it go about it?",
@@ -64,7 +64,7 @@ const WORDS_PER_TOKEN = 0.6;
 const USUAL_WORDS = 400;
 
 export type AskTextOptions = {
-  readonly trigger: Trigger | "executor";
+  readonly trigger: ConsultationTrigger;
   readonly shortened: boolean;
   readonly maxTokens?: number;
   /** The calls that the question is about, by number and tool. */

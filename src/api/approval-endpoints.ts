@@ -1,3 +1,4 @@
+import { usesDefaultFolder } from "../config/config.ts";
 import type { Engine } from "../engine/engine.ts";
 import { runOfApproval } from "../runs/ids.ts";
 import { type Endpoint, json } from "./endpoints.ts";
@@ -6,7 +7,7 @@ import { actorOf } from "./run-endpoints.ts";
 
 /** Configs share the default data folder, and there a key is for its own config's runs alone. */
 async function requireOwnRun({ config, runs }: Engine, approval: string): Promise<void> {
-  if (!config.data_dir && !config.database_url) await runs.agentOf(runOfApproval(approval));
+  if (usesDefaultFolder(config)) await runs.agentOf(runOfApproval(approval));
 }
 
 /** All that an approver's key can do: read an approval whose id it was given, and decide it. */

@@ -2,7 +2,6 @@ import { describeRoute } from "../config/describe-route.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
 import { allows } from "../engine/turn/admission.ts";
-import { DEMO_MODELS } from "../providers/demo.ts";
 import type { ClientRequest } from "./exchange.ts";
 
 /** An entry in both vendors' shapes. A route's also has what is needed to put an agent on it. */
@@ -21,8 +20,7 @@ function entryFor({ routes, catalog }: Engine, id: string) {
 }
 
 export function listModels(engine: Engine, { caller }: ClientRequest) {
-  const { routes, catalog, config } = engine;
-  const ids = [...routes.keys(), ...Object.keys(config.models).filter((model) => catalog.find(model)), ...DEMO_MODELS];
+  const ids = [...engine.routes.keys(), ...engine.listedModels()];
   const data = [...new Set(ids)].filter((id) => allows(engine, caller, id)).map((id) => entryFor(engine, id));
   return { object: "list", data, has_more: false, first_id: data[0]?.id ?? null, last_id: data.at(-1)?.id ?? null };
 }

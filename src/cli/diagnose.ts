@@ -4,6 +4,7 @@ import { said } from "../core/transcript.ts";
 import type { Engine } from "../engine/engine.ts";
 import { presetNamed } from "../models/presets.ts";
 import { isPriced } from "../models/prices.ts";
+import { NO_LISTENER } from "../providers/model-client.ts";
 import type { Target } from "../providers/provider.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import { checkRisks, toolsOf } from "../runs/tools/toolset.ts";
@@ -128,8 +129,7 @@ async function tryModel({ models }: Engine, use: Use): Promise<Finding> {
   const began = Date.now();
   const signal = AbortSignal.timeout(PATIENCE_S * 1000);
   try {
-    const listener = { listen: () => () => undefined, committed: false };
-    await models.ask([target], request, { signal, listener, onAttempt() {} });
+    await models.ask([target], request, { signal, listener: NO_LISTENER, onAttempt() {} });
   } catch (error) {
     const fault = signal.aborted ? new Fault("timeout", `no reply within ${PATIENCE_S} s`) : asFault(error);
     const detail = messageOf(fault.code === "internal" ? fault.cause : fault).slice(0, 500);

@@ -110,6 +110,9 @@ export type ConfereeConfig = z.input<typeof configSchema>;
 export type Config = z.output<typeof configSchema>;
 export type RouteConfig = Config["routes"][string];
 
+/** Whether its store is the one in the user's data folder, which every config that names no store shares. */
+export const usesDefaultFolder = ({ data_dir, database_url }: Config): boolean => !data_dir && !database_url;
+
 export type Path = readonly (string | number)[];
 
 /** YAML reads `api_key:SECRET`, with no space after the colon, as the name of a field. */

@@ -8,6 +8,9 @@ export const isObject = (value: unknown): value is JsonObject =>
 /** The value if it is an object, else an empty one: for optional containers whose fields are optional too. */
 export const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 
+/** The same for each item of an optional list. */
+export const objectsIn = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.map(objectOf) : []);
+
 export const stringOf = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
 
 /** Undefined when the text is not JSON, or nests too deep. Long integers keep their digits. */

@@ -71,6 +71,12 @@ export type Role = "system" | "user" | "assistant";
 /** Why the gateway, and not the executor, started a consultation. */
 export type Trigger = "user" | "forced" | "before_tools" | "stuck" | "every" | "done" | "custom";
 
+/** Who or what started a consultation. */
+export type ConsultationTrigger = Trigger | "executor";
+
+/** What an advisor makes of the work that a checkpoint shows it. */
+export type Verdict = "approve" | "revise";
+
 /** What the gateway did at this point of a conversation. It holds no content, and is kept even when none is stored. */
 export type Mark = {
   /** It consulted by itself. The message holds the advice, or nothing if none was passed on. */
@@ -78,7 +84,7 @@ export type Mark = {
   /** The name of a `custom` checkpoint. */
   readonly checkpoint?: string;
   /** Missing if the consultation failed or was refused. */
-  readonly verdict?: "approve" | "revise";
+  readonly verdict?: Verdict;
   /** It gave the next rounds to the advisor's model, or back to the executor. */
   readonly handover?: Handover;
   /** It had the images before this described for the executor, or tried to. */
@@ -150,3 +156,10 @@ export function preambleLength(messages: readonly Message[]): number {
   const length = messages.findIndex((message) => message.role !== "system");
   return length < 0 ? messages.length : length;
 }
+
+/** The index of the assistant's last message, or -1. */
+export const lastReplyIndex = (messages: readonly Message[]): number =>
+  messages.findLastIndex(({ role }) => role === "assistant");
+
+/** The messages after the assistant's last one. All of them, if it has none. */
+export const sinceLastReply = (messages: readonly Message[]): Message[] => messages.slice(lastReplyIndex(messages) + 1);

@@ -1,7 +1,7 @@
 import { isObject, type JsonObject, objectOf } from "../core/json.ts";
 
 /** What a reference within `root` points to. */
-const lookUp = (root: unknown, reference: string): JsonObject =>
+export const resolveSchemaRef = (root: unknown, reference: string): JsonObject =>
   objectOf(
     reference
       .split("/")
@@ -13,7 +13,8 @@ const lookUp = (root: unknown, reference: string): JsonObject =>
 export function objectSchema(schema: JsonObject = { properties: {} }): JsonObject {
   const { oneOf, anyOf, allOf } = schema;
   if (!oneOf && !anyOf && !allOf) return schema.type === "object" ? schema : { ...schema, type: "object" };
-  const resolved = (branch: JsonObject) => (typeof branch.$ref === "string" ? lookUp(schema, branch.$ref) : branch);
+  const resolved = (branch: JsonObject) =>
+    typeof branch.$ref === "string" ? resolveSchemaRef(schema, branch.$ref) : branch;
   const listed = (branches: unknown) => (Array.isArray(branches) ? branches.filter(isObject).map(resolved) : []);
   const branches = [...listed(oneOf), ...listed(anyOf), ...listed(allOf), schema];
   const required = [schema, ...listed(allOf)].flatMap((each) => (Array.isArray(each.required) ? each.required : []));
@@ -55,7 +56,7 @@ export function plainSchema(root: JsonObject | undefined): JsonObject | undefine
     const { $ref, ...schema } = objectOf(value);
     if (typeof $ref === "string") {
       if (following.includes($ref) || ++expansions > MAX_EXPANSIONS) return { type: "object" };
-      return rewrite({ ...lookUp(root, $ref), ...schema }, [...following, $ref], depth);
+      return rewrite({ ...resolveSchemaRef(root, $ref), ...schema }, [...following, $ref], depth);
     }
     const inner = (each: unknown) => rewrite(each, following, depth + 1);
     const plain: Record<string, unknown> = Object.fromEntries(

@@ -1,16 +1,17 @@
+import { usesDefaultFolder } from "../config/config.ts";
 import { Fault } from "../core/fault.ts";
-import { digest, newId } from "../core/ids.ts";
+import { newId } from "../core/ids.ts";
 import type { ModelRequest } from "../core/request.ts";
+import { HOUR_MS } from "../core/time.ts";
 import { canForce } from "../providers/prepare/prepare-request.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import { Runs } from "../runs/runs.ts";
 import type { WorkerDeps } from "../runs/work/worker.ts";
+import { homeAt } from "../store/home.ts";
 import { sendWebhook } from "../webhooks/send.ts";
 import type { Engine } from "./engine.ts";
 import type { TurnOptions } from "./turn/prepare-turn.ts";
 import { Turn } from "./turn/turn.ts";
-
-const HOUR_MS = 3_600_000;
 
 export function runsOf(
   engine: Engine,
@@ -23,7 +24,7 @@ export function runsOf(
 /** `file` is the config's real path, if it has one. */
 export function configuredAgents({ config, tools }: Engine, file?: string): AgentDefinition[] {
   // Configs share the default data folder, and one must never run another's approved calls on its own tools.
-  const home = config.data_dir || config.database_url || !file ? "" : `@${digest(file, 12)}`;
+  const home = file && usesDefaultFolder(config) ? `@${homeAt(file)}` : "";
   return Object.entries(config.agents).map(([name, { mcp_servers, ...settings }]) => {
     return { ...settings, name, id: name + home, tools: () => tools.toolsOf(mcp_servers) };
   });

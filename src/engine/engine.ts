@@ -1,8 +1,9 @@
 import envPaths from "env-paths";
 import { type CheckOptions, checkConfig } from "../config/check.ts";
-import type { Config } from "../config/config.ts";
+import { type Config, usesDefaultFolder } from "../config/config.ts";
 import type { Route } from "../config/routes.ts";
 import { asFault } from "../core/fault.ts";
+import { DAY_MS } from "../core/time.ts";
 import { Keys } from "../keys/keys.ts";
 import { Rates } from "../keys/rates.ts";
 import { Reservations } from "../keys/reservations.ts";
@@ -13,6 +14,7 @@ import { Memory } from "../memory/memory.ts";
 import { StoredResponses } from "../memory/responses.ts";
 import type { Environment } from "../models/presets.ts";
 import type { Catalog } from "../providers/catalog.ts";
+import { DEMO_MODELS } from "../providers/demo.ts";
 import { ModelClient } from "../providers/model-client.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Network, openNetwork } from "../providers/transport/network.ts";
@@ -29,7 +31,6 @@ import { LedgerWriter } from "./ledger-writer.ts";
 import { LiveTurns } from "./live-turns.ts";
 
 export const MEGABYTE = 1024 * 1024;
-const DAY_MS = 86_400_000;
 
 export type EngineOptions = {
   /** Where provider keys and proxy settings come from. Default: `process.env`. */
@@ -88,11 +89,10 @@ export class Engine {
     this.routes = checked.routes;
     this.tools = new McpServers(config.mcp_servers);
 
-    const isShared = !config.data_dir && !config.database_url;
     const retention = {
       content: config.content.store,
       ms: Math.round(config.content.days * DAY_MS),
-      home: isShared ? (home ?? homeAt(file ?? process.argv[1] ?? process.cwd())) : null,
+      home: usesDefaultFolder(config) ? (home ?? homeAt(file ?? process.argv[1] ?? process.cwd())) : null,
     };
     const maxRestoredBytes = Math.round(2 * config.limits.body_mb * MEGABYTE);
     this.store = Store.at(this.dataDir, config.database_url);
@@ -121,6 +121,12 @@ export class Engine {
   /** The first of them, or undefined. */
   targetOf(model: string): Target | undefined {
     return this.routes.get(model)?.executors[0] ?? this.catalog.find(model);
+  }
+
+  /** The models that are worth listing beside the routes: those that the config describes, and the demo's. */
+  listedModels(): string[] {
+    const described = Object.keys(this.config.models).filter((model) => this.catalog.find(model));
+    return [...new Set([...described, ...DEMO_MODELS])];
   }
 
   observe(observer: (turn: TurnRecord) => void): this {

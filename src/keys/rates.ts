@@ -1,9 +1,8 @@
 import { sql } from "kysely";
 import { Fault } from "../core/fault.ts";
+import { MINUTE_MS } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Caller } from "./caller.ts";
-
-const MINUTE_MS = 60_000;
 
 type Counting = { owner: string; now: number; minuteAgo: number };
 type Window = { window_at: number; window_count: number };

@@ -4,7 +4,7 @@ import type { AdviceFailure } from "../core/advisors.ts";
 import type { Stop } from "../core/events.ts";
 import type { FaultCode } from "../core/fault.ts";
 import type { Mend } from "../core/mends.ts";
-import type { Trigger } from "../core/transcript.ts";
+import type { ConsultationTrigger, Verdict } from "../core/transcript.ts";
 
 /** `message` is content: it expires, and may not have been stored. */
 export type Cause = { readonly code: FaultCode; readonly status: number; readonly message?: string };
@@ -49,11 +49,11 @@ export type ConsultationRecord = {
   readonly id?: string;
   readonly name?: string;
   readonly model: string;
-  readonly trigger: Trigger | "executor";
+  readonly trigger: ConsultationTrigger;
   /** The name of a `custom` checkpoint. */
   readonly checkpoint?: string;
   readonly status: "ok" | "error";
-  readonly verdict?: "approve" | "revise";
+  readonly verdict?: Verdict;
   readonly error?: AdviceFailure;
   /** What really went wrong, which the executor is not told. */
   readonly cause?: string;
@@ -113,3 +113,7 @@ export type TurnRecord = {
 
 /** A turn as an operator is shown it. */
 export type ListedTurn = TurnRecord & { readonly key_name?: string };
+
+/** The whole prompt, cached tokens included. */
+export const promptTokensOf = (iteration: IterationRecord): number =>
+  iteration.input_tokens + iteration.cache_read_input_tokens + iteration.cache_creation_input_tokens;

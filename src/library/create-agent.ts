@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type ConfereeConfig, parseConfig } from "../config/config.ts";
+import { type ConfereeConfig, parseConfig, usesDefaultFolder } from "../config/config.ts";
 import { checkServers } from "../config/routes.ts";
 import { anObject, check } from "../core/check.ts";
 import { parseExact, stringifyExact } from "../core/exact-json.ts";
@@ -91,7 +91,7 @@ export function createAgent(options: AgentOptions, engineOptions?: EngineOptions
   // One agent must never run another's approved calls on its own tools, nor learn its lessons.
   const identity = [
     name === undefined && [Object.keys(tools).sort(), mcp_servers.toSorted()],
-    !config.data_dir && !config.database_url && process.cwd(),
+    usesDefaultFolder(config) && process.cwd(),
   ];
   const definition: Definition = {
     ...settings,

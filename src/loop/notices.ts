@@ -1,11 +1,11 @@
 import type { Outcome } from "../core/advisors.ts";
-import type { Handover, Trigger } from "../core/transcript.ts";
+import type { ConsultationTrigger, Handover } from "../core/transcript.ts";
 import type { ConsultationRecord } from "../ledger/records.ts";
 
 type ConsultationNotice = {
   /** The consultation's id in the ledger. */
   readonly id: string;
-  readonly trigger: Trigger | "executor";
+  readonly trigger: ConsultationTrigger;
   /** The advisor's name, if it has one. */
   readonly name?: string;
   /** The client declared this advisor, and is shown this consultation in that tool's own way. */

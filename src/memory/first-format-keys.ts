@@ -1,5 +1,5 @@
 import { isMinted } from "../core/ids.ts";
-import { isCall, isResult, type Message, type Part } from "../core/transcript.ts";
+import { isCall, isResult, type Message, type Part, partsOf } from "../core/transcript.ts";
 import { contentOf, hashOf, replyWords, unspaced } from "./digests.ts";
 import { chosenName, type Span } from "./replies.ts";
 
@@ -15,7 +15,7 @@ export function firstFormatKeys(messages: readonly Message[], spans: readonly Sp
       before = span.key;
       return span.key;
     }
-    const reply = messages.slice(span.start, span.end).flatMap(({ parts }) => parts);
+    const reply = partsOf(messages.slice(span.start, span.end));
     const said = since.map(({ role, parts }) => `\0${role}${parts.map(counted).join("")}`);
     const key = hashOf(before + said.join("") + replyWords(reply));
     before = reply.filter(isCall).reduce((all, call) => all + unspaced(call.arguments), key);

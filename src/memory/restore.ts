@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../core/json.ts";
-import { type Call, isCall, isResult, type Message, type Part, partsOf } from "../core/transcript.ts";
+import { type Call, isCall, isResult, lastReplyIndex, type Message, type Part, partsOf } from "../core/transcript.ts";
 import { isSameList, onceIfLasting } from "../reuse/lasting.ts";
 import { withClientText } from "./client-text.ts";
 import type { ReplyRecord } from "./reply-record.ts";
@@ -28,7 +28,7 @@ const lastRestoring = onceIfLasting((_: ReplyRecord): Restoring => ({ replayed: 
 
 function withEdits(messages: readonly Message[], replayed: readonly Part[]): Message[] {
   const cache = replayed.findLast((part) => part.cache)?.cache;
-  const last = messages.findLastIndex(({ role }) => role === "assistant");
+  const last = lastReplyIndex(messages);
   return withClientText(messages, last, replayed).map((message, index) => {
     if (index !== last) return message;
     const parts = withCalls(message.parts, replayed.filter(isCall), messages);

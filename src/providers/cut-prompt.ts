@@ -1,5 +1,5 @@
 import { Fault } from "../core/fault.ts";
-import { type Part, textOf } from "../core/transcript.ts";
+import { type Part, partsOf, textOf } from "../core/transcript.ts";
 import { promptTokens } from "../core/usage.ts";
 import type { Provider } from "./provider.ts";
 
@@ -22,7 +22,7 @@ export const detectCutPrompts =
     const ending = await send(options, sink);
     const read = ending.usage ? promptTokens(ending.usage) : 0;
     if (read < ALWAYS_FITS) return ending;
-    const words = wordsIn(options.request.messages.flatMap(({ parts }) => parts));
+    const words = wordsIn(partsOf(options.request.messages));
     if (read >= words) return ending;
     const cut = `Ollama read only ${read} tokens of a prompt of ${words} words.`;
     throw new Fault("context_overflow", `${cut} Shorten it, or start Ollama with a larger OLLAMA_CONTEXT_LENGTH.`);

@@ -23,6 +23,9 @@ export type ReplyListener = {
   readonly committed: boolean;
 };
 
+/** For a reply that nobody reads until it is whole. */
+export const NO_LISTENER: ReplyListener = { listen: () => () => undefined, committed: false };
+
 export type AskModelOptions = {
   readonly signal: AbortSignal;
   readonly listener: ReplyListener;

@@ -2,6 +2,7 @@ import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { isFunction, type ModelRequest, type Tool } from "../core/request.ts";
 import { type Media, type Message, type Part, text } from "../core/transcript.ts";
+import { isSameList } from "../reuse/lasting.ts";
 import { MASK } from "./redact.ts";
 import type { Redactor } from "./redactor.ts";
 
@@ -23,11 +24,9 @@ export function attachedText({ source }: Media): string | undefined {
   return isText ? Buffer.from(source.base64, "base64").toString() : undefined;
 }
 
-const isSame = <T>(masked: readonly T[], original: readonly T[]) => masked.every((each, at) => each === original[at]);
-
 function maskMessage(message: Message, redact: Redactor): Message {
   const parts = message.parts.map((part) => maskPart(part, redact));
-  return isSame(parts, message.parts) ? message : { ...message, parts, wire: undefined };
+  return isSameList(parts, message.parts) ? message : { ...message, parts, wire: undefined };
 }
 
 export function maskPart(part: Part, redact: Redactor): Part {
@@ -49,7 +48,7 @@ export function maskPart(part: Part, redact: Redactor): Part {
     }
     case "result": {
       const content = part.content.map((inner) => maskPart(inner, redact));
-      return isSame(content, part.content) ? part : { ...part, content, wire: undefined };
+      return isSameList(content, part.content) ? part : { ...part, content, wire: undefined };
     }
     case "image":
     case "file": {

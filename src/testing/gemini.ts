@@ -1,7 +1,7 @@
 // The provider's side of Gemini's API, which only a scripted provider needs.
 import type { Reply, Stop } from "../core/events.ts";
 import { stringifyExact } from "../core/exact-json.ts";
-import { type JsonObject, objectOf, stringOf } from "../core/json.ts";
+import { type JsonObject, objectOf, objectsIn, stringOf } from "../core/json.ts";
 import type { ModelRequest, Tool, ToolChoice } from "../core/request.ts";
 import { type Message, type Part, resultOf, text } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens } from "../core/usage.ts";
@@ -12,16 +12,16 @@ import type { ServedDialect } from "./served.ts";
 
 export const GEMINI_PATH = /\/models\/(?<model>[^/]+):(?:generateContent|(?<stream>streamGenerateContent))/;
 
-const listOf = (value: unknown) => (Array.isArray(value) ? value.map(objectOf) : []);
-
 function readRequest(body: JsonObject, _: unknown, path: string): ModelRequest {
   const { model = "", stream } = GEMINI_PATH.exec(path)?.groups ?? {};
-  const system = listOf(objectOf(body.systemInstruction).parts).map((part) => text(String(part.text)));
-  const messages = readContents(listOf(body.contents));
+  const system = objectsIn(objectOf(body.systemInstruction).parts).map((part) => text(String(part.text)));
+  const messages = readContents(objectsIn(body.contents));
   return {
     model: decodeURIComponent(model),
     messages: system.length ? [{ role: "system", parts: system }, ...messages] : messages,
-    tools: listOf(body.tools).flatMap(({ functionDeclarations }) => listOf(functionDeclarations).map(readFunction)),
+    tools: objectsIn(body.tools).flatMap(({ functionDeclarations }) =>
+      objectsIn(functionDeclarations).map(readFunction),
+    ),
     toolChoice: readChoice(objectOf(objectOf(body.toolConfig).functionCallingConfig)),
     stream: stream !== undefined,
     wire: { dialect: "gemini", json: body },
@@ -62,7 +62,7 @@ function readContents(contents: readonly JsonObject[]): Message[] {
   }
   return contents.map(({ role, parts }) => ({
     role: role === "model" ? "assistant" : "user",
-    parts: listOf(parts).map(readPart),
+    parts: objectsIn(parts).map(readPart),
   }));
 }
 

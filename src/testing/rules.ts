@@ -2,7 +2,7 @@
 import { digest } from "../core/ids.ts";
 import { objectOf } from "../core/json.ts";
 import { isFunction, type ModelRequest } from "../core/request.ts";
-import { isCall, isResult } from "../core/transcript.ts";
+import { isCall, isResult, partsOf } from "../core/transcript.ts";
 import type { DialectName } from "../core/wire.ts";
 import { SKIP_SIGNATURE } from "../models/profiles.ts";
 
@@ -24,8 +24,6 @@ const RULES: Record<DialectName, Rules> = {
   gemini: { callId: /./, own: brokenOnGemini },
 };
 
-const partsOf = ({ messages }: ModelRequest) => messages.flatMap((message) => message.parts);
-
 export function* broken(request: ModelRequest, dialect: DialectName, issuer: string): Generator<string> {
   const body = request.wire?.json ?? {};
   const names = request.tools
@@ -41,7 +39,7 @@ export function* broken(request: ModelRequest, dialect: DialectName, issuer: str
 }
 
 function* brokenOnChat(request: ModelRequest): Generator<string> {
-  if (partsOf(request).some((part) => part.kind === "advice")) yield "unknown field or item for advice";
+  if (partsOf(request.messages).some((part) => part.kind === "advice")) yield "unknown field or item for advice";
   if (request.wire?.json.stream_options && !request.stream) yield "stream_options needs stream";
 }
 
@@ -61,7 +59,7 @@ function* brokenOnGemini(request: ModelRequest, issuer: string): Generator<strin
 }
 
 function* brokenOnMessages(request: ModelRequest, issuer: string): Generator<string> {
-  const [body, parts] = [request.wire?.json ?? {}, partsOf(request)];
+  const [body, parts] = [request.wire?.json ?? {}, partsOf(request.messages)];
   yield* forgedThinking(request, issuer);
   yield* unpairedAdvice(request);
   if (!request.headers?.["anthropic-version"]) yield "anthropic-version is required";
@@ -95,7 +93,7 @@ function* unpairedAdvice({ messages, tools }: ModelRequest): Generator<string> {
 }
 
 function* forgedThinking(request: ModelRequest, issuer: string): Generator<string> {
-  for (const part of partsOf(request)) {
+  for (const part of partsOf(request.messages)) {
     const { type, signature, encrypted_content, thoughtSignature } = part.wire?.json ?? {};
     if (part.kind !== "reasoning" || type === "redacted_thinking") continue;
     if ((signature ?? encrypted_content ?? thoughtSignature) !== sealOf(issuer, part.text))

@@ -1,6 +1,15 @@
 import { estimateText } from "../../core/estimate.ts";
 import type { Tool } from "../../core/request.ts";
-import { type CacheMark, type Call, type Message, type Part, said, type Trigger, text } from "../../core/transcript.ts";
+import {
+  type CacheMark,
+  type Call,
+  type ConsultationTrigger,
+  type Message,
+  type Part,
+  said,
+  type Trigger,
+  text,
+} from "../../core/transcript.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 import type { Advisor } from "../advisor.ts";
 import { advisorPrompt, askText } from "../prompts.ts";
@@ -13,7 +22,7 @@ import { type RecordItem, recordOf } from "./record.ts";
 
 /** What a consultation is about. */
 export type ConsultationInput = {
-  readonly trigger: Trigger | "executor";
+  readonly trigger: ConsultationTrigger;
   readonly question?: string;
   /** The calls that made a checkpoint fire. */
   readonly calls?: readonly Call[];
@@ -47,7 +56,7 @@ const SMALLEST_ROOM = 200;
 /** These judge work that is done. The others ask what to do next. */
 const REVIEWS: readonly string[] = ["done", "every"] satisfies Trigger[];
 
-const QUESTION_LABELS: Partial<Record<Trigger | "executor", string>> = {
+const QUESTION_LABELS: Partial<Record<ConsultationTrigger, string>> = {
   forced: "user",
   executor: "the executor's question",
 };

@@ -1,6 +1,6 @@
 // Where a brief asks its provider to cache. A write costs a quarter more than plain input, and a read a tenth of it.
 import { currentTask } from "../../clients/transcript/task.ts";
-import type { Message, Trigger } from "../../core/transcript.ts";
+import type { ConsultationTrigger, Message } from "../../core/transcript.ts";
 import type { BriefBlock } from "./blocks.ts";
 
 const callsAdvisor = ({ parts }: Message, tool: string) =>
@@ -32,7 +32,7 @@ export function fullCachePoints(
  * review the next waits for a person, and mostly comes too late for the cache; its mark is only there to read a write.
  */
 export const isAmongConsultations = (
-  trigger: Trigger | "executor",
+  trigger: ConsultationTrigger,
   transcript: readonly Message[],
   advisorTool: string,
 ): boolean =>

@@ -2,7 +2,7 @@ import { latestRequest } from "../../clients/transcript/task.ts";
 import { NATIVE_ADVISOR, type Outcome } from "../../core/advisors.ts";
 import { newId } from "../../core/ids.ts";
 import { objectOf, parseJson } from "../../core/json.ts";
-import { type Call, type Message, type ToolName, type Trigger, textOf } from "../../core/transcript.ts";
+import { type Call, type ConsultationTrigger, type Message, type ToolName, textOf } from "../../core/transcript.ts";
 import type { Advisor } from "../advisor.ts";
 import { failure } from "./failures.ts";
 
@@ -15,7 +15,7 @@ export type ConsultationRequest = {
   /** The client saw it start in an earlier reply. */
   readonly resumed?: boolean;
   readonly advisor: Advisor;
-  readonly trigger: Trigger | "executor";
+  readonly trigger: ConsultationTrigger;
   /** The name of a `custom` checkpoint. */
   readonly checkpoint?: string;
   /** What the executor asks, or what a checkpoint has noticed. */
@@ -46,7 +46,7 @@ export function readAdvisorCall(call: Call, advisor: Advisor, allows: (model: st
 export const requestWithoutPrompt = (
   callId: string,
   advisor: Advisor,
-  trigger: ConsultationRequest["trigger"],
+  trigger: ConsultationTrigger,
   transcript: readonly Message[],
 ): ConsultationRequest => ({
   id: newConsultationId(),

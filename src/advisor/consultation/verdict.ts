@@ -1,6 +1,5 @@
 // Reads an advisor's verdict in the forms that models give it, which are many more than we ask for.
-
-export type Verdict = "approve" | "revise";
+import type { Verdict } from "../../core/transcript.ts";
 
 const THINKING_TAG = "(?:think|thinking|thought|reasoning)";
 const OPENS_THINKING = new RegExp(`^\\s*[<[]${THINKING_TAG}[>\\]]`, "i");

@@ -1,7 +1,7 @@
 import { personsWords } from "../../clients/transcript/notes.ts";
 import { startsTask, wasCompacted } from "../../clients/transcript/task.ts";
 import { mintCallId } from "../../core/ids.ts";
-import type { Message } from "../../core/transcript.ts";
+import { type Message, sinceLastReply } from "../../core/transcript.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
 import { consultationMark } from "../consultation/consultant.ts";
 import { requestWithoutPrompt } from "../consultation/consultation-request.ts";
@@ -12,7 +12,7 @@ const MENTION = /(?<![\w@./`-])@advisor(?![\w@/-]|\.\w)/i;
 
 /** Whether a person has written `@advisor` since the executor's last reply. */
 export function asksForAdvice(transcript: readonly Message[]): boolean {
-  const unanswered = transcript.slice(transcript.findLastIndex(({ role }) => role === "assistant") + 1);
+  const unanswered = sinceLastReply(transcript);
   // After a compaction, Codex repeats all that the person has said, with no reply between.
   const latest = unanswered.findLast(startsTask);
   if (!latest || wasCompacted(unanswered)) return false;

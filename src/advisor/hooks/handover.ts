@@ -1,6 +1,6 @@
 import { estimatePrompt } from "../../core/estimate.ts";
 import type { ModelRequest } from "../../core/request.ts";
-import type { Message } from "../../core/transcript.ts";
+import { lastReplyIndex, type Message, sinceLastReply } from "../../core/transcript.ts";
 import type { RouteBudget } from "../../ledger/budget/route-budget.ts";
 import type { HookContext, LoopHook, ModelChoice } from "../../loop/hooks.ts";
 import type { Targets } from "../../providers/provider.ts";
@@ -31,7 +31,7 @@ export function handoverHook(options: HandoverOptions): LoopHook {
 
   function reserveRound(budget: RouteBudget, transcript: readonly Message[], continues: boolean) {
     const promptTokens = estimatePrompt({ tools: request.tools, messages: transcript });
-    const lastReply = transcript.findLastIndex(({ role }) => role === "assistant");
+    const lastReply = lastReplyIndex(transcript);
     const fresh = estimatePrompt({ tools: [], messages: transcript.slice(lastReply) });
     const cachedTokens = continues && lastReply >= 0 ? promptTokens - fresh : 0;
     const outputCap = Math.min(request.maxTokens ?? Infinity, ROUND_OUTPUT);
@@ -61,8 +61,7 @@ export function handoverHook(options: HandoverOptions): LoopHook {
     chooseModel,
     async amendRequest(round) {
       const { messages } = round;
-      const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
-      if (!sinceReply.some(({ handover }) => handover)) return round;
+      if (!sinceLastReply(messages).some(({ handover }) => handover)) return round;
       return { ...round, repliesByOthers: repliesByTheOther(messages) };
     },
   };

@@ -6,6 +6,7 @@ import {
   isAdvisorBlock,
   isCall,
   isResult,
+  lastReplyIndex,
   type Message,
   type Part,
   partsOf,
@@ -55,7 +56,7 @@ export function replayAdvisorBlocks(
 ): ReplayResult {
   if (!messages.some(({ parts }) => parts.some(isAdvisorBlock))) return { messages, pending: [] };
   const pairs = pairsIn(messages);
-  const lastReply = messages.findLastIndex(({ role }) => role === "assistant");
+  const lastReply = lastReplyIndex(messages);
   const isPending = ({ calledIn, answeredIn, repeats }: Pair) =>
     answeredIn === undefined && calledIn === lastReply && !repeats && onlyItsResults(messages, calledIn);
 

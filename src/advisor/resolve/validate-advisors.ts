@@ -5,7 +5,7 @@ import { isAdvisorBlock } from "../../core/transcript.ts";
 import { ADVISOR_BETA } from "../../dialects/messages/advisor.ts";
 import { howToTurnOn } from "../../providers/catalog.ts";
 import type { Target, Targets } from "../../providers/provider.ts";
-import type { Advisor } from "../advisor.ts";
+import { type Advisor, modelsNamedBy } from "../advisor.ts";
 import { outranks } from "./ranks.ts";
 
 export type ValidateAdvisorsOptions = {
@@ -27,7 +27,7 @@ export function validateAdvisors(options: ValidateAdvisorsOptions, advisors: rea
     throw invalid("tools", `at most ${maxAdvisors} advisors are allowed (limits.advisors)`);
   if (advisors.length && request.requiredFields?.includes("n"))
     throw invalid("n", "must be 1 when an advisor is in play");
-  const named = declared.flatMap(({ model, fallbacks }) => [model ?? [], fallbacks].flat());
+  const named = modelsNamedBy(declared);
   const barred = named.find((model) => !allows(model));
   if (barred) throw new Fault("forbidden", `This key may not use the advisor model ${JSON.stringify(barred)}.`);
 

@@ -1,6 +1,6 @@
 import { type JsonObject, stringOf } from "../../core/json.ts";
 import { type Headers, isWebSearch, type ModelRequest } from "../../core/request.ts";
-import { isText } from "../../core/transcript.ts";
+import { isText, sinceLastReply } from "../../core/transcript.ts";
 import type { CodingAgent, Effect, SpeakerRole } from "../coding-agent.ts";
 import { effectOfCommand } from "../transcript/shell.ts";
 import { hooks } from "./hooks.ts";
@@ -18,8 +18,7 @@ function isSideRequest({ tools, messages }: ModelRequest, headers: Headers): boo
   if (tools.length && tools.every(isWebSearch)) return true;
   const hint = headers["x-claude-code-request-class"];
   if (hint !== undefined) return hint === "compaction" || hint === "auxiliary";
-  const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
-  const asksForSummary = sinceReply.some(
+  const asksForSummary = sinceLastReply(messages).some(
     ({ role, parts }) => role === "user" && parts.some((part) => isText(part) && ASKS_FOR_SUMMARY.test(part.text)),
   );
   return !tools.length || asksForSummary;

@@ -1,12 +1,12 @@
 // What a person at a terminal is told of consultations and handovers, in a line each.
 import type { AdviceFailure } from "../../core/advisors.ts";
-import type { Trigger } from "../../core/transcript.ts";
+import type { ConsultationTrigger, Verdict } from "../../core/transcript.ts";
 
-export type RunningConsultation = { readonly trigger: Trigger | "executor"; readonly model: string };
+export type RunningConsultation = { readonly trigger: ConsultationTrigger; readonly model: string };
 
 export type EndedConsultation = {
-  readonly trigger: Trigger | "executor";
-  readonly verdict?: "approve" | "revise";
+  readonly trigger: ConsultationTrigger;
+  readonly verdict?: Verdict;
   readonly error?: AdviceFailure;
 };
 
@@ -16,7 +16,7 @@ export type Handover = {
   readonly overBudget?: boolean;
 };
 
-const SUBJECTS: Record<RunningConsultation["trigger"], string> = {
+const SUBJECTS: Record<ConsultationTrigger, string> = {
   executor: "the executor's question",
   user: "your question",
   forced: "the request",

@@ -11,6 +11,8 @@ export const currentTask = (transcript: readonly Message[]): readonly Message[] 
 const compactionNotes = ({ role, parts }: Message): Part[] =>
   role === "user" ? parts.filter((part) => isText(part) && isCompactionNote(part.text)) : [];
 
+export const hasCompactionNote = (message: Message): boolean => compactionNotes(message).length > 0;
+
 /** What a person last said or, where a compaction has left none of that, the agent's summary. */
 export function latestRequest(transcript: readonly Message[]): Part[] {
   const start = transcript.findLast(startsTask);
@@ -24,7 +26,7 @@ export function wasCompacted(transcript: readonly Message[]): boolean {
   const { parts = [] } = transcript[start] ?? {};
   const last = parts.at(-1);
   if (last && isText(last) && isCompactionNote(last.text)) return true;
-  return transcript.slice(start + 1).some((message) => compactionNotes(message).length > 0);
+  return transcript.slice(start + 1).some(hasCompactionNote);
 }
 
 /** Whether a person has just spoken, and no model has replied yet. */

@@ -2,7 +2,7 @@ import type { JsonObject } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import { type FunctionTool, isFunction, isWebSearch, type ModelRequest, type ToolChoice } from "../../core/request.ts";
 import { budgetOf, effortFor } from "../../core/thinking.ts";
-import { preambleLength, textOf } from "../../core/transcript.ts";
+import { partsOf, preambleLength, textOf } from "../../core/transcript.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { objectSchema } from "../schemas.ts";
 import { writeContents } from "./write-contents.ts";
@@ -13,10 +13,7 @@ const MOST_THINKING_TOKENS = 24_576;
 export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
   const { messages, tools, toolChoice } = request;
   const preamble = preambleLength(messages);
-  const system = textOf(
-    messages.slice(0, preamble).flatMap(({ parts }) => parts),
-    "\n\n",
-  );
+  const system = textOf(partsOf(messages.slice(0, preamble)), "\n\n");
   const functionDeclarations = tools.filter(isFunction).map(writeFunction);
   const hasFunctions = functionDeclarations.length > 0;
   const searches = tools.some(isWebSearch) && toolChoice?.mode !== "none";

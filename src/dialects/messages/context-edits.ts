@@ -1,9 +1,6 @@
-import { type JsonObject, objectOf } from "../../core/json.ts";
+import { type JsonObject, objectOf, objectsIn } from "../../core/json.ts";
 
-function editsOf({ context_management }: JsonObject): JsonObject[] {
-  const { edits } = objectOf(context_management);
-  return Array.isArray(edits) ? edits.map(objectOf) : [];
-}
+const editsOf = ({ context_management }: JsonObject): JsonObject[] => objectsIn(objectOf(context_management).edits);
 
 const isOf = (prefix: string, { type }: JsonObject) => String(type).startsWith(prefix);
 

@@ -1,6 +1,6 @@
 // Anthropic's `safeguards` and `safeguard_results`, on which Claude Code's auto mode relies.
 import type { Ending } from "../../core/events.ts";
-import { type JsonObject, objectOf } from "../../core/json.ts";
+import { type JsonObject, objectOf, objectsIn } from "../../core/json.ts";
 import type { CallVerdict, Safeguards } from "../../core/safeguards.ts";
 import { wireIn } from "../../core/wire.ts";
 
@@ -9,16 +9,15 @@ const TYPE = "dangerous_tool_use";
 /** The person's rules and surroundings. The rest of the context is bookkeeping for Anthropic's own classifier. */
 const CONTEXT_FIELDS = ["platform", "live_cwd", "home_dir", "trusted_directories", "rules", "auto_mode", "git_state"];
 
-const listOf = (value: unknown): JsonObject[] => (Array.isArray(value) ? value.map(objectOf) : []);
 const isOurs = ({ type }: JsonObject) => type === TYPE;
-const resultsIn = (ending: Ending) => listOf(wireIn("messages", ending)?.json.safeguard_results);
+const resultsIn = (ending: Ending) => objectsIn(wireIn("messages", ending)?.json.safeguard_results);
 
 const writeVerdict = ({ flagged, explanation, wire }: CallVerdict): JsonObject =>
   wire ?? { type: "evaluated", outcome: flagged ? "flagged" : "not_flagged", explanation };
 
 export const safeguards: Safeguards = {
   askedIn(request) {
-    const asked = listOf(wireIn("messages", request)?.json.safeguards).find(isOurs);
+    const asked = objectsIn(wireIn("messages", request)?.json.safeguards).find(isOurs);
     const context = objectOf(asked?.classifier_context);
     return asked && Object.fromEntries(CONTEXT_FIELDS.map((field) => [field, context[field]]));
   },

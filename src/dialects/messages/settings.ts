@@ -5,6 +5,7 @@ import { MINIMUM_BUDGET, takesBudget, thinks } from "../../core/thinking.ts";
 import { wireIn } from "../../core/wire.ts";
 import { withDescribedFormat } from "../described-format.ts";
 import type { FitOptions } from "../dialect.ts";
+import { samplingFilter } from "../sampling.ts";
 import { hasEdits, withoutEdits } from "./context-edits.ts";
 import { outputSchema } from "./output-schema.ts";
 import { versionOf } from "./write-request.ts";
@@ -48,11 +49,7 @@ function fitSampling(request: ModelRequest, { profile, translated, drop }: FitOp
   // A model that we know nothing of is taken to be like Claude, which can't sample while it thinks.
   const isBusyThinking = translated && profile.sampling === undefined && thinks(request.thinking, profile);
   const samples = !isBusyThinking && versionOf(request) < NO_SAMPLING_VERSION;
-  const kept = (name: string, value: number | undefined, allowed = true) => {
-    if (samples && allowed) return value;
-    if (value !== undefined) drop(name);
-    return undefined;
-  };
+  const kept = samplingFilter(samples, drop);
   const temperature = kept("temperature", request.temperature);
   return extend(request, {
     // The other dialects go up to 2, and allow `top_p` beside it.

@@ -1,7 +1,7 @@
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { ModelRequest, Tool } from "../../core/request.ts";
-import { isAdvisorBlock, type Message, preambleLength, said, text } from "../../core/transcript.ts";
+import { isAdvisorBlock, type Message, partsOf, preambleLength, said, text } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import { cacheControl, mergeNeighbours } from "../content.ts";
 import type { UpstreamRequest } from "../dialect.ts";
@@ -21,7 +21,7 @@ export const versionOf = ({ headers }: ModelRequest): string => headers?.["anthr
 export function writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest {
   const carried = wireIn("messages", request)?.json;
   const preamble = preambleLength(request.messages);
-  const system = request.messages.slice(0, preamble).flatMap((message) => message.parts);
+  const system = partsOf(request.messages.slice(0, preamble));
   if (request.format && !request.format.schema) system.push(text("Reply with one JSON object and nothing else."));
   const tools = request.tools.filter((tool) => !(tool.kind === "function" && tool.inline)).map(writeTool);
   const maxTokens = request.maxTokens ?? profile.max_output ?? DEFAULT_MAX_TOKENS;

@@ -2,7 +2,7 @@ import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import { type Format, isWebSearch, type ModelRequest } from "../../core/request.ts";
 import { effortFor, takesEffort } from "../../core/thinking.ts";
-import { isText, type Message, textOf } from "../../core/transcript.ts";
+import { isText, type Message, partsOf, textOf } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { writeSchemaFormat } from "../openai.ts";
@@ -17,7 +17,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
   const isInstruction = (message: Message) =>
     message.role === "system" && !wireIn("responses", message) && message.parts.every(isText);
   const start = request.messages.findIndex((message) => !isInstruction(message));
-  const instructions = request.messages.slice(0, Math.max(start, 0)).flatMap((message) => message.parts);
+  const instructions = partsOf(request.messages.slice(0, Math.max(start, 0)));
   const input = request.messages.slice(Math.max(start, 0));
   const tools = writeTools(request.tools);
   const hasTools = request.tools.length > 0;

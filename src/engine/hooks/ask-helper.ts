@@ -3,7 +3,7 @@ import { estimatePrompt } from "../../core/estimate.ts";
 import type { ModelRequest } from "../../core/request.ts";
 import type { BudgetReservation } from "../../ledger/budget/budgets.ts";
 import type { AttemptPurpose } from "../../ledger/records.ts";
-import type { ModelReply } from "../../providers/model-client.ts";
+import { type ModelReply, NO_LISTENER } from "../../providers/model-client.ts";
 import type { Target } from "../../providers/provider.ts";
 import type { PreparedTurn } from "../turn/prepare-turn.ts";
 
@@ -33,7 +33,7 @@ export async function askHelper(
   try {
     return await models.ask([target], request, {
       signal: AbortSignal.any([options.signal, AbortSignal.timeout(engine.config.timeouts.advisor_s * 1000)]),
-      listener: { listen: () => () => undefined, committed: false },
+      listener: NO_LISTENER,
       onAttempt: (attempt) => {
         cost += tally.add("advisor_message", attempt, { assist });
       },

@@ -1,6 +1,6 @@
 import { adviceNote } from "../../advisor/prompts.ts";
-import { isCompactionNote } from "../../clients/transcript/notes.ts";
-import { isText, type Message, said } from "../../core/transcript.ts";
+import { hasCompactionNote } from "../../clients/transcript/task.ts";
+import { said, sinceLastReply } from "../../core/transcript.ts";
 import type { TurnRecord } from "../../ledger/records.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
 import type { PreparedTurn } from "../turn/prepare-turn.ts";
@@ -25,14 +25,10 @@ export function carryAdviceHook(turn: PreparedTurn): LoopHook | undefined {
   };
 }
 
-const hasSummary = ({ role, parts }: Message) =>
-  role === "user" && parts.some((part) => isText(part) && isCompactionNote(part.text));
-
 function followsCompaction({ sent: { messages }, recalled }: PreparedTurn): boolean {
-  const sinceReply = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
   // An agent may keep its latest steps after the summary. Their records are then lost with the history before them.
   const opening = recalled.restored ? undefined : messages.find(({ role }) => role === "user");
-  return sinceReply.some(hasSummary) || (opening !== undefined && hasSummary(opening));
+  return sinceLastReply(messages).some(hasCompactionNote) || (opening !== undefined && hasCompactionNote(opening));
 }
 
 /** The last advice that the main agent's executor read, unless its work has been approved since. Turns come newest first. */

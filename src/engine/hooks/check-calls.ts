@@ -3,6 +3,7 @@ import { type Judge, verdictsHook } from "../../advisor/safeguards/verdicts-hook
 import type { JsonObject } from "../../core/json.ts";
 import { clientOf } from "../../dialects/index.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
+import { NO_LISTENER } from "../../providers/model-client.ts";
 import type { PreparedTurn } from "../turn/prepare-turn.ts";
 
 /** The client waits for its verdicts, and has checks of its own to fall back on. */
@@ -27,7 +28,7 @@ function judgeFor({ engine, models, route, options, tally }: PreparedTurn, conte
       models
         .ask([target], request, {
           signal: AbortSignal.any([options.signal, AbortSignal.timeout(JUDGE_TIMEOUT_MS)]),
-          listener: { listen: () => () => undefined, committed: false },
+          listener: NO_LISTENER,
           onAttempt: (attempt) => tally.add("advisor_message", attempt, { assist: "safeguards" }),
         })
         .catch(() => {

@@ -1,4 +1,5 @@
 // Holds a turn's calls to its key's budget.
+import { modelsNamedBy } from "../../advisor/advisor.ts";
 import type { ResolvedAdvisors } from "../../advisor/resolve/resolve-advisors.ts";
 import { estimatePrompt } from "../../core/estimate.ts";
 import { isAdvisor, type ModelRequest } from "../../core/request.ts";
@@ -66,7 +67,7 @@ export function guardKeyBudget(
     spend,
     models: engine.models.metered((target, request) => spend.reserve(mostCost(target, request))),
     admit(executors, { request, advisors }) {
-      const named = advisors.flatMap(({ model, fallbacks }) => [model ?? [], fallbacks].flat());
+      const named = modelsNamedBy(advisors);
       for (const target of [...executors, ...named.flatMap((name) => engine.targetOf(name) ?? [])]) checkPriced(target);
       return spend.admit(mostCost(executors[0], request));
     },

@@ -1,13 +1,10 @@
 import { isConsultation } from "../../core/usage.ts";
 import { toNanos } from "../../models/prices.ts";
 import type { Measures, TriggerMeasures } from "../../store/tables.ts";
-import type { IterationRecord, TurnRecord } from "../records.ts";
+import { promptTokensOf, type TurnRecord } from "../records.ts";
 
 export const zeros = <Name extends string>(measures: readonly Name[]) =>
   Object.fromEntries(measures.map((name) => [name, 0])) as Record<Name, number>;
-
-const promptOf = ({ input_tokens, cache_read_input_tokens, cache_creation_input_tokens }: IterationRecord) =>
-  input_tokens + cache_read_input_tokens + cache_creation_input_tokens;
 
 /** Adds a turn to running sums. `sumsFor` gives the sums that a model's share of it belongs in. */
 export function measure(turn: TurnRecord, sumsFor: (model: string) => Measures): void {
@@ -25,7 +22,7 @@ export function measure(turn: TurnRecord, sumsFor: (model: string) => Measures):
   for (const { model, code } of turn.failed_attempts) if (code !== "aborted") sumsFor(model).failed_attempts += 1;
   for (const iteration of turn.iterations) {
     const [sums, role] = [sumsFor(iteration.model), isConsultation(iteration) ? "advisor" : "executor"] as const;
-    sums[`${role}_input`] += promptOf(iteration);
+    sums[`${role}_input`] += promptTokensOf(iteration);
     sums[`${role}_cached`] += iteration.cache_read_input_tokens;
     sums[`${role}_output`] += iteration.output_tokens;
     sums[`${role}_cost`] += toNanos(iteration.cost_usd ?? 0);
@@ -54,7 +51,7 @@ export function measureTriggers(turn: TurnRecord, sumsFor: (model: string, trigg
     const consultation = turn.consultations.find(({ id }) => id === iteration.consultation);
     const trigger = iteration.assist ?? consultation?.trigger ?? "executor";
     const sums = sumsFor(iteration.model, trigger);
-    sums.input += promptOf(iteration);
+    sums.input += promptTokensOf(iteration);
     sums.output += iteration.output_tokens;
     sums.cost += toNanos(iteration.cost_usd ?? 0);
     sums.incomplete_costs += Number(iteration.cost_usd === null || Boolean(iteration.estimated));

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import * as z from "zod";
 import { Fault } from "../../core/fault.ts";
+import { DAY_MS } from "../../core/time.ts";
 import type { Db, Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
 import type { TurnRecord } from "../records.ts";
@@ -27,8 +28,6 @@ export const turnFilter = z.strictObject({
   fallback: z.stringbool().optional(),
 });
 export type TurnFilter = z.infer<typeof turnFilter>;
-
-const DAY_MS = 86_400_000;
 
 /** Reads the ledger's turns. Content older than `contentMs` is left out, pruned yet or not. */
 export class Turns {

@@ -1,5 +1,6 @@
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import type { FunctionTool } from "../../core/request.ts";
+import { resolveSchemaRef } from "../../dialects/schemas.ts";
 
 /** What models put before a name: Harmony's and Kimi's namespace, and Gemini's. */
 const NAMESPACE = /^(?:to=)?(?:functions?|tools?|default_api)[.:/]/;
@@ -33,10 +34,6 @@ function typesIn(schema: unknown, root: JsonObject | undefined, depth: number): 
   if (!isObject(schema) || depth > MAX_DEPTH) return [undefined];
   const { type, anyOf, oneOf, $ref } = schema;
   if (type) return [type].flat();
-  if (typeof $ref === "string") {
-    const [, ...path] = $ref.split("/");
-    const referred = path.reduce<unknown>((holder, key) => objectOf(holder)[key], root);
-    return typesIn(referred, root, depth + 1);
-  }
+  if (typeof $ref === "string") return typesIn(resolveSchemaRef(root, $ref), root, depth + 1);
   return [anyOf ?? oneOf].flat().flatMap((each) => typesIn(each, root, depth + 1));
 }

@@ -2,6 +2,7 @@ import { extend } from "../../core/extend.ts";
 import { isFunction, type ModelRequest, type Thinking } from "../../core/request.ts";
 import { takesEffort, thinks } from "../../core/thinking.ts";
 import { upstreamDialects } from "../../dialects/index.ts";
+import { samplingFilter } from "../../dialects/sampling.ts";
 import type { Recipient } from "./parts.ts";
 
 /** Leaves the settings that the model takes, and reports the rest. */
@@ -27,11 +28,7 @@ function prepareThinking({ thinking }: ModelRequest, { profile, drop }: Recipien
 function prepareSampling(request: ModelRequest, thinking: Thinking | undefined, { dialect, profile, drop }: Recipient) {
   const { sampling = true } = profile;
   const samples = sampling === "without_thinking" ? !thinks(thinking, profile) : sampling;
-  const kept = (name: string, value: number | undefined, allowed = true) => {
-    if (samples && allowed) return value;
-    if (value !== undefined) drop(name);
-    return undefined;
-  };
+  const kept = samplingFilter(samples, drop);
   return {
     temperature: kept("temperature", request.temperature),
     topP: kept("top_p", request.topP),

@@ -10,10 +10,9 @@ import { bearerIn, refuseStranger } from "../access.ts";
 import { checkSession, isSession } from "../console/sessions.ts";
 import type { Service } from "../service.ts";
 import type { Metrics } from "../telemetry/metrics.ts";
+import type { AdminRoute } from "./admin-route.ts";
 import { adminRuns } from "./admin-runs.ts";
 import { checkAdmin } from "./admin-token.ts";
-
-type WithId = { Params: { id: string }; Body?: Buffer };
 
 const MEDIA_TYPES = { csv: "text/csv; charset=utf-8", jsonl: "application/jsonl; charset=utf-8" };
 
@@ -50,17 +49,17 @@ export const adminApi = (service: Service, token: string, metrics: Metrics) => a
     reply.type(MEDIA_TYPES[format]).header("content-disposition", `attachment; filename=turns.${format}`);
     return reply.send(file);
   });
-  admin.get<WithId>("/admin/turns/:id", ({ params }) => reportTurn(service.engine, params.id));
+  admin.get<AdminRoute>("/admin/turns/:id", ({ params }) => reportTurn(service.engine, params.id));
   admin.get("/admin/usage", ({ query }) => reportUsage(service.engine, query));
 
   admin.get("/admin/keys", async () => ({ data: await service.engine.keys.list() }));
-  admin.post<WithId>("/admin/keys", async (request) =>
+  admin.post<AdminRoute>("/admin/keys", async (request) =>
     withWarnings(await service.engine.keys.create(readBody(request)), service.engine),
   );
-  admin.patch<WithId>("/admin/keys/:id", async (request) =>
+  admin.patch<AdminRoute>("/admin/keys/:id", async (request) =>
     withWarnings(await service.engine.keys.update(request.params.id, readBody(request)), service.engine),
   );
-  admin.delete<WithId>("/admin/keys/:id", ({ params }) => service.engine.keys.revoke(params.id));
+  admin.delete<AdminRoute>("/admin/keys/:id", ({ params }) => service.engine.keys.revoke(params.id));
 
   admin.post("/admin/reload", () => service.reload().then(() => ({ reloaded: true })));
 

@@ -6,6 +6,7 @@ import { check } from "../../core/check.ts";
 import { OPERATOR } from "../../keys/caller.ts";
 import { bearerIn } from "../access.ts";
 import { adminOnly } from "../admin/admin-api.ts";
+import type { AdminRoute } from "../admin/admin-route.ts";
 import { checkAdmin } from "../admin/admin-token.ts";
 import { begin, type ResponseWriterOf } from "../client-api.ts";
 import type { Service } from "../service.ts";
@@ -14,8 +15,6 @@ import { closeSession, openSession } from "./sessions.ts";
 import { checkCode } from "./sign-in-link.ts";
 import { setupOf } from "./views.ts";
 
-type WithId = { Params: { id: string }; Body?: Buffer };
-
 const CHAT = ENDPOINTS.find(({ path }) => path === "/v1/chat/completions") as Endpoint;
 const signingIn = z.strictObject({ code: z.string().optional(), remember: z.boolean().optional() });
 
@@ -23,7 +22,7 @@ const signingIn = z.strictObject({ code: z.string().optional(), remember: z.bool
 export const webConsole =
   (service: Service, token: string, responseWriterOf: ResponseWriterOf) => async (app: FastifyInstance) => {
     app.register(consoleFiles);
-    app.post<WithId>("/console/sign-in", { bodyLimit: 1024 }, async (request, reply) => {
+    app.post<AdminRoute>("/console/sign-in", { bodyLimit: 1024 }, async (request, reply) => {
       const { code, remember } = check(signingIn, readBody(request));
       if (code === undefined) checkAdmin(request.headers, token);
       const link = code === undefined ? undefined : checkCode(code, token);
@@ -41,7 +40,7 @@ const consoleApi =
       return reply.code(204).send();
     });
     admin.get("/admin/setup", async () => setupOf(service.engine));
-    admin.post<WithId>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
+    admin.post<AdminRoute>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
       begin(service, CHAT, { id, caller: OPERATOR, headers, body }, reply, responseWriterOf);
     });
   };

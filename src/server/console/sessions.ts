@@ -1,12 +1,14 @@
 // A browser holds a session's token and never the admin token, so that what it keeps expires and can be revoked.
+
 import { createHmac, randomBytes } from "node:crypto";
 import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
+import { HOUR_MS } from "../../core/time.ts";
 import type { Store } from "../../store/store.ts";
 import { linkRefusal } from "./sign-in-link.ts";
 
 const PREFIX = "cfs_";
-const HOUR_MS = 3_600_000;
+
 const HOURS = { usual: 12, remembered: 30 * 24 };
 
 /** Keyed, so that changing the admin token ends every session. */

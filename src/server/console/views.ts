@@ -2,7 +2,6 @@
 
 import type { Route } from "../../config/routes.ts";
 import type { Engine } from "../../engine/engine.ts";
-import { DEMO_MODELS } from "../../providers/demo.ts";
 import type { Entry } from "../../runs/state/facts.ts";
 import { RunState } from "../../runs/state/state.ts";
 import { shownRevision, viewOf } from "../../runs/state/view.ts";
@@ -36,24 +35,26 @@ const routeView = ({
   budget,
 });
 
-export const setupOf = ({ catalog, routes, config }: Engine) => ({
-  providers: [...catalog.providers.values()].map(({ name, dialect, baseUrl, nativeAdvisor }) => ({
+export const setupOf = (engine: Engine) => ({
+  providers: [...engine.catalog.providers.values()].map(({ name, dialect, baseUrl, nativeAdvisor }) => ({
     name,
     dialect,
     // A secret can sit in any other part of a URL.
     origin: baseUrl && new URL(baseUrl).origin,
     native_advisor: nativeAdvisor ?? false,
   })),
-  routes: [...routes.values()].map(routeView),
-  models: [...new Set([...Object.keys(config.models).filter((model) => catalog.find(model)), ...DEMO_MODELS])],
-  agents: Object.entries(config.agents).map(([name, { model, planner = model, mode, approve_from, mcp_servers }]) => ({
-    name,
-    model,
-    planner,
-    mode,
-    approve_from,
-    mcp_servers,
-  })),
+  routes: [...engine.routes.values()].map(routeView),
+  models: engine.listedModels(),
+  agents: Object.entries(engine.config.agents).map(
+    ([name, { model, planner = model, mode, approve_from, mcp_servers }]) => ({
+      name,
+      model,
+      planner,
+      mode,
+      approve_from,
+      mcp_servers,
+    }),
+  ),
 });
 export type GatewaySetup = ReturnType<typeof setupOf>;
 

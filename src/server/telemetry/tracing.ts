@@ -2,7 +2,7 @@ import { ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/ap
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import type { IterationRecord, TurnRecord } from "../../ledger/records.ts";
+import { type IterationRecord, promptTokensOf, type TurnRecord } from "../../ledger/records.ts";
 import type { Catalog } from "../../providers/catalog.ts";
 
 export type Tracing = { trace(turn: TurnRecord, catalog: Catalog): void; close(): Promise<void> };
@@ -19,7 +19,7 @@ function parentOf({ traceparent = "" }: TurnRecord) {
 }
 
 const usageOf = (call: IterationRecord) => ({
-  "gen_ai.usage.input_tokens": call.input_tokens + call.cache_read_input_tokens + call.cache_creation_input_tokens,
+  "gen_ai.usage.input_tokens": promptTokensOf(call),
   "gen_ai.usage.output_tokens": call.output_tokens,
   "gen_ai.usage.cache_read.input_tokens": call.cache_read_input_tokens,
   "gen_ai.usage.cache_creation.input_tokens": call.cache_creation_input_tokens,
