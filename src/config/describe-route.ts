@@ -6,7 +6,13 @@ import type { Target } from "../providers/provider.ts";
 import type { Route } from "./routes.ts";
 
 export function describeRoute(
-  { name, executor, executors, advisors, safeguards }: Route,
+  {
+    name,
+    executor,
+    executors,
+    advisors,
+    safeguards,
+  }: Pick<Route, "name" | "executor" | "executors" | "advisors" | "safeguards">,
   catalog: Catalog,
 ): RouteDescription {
   const advising = advisors.map(({ model }) => model ?? executor);

@@ -1,85 +1,82 @@
 // What an evaluation compares, settled and checked before anything is spent.
 
-import type { Route } from "../config/routes.ts";
-import { Fault, messageOf } from "../core/fault.ts";
+import { findAgent } from "../clients/launch/start-agent.ts";
+import { Fault, invalid, messageOf } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
 import { isPriced } from "../models/prices.ts";
-import type { Target } from "../providers/provider.ts";
-import type { Arm } from "./results/results.ts";
-import type { Task } from "./tasks/task.ts";
+import { type ArmOptions, advisorsOf, type EvalArm, idOf, resolveArms, routesOf, targetsOf } from "./arms.ts";
+import { clientNamed, type Task } from "./tasks/task.ts";
 import { faultAt, type TaskFile } from "./tasks/task-file.ts";
 
-export type EvalSetupOptions = {
-  readonly route: Route;
-  /** Default: the route's first advisor. */
+export type EvalSetupOptions = ArmOptions & {
+  /** Default: the first advisor of any arm. */
   readonly judge?: string;
   readonly maxTokens?: number;
-  /** In US dollars. */
+  /** An arm that has an advisor consults it first, on tasks without tools. */
+  readonly consult?: boolean;
+  /** In US dollars, for the evaluation and for each trial. */
   readonly maxCost?: number;
+  readonly trialMaxCost?: number;
 };
 
 export type EvalSetup = {
-  readonly route: string;
-  readonly models: Readonly<Record<Arm, string>>;
+  /** Set when the arms are the three of one route. */
+  readonly route?: string;
+  readonly arms: readonly EvalArm[];
+  readonly baseline: string;
   /** Undefined unless a task needs one. */
   readonly judge?: string;
-  /** Whether this model is kept from credentials, as it would be on the route. */
+  readonly maxTokens?: number;
+  /** Whether this model is kept from credentials, as it would be on its route. */
   masks(model: string): boolean;
-  /** All that a result depends on, besides its task. */
-  settingsOf(task: Task, arm: Arm): unknown;
+  /** Whether this trial starts with a consultation. */
+  consults(task: Task, arm: EvalArm): boolean;
 };
 
-/** Every model that a name can lead to: a route's executors, advisors and fallbacks. */
-function targetsOf(engine: Engine, name: string): Target[] {
-  const advisors = engine.routes.get(name)?.advisors ?? [];
-  const names = [name, ...advisors.flatMap(({ model, fallbacks }) => [model ?? name, ...(fallbacks ?? [])])];
-  return names.flatMap((each) => engine.executorsOf(each));
-}
-
-function checkPrices(engine: Engine, names: readonly string[]): void {
+function checkPrices(engine: Engine, option: string, names: readonly string[]): void {
   const unpriced = names.flatMap((name) => targetsOf(engine, name)).find((target) => !isPriced(target));
   if (unpriced)
     throw new Fault(
       "invalid_request",
-      `--max-cost needs every price, and that of ${unpriced.id} is unknown. Set it under models in the config.`,
+      `${option} needs every price, and that of ${unpriced.id} is unknown. Set it under models in the config.`,
     );
 }
 
-export function setUp(engine: Engine, { path, tasks }: TaskFile, choices: EvalSetupOptions): EvalSetup {
-  const { route } = choices;
-  const [first] = route.advisors;
-  if (!first)
-    throw new Fault("invalid_request", `The route ${route.name} has no advisor, so there is nothing to compare.`);
-  const executor = route.executors[0].id;
-  const models = { executor, pair: route.name, advisor: engine.catalog.get(first.model ?? executor).id };
-  const judging = choices.judge ?? models.advisor;
-  const judgeId = engine.routes.has(judging) ? judging : engine.catalog.get(judging).id;
-  const judge = tasks.some((task) => task.judge) ? judgeId : undefined;
-  for (const { agent, line } of tasks.filter((task) => task.agent)) {
+function checkAgents(engine: Engine, { path, tasks }: TaskFile): void {
+  for (const task of tasks) {
     try {
-      engine.runs.agent(agent);
+      if (task.agent) engine.runs.agent(task.agent);
+      if (task.client) findAgent(clientNamed(task.client), process.env);
     } catch (error) {
-      throw faultAt(path, line, messageOf(error));
+      throw faultAt(path, task, messageOf(error));
     }
   }
-  if (choices.maxCost !== undefined) checkPrices(engine, [route.name, judge ?? route.name]);
+}
 
-  const trusted = [executor, route.name, first.redact === false && models.advisor];
-  const { routes, agents } = engine.config;
-  const described = (model: string) => [
-    model,
-    routes[model],
-    targetsOf(engine, model).map(({ provider, profile }) => [provider.baseUrl, provider.dialect, profile]),
-  ];
+export function setUp(engine: Engine, file: TaskFile, options: EvalSetupOptions): EvalSetup {
+  const { arms, baseline } = resolveArms(engine, options);
+  const models = arms.map(({ model }) => model);
+  const routes = models.flatMap((model) => routesOf(engine, model));
+  const advisors = advisorsOf(engine, routes);
+  const judging = options.judge ? idOf(engine, options.judge) : advisors[0]?.id;
+  const isJudged = file.tasks.some((task) => task.judge);
+  if (isJudged && !judging) throw invalid("--judge", "a task needs a judge, and no arm has an advisor to be one");
+  const judge = isJudged ? judging : undefined;
+  if (options.consult && !advisors.length) throw invalid("--consult", "no arm has an advisor");
+  checkAgents(engine, file);
+  if (options.maxCost !== undefined) checkPrices(engine, "--max-cost", models.concat(judge ?? []));
+  if (options.trialMaxCost !== undefined) checkPrices(engine, "--trial-max-cost", models);
+
+  const guarded = advisors.filter(({ redact }) => redact !== false).map(({ id }) => id);
+  const executors = routes.map(({ executors }) => executors[0].id);
+  const trusted = [...executors, ...models.filter((model) => !guarded.includes(model))];
   return {
-    route: route.name,
-    models,
+    route: options.route?.name,
+    arms,
+    baseline,
     judge,
+    maxTokens: options.maxTokens,
     masks: (model) => !trusted.includes(model),
-    settingsOf: (task, arm) => [
-      described(models[arm]),
-      task.agent ? agents[task.agent] : choices.maxTokens,
-      task.judge && described(judgeId),
-    ],
+    consults: (task, arm) => Boolean(options.consult) && arm.advised && !task.agent && !task.client,
   };
 }

@@ -4,7 +4,9 @@ import type { Profile } from "../core/profile.ts";
 export const SKIP_SIGNATURE = "skip_thought_signature_validator";
 
 /** Every row that matches a model's name applies, later rows over earlier ones. */
-const PROFILES: readonly (readonly [RegExp, Profile])[] = [
+export type ProfileRows = readonly (readonly [RegExp, Profile])[];
+
+const PROFILES: ProfileRows = [
   // A Claude that is not listed further down is taken to be like the newest.
   [
     /^claude-/,
@@ -144,7 +146,7 @@ function plainName(model: string): string {
     .replaceAll(".", "-");
 }
 
-export function builtInProfile(model: string): Profile {
+export function builtInProfile(model: string, rows = PROFILES): Profile {
   const name = plainName(model);
-  return Object.assign({}, ...PROFILES.filter(([names]) => names.test(name)).map(([, profile]) => profile));
+  return Object.assign({}, ...rows.filter(([names]) => names.test(name)).map(([, profile]) => profile));
 }

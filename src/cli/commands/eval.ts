@@ -1,17 +1,18 @@
 import { setMaxListeners } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import * as z from "zod";
 import { Fault, invalid } from "../../core/fault.ts";
 import { reasonOf } from "../../core/system-error.ts";
 import { type EvaluateOptions, evaluate } from "../../evaluate/evaluate.ts";
 import { reportOf } from "../../evaluate/report/report.ts";
 import { type EvalSummary, summariseEval } from "../../evaluate/report/summary.ts";
-import { ARM_NAMES, figureRows, notesOn, subjectOf, verdictsOn } from "../../evaluate/report/wording.ts";
-import { ARMS } from "../../evaluate/results/results.ts";
+import { type EvalVerdict, recommendationOf, verdictsOn } from "../../evaluate/report/verdicts.ts";
+import { figureRows, labelOf, notesOn, subjectOf } from "../../evaluate/report/wording.ts";
 import { readTaskFile } from "../../evaluate/tasks/task-file.ts";
 import { chooseRoute } from "../choose-route.ts";
 import { type Options, printResult, withEngine } from "../command.ts";
+import { configFile } from "../config-option.ts";
 import { showProgress } from "../output/eval-progress.ts";
 import { hanging } from "../output/layout.ts";
 import { clearProgress } from "../output/progress-bar.ts";
@@ -24,19 +25,27 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
 const amount = z.coerce.number("expected a number").positive("expected a number above 0");
 const count = amount.int("expected a whole number");
+const seconds = amount.max(86_400, "expected at most 86400");
 const numbers = z
   .object({
     repeats: count.max(1000, "expected at most 1000"),
     concurrency: count.max(256, "expected at most 256"),
     maxTokens: count,
     maxCost: amount,
-    commandTimeout: amount.max(86_400, "expected at most 86400"),
+    commandTimeout: seconds,
+    trialTimeout: seconds,
+    trialMaxCost: amount,
   })
   .partial();
 
 export type EvalOptions = Options &
   z.input<typeof numbers> &
-  Partial<Pick<EvaluateOptions, "judge" | "results" | "resume">> & { readonly route?: string; readonly html?: string };
+  Partial<Pick<EvaluateOptions, "judge" | "results" | "resume" | "baseline" | "consult">> & {
+    readonly route?: string;
+    readonly arm?: readonly string[];
+    readonly client?: string;
+    readonly html?: string;
+  };
 
 function numbersIn(options: EvalOptions) {
   const { data, error } = numbers.safeParse(options);
@@ -59,12 +68,16 @@ function checkReportFile(path: string, results: string): void {
   }
 }
 
-/** The first signal ends the work with what it has. A second of the same kind ends the process. */
+/** The first signal ends the work with what it has. A second ends the process. */
 async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   const interruption = new AbortController();
-  const interrupt = () => interruption.abort(new Fault("aborted", "The evaluation was interrupted."));
+  function interrupt() {
+    // Unlike death by the signal, an exit still ends the trials' processes and removes their folders.
+    if (interruption.signal.aborted) process.exit(INTERRUPTED);
+    interruption.abort(new Fault("aborted", "The evaluation was interrupted."));
+  }
   setMaxListeners(0, interruption.signal);
-  for (const name of SIGNALS) process.once(name, interrupt);
+  for (const name of SIGNALS) process.on(name, interrupt);
   try {
     return await work(interruption.signal);
   } finally {
@@ -72,25 +85,36 @@ async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): P
   }
 }
 
+const showVerdict = ({ finding, evidence }: EvalVerdict) => `${hanging("", finding)}\n${hanging("  ", evidence)}`;
+
 const asText = (summary: EvalSummary): string =>
   [
-    hanging("", `Route ${summary.route}: ${subjectOf(summary)}`),
-    table(["", ...ARMS.map((arm) => ARM_NAMES[arm])], figureRows(summary)),
-    ...verdictsOn(summary).map(({ finding, evidence }) => `${hanging("", finding)}\n${hanging("  ", evidence)}`),
+    hanging("", `${summary.route ? `Route ${summary.route}: ` : ""}${subjectOf(summary)}`),
+    table(["", ...Object.keys(summary.arms).map((arm) => labelOf(summary, arm))], figureRows(summary)),
+    ...[recommendationOf(summary) ?? [], verdictsOn(summary)].flat().map(showVerdict),
     [...notesOn(summary)].map((note) => hanging("- ", note, 4)).join("\n"),
   ]
     .join("\n\n")
     .trimEnd();
 
-/** Compares a route with its executor alone and its advisor alone. */
+const NO_SANDBOX =
+  "Coding agents work in copies, but a copy is not a sandbox: they run commands unasked, with your rights and network.";
+
+/** Beside the task file or the folder of exercises, and never inside that folder. */
+const resultsFor = (path: string) => `${extname(path) ? path : resolve(path)}.results.jsonl`;
+
+/** Compares the arms that are named, or else a route with its executor alone and its advisor alone. */
 export async function evalCommand(path: string, options: EvalOptions): Promise<void> {
-  const { judge, resume, html, results = `${path}.results.jsonl` } = options;
-  const settings = { ...numbersIn(options), judge, resume, results, onProgress: showProgress };
-  const file = readTaskFile(path);
+  const { arm: arms, baseline, consult, judge, resume, html, results = resultsFor(path) } = options;
+  const privateFiles = [configFile(options) ?? [], html ?? []].flat();
+  const chosen = { arms, baseline, consult, judge, resume, results, privateFiles };
+  const settings = { ...numbersIn(options), ...chosen, onProgress: showProgress };
+  const file = readTaskFile(path, options.client);
   for (const warning of file.warnings) console.error(`conferee: ${printable(warning)}`);
+  if (file.tasks.some((task) => task.client)) console.error(`conferee: ${NO_SANDBOX}`);
   if (html) checkReportFile(html, results);
   await withEngine(options, async (engine) => {
-    const route = chooseRoute(engine.routes, options.route);
+    const route = arms ? undefined : chooseRoute(engine.routes, options.route);
     const evaluating = untilInterrupted((signal) => evaluate(engine, file, { ...settings, route, signal }));
     const evaluation = await evaluating.finally(clearProgress);
     const summary = summariseEval(evaluation);

@@ -30,14 +30,28 @@ export function addModelCommands(program: Command): void {
     .option("--route <name>", "the route (default: the only one)")
     .action(async (options) => (await import("../commands/mcp.ts")).mcp(options));
 
-  command(program, "eval <tasks>", "compare a route with its executor alone and its advisor alone, on your own tasks")
-    .option("--route <name>", "the route (default: the only one)")
+  command(program, "eval <tasks>", "compare routes and models on your own tasks, by cost per solved task")
+    .option("--arm <name>", "a route or a model to compare; give it once for each", (name, arms: string[] = []) => [
+      ...arms,
+      name,
+    ])
+    .addOption(
+      new Option(
+        "--route <name>",
+        "or compare this route with its executor alone and its advisor alone (default: the only one)",
+      ).conflicts("arm"),
+    )
+    .option("--baseline <arm>", "what you use today (default: the first --arm, or else advisor)")
+    .option("--client <name>", "claude, codex or opencode, for every task with a workspace")
+    .option("--consult", "make advised arms consult first, on tasks without tools")
     .option("--repeats <count>", "how many times each arm tries each task (default: 1)")
     .option("--concurrency <count>", "trials at a time (default: 4, or 1 if a task names an agent)")
     .option("--max-cost <usd>", "start nothing more once this many US dollars are spent")
+    .option("--trial-max-cost <usd>", "fail a trial that has spent this much (default: 5 with a client)")
+    .option("--trial-timeout <seconds>", "fail a trial that takes this long (default: 900 with a client)")
     .option("--max-tokens <count>", "the most output tokens for an answer")
     .option("--judge <model>", "the model for judge graders (default: the first advisor)")
-    .option("--command-timeout <seconds>", "the time limit for command graders (default: 60)")
+    .option("--command-timeout <seconds>", "the time limit for command graders (default: 60, or 300 with workspaces)")
     .option("--results <file>", "where answers are kept (default: <tasks>.results.jsonl)")
     .option("--resume", "reuse the graded results in that file")
     .option("--html <file>", "also write a report with a plot")
@@ -47,6 +61,8 @@ export function addModelCommands(program: Command): void {
       `
 Tasks are JSONL, YAML or CSV. Each has a prompt, and equals, contains, regex, command or judge:
   {"prompt": "What is 2 + 2?", "contains": "4"}
+  {"prompt": "Fix the bug.", "workspace": "repo", "client": "claude", "command": "npm test"}
+They can also be a folder of exercises, laid out as in Aider's polyglot benchmark.
 Exit codes: 0 finished, 1 could not start, 3 errors or stopped by the cap, 130 interrupted.`,
     )
     .action(async (tasks, options) => (await import("../commands/eval.ts")).evalCommand(tasks, options));

@@ -5,6 +5,7 @@ import shellQuote from "shell-quote";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { CommandOptions, Launcher, LaunchSession } from "../launch/launcher.ts";
 import { pairOf, type RouteDescription, replyRoom } from "../launch/route-description.ts";
+import { headless } from "./headless.ts";
 import { ownStatusLine, takeSettings } from "./settings.ts";
 import type { StatusLineSetup } from "./status-line.ts";
 
@@ -60,6 +61,7 @@ function statusLine({ url, route }: CommandOptions, session: LaunchSession, own:
 export const launcher: Launcher = {
   package: "@anthropic-ai/claude-code",
   keyVariable: "ANTHROPIC_AUTH_TOKEN",
+  headless,
   async command(options) {
     const { route, session } = options;
     const env = variables(options);

@@ -5,6 +5,7 @@ import { promisify } from "node:util";
 import { type JsonObject, objectOf, parseJson } from "../../core/json.ts";
 import { KEY_VARIABLE, type Launcher, type LaunchSession } from "../launch/launcher.ts";
 import { pairOf, type RouteDescription } from "../launch/route-description.ts";
+import { headless } from "./headless.ts";
 
 /** The models that this Codex was built with. Rejects if it is too old to list them. */
 async function listModels({ program, cwd, env }: Omit<LaunchSession, "folder">): Promise<JsonObject[]> {
@@ -58,6 +59,7 @@ export const launcher: Launcher = {
   package: "@openai/codex",
   keyVariable: KEY_VARIABLE,
   prepare: bundledModels,
+  headless,
   async command({ url, route, args, session }) {
     const provider = { name: "Conferee", base_url: `${url}/v1`, env_key: KEY_VARIABLE, wire_api: "responses" };
     const settings = {

@@ -1,3 +1,4 @@
+import type { Headless } from "./headless.ts";
 import type { RouteDescription } from "./route-description.ts";
 
 /** Where an agent finds the client key. */
@@ -30,6 +31,7 @@ export type Launcher = {
   /** The npm package that installs the agent. */
   readonly package: string;
   readonly keyVariable: string;
+  readonly headless: Headless;
   /** Begins slow work that `command` will need, so that it runs while a gateway starts. */
   prepare?(agent: Omit<LaunchSession, "folder">): void;
   command(options: CommandOptions): Promise<AgentCommand>;

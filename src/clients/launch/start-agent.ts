@@ -14,6 +14,8 @@ export type SpawnAgentOptions = Pick<SpawnOptions, "stdio" | "detached"> & {
   readonly cwd: string;
   /** All that the agent inherits. Its program is looked for on this `PATH`. */
   readonly env: NodeJS.ProcessEnv;
+  /** Where the files of its launch are kept while it runs. Default: the system's temporary folder. */
+  readonly scratch?: string;
 };
 
 export type StartAgentOptions = Omit<CommandOptions, "session"> & SpawnAgentOptions & { readonly key: string };
@@ -43,11 +45,11 @@ export function startAgent(agent: CodingAgent, options: StartAgentOptions): Prom
 /** The same with any variables and arguments. */
 export async function spawnAgent(
   agent: CodingAgent,
-  { cwd, env, stdio, detached }: SpawnAgentOptions,
+  { cwd, env, stdio, detached, scratch = tmpdir() }: SpawnAgentOptions,
   commandFor: (session: LaunchSession) => AgentCommand | Promise<AgentCommand>,
 ): Promise<RunningAgent> {
   const program = findAgent(agent, env);
-  const folder = mkdtempSync(join(tmpdir(), "conferee-"));
+  const folder = mkdtempSync(join(scratch, "conferee-"));
   const tidy = () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
   try {
     const command = await commandFor({ program, cwd, env, folder });

@@ -2,10 +2,12 @@ import { Fault } from "../../core/fault.ts";
 import { isObject, objectOf, parseJson } from "../../core/json.ts";
 import { KEY_VARIABLE, type Launcher } from "../launch/launcher.ts";
 import { replyRoom } from "../launch/route-description.ts";
+import { headless } from "./headless.ts";
 
 export const launcher: Launcher = {
   package: "opencode-ai",
   keyVariable: KEY_VARIABLE,
+  headless,
   async command({ url, route, args, session }) {
     const given = parseJson(session?.env.OPENCODE_CONFIG_CONTENT || "{}");
     if (!isObject(given)) throw new Fault("invalid_config", "OPENCODE_CONFIG_CONTENT: expected a JSON object.");

@@ -1,16 +1,17 @@
-import { ARMS, type Arm, type TrialResult } from "../results/results.ts";
+import type { TrialResult } from "../results/results.ts";
 import { html, type Markup } from "./markup.ts";
 import { markerOf, plotOf } from "./plot.ts";
-import { type Evaluation, summariseEval, type TaskResults } from "./summary.ts";
-import { ARM_NAMES, counted, figureRows, notesOn, subjectOf, verdictsOn } from "./wording.ts";
+import { type EvalSummary, type Evaluation, summariseEval, type TaskResults } from "./summary.ts";
+import { type EvalVerdict, recommendationOf, verdictsOn } from "./verdicts.ts";
+import { counted, figureRows, labelOf, notesOn, subjectOf } from "./wording.ts";
 
 const SHOWN_CHARACTERS = 4000;
 
 const STYLE = html`<style>
 :root { color-scheme: light dark; --ink: #1c2128; --muted: #59636e; --line: #d8dee4; --card: #f6f8fa; --page: #fff;
-  --pass: #116329; --fail: #b3261e; --executor: #0969da; --pair: #bc4c00; --advisor: #8250df }
+  --pass: #116329; --fail: #b3261e }
 @media (prefers-color-scheme: dark) { :root { --ink: #e6edf3; --muted: #9aa4af; --line: #30363d; --card: #161b22;
-  --page: #0d1117; --pass: #56d364; --fail: #ff8b82; --executor: #58a6ff; --pair: #f0883e; --advisor: #bc8cff } }
+  --page: #0d1117; --pass: #56d364; --fail: #ff8b82 } }
 body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--page); max-width: 68rem;
   margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h1 { font-size: 1.6rem; margin: 0 } h2 { font-size: 1.15rem; margin: 2rem 0 .5rem } h3 { font-size: 1em; margin: 1rem 0 0 }
@@ -25,17 +26,19 @@ tr > :first-child { text-align: left } tbody th { font-weight: 400 }
 thead td { width: 28% } .tasks thead th + th { width: min(9rem, 19vw) }
 summary { cursor: pointer; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 .pass { color: var(--pass) } .fail { color: var(--fail) } .error { color: var(--muted) }
-.executor { color: var(--executor) } .pair { color: var(--pair) } .advisor { color: var(--advisor) }
+.arm0 { color: light-dark(#0969da, #58a6ff) } .arm1 { color: light-dark(#bc4c00, #f0883e) }
+.arm2 { color: light-dark(#8250df, #bc8cff) } .arm3 { color: light-dark(#1b7c83, #39c5cf) }
+.arm4 { color: light-dark(#bf3989, #ff9bce) } .arm5 { color: light-dark(#7d6b00, #d4c04a) }
+.choice { margin-top: 1.25rem } .choice strong { font-size: 1.25rem } .figures tbody tr:first-child > * { font-weight: 700 }
+.wide { overflow-x: auto } .wide table { min-width: calc((var(--arms) + 1) * 5.5rem) }
 svg path { fill: currentColor } svg text { fill: var(--muted); font-size: 12px } .grid { stroke: var(--line) }
 svg .whisker { fill: none; stroke: currentColor; stroke-width: 1.5 }
 .marker { width: .8em; margin-right: .35em } figcaption span { margin-right: 1.25rem; white-space: nowrap }
 </style>`;
 
-const ARM_HEADS = ARMS.map((arm) => html`<th scope="col">${markerOf(arm)}${ARM_NAMES[arm]}</th>`);
-
 const clipped = (text: string) => (text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text);
 
-function scoreCell(results: readonly TrialResult[], arm: Arm): Markup {
+function scoreCell(results: readonly TrialResult[], arm: string): Markup {
   const count = (outcome: TrialResult["outcome"]) =>
     results.filter((result) => result.arm === arm && result.outcome === outcome).length;
   const [passed, failed, errors] = [count("pass"), count("fail"), count("error")];
@@ -44,21 +47,24 @@ function scoreCell(results: readonly TrialResult[], arm: Arm): Markup {
   return html`<td>${score}${errors ? html`<div class="error">${counted(errors, "error")}</div>` : ""}</td>`;
 }
 
-const trialOf = ({ arm, repeat, outcome, reason, answer }: TrialResult) =>
-  html`<h3>${ARM_NAMES[arm]}, repeat ${repeat}: <span class="${outcome}">${outcome}</span></h3>
+const trialOf = (summary: EvalSummary, { arm, repeat, outcome, reason, answer }: TrialResult) =>
+  html`<h3>${labelOf(summary, arm)}, repeat ${repeat}: <span class="${outcome}">${outcome}</span></h3>
 ${reason ? html`<p class="muted">${clipped(reason)}</p>` : ""}${answer ? html`<pre>${clipped(answer)}</pre>` : ""}`;
 
-const taskRow = ({ task, results }: TaskResults) =>
+const taskRow = (summary: EvalSummary, { task, results }: TaskResults) =>
   html`<tr><td><details><summary><span class="muted">${task.id}</span> ${task.prompt.slice(0, 200)}</summary>
-<pre>${clipped(task.prompt)}</pre>${results.map(trialOf)}</details></td>${ARMS.map((arm) => scoreCell(results, arm))}</tr>`;
+<pre>${clipped(task.prompt)}</pre>${results.map((result) => trialOf(summary, result))}</details></td>${Object.keys(summary.arms).map((arm) => scoreCell(results, arm))}</tr>`;
+
+const card = ({ finding, evidence }: EvalVerdict) =>
+  html`<div class="verdict"><strong>${finding}</strong><p>${evidence}</p></div>`;
 
 /** One file, which runs no script and loads nothing. */
 export function reportOf(evaluation: Evaluation): string {
   const summary = summariseEval(evaluation);
-  const title = `Evaluation of the route ${summary.route}`;
-  const verdicts = verdictsOn(summary).map(
-    ({ finding, evidence }) => html`<div class="verdict"><strong>${finding}</strong><p>${evidence}</p></div>`,
-  );
+  const arms = Object.keys(summary.arms);
+  const title = `Evaluation of ${summary.route ? `the route ${summary.route}` : counted(arms.length, "arm")}`;
+  const heads = arms.map((arm, place) => html`<th scope="col">${markerOf(place)}${labelOf(summary, arm)}</th>`);
+  const recommendation = recommendationOf(summary);
   const figures = figureRows(summary).map(
     ([name = "", ...cells]) =>
       html`<tr><th scope="row">${name}</th>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`,
@@ -68,14 +74,16 @@ export function reportOf(evaluation: Evaluation): string {
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>${title}</title>${STYLE}</head>
-<body><h1>${title}</h1><p class="muted">${subjectOf(summary)}</p>
-<div class="columns">${verdicts}</div>
+<body style="--arms: ${arms.length}"><h1>${title}</h1><p class="muted">${subjectOf(summary)}</p>
+${recommendation ? html`<div class="choice">${card(recommendation)}</div>` : ""}
+<div class="columns"><div class="wide">
+<table class="figures"><thead><tr><td></td>${heads}</tr></thead><tbody>${figures}</tbody></table></div>
+${plotOf(summary)}</div>
+<div class="columns">${verdictsOn(summary).map(card)}</div>
 ${notes.length ? html`<ul>${notes}</ul>` : ""}
-<div class="columns">${plotOf(summary)}
-<table><thead><tr><td></td>${ARM_HEADS}</tr></thead><tbody>${figures}</tbody></table></div>
 <h2>Passes by task</h2>
-<table class="tasks"><thead><tr><th scope="col">Task</th>${ARM_HEADS}</tr></thead>
-<tbody>${evaluation.tasks.map(taskRow)}</tbody></table>
+<div class="wide"><table class="tasks"><thead><tr><th scope="col">Task</th>${heads}</tr></thead>
+<tbody>${evaluation.tasks.map((task) => taskRow(summary, task))}</tbody></table></div>
 </body></html>
 `.text;
 }

@@ -4,17 +4,11 @@ import { Fault } from "../../core/fault.ts";
 import { parseJson } from "../../core/json.ts";
 import { reasonOf } from "../../core/system-error.ts";
 
-export const ARMS = ["executor", "pair", "advisor"] as const;
-export type Arm = (typeof ARMS)[number];
-
-export const byArm = <T>(make: (arm: Arm) => T) =>
-  Object.fromEntries(ARMS.map((arm) => [arm, make(arm)])) as Readonly<Record<Arm, T>>;
-
 const resultSchema = z.object({
   /** A digest of the task, the arm's models and settings, and the repeat. */
   key: z.string(),
   task: z.string(),
-  arm: z.enum(ARMS),
+  arm: z.string(),
   repeat: z.int(),
   /** An `error` says nothing of the answer: a provider or a grader broke. */
   outcome: z.enum(["pass", "fail", "error"]),
@@ -24,9 +18,13 @@ const resultSchema = z.object({
   waited: z.boolean().optional(),
   /** The answer reached its token limit. */
   cut_off: z.boolean().optional(),
+  /** The trial's cap that ended it. */
+  capped: z.object({ unit: z.enum(["seconds", "usd"]), limit: z.number() }).optional(),
   latency_ms: z.number(),
   cost_usd: z.number(),
   cost_complete: z.boolean(),
+  /** Every model had a price, though some tokens may be estimates. Missing from the results of 0.1.0. */
+  priced: z.boolean().optional(),
   judge_cost_usd: z.number(),
   consultations: z.int(),
   failed_consultations: z.int(),
@@ -58,8 +56,8 @@ export class ResultsFile {
   }
 
   /** An earlier result that need not be tried again. */
-  graded(key: string): TrialResult | undefined {
-    const result = this.#latest.get(key);
+  graded(key: string, firstFormatKey = key): TrialResult | undefined {
+    const result = this.#latest.get(key) ?? this.#latest.get(firstFormatKey);
     return result?.outcome === "error" ? undefined : result;
   }
 

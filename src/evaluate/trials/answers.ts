@@ -1,8 +1,8 @@
-// The two ways in which a trial gets its answer.
+// Asks a model, or runs an agent, as part of an evaluation.
 import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
 import { isText, replyText, said } from "../../core/transcript.ts";
-import { runsOf } from "../../engine/agents.ts";
+import { runsOf, workerDepsOf } from "../../engine/agents.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { Turn } from "../../engine/turn/turn.ts";
 import { ANYONE } from "../../keys/caller.ts";
@@ -16,6 +16,7 @@ export type EvalQuestion = {
   readonly prompt: string;
   readonly maxTokens?: number;
   readonly masked: boolean;
+  readonly consult?: boolean;
   readonly conversation: string;
   readonly signal: AbortSignal;
 };
@@ -25,11 +26,12 @@ export type EvalQuestion = {
  * an exact match and tell a judge the arm.
  */
 export async function askModel(engine: Engine, question: EvalQuestion): Promise<{ answer: string; cut_off?: true }> {
-  const { model, system, prompt, maxTokens, masked, conversation, signal } = question;
+  const { model, system, prompt, maxTokens, masked, consult, conversation, signal } = question;
   signal.throwIfAborted();
   const messages = [...(system ? [said("system", system)] : []), said("user", prompt)];
   const request = { model, messages, maxTokens, tools: [], stream: false };
-  const turn = new Turn(engine, request, { id: newId("turn"), caller: ANYONE, signal, conversation, masked });
+  const options = { id: newId("turn"), caller: ANYONE, signal, conversation, masked, consult, evaluation: true };
+  const turn = new Turn(engine, request, options);
   const { parts, stop } = await turn.run(() => undefined);
   const texts = parts.filter(isText);
   const last = texts.findLastIndex(({ resumes }) => resumes);
@@ -58,10 +60,11 @@ export async function runAgent(
   engine: Engine,
   agent: AgentDefinition,
   task: string,
-  signal: AbortSignal,
+  { signal, onStart }: { readonly signal: AbortSignal; onStart(id: string): void },
 ): Promise<Run> {
-  const runs = runsOf(engine, [agent], { announce: undefined });
+  const runs = runsOf(engine, [agent], { ...workerDepsOf(engine, { evaluation: true }), announce: undefined });
   const { id } = await runs.start(agent, { task });
+  onStart(id);
   const cancel = () =>
     runs
       .cancel(id, { via: "cli" })

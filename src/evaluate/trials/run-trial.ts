@@ -1,99 +1,94 @@
-import { asFault } from "../../core/fault.ts";
+import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
-import type { Engine } from "../../engine/engine.ts";
-import { waitsForPerson } from "../../runs/state/status.ts";
 import type { TrialResult } from "../results/results.ts";
-import type { EvalSetup } from "../setup.ts";
-import { askModel, playedBy, runAgent } from "./answers.ts";
-import { grade } from "./graders.ts";
-import type { EvalSpending } from "./spending.ts";
+import type { Task } from "../tasks/task.ts";
+import { makeCopy, revealHidden } from "../workspace/copy.ts";
+import { Scratch } from "../workspace/scratch.ts";
+import type { Snapshot } from "../workspace/snapshot.ts";
+import { askModel } from "./answers.ts";
+import { CapWatch, capsFor, type TrialCapOptions } from "./caps.ts";
+import { type AnswerDeps, errorVerdict, getAnswer, type TrialCopy, type TrialVerdict } from "./get-answer.ts";
+import { grade, JUDGE_SAID } from "./graders.ts";
+import { runCommand } from "./run-command.ts";
 import type { Trial } from "./trials.ts";
 
-export type TrialDeps = EvalSetup & {
-  readonly engine: Engine;
-  readonly spending: EvalSpending;
-  readonly maxTokens?: number;
-  /** Where commands run, and for how long. */
+const SETUP_MS = 900_000;
+
+export type TrialDeps = AnswerDeps & {
+  readonly caps: TrialCapOptions;
+  readonly snapshots: ReadonlyMap<Task, Snapshot>;
+  /** Where commands run for a task without a copy, and how long any may take. */
   readonly cwd: string;
   readonly timeoutMs: number;
-  readonly signal: AbortSignal;
 };
 
-type Verdict = Pick<TrialResult, "outcome" | "reason" | "waited">;
+type GradeResult = TrialVerdict & Pick<TrialResult, "judge_cost_usd">;
 
-/** An answer to grade, or the verdict on a trial that gave none. */
-type Answered = Pick<TrialResult, "conversation" | "cut_off"> &
-  (
-    | { readonly answer: string; readonly verdict?: undefined }
-    | { readonly answer?: undefined; readonly verdict: Verdict }
-  );
-
-function broken({ engine }: TrialDeps, error: unknown, lead = ""): Verdict {
-  engine.report(error);
-  return { outcome: "error", reason: lead + asFault(error).message };
-}
-
-async function answerOfModel(deps: TrialDeps, { task, arm }: Trial): Promise<Answered> {
-  const { engine, models, maxTokens, signal } = deps;
+async function gradeAnswer(deps: TrialDeps, task: Task, answer: string, copy?: TrialCopy): Promise<GradeResult> {
+  const { engine, judge: model = "", timeoutMs, signal } = deps;
   const conversation = newId("eval");
-  try {
-    const model = models[arm];
-    const answered = await askModel(engine, {
-      ...task,
-      model,
-      masked: deps.masks(model),
-      maxTokens,
-      conversation,
-      signal,
-    });
-    return { conversation, ...answered };
-  } catch (error) {
-    return { conversation, verdict: broken(deps, error) };
-  }
-}
-
-/** A run has no bound on its turns, so the cap cancels it. Undefined if that happened. */
-async function answerOfAgent(deps: TrialDeps, { task, arm }: Trial): Promise<Answered | undefined> {
-  const { engine, models, spending } = deps;
-  const signal = AbortSignal.any([deps.signal, spending.capped]);
-  try {
-    const agent = playedBy(engine.runs.agent(task.agent), models[arm], deps.masks(models[arm]));
-    const { id: conversation, status, output, reason } = await runAgent(engine, agent, task.prompt, signal);
-    if (output !== null) return { conversation, answer: output };
-    if (status === "cancelled" && signal.aborted) return undefined;
-    if (waitsForPerson(status))
-      return { conversation, verdict: { outcome: "fail", waited: true, reason: `The run stopped at ${status}.` } };
-    const outcome = status === "paused" || spending.latest(conversation)?.status === "error" ? "error" : "fail";
-    return { conversation, verdict: { outcome, reason: reason ?? `The run was ${status}.` } };
-  } catch (error) {
-    return { verdict: broken(deps, error) };
-  }
-}
-
-async function verdictOn(deps: TrialDeps, { task }: Trial, answer: string, conversation: string): Promise<Verdict> {
-  const { engine, judge: model = "", cwd, timeoutMs, signal } = deps;
   const askJudge = async (system: string, prompt: string) =>
     (await askModel(engine, { model, masked: deps.masks(model), system, prompt, conversation, signal })).answer;
+  const snapshot = deps.snapshots.get(task);
+  let verdict: TrialVerdict;
   try {
-    const reason = await grade(task, answer, { cwd, timeoutMs, signal, askJudge });
-    return { outcome: reason ? "fail" : "pass", reason };
+    if (snapshot && copy) await revealHidden(snapshot, copy.cwd);
+    const where = { cwd: copy?.cwd ?? deps.cwd, env: copy?.scratch.env };
+    const reason = await grade(task, answer, { ...where, timeoutMs, signal, askJudge });
+    verdict = { outcome: reason ? "fail" : "pass", reason };
   } catch (error) {
-    return broken(deps, error, "Not graded. ");
+    verdict = errorVerdict(deps, error, "Not graded. ");
   }
+  return { ...verdict, judge_cost_usd: deps.spending.close(conversation).cost_usd };
 }
 
-/** Resolves with undefined if the trial was cut short by an interruption or the cap. */
-export async function runTrial(deps: TrialDeps, trial: Trial): Promise<TrialResult | undefined> {
-  const { spending, signal } = deps;
-  const { key, task, arm, repeat } = trial;
+async function prepareCopy({ snapshots, signal }: TrialDeps, task: Task, scratch: Scratch): Promise<TrialCopy> {
+  const cwd = await makeCopy(scratch, snapshots.get(task));
+  const options = { cwd, env: scratch.env, timeoutMs: SETUP_MS, signal };
+  const failure = task.setup && (await runCommand(task.setup, "", options));
+  if (failure) throw new Fault("invalid_request", `The setup failed. ${failure}`);
+  return { cwd, scratch };
+}
+
+async function answerAndGrade(deps: TrialDeps, trial: Trial, copy?: TrialCopy) {
+  const caps = new CapWatch(capsFor(trial.task, deps.caps));
   const began = Date.now();
-  const answered = await (task.agent ? answerOfAgent : answerOfModel)(deps, trial);
+  const answered = await getAnswer(deps, trial, caps, copy).finally(() => caps.stop());
   if (!answered) return undefined;
   const latency_ms = Date.now() - began;
   const { answer, cut_off, conversation } = answered;
-  const judging = newId("eval");
-  const verdict = answered.verdict ?? (await verdictOn(deps, trial, answered.answer, judging));
-  if (verdict.outcome === "error" && signal.aborted) return undefined;
-  const used = { ...spending.close(conversation), judge_cost_usd: spending.close(judging).cost_usd };
-  return { key, task: task.id, arm, repeat, ...verdict, answer, cut_off, latency_ms, ...used, conversation };
+  const verdict = answered.verdict ?? (await gradeAnswer(deps, trial.task, answered.answer, copy));
+  return { ...verdict, answer, cut_off, latency_ms, conversation };
+}
+
+/** Resolves with undefined if the trial was cut short by an interruption or the evaluation's cap. */
+export async function runTrial(deps: TrialDeps, trial: Trial): Promise<TrialResult | undefined> {
+  const { key, task, arm, repeat } = trial;
+  const scratch = task.workspace || task.client ? new Scratch() : undefined;
+  const run = async () => answerAndGrade(deps, trial, scratch && (await prepareCopy(deps, task, scratch)));
+  const ended = await run()
+    .catch((error) => ({ ...errorVerdict(deps, error), latency_ms: 0, conversation: undefined }))
+    .finally(() => scratch?.close());
+  if (!ended || (ended.outcome === "error" && deps.signal.aborted)) return undefined;
+  const used = deps.spending.close(ended.conversation);
+  return { key, task: task.id, arm: arm.name, repeat, judge_cost_usd: 0, ...ended, ...used };
+}
+
+/** Whether a task's command has nothing to go on but the answer, and so can grade a saved one. */
+export const canRegrade = (task: Task, { answer }: TrialResult): boolean =>
+  Boolean(task.command) && !task.agent && !task.client && !task.workspace && answer !== undefined;
+
+/**
+ * Runs the command again on a saved answer, since it or any file that it reads may have changed. Resolves with
+ * `earlier` itself if the grade stands, and with undefined if it was interrupted. No judge is asked twice.
+ */
+export async function regrade(deps: TrialDeps, trial: Trial, earlier: TrialResult): Promise<TrialResult | undefined> {
+  const passedCommand = earlier.outcome === "pass" || Boolean(earlier.reason?.startsWith(JUDGE_SAID));
+  const task = passedCommand ? { ...trial.task, judge: undefined } : trial.task;
+  const verdict = await gradeAnswer(deps, task, earlier.answer ?? "");
+  if (verdict.outcome === "error" && deps.signal.aborted) return undefined;
+  const stands = passedCommand
+    ? verdict.outcome === "pass"
+    : verdict.outcome === "fail" && !verdict.reason?.startsWith(JUDGE_SAID);
+  return stands ? earlier : { ...earlier, ...verdict, key: trial.key };
 }

@@ -1,0 +1,3 @@
+export const toLine = (cells) => cells.join(",");
+
+export const fromLine = (line) => line.split(",");
