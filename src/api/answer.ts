@@ -3,7 +3,7 @@ import { lengthOf } from "../core/estimate.ts";
 import type { Reply } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import { type JsonObject, stringOf } from "../core/json.ts";
-import type { ClientDialect, Compacting, StreamWriter } from "../dialects/dialect.ts";
+import type { ClientDialect, CompactionEndpoint, StreamWriter } from "../dialects/dialect.ts";
 import type { ConversationCache } from "../engine/conversation-caches.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { TurnOptions } from "../engine/turn/prepare-turn.ts";
@@ -66,7 +66,7 @@ export async function countTokens(engine: Engine, dialect: ClientDialect, incomi
 export async function compact(
   engine: Engine,
   dialect: ClientDialect,
-  compacting: Compacting,
+  compacting: CompactionEndpoint,
   incoming: ClientRequest,
 ): Promise<JsonObject> {
   const { body } = await readResolved(engine, dialect, incoming);

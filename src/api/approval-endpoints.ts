@@ -1,7 +1,7 @@
 import { usesDefaultFolder } from "../config/config.ts";
 import type { Engine } from "../engine/engine.ts";
 import { runOfApproval } from "../runs/ids.ts";
-import { type Endpoint, json } from "./endpoints.ts";
+import { type Endpoint, jsonHandler } from "./endpoints.ts";
 import { readBody } from "./exchange.ts";
 import { actorOf } from "./run-endpoints.ts";
 
@@ -16,7 +16,7 @@ export const APPROVAL_ENDPOINTS: readonly Endpoint[] = [
     method: "GET",
     path: "/v1/approvals/:param",
     forApprovers: true,
-    handle: json(async (engine, { param = "" }) => {
+    handle: jsonHandler(async (engine, { param = "" }) => {
       await requireOwnRun(engine, param);
       return engine.runs.approval(param);
     }),
@@ -26,7 +26,7 @@ export const APPROVAL_ENDPOINTS: readonly Endpoint[] = [
     path: "/v1/approvals/:param",
     forApprovers: true,
     rated: true,
-    handle: json(async (engine, { caller, param = "", ...sent }) => {
+    handle: jsonHandler(async (engine, { caller, param = "", ...sent }) => {
       await requireOwnRun(engine, param);
       return engine.runs.decide(param, readBody(sent), actorOf(caller));
     }),

@@ -1,5 +1,5 @@
 import type { ConversationStatus } from "../clients/display/conversation-status.ts";
-import type { Handover } from "../clients/display/headlines.ts";
+import type { HandoverStatus } from "../clients/display/headlines.ts";
 import { conversationNamed } from "../clients/identify.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
@@ -59,7 +59,7 @@ export async function conversationStatus(
 
 const recordIn = (notice: Notice) => (notice.type === "consultation_end" ? [notice.record] : []);
 
-function handoverIn(notices: readonly Notice[], latest: TurnRecord | undefined): Handover | null {
+function handoverIn(notices: readonly Notice[], latest: TurnRecord | undefined): HandoverStatus | null {
   const announced = notices.findLast((notice) => notice.type === "handover");
   const round = latest?.iterations.findLast(({ type }) => type === "message");
   const { reason, model = "" } = announced ?? { reason: round?.handover, model: round?.model };

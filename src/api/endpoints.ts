@@ -19,7 +19,7 @@ export type Endpoint = {
   handle(engine: Engine, incoming: ClientRequest, responseWriter: ResponseWriter): Promise<void>;
 };
 
-export const json =
+export const jsonHandler =
   (read: (engine: Engine, incoming: ClientRequest) => unknown): Endpoint["handle"] =>
   async (engine, incoming, responseWriter) =>
     sendJson(responseWriter, incoming.id, await read(engine, incoming));
@@ -33,11 +33,13 @@ function* endpointsOf(dialect: ClientDialect): Generator<Endpoint> {
     handle: (engine, incoming, responseWriter) => answer(engine, dialect, incoming, responseWriter),
   };
   if (counting) {
-    const handle = json(async (engine, incoming) => counting.write(await countTokens(engine, dialect, incoming)));
+    const handle = jsonHandler(async (engine, incoming) =>
+      counting.write(await countTokens(engine, dialect, incoming)),
+    );
     yield { method: "POST", path: `/v1${counting.path}`, handle };
   }
   if (compacting) {
-    const handle = json((engine, incoming) => compact(engine, dialect, compacting, incoming));
+    const handle = jsonHandler((engine, incoming) => compact(engine, dialect, compacting, incoming));
     yield { method: "POST", path: `/v1${compacting.path}`, rated: true, handle };
   }
 }
@@ -45,18 +47,18 @@ function* endpointsOf(dialect: ClientDialect): Generator<Endpoint> {
 /** The client API, which the server and the library's `fetch` both serve. */
 export const ENDPOINTS: readonly Endpoint[] = [
   ...clientDialects.flatMap((dialect) => [...endpointsOf(dialect)]),
-  { method: "GET", path: "/v1/models", handle: json(listModels) },
-  { method: "GET", path: "/v1/models/:param", handle: json(showModel) },
-  { method: "GET", path: "/v1/conversations/:param", handle: json(conversationStatus) },
+  { method: "GET", path: "/v1/models", handle: jsonHandler(listModels) },
+  { method: "GET", path: "/v1/models/:param", handle: jsonHandler(showModel) },
+  { method: "GET", path: "/v1/conversations/:param", handle: jsonHandler(conversationStatus) },
   {
     method: "GET",
     path: "/v1/responses/:param",
-    handle: json(({ responses }, { caller, param = "" }) => responses.read(caller.owner, param)),
+    handle: jsonHandler(({ responses }, { caller, param = "" }) => responses.read(caller.owner, param)),
   },
   {
     method: "DELETE",
     path: "/v1/responses/:param",
-    handle: json(async ({ responses }, { caller, param: id = "" }) => {
+    handle: jsonHandler(async ({ responses }, { caller, param: id = "" }) => {
       await responses.delete(caller.owner, id);
       return { id, object: "response.deleted", deleted: true };
     }),

@@ -6,11 +6,11 @@ import { allows, forbidden } from "../engine/turn/admission.ts";
 import type { Caller } from "../keys/caller.ts";
 import type { Actor } from "../runs/actor.ts";
 import { plannerOf, reviewerOf } from "../runs/agent.ts";
-import { type Endpoint, json } from "./endpoints.ts";
+import { type Endpoint, jsonHandler } from "./endpoints.ts";
 import { type ClientRequest, type ResponseWriter, readBody, STREAM_HEADERS, sendJson } from "./exchange.ts";
 
 /** The rest of the body is checked as the run starts. */
-export const namesAgent = z.looseObject({ agent: z.string() });
+export const bodyWithAgent = z.looseObject({ agent: z.string() });
 
 /** A key sees only its own runs. */
 const scopeOf = ({ owner }: Caller) => ({ owner });
@@ -25,44 +25,44 @@ export const RUN_ENDPOINTS: readonly Endpoint[] = [
   {
     method: "GET",
     path: "/v1/runs",
-    handle: json(async ({ runs }, { caller, query }) => ({ data: await runs.list(query, scopeOf(caller)) })),
+    handle: jsonHandler(async ({ runs }, { caller, query }) => ({ data: await runs.list(query, scopeOf(caller)) })),
   },
   {
     method: "GET",
     path: "/v1/runs/:param",
-    handle: json(({ runs }, { caller, param = "" }) => runs.get(param, scopeOf(caller))),
+    handle: jsonHandler(({ runs }, { caller, param = "" }) => runs.get(param, scopeOf(caller))),
   },
   { method: "GET", path: "/v1/runs/:param/events", handle: streamRun },
   {
     method: "POST",
     path: "/v1/runs/:param/cancel",
-    handle: json(({ runs }, { caller, param = "" }) => runs.cancel(param, actorOf(caller), scopeOf(caller))),
+    handle: jsonHandler(({ runs }, { caller, param = "" }) => runs.cancel(param, actorOf(caller), scopeOf(caller))),
   },
   {
     method: "POST",
     path: "/v1/runs/:param/input",
-    handle: json(({ runs }, { caller, param = "", ...sent }) =>
+    handle: jsonHandler(({ runs }, { caller, param = "", ...sent }) =>
       runs.answer(param, readBody(sent), actorOf(caller), scopeOf(caller)),
     ),
   },
   {
     method: "POST",
     path: "/v1/runs/:param/results",
-    handle: json(({ runs }, { caller, param = "", ...sent }) =>
+    handle: jsonHandler(({ runs }, { caller, param = "", ...sent }) =>
       runs.takeResult(param, readBody(sent), scopeOf(caller)),
     ),
   },
   {
     method: "POST",
     path: "/v1/runs/:param/resume",
-    handle: json(({ runs }, { caller, param = "" }) => runs.resume(param, scopeOf(caller))),
+    handle: jsonHandler(({ runs }, { caller, param = "" }) => runs.resume(param, scopeOf(caller))),
   },
 ];
 
 async function startRun(engine: Engine, incoming: ClientRequest, responseWriter: ResponseWriter): Promise<void> {
   const { runs } = engine;
   const { caller, id } = incoming;
-  const { agent: name, ...request } = check(namesAgent, readBody(incoming));
+  const { agent: name, ...request } = check(bodyWithAgent, readBody(incoming));
   const agent = runs.agent(name);
   const barred = [agent.model, plannerOf(agent), reviewerOf(agent)].find((model) => !allows(engine, caller, model));
   if (barred) throw forbidden(engine, caller, barred);

@@ -9,7 +9,7 @@ import type { Target } from "../providers/provider.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import { checkRisks, toolsOf } from "../runs/tools/toolset.ts";
 
-export type Finding = {
+export type Diagnosis = {
   readonly subject: string;
   /** A warning is something that works, but perhaps not as was meant. */
   readonly status: "ok" | "warning" | "problem";
@@ -31,7 +31,7 @@ const IDLE_TOOL: FunctionTool = {
 };
 
 /** Tries the store, every model that a route or an agent names, and every MCP server, all at once. */
-export async function diagnose(engine: Engine): Promise<Finding[]> {
+export async function diagnose(engine: Engine): Promise<Diagnosis[]> {
   const findings = await Promise.all([
     ...routeWarnings(engine),
     tryStore(engine),
@@ -42,8 +42,8 @@ export async function diagnose(engine: Engine): Promise<Finding[]> {
   return findings.flat();
 }
 
-function routeWarnings({ routes }: Engine): Finding[] {
-  const warning = (subject: string, detail: string, fix: string): Finding => ({
+function routeWarnings({ routes }: Engine): Diagnosis[] {
+  const warning = (subject: string, detail: string, fix: string): Diagnosis => ({
     subject,
     status: "warning",
     detail,
@@ -55,7 +55,7 @@ function routeWarnings({ routes }: Engine): Finding[] {
     .map(({ name }) => warning(`route ${name}`, "it has no advisor", `Add one under routes.${name}.advisors.`));
 }
 
-async function tryStore({ store, config, dataDir }: Engine): Promise<Finding> {
+async function tryStore({ store, config, dataDir }: Engine): Promise<Diagnosis> {
   try {
     // This deletes nothing, but only a store that can be written takes it.
     await store.use((db) => db.deleteFrom("budgets").where("at", "<", 0).execute());
@@ -68,7 +68,7 @@ async function tryStore({ store, config, dataDir }: Engine): Promise<Finding> {
   }
 }
 
-async function tryServer({ tools }: Engine, name: string): Promise<Finding> {
+async function tryServer({ tools }: Engine, name: string): Promise<Diagnosis> {
   const subject = `MCP server ${name}`;
   try {
     const { length } = await tools.toolsOf([name]);
@@ -79,7 +79,7 @@ async function tryServer({ tools }: Engine, name: string): Promise<Finding> {
 }
 
 /** A server that can't be used has a finding of its own. */
-async function riskProblems(agent: AgentDefinition): Promise<Finding[]> {
+async function riskProblems(agent: AgentDefinition): Promise<Diagnosis[]> {
   try {
     checkRisks(agent, await toolsOf(agent));
     return [];
@@ -116,7 +116,7 @@ function usesOf(engine: Engine): Use[] {
 }
 
 /** Each model is asked by itself, so that a fallback hides nothing, and outside the ledger, so that the store can't. */
-async function tryModel({ models }: Engine, use: Use): Promise<Finding> {
+async function tryModel({ models }: Engine, use: Use): Promise<Diagnosis> {
   const { target, needsTools } = use;
   const subject = target.id;
   const request = {

@@ -9,7 +9,7 @@ import type { Catalog } from "../providers/catalog.ts";
 import type { Target, Targets } from "../providers/provider.ts";
 import { type Config, ConfigFault, type Path, type RouteConfig } from "./config.ts";
 import { resolveHandover } from "./route-handover.ts";
-import { type Arm, resolveSplit } from "./split.ts";
+import { resolveSplit, type SplitArm } from "./split.ts";
 
 export type Route = RouteConfig & {
   readonly name: string;
@@ -18,7 +18,7 @@ export type Route = RouteConfig & {
   /** Its other models that may read the conversation, and so can do what the executor can't. */
   readonly helpers: readonly Target[];
   /** Set on a split. */
-  readonly arms?: readonly Arm[];
+  readonly arms?: readonly SplitArm[];
   /** What `checkpoints` sets, and then any of the program's own. */
   readonly checks: readonly Checkpoint[];
   /** The prices of the model that reviews a finished task, if one does. */

@@ -2,7 +2,7 @@ import { ConfigFault, type RouteConfig } from "./config.ts";
 import type { Route } from "./routes.ts";
 
 /** One of a split's choices. `name` is a route's or a model's, as the config wrote it. */
-export type Arm = { readonly name: string; readonly share: number; readonly route: Route };
+export type SplitArm = { readonly name: string; readonly share: number; readonly route: Route };
 
 const isSet = ([field, value]: [string, unknown]) =>
   field === "guidance" ? value !== true : Array.isArray(value) ? value.length > 0 : value !== undefined;

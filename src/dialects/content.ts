@@ -68,9 +68,9 @@ export function mergeNeighbours(messages: readonly Message[], dialect: DialectNa
 export function unreadFields(
   body: JsonObject,
   read: ReadonlySet<string>,
-  demanding: Readonly<Record<string, (value: unknown) => boolean>>,
+  requiredWhen: Readonly<Record<string, (value: unknown) => boolean>>,
 ) {
   const unread = Object.keys(body).filter((field) => !read.has(field) && body[field] != null);
-  const isDemand = (field: string) => Object.hasOwn(demanding, field) && demanding[field]?.(body[field]);
-  return { droppableFields: unread.filter((field) => !isDemand(field)), requiredFields: unread.filter(isDemand) };
+  const isRequired = (field: string) => Object.hasOwn(requiredWhen, field) && requiredWhen[field]?.(body[field]);
+  return { droppableFields: unread.filter((field) => !isRequired(field)), requiredFields: unread.filter(isRequired) };
 }

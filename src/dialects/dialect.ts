@@ -52,7 +52,7 @@ export type ResolvedReferences = {
 };
 
 /** An endpoint that shortens a history, which we serve by asking the model for a summary. */
-export type Compacting = {
+export type CompactionEndpoint = {
   readonly path: string;
   /** The ordinary request that asks for the summary. */
   ask(body: JsonObject): JsonObject;
@@ -67,7 +67,7 @@ export type ClientDialect = {
   readonly path: string;
   /** Where it counts a prompt's tokens, if it does, and its answer. */
   readonly counting?: { readonly path: string; write(tokens: number): JsonObject };
-  readonly compacting?: Compacting;
+  readonly compacting?: CompactionEndpoint;
   /** The reply goes on from a last assistant message. */
   readonly prefills?: boolean;
   /** It has blocks of its own for a consultation, which clients send back. */

@@ -2,7 +2,7 @@ import { type ReplyEvent, streamedText } from "../core/events.ts";
 import type { Part } from "../core/transcript.ts";
 
 type Key = string | number;
-type Slot = { readonly grows: boolean; text: string; closed: boolean; readonly waiting: ReplyEvent[] };
+type Slot = { readonly takesDeltas: boolean; text: string; closed: boolean; readonly waiting: ReplyEvent[] };
 
 const KEEP_ALIVE = /^(ping|keep_?alive|response\.(in_progress|queued))$/;
 
@@ -14,8 +14,8 @@ export class PartStream {
   /** Grows with whatever the provider sends, other than keep-alives. */
   progress = 0;
   #events: ReplyEvent[] = [];
-  readonly #line: Slot[] = [];
-  #front = 0;
+  readonly #queue: Slot[] = [];
+  #head = 0;
   readonly #open = new Map<Key, Slot>();
 
   /** The events that are ready, each handed out once. */
@@ -33,13 +33,13 @@ export class PartStream {
   /** Any text that the part starts with becomes its first delta. */
   open(key: Key, part: Part): void {
     const slot: Slot = {
-      grows: ["text", "reasoning", "call"].includes(part.kind),
+      takesDeltas: ["text", "reasoning", "call"].includes(part.kind),
       text: "",
       closed: false,
       waiting: [],
     };
     this.#open.set(key, slot);
-    this.#line.push(slot);
+    this.#queue.push(slot);
     this.#put(slot, { type: "open", part });
     this.append(key, streamedText(part));
   }
@@ -47,7 +47,7 @@ export class PartStream {
   append(key: Key, text: string): void {
     if (text) this.progress += 1;
     const slot = this.#open.get(key);
-    if (!slot?.grows || !text) return;
+    if (!slot?.takesDeltas || !text) return;
     slot.text += text;
     this.#put(slot, { type: "delta", text });
   }
@@ -66,18 +66,18 @@ export class PartStream {
     this.#put(slot, { type: "close", part, withdrawn });
     slot.closed = true;
     this.#open.delete(key);
-    while (this.#line[this.#front]?.closed) {
-      this.#front += 1;
-      for (const event of this.#line[this.#front]?.waiting.splice(0) ?? []) this.#events.push(event);
+    while (this.#queue[this.#head]?.closed) {
+      this.#head += 1;
+      for (const event of this.#queue[this.#head]?.waiting.splice(0) ?? []) this.#events.push(event);
     }
   }
 
   get allClosed(): boolean {
-    return this.#front === this.#line.length;
+    return this.#head === this.#queue.length;
   }
 
   #put(slot: Slot | undefined, event: ReplyEvent): void {
     if (event.type !== "raw" || !KEEP_ALIVE.test(String(event.wire.json.type))) this.progress += 1;
-    (!slot || slot === this.#line[this.#front] ? this.#events : slot.waiting).push(event);
+    (!slot || slot === this.#queue[this.#head] ? this.#events : slot.waiting).push(event);
   }
 }

@@ -33,11 +33,11 @@ export function readCost({ cost, is_byok, cost_details, cost_in_usd_ticks }: Jso
 
 export const DEARER_TIERS: readonly unknown[] = ["priority", "fast", "ultrafast"];
 /** Fast and flexible processing have prices of their own, which no list that we read holds. */
-const REPRICED = new Set([...DEARER_TIERS, "flex"]);
+const TIERS_WITH_OWN_PRICES = new Set([...DEARER_TIERS, "flex"]);
 
 /** A cost at the standard price is only an estimate for a reply that was served at this speed or tier. */
 export const servedAt = <T extends Usage | undefined>(tier: unknown, usage: T): T =>
-  usage && usage.costUsd === undefined && REPRICED.has(tier) ? { ...usage, estimated: true } : usage;
+  usage && usage.costUsd === undefined && TIERS_WITH_OWN_PRICES.has(tier) ? { ...usage, estimated: true } : usage;
 
 /** Anthropic's spelling, which `iterations` uses in every dialect. */
 export const writeTokens = (tokens: Tokens) => ({

@@ -83,7 +83,7 @@ export class LedgerWriter {
 
   /** Takes on what `other` has yet to write, so that it can close. */
   takeOver(other: LedgerWriter): void {
-    for (const booking of other.#backlog) this.#backlog.add(booking);
+    for (const pending of other.#backlog) this.#backlog.add(pending);
     other.#backlog.clear();
     if (this.#backlog.size) this.#retrySoon();
   }
@@ -98,20 +98,20 @@ export class LedgerWriter {
   }
 
   async #writeBacklog(): Promise<void> {
-    const bookings = [...this.#backlog];
-    const ids = bookings.map(({ turn }) => turn.id);
+    const backlog = [...this.#backlog];
+    const ids = backlog.map(({ turn }) => turn.id);
     // A commit can succeed and its acknowledgement still be lost.
     const found = await this.#store.use((db) =>
       db.selectFrom("turns").select("id").where(this.#store.oneOf("id", ids)).execute(),
     );
     const written = new Set(found.map(({ id }) => id));
-    const write = (booking: PendingTurn) =>
-      this.#write(booking).catch((error) => {
-        if (!this.#store.refuses(error)) throw error;
-        return this.#write({ ...booking, turn: withoutFigures(booking.turn) }, () => booking.spend?.closeAtEstimate());
+    const write = (pending: PendingTurn) =>
+      this.#write(pending).catch((error) => {
+        if (!this.#store.isBadRow(error)) throw error;
+        return this.#write({ ...pending, turn: withoutFigures(pending.turn) }, () => pending.spend?.closeAtEstimate());
       });
-    await Promise.all(bookings.filter(({ turn }) => !written.has(turn.id)).map(write));
-    for (const booking of bookings) this.#backlog.delete(booking);
+    await Promise.all(backlog.filter(({ turn }) => !written.has(turn.id)).map(write));
+    for (const pending of backlog) this.#backlog.delete(pending);
   }
 
   /** The backlog is only in memory, so it must not wait for the next request. */

@@ -9,7 +9,7 @@ export type Caller = {
   /** The key's name. */
   readonly name?: string;
   /** Undefined if every model is allowed. */
-  readonly lists?: (model: string) => boolean;
+  readonly listsModel?: (model: string) => boolean;
   readonly budget?: KeyBudget;
   readonly rpm?: number;
   /** The gateway's operator, who may watch advice that a route keeps from its clients. */

@@ -182,7 +182,7 @@ const callerWith = (
 ): Caller => ({
   owner,
   name,
-  lists: models ? globMatcher(models) : undefined,
+  listsModel: models ? globMatcher(models) : undefined,
   budget: budget_usd == null ? undefined : { nanos: toNanos(budget_usd), period: budget_period },
   rpm: rpm ?? undefined,
   approver,

@@ -4,7 +4,7 @@ import { MINUTE_MS } from "../core/time.ts";
 import type { Store } from "../store/store.ts";
 import type { Caller } from "./caller.ts";
 
-type Counting = { owner: string; now: number; minuteAgo: number };
+type CountQuery = { owner: string; now: number; minuteAgo: number };
 type Window = { window_at: number; window_count: number };
 
 /** Keys' rates. One statement counts a request and reads the count, so racing replicas are safe. */
@@ -14,7 +14,7 @@ export class Rates {
 
   constructor(store: Store) {
     this.#store = store;
-    this.#count = store.statement<Counting, Window>((db, { owner, now, minuteAgo }) =>
+    this.#count = store.statement<CountQuery, Window>((db, { owner, now, minuteAgo }) =>
       db
         .updateTable("keys")
         .set({
@@ -30,8 +30,8 @@ export class Rates {
   async count({ owner, rpm }: Caller): Promise<void> {
     if (rpm === undefined) return;
     const now = Date.now();
-    const counting = { owner, now, minuteAgo: now - MINUTE_MS };
-    const [{ window_at, window_count }] = (await this.#store.use((db) => this.#count(db, counting))) as [Window];
+    const query = { owner, now, minuteAgo: now - MINUTE_MS };
+    const [{ window_at, window_count }] = (await this.#store.use((db) => this.#count(db, query))) as [Window];
     if (window_count <= rpm) return;
     throw new Fault("rate_limited", `This key is limited to ${rpm} requests a minute.`, {
       retryAfterMs: window_at + MINUTE_MS - now,

@@ -28,7 +28,7 @@ export const unspaced = (text: string): string => text.replace(/\s+/g, "");
  * anew on each request, so dates and times there don't count.
  */
 export const digestOf = onceIfLasting(({ role, parts }: Message): string => {
-  const content = parts.map(contentOf).join("");
+  const content = parts.map(comparableContent).join("");
   return hashOf(role + (role === "system" ? content.replace(CLOCK, "") : content));
 });
 
@@ -36,10 +36,10 @@ export const digestOf = onceIfLasting(({ role, parts }: Message): string => {
 export const replyWords = (parts: readonly Part[]): string =>
   `\0${unspaced(textOf(parts))}\0${parts.filter(isCall).map(({ id, name }) => id + name)}`;
 
-export function contentOf(part: Part): string {
+export function comparableContent(part: Part): string {
   if (part.kind === "text") return withoutVolatileLine(part.text).trim();
   // Results are the bulk of a history, and joining them to other text would copy them.
-  if (part.kind === "result") return hashOf(part.content.map(contentOf).join(""));
+  if (part.kind === "result") return hashOf(part.content.map(comparableContent).join(""));
   if (part.kind === "image" || part.kind === "file") return "url" in part.source ? part.source.url : part.source.base64;
   // Audio and uploaded files differ only in fields that we don't read. Cache marks move from request to request.
   if (part.kind === "opaque") return JSON.stringify({ ...part.wire?.json, cache_control: undefined });

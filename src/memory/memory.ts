@@ -9,10 +9,10 @@ import type { KnownRows, RecordRow } from "./known-rows.ts";
 import { omitShown } from "./omit.ts";
 import { RecordTable } from "./record-table.ts";
 import { chosenName, ReplyKeys, type Span } from "./replies.ts";
-import { type Claimant, chooseRecord, issuerOf, type ReplyRecord } from "./reply-record.ts";
+import { chooseRecord, type ReplyRecord, type Requester, recordedIssuer } from "./reply-record.ts";
 import { restore } from "./restore.ts";
 
-export type RecallOptions = Omit<Claimant, "scope"> & {
+export type RecallOptions = Omit<Requester, "scope"> & {
   /** The client key that the records belong to. */
   readonly owner: string;
   /** The route that the request names. */
@@ -69,7 +69,7 @@ export class Memory {
       if (!conversation && !whole.some(holdsPrivateData)) return { id };
       const kept = this.#storesContent
         ? contentToKeep(request, whole, shown)
-        : { marks: marksIn(whole), issuer: issuerOf({ messages: whole }) };
+        : { marks: marksIn(whole), issuer: recordedIssuer({ messages: whole }) };
       return {
         id,
         saving: this.#table.save({ id, minted, known: options.known, record: { scope, conversation, ...kept } }),
@@ -109,7 +109,7 @@ const userOf = (request: ModelRequest, session = ""): string =>
   (clientOf(request)?.userOf(request) ?? "").replace(session.length >= 32 ? session : "", "");
 
 /** Goes from the last reply to the first, since a later reply's conversation settles whose an earlier one is. */
-function restoreHistory(visible: readonly Message[], found: readonly Found[], claimant: Claimant): RestoredHistory {
+function restoreHistory(visible: readonly Message[], found: readonly Found[], requester: Requester): RestoredHistory {
   const backwards: Message[] = [];
   const add = (messages: readonly Message[], start = 0, end = messages.length) => {
     for (let at = end - 1; at >= start; at -= 1) backwards.push(messages[at] as Message);
@@ -118,15 +118,18 @@ function restoreHistory(visible: readonly Message[], found: readonly Found[], cl
   let latest: string | undefined;
   let tail: readonly Message[] = [];
   for (const { span, records = [] } of found.toReversed()) {
-    const record = chooseRecord(records, span.minted, claimant);
+    const record = chooseRecord(records, span.minted, requester);
     if (record?.conversation && !latest) {
       latest = record.conversation;
-      claimant = { ...claimant, conversation: claimant.conversation ?? latest };
+      requester = { ...requester, conversation: requester.conversation ?? latest };
     }
     if (record?.messages) restored += 1;
-    if (!record && (span.minted || (claimant.tracked && span.end < visible.length))) misses += 1;
+    if (!record && (span.minted || (requester.tracked && span.end < visible.length))) misses += 1;
     // Even where its record is withheld, a reply's sealed reasoning must go to no provider but its own.
-    const reply = restore(visible.slice(span.start, span.end), record ?? { issuer: records.map(issuerOf).at(-1) });
+    const reply = restore(
+      visible.slice(span.start, span.end),
+      record ?? { issuer: records.map(recordedIssuer).at(-1) },
+    );
     if (span.end === visible.length) tail = reply;
     add(visible, span.end, next);
     add(reply);

@@ -6,23 +6,23 @@ import type { Db, Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { type KnownRows, type RecordRow, rowOf } from "./known-rows.ts";
 import { type ReplyRecord, withRecord } from "./reply-record.ts";
-import { swollen, unlessOver } from "./size-limit.ts";
+import { storedTooLarge, unlessOver } from "./size-limit.ts";
 
-type Saving = {
+type RecordToSave = {
   readonly id: string;
   readonly record: ReplyRecord;
   readonly minted: boolean;
   readonly known?: KnownRows;
 };
 
-type Counting = { ids: readonly string[]; stamps: readonly string[]; cutoff: number; renewal: number };
+type CountQuery = { ids: readonly string[]; stamps: readonly string[]; cutoff: number; renewal: number };
 
 /** Version 0.1.0 stamped nothing. A row of its making is unchanged for as long as it has no stamp. */
 const STAMP = sql<string>`coalesce(stamp, id)`;
 
 /** The stored records of replies. */
 export class RecordTable {
-  readonly save: (saving: Saving) => Promise<void>;
+  readonly save: (saving: RecordToSave) => Promise<void>;
   readonly #store: Store;
   readonly #retention: Retention;
   readonly #maxBytes: number;
@@ -42,13 +42,15 @@ export class RecordTable {
         .values(row)
         .onConflict((conflict) => conflict.column("id").doUpdateSet(row)),
     );
-    this.#count = store.statement<Counting, { live: number; known: number }>((db, { ids, stamps, cutoff, renewal }) => {
-      const isKnown = sql`${STAMP} in ${store.listOf(stamps)} and at >= ${renewal}`;
-      return db
-        .selectFrom("memories")
-        .select([sql`count(*)`.as("live"), sql`count(case when ${isKnown} then 1 end)`.as("known")])
-        .where(this.#live(ids, cutoff));
-    });
+    this.#count = store.statement<CountQuery, { live: number; known: number }>(
+      (db, { ids, stamps, cutoff, renewal }) => {
+        const isKnown = sql`${STAMP} in ${store.listOf(stamps)} and at >= ${renewal}`;
+        return db
+          .selectFrom("memories")
+          .select([sql`count(*)`.as("live"), sql`count(case when ${isKnown} then 1 end)`.as("known")])
+          .where(this.#live(ids, cutoff));
+      },
+    );
     // Group commits take turns, across replicas too, so nothing comes between the read and the write.
     this.save = store.grouped(async (db, savings) => {
       for (const { id, record, minted, known } of savings) {
@@ -88,7 +90,7 @@ export class RecordTable {
     );
     const found = new Map<string, RecordRow>();
     for (const { id, stamp, json } of rows) {
-      if (json === null) throw swollen("The hidden rounds of this history", this.#maxBytes);
+      if (json === null) throw storedTooLarge("The hidden rounds of this history", this.#maxBytes);
       found.set(id, rowOf(stamp, json));
     }
     await renew(this.#store, "memories", rows, this.#retention);

@@ -1,6 +1,6 @@
 // A reply's record, and which of several that share a key belongs to a request.
 import { isCall, type Mark, type Message, type Part, type Trigger } from "../core/transcript.ts";
-import { contentOf } from "./digests.ts";
+import { comparableContent } from "./digests.ts";
 
 /** What a reply really was. With content storage off, it has no `messages`. */
 export type ReplyRecord = {
@@ -16,7 +16,7 @@ export type ReplyRecord = {
 };
 
 /** Whom a record is being chosen for. */
-export type Claimant = {
+export type Requester = {
   readonly scope: string;
   /** Whether the request is on a route or has an advisor. Only then does its reply's record name a conversation. */
   readonly tracked: boolean;
@@ -41,21 +41,21 @@ export function withRecord(earlier: readonly ReplyRecord[], record: ReplyRecord)
 export function chooseRecord(
   records: readonly ReplyRecord[],
   minted: boolean,
-  claimant: Claimant,
+  requester: Requester,
 ): ReplyRecord | undefined {
-  const fitting = records.filter((record) => fits(record, minted, claimant));
+  const fitting = records.filter((record) => fits(record, minted, requester));
   const latest = fitting.at(-1);
   if (!latest || fitting.length === 1) return latest;
-  const own = fitting.find(({ conversation }) => conversation === claimant.conversation);
+  const own = fitting.find(({ conversation }) => conversation === requester.conversation);
   if (own) return own;
   // The advice is the same whoever it was for, but the conversation, with its budget, is in doubt.
   return new Set(fitting.map(gistOf)).size === 1 ? { ...latest, conversation: undefined } : undefined;
 }
 
-function fits(record: ReplyRecord, minted: boolean, { scope, tracked, providers }: Claimant): boolean {
+function fits(record: ReplyRecord, minted: boolean, { scope, tracked, providers }: Requester): boolean {
   if (!minted && tracked !== (record.conversation !== undefined)) return false;
   if (record.scope !== undefined) return record.scope === scope || (minted && !holdsAdvice(record));
-  const issuer = issuerOf(record);
+  const issuer = recordedIssuer(record);
   return issuer === undefined || providers.includes(issuer) || (minted && !holdsAdvice(record));
 }
 
@@ -63,12 +63,12 @@ function fits(record: ReplyRecord, minted: boolean, { scope, tracked, providers 
 const holdsAdvice = ({ messages = [] }: ReplyRecord) =>
   messages.some(({ role, parts }) => role === "user" && parts.length > 0);
 
-export const issuerOf = ({ issuer, messages }: ReplyRecord): string | undefined =>
+export const recordedIssuer = ({ issuer, messages }: ReplyRecord): string | undefined =>
   issuer ?? messages?.findLast((message) => message.issuer)?.issuer;
 
 /** What a record says, without its ids and seals. */
 function gistOf({ messages = [], marks }: ReplyRecord): string {
   const words = (part: Part) =>
-    isCall(part) ? part.arguments : part.kind === "reasoning" ? part.text : contentOf(part);
+    isCall(part) ? part.arguments : part.kind === "reasoning" ? part.text : comparableContent(part);
   return JSON.stringify([marks, messages.map(({ parts }) => parts.map(words))]);
 }

@@ -32,13 +32,13 @@ export class ResponseInputs {
   async add(db: Db, { items, ids }: SerialisedInput): Promise<string | null> {
     const id = ids.at(-1);
     if (!id) return null;
-    const line = await this.#longestStored(db, ids);
+    const ancestry = await this.#longestStored(db, ids);
     const at = Date.now();
-    if (isRenewalDue(line, this.#retention)) {
-      const used = line.map((row) => row.id);
+    if (isRenewalDue(ancestry, this.#retention)) {
+      const used = ancestry.map((row) => row.id);
       await db.updateTable("response_inputs").set({ at }).where(this.#store.oneOf("id", used)).execute();
     }
-    const parent = line[0]?.id ?? null;
+    const parent = ancestry[0]?.id ?? null;
     if (parent === id) return id;
     const added = items.slice(ids.indexOf(parent ?? "") + 1);
     const row = { id, parent, at, items: `[${added.join()}]`, home: this.#retention.home };
@@ -84,17 +84,17 @@ export class ResponseInputs {
         .selectAll()
         .execute(),
     );
-    const line = lineOf(id, this.#live(rows));
-    if (!line) return undefined;
-    await renew(this.#store, "response_inputs", line, this.#retention);
-    return line.reverse().flatMap(({ items }) => JSON.parse(items));
+    const ancestry = ancestryOf(id, this.#live(rows));
+    if (!ancestry) return undefined;
+    await renew(this.#store, "response_inputs", ancestry, this.#retention);
+    return ancestry.reverse().flatMap(({ items }) => JSON.parse(items));
   }
 
   /** The rows of the longest of these inputs that is stored, last first. */
   async #longestStored(db: Db, ids: readonly string[]) {
     const finding = db.selectFrom("response_inputs").select(["id", "parent", "at"]).where(this.#store.oneOf("id", ids));
     const rows = this.#live(await finding.execute());
-    return lineOf(ids.findLast((id) => rows.has(id)) ?? null, rows) ?? [];
+    return ancestryOf(ids.findLast((id) => rows.has(id)) ?? null, rows) ?? [];
   }
 
   #live<Row extends { id: string; at: number }>(rows: readonly Row[]): Map<string, Row> {
@@ -104,13 +104,13 @@ export class ResponseInputs {
 }
 
 /** A row and its ancestors, or undefined if one is missing. */
-function lineOf<Row extends { parent: string | null }>(last: string | null, rows: ReadonlyMap<string, Row>) {
-  const line: Row[] = [];
+function ancestryOf<Row extends { parent: string | null }>(last: string | null, rows: ReadonlyMap<string, Row>) {
+  const ancestry: Row[] = [];
   for (let id = last; id; ) {
     const row = rows.get(id);
     if (!row) return undefined;
-    line.push(row);
+    ancestry.push(row);
     id = row.parent;
   }
-  return line;
+  return ancestry;
 }

@@ -5,7 +5,7 @@ import { cutoffOf, type Retention, renew } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { ResponseInputs, type SerialisedInput } from "./response-inputs.ts";
-import { swollen, unlessOver } from "./size-limit.ts";
+import { storedTooLarge, unlessOver } from "./size-limit.ts";
 
 /** A response, with the input that it added to the chain before it. */
 export type StoredResponse = {
@@ -16,7 +16,7 @@ export type StoredResponse = {
   readonly memory: string;
 };
 
-type Saving = {
+type ResponseToSave = {
   readonly row: Omit<Tables["responses"], "input">;
   readonly input?: SerialisedInput;
   readonly outputIds: readonly unknown[];
@@ -38,7 +38,7 @@ export class StoredResponses {
   readonly #retention: Retention;
   readonly #maxBytes: number;
   readonly #inputs: ResponseInputs;
-  readonly #save: (saving: Saving) => Promise<void>;
+  readonly #save: (saving: ResponseToSave) => Promise<void>;
 
   /** `maxBytes` bounds the items that one request may bring in. */
   constructor(store: Store, retention: Retention, maxBytes: number) {
@@ -117,7 +117,7 @@ export class StoredResponses {
   async history(owner: string, id: string): Promise<unknown[]> {
     const rows = await this.#chain(owner, id);
     if (rows.some(({ bytes }) => bytes > this.#maxBytes))
-      throw swollen("previous_response_id: The responses of this chain", this.#maxBytes);
+      throw storedTooLarge("previous_response_id: The responses of this chain", this.#maxBytes);
     const byId = new Map(rows.map((row) => [row.id, row]));
     const turns: unknown[][] = [];
     for (let link: string | null | undefined = id; link; link = byId.get(link)?.previous) {
@@ -138,7 +138,7 @@ export class StoredResponses {
     );
     const holders = new Map(entries.map(({ id, response }) => [id, response]));
     const rows = await this.#itemsOf(owner, [...new Set(holders.values())]);
-    const tooLarge = () => swollen("input: The items that are referred to", this.#maxBytes);
+    const tooLarge = () => storedTooLarge("input: The items that are referred to", this.#maxBytes);
     const items = new Map<unknown, JsonObject>();
     for (const row of rows) {
       if (row.items === null) throw tooLarge();

@@ -2,7 +2,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { Fault } from "../core/fault.ts";
 
-export const swollen = (what: string, maxBytes: number): Fault =>
+export const storedTooLarge = (what: string, maxBytes: number): Fault =>
   new Fault(
     "too_large",
     `${what} come to more than ${maxBytes / 2 ** 20} MB, which is twice limits.body_mb. Shorten the history, or start a new one.`,

@@ -44,7 +44,7 @@ export type Preset = {
 };
 
 /** Appends `path` to an origin, as given in a variable that may also lack its scheme or already have the path. */
-function under(origin: string | undefined, path: string): string | undefined {
+function urlWithPath(origin: string | undefined, path: string): string | undefined {
   if (!origin) return undefined;
   const url = (origin.includes("://") ? origin : `http://${origin}`).replace(/\/$/, "");
   return url.endsWith(path) ? url : url + path;
@@ -113,7 +113,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     dialect: "messages",
     variables: ["ANTHROPIC_API_KEY"],
     keyVariable: "ANTHROPIC_API_KEY",
-    baseUrl: (env) => under(env.ANTHROPIC_BASE_URL || "https://api.anthropic.com", "/v1"),
+    baseUrl: (env) => urlWithPath(env.ANTHROPIC_BASE_URL || "https://api.anthropic.com", "/v1"),
     claims: /^claude-/,
     nativeAdvisor: true,
     webSearch: true,
@@ -137,7 +137,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     needs: "AZURE_OPENAI_ENDPOINT",
     keyVariable: "AZURE_OPENAI_API_KEY",
     keyHeader: "api-key",
-    baseUrl: (env) => under(env.AZURE_OPENAI_ENDPOINT, "/openai/v1"),
+    baseUrl: (env) => urlWithPath(env.AZURE_OPENAI_ENDPOINT, "/openai/v1"),
     webSearch: true,
     prices: "azure",
     telemetryName: "azure.ai.openai",
@@ -221,7 +221,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
   ollama: {
     dialect: "chat",
     variables: ["OLLAMA_HOST"],
-    baseUrl: (env) => under(ollamaOrigin(env.OLLAMA_HOST || undefined), "/v1"),
+    baseUrl: (env) => urlWithPath(ollamaOrigin(env.OLLAMA_HOST || undefined), "/v1"),
     cutsPrompts: true,
     // Ollama ignores tool_choice.
     profile: { ...LOCAL, forced_tools: false },
@@ -230,28 +230,28 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     dialect: "chat",
     variables: ["LLAMACPP_BASE_URL"],
     keyVariable: "LLAMA_API_KEY",
-    baseUrl: (env) => under(env.LLAMACPP_BASE_URL || "127.0.0.1:8080", "/v1"),
+    baseUrl: (env) => urlWithPath(env.LLAMACPP_BASE_URL || "127.0.0.1:8080", "/v1"),
     profile: { ...LOCAL, named_tools: false },
   },
   vllm: {
     dialect: "chat",
     variables: ["VLLM_BASE_URL"],
     keyVariable: "VLLM_API_KEY",
-    baseUrl: (env) => under(env.VLLM_BASE_URL || "127.0.0.1:8000", "/v1"),
+    baseUrl: (env) => urlWithPath(env.VLLM_BASE_URL || "127.0.0.1:8000", "/v1"),
     profile: LOCAL,
   },
   sglang: {
     dialect: "chat",
     variables: ["SGLANG_BASE_URL"],
     keyVariable: "SGLANG_API_KEY",
-    baseUrl: (env) => under(env.SGLANG_BASE_URL || "127.0.0.1:30000", "/v1"),
+    baseUrl: (env) => urlWithPath(env.SGLANG_BASE_URL || "127.0.0.1:30000", "/v1"),
     profile: LOCAL,
   },
   lmstudio: {
     dialect: "chat",
     variables: ["LMSTUDIO_BASE_URL"],
     keyVariable: "LMSTUDIO_API_KEY",
-    baseUrl: (env) => under(env.LMSTUDIO_BASE_URL || "127.0.0.1:1234", "/v1"),
+    baseUrl: (env) => urlWithPath(env.LMSTUDIO_BASE_URL || "127.0.0.1:1234", "/v1"),
     profile: { ...LOCAL, named_tools: false },
   },
 };

@@ -75,7 +75,7 @@ export class ModelClient {
     const request = options.unmasked ? given : maskRequest(given, this.redact);
     let first: Fault | undefined;
     for (const target of this.healthyFirst(targets, onAttempt)) {
-      const over = this.#meter && (await this.#meter(target, request));
+      const endMetering = this.#meter && (await this.#meter(target, request));
       try {
         const answered = await askOne({ request, target }, options, this.#corrections);
         this.#coolDown.end(target);
@@ -86,7 +86,7 @@ export class ModelClient {
         if (signal.aborted || listener.committed) throw fault;
         if (target === targets[0] || !first) first = fault;
       } finally {
-        over?.();
+        endMetering?.();
       }
     }
     throw first;
@@ -100,14 +100,14 @@ export class ModelClient {
   /** The models in the order to try them. One that is cooling down comes last, and `onSkipped` is told as it is passed. */
   *healthyFirst(targets: Targets, onSkipped?: (skipped: Attempt) => void): Generator<Target> {
     const cooling: Target[] = [];
-    const untold: Attempt[] = [];
+    const unreported: Attempt[] = [];
     for (const target of targets) {
       const fault = this.#coolDown.reason(target);
       if (fault) {
         cooling.push(target);
-        untold.push(unsent(target, fault));
+        unreported.push(unsentAttempt(target, fault));
       } else {
-        for (const skipped of untold.splice(0)) onSkipped?.(skipped);
+        for (const skipped of unreported.splice(0)) onSkipped?.(skipped);
         yield target;
       }
     }
@@ -115,7 +115,7 @@ export class ModelClient {
   }
 }
 
-const unsent = (target: Target, fault: Fault): Attempt => ({ target, at: Date.now(), ms: 0, fault });
+const unsentAttempt = (target: Target, fault: Fault): Attempt => ({ target, at: Date.now(), ms: 0, fault });
 
 async function askOne(first: AttemptPlan, options: AskModelOptions, corrections: Corrections): Promise<ModelReply> {
   const { signal, listener, onAttempt, judge } = options;
@@ -148,7 +148,7 @@ function prepare({ request, target }: AttemptPlan, { onDropped, onAttempt }: Ask
     ]);
     return prepared;
   } catch (error) {
-    onAttempt(unsent(target, asFault(error)));
+    onAttempt(unsentAttempt(target, asFault(error)));
     throw error;
   }
 }

@@ -31,7 +31,7 @@ export function checkRole({ approver }: Caller, { forApprovers }: Endpoint): voi
 }
 
 /** A database's error can name its address and user, which are not for a caller who has yet to be checked. */
-export function refuseStranger(error: unknown): never {
+export function hideStoreFailure(error: unknown): never {
   if (!(error instanceof Fault && error.code === "store_unavailable")) throw error;
   const message = "The store failed, so the caller can't be checked. The gateway's log says why.";
   throw new Fault("store_unavailable", message, { cause: error.cause });

@@ -4,14 +4,14 @@ import { ENDPOINTS, type Endpoint, serveEndpoint } from "../api/endpoints.ts";
 import { type ClientRequest, clientLeft, type ResponseWriter } from "../api/exchange.ts";
 import { RUN_ENDPOINTS } from "../api/run-endpoints.ts";
 import type { Caller } from "../keys/caller.ts";
-import { callerOf, checkRole, refuseStranger } from "./access.ts";
+import { callerOf, checkRole, hideStoreFailure } from "./access.ts";
 import { BytesInFlight, countedBody } from "./bytes-in-flight.ts";
 import type { Service } from "./service.ts";
 
 export type ResponseWriterOf = (reply: FastifyReply) => ResponseWriter;
 
 /** Starts to serve a request that has been read, until its client leaves. Throws an `overloaded` Fault. */
-export function begin(
+export function startServing(
   service: Service,
   endpoint: Endpoint,
   incoming: Omit<ClientRequest, "signal">,
@@ -19,7 +19,7 @@ export function begin(
   responseWriterOf: ResponseWriterOf,
 ): void {
   // Others may have begun while this one was uploading.
-  service.checkRoom();
+  service.checkCapacity();
   const leaving = new AbortController();
   const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
   if (reply.raw.on("close", leave).destroyed) leave();
@@ -42,10 +42,10 @@ export function clientApi(
       method: endpoint.method,
       url: endpoint.path,
       async onRequest(request) {
-        const caller = await callerOf(request.headers, service.engine.keys, onLoopback).catch(refuseStranger);
+        const caller = await callerOf(request.headers, service.engine.keys, onLoopback).catch(hideStoreFailure);
         checkRole(caller, endpoint);
         request.setDecorator("caller", caller);
-        service.checkRoom();
+        service.checkCapacity();
         if (endpoint.rated) await service.engine.rates.count(caller);
       },
       preParsing(request, reply, _payload, done) {
@@ -57,7 +57,7 @@ export function clientApi(
         const { id, headers, body, query, params } = request;
         const caller = request.getDecorator<Caller>("caller");
         const hold = request.getDecorator<ClientRequest["hold"]>("hold");
-        begin(
+        startServing(
           service,
           endpoint,
           { id, caller, headers, body, hold, query, param: params.param },

@@ -65,7 +65,7 @@ export async function startServer(
     responseWriterFor(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000, metrics.countResponse);
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply) {
-    const fault = explained(error, body_mb);
+    const fault = asRefusal(error, body_mb);
     service.engine.report(fault);
     // Fastify would close the connection, and a client that is still uploading would see that in place of the answer.
     reply.raw.removeHeader("connection");
@@ -90,8 +90,8 @@ export async function startServer(
   app.setErrorHandler(refuse);
   app.setReplySerializer((payload) => stringifyExact(payload));
   // Fastify would first read the whole body, from a caller that nobody has checked.
-  app.addHook("onRequest", (request, _reply, done) => done(request.is404 ? missing(request) : undefined));
-  app.setNotFoundHandler((request, reply) => refuse(missing(request), request, reply));
+  app.addHook("onRequest", (request, _reply, done) => done(request.is404 ? notFound(request) : undefined));
+  app.setNotFoundHandler((request, reply) => refuse(notFound(request), request, reply));
   app.get("/healthz", (request, reply) => reply.header("x-request-id", request.id).send({ status: "ok" }));
   app.get("/readyz", async (request, reply) => {
     const ready = await service.engine.isReady();
@@ -126,10 +126,10 @@ function noSchemas(): never {
   throw new Error("Routes have no JSON schemas: their input is checked with zod.");
 }
 
-const missing = ({ method, url }: FastifyRequest) => noSuchEndpoint(method, url.replace(/\?.*/, ""));
+const notFound = ({ method, url }: FastifyRequest) => noSuchEndpoint(method, url.replace(/\?.*/, ""));
 
 /** Fastify's own refusals, as Faults. */
-function explained(error: unknown, bodyMb: number): unknown {
+function asRefusal(error: unknown, bodyMb: number): unknown {
   const { statusCode: status = 500, message } = error as FastifyError;
   if (error instanceof Fault || status >= 500) return error;
   return status === 413 ? tooLarge(bodyMb) : new Fault("invalid_request", message, { status });

@@ -5,7 +5,7 @@ import type { TurnRecord } from "../ledger/records.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
 
 /** What can't change while the process runs. */
-const FIXED = {
+const NEEDS_RESTART = {
   data_dir: ({ dataDir }: Engine) => dataDir,
   database_url: ({ config }: Engine) => config.database_url,
   "limits.body_mb": ({ config }: Engine) => config.limits.body_mb,
@@ -39,7 +39,7 @@ export class Service {
   }
 
   /** Throws an `overloaded` Fault if no further request may begin. */
-  checkRoom(): void {
+  checkCapacity(): void {
     const limit = this.engine.config.limits.concurrent_turns;
     if (this.load < limit) return;
     const message = `The gateway is serving its limit of ${limit} requests at once (limits.concurrent_turns).`;
@@ -97,7 +97,7 @@ export class Service {
 const isBlank = (config: Config) => JSON.stringify(config) === JSON.stringify(parseConfig({}));
 
 function checkSuccessor(old: Engine, next: Engine): void {
-  const [changed] = Object.entries(FIXED).find(([, read]) => read(next) !== read(old)) ?? [];
+  const [changed] = Object.entries(NEEDS_RESTART).find(([, read]) => read(next) !== read(old)) ?? [];
   if (changed) throw new Fault("invalid_config", `${changed}: changing it needs a restart.`);
   // A file is empty or cut short while an editor writes it, and what it then leaves out must not fall to its default.
   if (isBlank(next.config) && !isBlank(old.config))

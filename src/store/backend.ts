@@ -9,13 +9,13 @@ export type Backend = {
   /** Runs the migrations atomically, while no other process does. */
   migrating(migrate: (db: Db) => Promise<void>): Promise<void>;
   /** A transaction that is on disk when it resolves. */
-  synced<T>(work: (db: Db) => Promise<T>): Promise<T>;
+  durableTransaction<T>(work: (db: Db) => Promise<T>): Promise<T>;
   /** Called first in a group commit, whose rows other processes may be updating in another order. */
-  queue?(db: Db): Promise<unknown>;
+  lockForGroupCommit?(db: Db): Promise<unknown>;
   /** Removes what copies of deleted rows it can from the disk. */
   scrub?(): Promise<unknown>;
   /** Whether an error is about the values in a row, so that trying that row again is pointless. */
-  refuses(error: unknown): boolean;
+  isBadRow(error: unknown): boolean;
   /** A list of strings, sent as one parameter, that `in` can take. */
   listOf(values: readonly string[]): RawBuilder<unknown>;
 };

@@ -1,27 +1,27 @@
 import { setImmediate as nextTick } from "node:timers/promises";
 import type { Db } from "./backend.ts";
 
-export type Write<T> = (db: Db, items: readonly T[]) => Promise<void>;
+export type GroupedWrite<T> = (db: Db, items: readonly T[]) => Promise<void>;
 type Transact = (work: (db: Db) => Promise<void>) => Promise<void>;
 
 /** Items that are committed all or none. */
-type Unit = { write: Write<never>; item: unknown; resolve(): void; reject(error: unknown): void }[];
+type Unit = { write: GroupedWrite<never>; item: unknown; resolve(): void; reject(error: unknown): void }[];
 
 /** Lets many small writes share a transaction. A row that the database refuses fails only its own unit. */
 export class GroupCommit {
   readonly #transact: Transact;
-  readonly #isRefusal: (error: unknown) => boolean;
+  readonly #isBadRow: (error: unknown) => boolean;
   #waiting: Unit[] = [];
   #open?: Unit;
   /** Resolves when all that has been added so far is committed, or has failed. */
   idle: Promise<void> = Promise.resolve();
 
-  constructor(transact: Transact, isRefusal: (error: unknown) => boolean) {
+  constructor(transact: Transact, isBadRow: (error: unknown) => boolean) {
     this.#transact = transact;
-    this.#isRefusal = isRefusal;
+    this.#isBadRow = isBadRow;
   }
 
-  add<T>(write: Write<T>, item: T): Promise<void> {
+  add<T>(write: GroupedWrite<T>, item: T): Promise<void> {
     return new Promise((resolve, reject) => (this.#open ?? this.#newUnit()).push({ write, item, resolve, reject }));
   }
 
@@ -45,14 +45,15 @@ export class GroupCommit {
 
   async #commit(units: readonly Unit[]): Promise<void> {
     const entries = units.flat();
-    const itemsFor = (write: Write<never>) => entries.filter((entry) => entry.write === write).map(({ item }) => item);
+    const itemsFor = (write: GroupedWrite<never>) =>
+      entries.filter((entry) => entry.write === write).map(({ item }) => item);
     try {
       await this.#transact(async (db) => {
         for (const write of new Set(entries.map((entry) => entry.write))) await write(db, itemsFor(write) as never[]);
       });
       for (const { resolve } of entries) resolve();
     } catch (error) {
-      if (units.length > 1 && this.#isRefusal(error)) {
+      if (units.length > 1 && this.#isBadRow(error)) {
         await this.#commit(units.slice(0, units.length >> 1));
         await this.#commit(units.slice(units.length >> 1));
       } else for (const { reject } of entries) reject(error);

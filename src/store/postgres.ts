@@ -36,7 +36,7 @@ async function openPool(connectionString: string, queryMs: number): Promise<Post
   // A lost connection fails its query, which is where we hear of it. Unheard, the event would end the process.
   const ignore = () => {};
   pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
-  return { connect: () => pool.connect().then(guarded), end: () => pool.end() };
+  return { connect: () => pool.connect().then(closingOnFailure), end: () => pool.end() };
 }
 
 /** PostgreSQL's text can't hold NUL. Content is stored as JSON, which escapes it, so this alters only names. */
@@ -46,7 +46,7 @@ function storable(value: unknown): unknown {
 }
 
 /** A connection that has failed is closed, which also rolls back: one that timed out might never answer again. */
-function guarded(client: PoolClient): PostgresPoolClient {
+function closingOnFailure(client: PoolClient): PostgresPoolClient {
   let failure: Error | undefined;
   async function query(text: string, values: unknown[]) {
     if (failure && text === "rollback") return { rows: [] };
@@ -67,12 +67,12 @@ export function postgres(url: string): Backend {
     db,
     // Kysely takes a lock and a transaction by itself here.
     migrating(migrate) {
-      const patient = connect(MIGRATION_MS);
-      return migrate(patient).finally(() => patient.destroy());
+      const withLongTimeout = connect(MIGRATION_MS);
+      return migrate(withLongTimeout).finally(() => withLongTimeout.destroy());
     },
-    synced: (work) => db.transaction().execute(work),
-    queue: (transaction) => sql`select pg_advisory_xact_lock(${sql.lit(GROUP_LOCK)})`.execute(transaction),
-    refuses: (error) => ABOUT_A_ROW.test(String((error as { code?: string } | undefined)?.code)),
+    durableTransaction: (work) => db.transaction().execute(work),
+    lockForGroupCommit: (transaction) => sql`select pg_advisory_xact_lock(${sql.lit(GROUP_LOCK)})`.execute(transaction),
+    isBadRow: (error) => ABOUT_A_ROW.test(String((error as { code?: string } | undefined)?.code)),
     listOf: (values) => sql`(select unnest(${values}::text[]))`,
   };
 }

@@ -72,9 +72,9 @@ export class Pruner {
         if (await pruneRuns(this.#store, this.#own, [...this.#recent])) await this.#store.scrub();
       });
     // Processes that are all brief would never get through their pruning if each stopped it at once.
-    const impatience = setTimeout(() => this.retire(), CLOSING_MS);
+    const deadline = setTimeout(() => this.retire(), CLOSING_MS);
     await this.#working;
-    clearTimeout(impatience);
+    clearTimeout(deadline);
     this.retire();
   }
 

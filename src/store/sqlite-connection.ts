@@ -27,7 +27,7 @@ export class SqliteConnection implements DatabaseConnection {
     if (/^(begin|commit|rollback|pragma \w+ =)/.test(sql)) return this.#control(sql).then(() => ({ rows: [] }));
     const run = () => this.#run<Row>(sql, parameters.map(bindable));
     if (this.#database.inTransaction) return run();
-    if (/^(select|with|pragma)/.test(sql)) return this.#patiently(run);
+    if (/^(select|with|pragma)/.test(sql)) return this.#retryWhileLocked(run);
     // A prepared write that meets a lock stays in progress and blocks later commits, so the lock is taken first.
     await this.#control("begin");
     try {
@@ -51,7 +51,7 @@ export class SqliteConnection implements DatabaseConnection {
     // After some errors, such as a full disk, SQLite has rolled back by itself.
     if (sql === "rollback" && !this.#database.inTransaction) return;
     // Taking the write lock at once lets a transaction wait for another process instead of failing midway.
-    await this.#patiently(() => this.#database.exec(sql === "begin" ? "begin immediate" : sql));
+    await this.#retryWhileLocked(() => this.#database.exec(sql === "begin" ? "begin immediate" : sql));
     if (sql === "begin") this.#locked = undefined;
   }
 
@@ -69,7 +69,7 @@ export class SqliteConnection implements DatabaseConnection {
   }
 
   /** The wait is counted for the lock and not for each query, or those queued behind would each wait in turn. */
-  async #patiently<T>(attempt: () => T): Promise<T> {
+  async #retryWhileLocked<T>(attempt: () => T): Promise<T> {
     for (;;) {
       try {
         return attempt();

@@ -40,7 +40,7 @@ export function sqlite(dataDir: string): Backend {
         throw error;
       }
     },
-    synced: (work) =>
+    durableTransaction: (work) =>
       db.connection().execute(async (connection) => {
         await sql`pragma synchronous = full`.execute(connection);
         return connection
@@ -49,7 +49,7 @@ export function sqlite(dataDir: string): Backend {
           .finally(() => sql`pragma synchronous = normal`.execute(connection));
       }),
     scrub: () => sql`pragma wal_checkpoint(truncate)`.execute(db),
-    refuses: (error) => /constraint failed|too big|datatype mismatch/.test(String(error)),
+    isBadRow: (error) => /constraint failed|too big|datatype mismatch/.test(String(error)),
     listOf: (values) => sql`(select value from json_each(${values}))`,
   };
 }
@@ -59,12 +59,12 @@ function driverFor(dataDir: string): Driver {
   let connection: SqliteConnection | undefined;
   let free = Promise.resolve();
   let release: () => void;
-  const saying = (text: string) => async (to: DatabaseConnection) =>
+  const executing = (text: string) => async (to: DatabaseConnection) =>
     void (await to.executeQuery(CompiledQuery.raw(text)));
   return {
     async init() {
       connection ??= new SqliteConnection(dataDir === IN_MEMORY ? IN_MEMORY : createFile(dataDir));
-      await saying(SETTINGS)(connection);
+      await executing(SETTINGS)(connection);
     },
     acquireConnection: () =>
       new Promise((lend) => {
@@ -74,9 +74,9 @@ function driverFor(dataDir: string): Driver {
         });
       }),
     releaseConnection: async () => release(),
-    beginTransaction: saying("begin"),
-    commitTransaction: saying("commit"),
-    rollbackTransaction: saying("rollback"),
+    beginTransaction: executing("begin"),
+    commitTransaction: executing("commit"),
+    rollbackTransaction: executing("rollback"),
     destroy: () => free.then(() => connection?.close()),
   };
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type CompiledQuery, Migrator, type RawBuilder, sql } from "kysely";
 import { Fault, messageOf } from "../core/fault.ts";
 import type { Backend, Db } from "./backend.ts";
-import { GroupCommit, type Write } from "./group-commit.ts";
+import { GroupCommit, type GroupedWrite } from "./group-commit.ts";
 import { MIGRATIONS } from "./migrations/index.ts";
 import { postgres } from "./postgres.ts";
 import { IN_MEMORY, sqlite } from "./sqlite.ts";
@@ -15,26 +15,26 @@ const shared = new Map<string, Store>();
 /** The database. Whatever goes wrong in it comes out as a `store_unavailable` Fault. */
 export class Store {
   readonly #backend: Backend;
-  readonly #place?: string;
+  readonly #folder?: string;
   readonly #working = new Set<Promise<unknown>>();
   #users = 0;
   #opening?: Promise<void>;
   readonly #groups = new GroupCommit(
-    (work) => this.transaction((db) => Promise.resolve(this.#backend.queue?.(db)).then(() => work(db))),
-    (error) => this.refuses(error),
+    (work) => this.transaction((db) => Promise.resolve(this.#backend.lockForGroupCommit?.(db)).then(() => work(db))),
+    (error) => this.isBadRow(error),
   );
 
-  private constructor(backend: Backend, place?: string) {
+  private constructor(backend: Backend, folder?: string) {
     this.#backend = backend;
-    this.#place = place;
+    this.#folder = folder;
   }
 
   /** PostgreSQL if there is a URL, else SQLite in the folder. Each caller must `close` it once. */
   static at(dataDir: string, databaseUrl?: string): Store {
-    const place = databaseUrl || dataDir === IN_MEMORY ? undefined : resolve(dataDir);
+    const folder = databaseUrl || dataDir === IN_MEMORY ? undefined : resolve(dataDir);
     const store =
-      (place && shared.get(place)) || new Store(databaseUrl ? postgres(databaseUrl) : sqlite(dataDir), place);
-    if (place) shared.set(place, store);
+      (folder && shared.get(folder)) || new Store(databaseUrl ? postgres(databaseUrl) : sqlite(dataDir), folder);
+    if (folder) shared.set(folder, store);
     store.#users += 1;
     return store;
   }
@@ -62,14 +62,14 @@ export class Store {
 
   /** A commit survives a crash of the process. With `sync` it waits for the disk, and survives a power cut too. */
   transaction<T>(work: (db: Db) => Promise<T>, { sync = false } = {}): Promise<T> {
-    return this.use((db) => (sync ? this.#backend.synced(work) : db.transaction().execute(work)));
+    return this.use((db) => (sync ? this.#backend.durableTransaction(work) : db.transaction().execute(work)));
   }
 
   /**
    * Group commit. Returns a function that queues an item and resolves once it is committed. Items queued together,
    * for this `write` and any other, share a transaction.
    */
-  grouped<T>(write: Write<T>): (item: T) => Promise<void> {
+  grouped<T>(write: GroupedWrite<T>): (item: T) => Promise<void> {
     return (item) => this.#groups.add(write, item);
   }
 
@@ -84,8 +84,8 @@ export class Store {
   }
 
   /** Whether a failure was caused by the values in a row, in a store that works. */
-  refuses(error: unknown): boolean {
-    return error instanceof Fault && this.#backend.refuses(error.cause);
+  isBadRow(error: unknown): boolean {
+    return error instanceof Fault && this.#backend.isBadRow(error.cause);
   }
 
   /** Removes what copies of deleted rows it can from the disk. */
@@ -137,12 +137,12 @@ export class Store {
     await Promise.allSettled([this.#opening, this.#groups.idle, ...this.#working]);
     this.#users -= 1;
     if (this.#users > 0) return;
-    if (this.#place) shared.delete(this.#place);
+    if (this.#folder) shared.delete(this.#folder);
     await this.#backend.db.destroy();
   }
 }
 
-const runEach: Write<(db: Db) => Promise<unknown>> = async (db, works) => {
+const runEach: GroupedWrite<(db: Db) => Promise<unknown>> = async (db, works) => {
   for (const work of works) await work(db);
 };
 

@@ -84,7 +84,7 @@ function partOf(part: ScriptedPart, dialect: DialectName, issuer: string): Part 
   return { kind: "reasoning", text: thought, wire: { dialect, json: marks.thought(thought, sealOf(issuer, thought)) } };
 }
 
-export function render(scripted: ScriptedReply, dialect: DialectName, issuer: string, input: number): Reply {
+export function renderReply(scripted: ScriptedReply, dialect: DialectName, issuer: string, input: number): Reply {
   const parts = (scripted.parts ?? []).map((part) => partOf(part, dialect, issuer));
   const usage = {
     ...NO_TOKENS,
@@ -96,7 +96,7 @@ export function render(scripted: ScriptedReply, dialect: DialectName, issuer: st
 }
 
 /** The reply's events, with its text in small pieces. */
-export const piecemeal = ({ parts, usage }: Reply): ReplyEvent[] => [
+export const eventsInPieces = ({ parts, usage }: Reply): ReplyEvent[] => [
   { type: "start", usage: usage && { ...usage, output: 1 } },
   ...parts
     .flatMap(eventsOf)

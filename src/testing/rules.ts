@@ -12,19 +12,19 @@ export const sealOf = (issuer: string, thought: string): string => `sealed_${dig
 type Rules = { readonly callId: RegExp; own(request: ModelRequest, issuer: string): Generator<string> };
 
 const RULES: Record<DialectName, Rules> = {
-  messages: { callId: /^[\w-]+$/, own: brokenOnMessages },
-  chat: { callId: /^.{1,40}$/, own: brokenOnChat },
+  messages: { callId: /^[\w-]+$/, own: messagesRejections },
+  chat: { callId: /^.{1,40}$/, own: chatRejections },
   responses: {
     callId: /^.{1,64}$/,
     *own(request, issuer) {
       yield* forgedThinking(request, issuer);
-      yield* brokenOnChat(request);
+      yield* chatRejections(request);
     },
   },
-  gemini: { callId: /./, own: brokenOnGemini },
+  gemini: { callId: /./, own: geminiRejections },
 };
 
-export function* broken(request: ModelRequest, dialect: DialectName, issuer: string): Generator<string> {
+export function* rejectionsOf(request: ModelRequest, dialect: DialectName, issuer: string): Generator<string> {
   const body = request.wire?.json ?? {};
   const names = request.tools
     .filter(isFunction)
@@ -34,16 +34,16 @@ export function* broken(request: ModelRequest, dialect: DialectName, issuer: str
   for (const name of names) if (!/^[\w-]{1,64}$/.test(name)) yield `the tool name ${name} is not legal`;
   for (const tool of request.tools) if (tool.kind === "advisor" && !tool.wire) yield `unknown tool type ${tool.type}`;
   if (body.tool_choice && !request.tools.length) yield "tool_choice needs tools";
-  yield* unpaired(request, RULES[dialect].callId);
+  yield* unpairedCalls(request, RULES[dialect].callId);
   yield* RULES[dialect].own(request, issuer);
 }
 
-function* brokenOnChat(request: ModelRequest): Generator<string> {
+function* chatRejections(request: ModelRequest): Generator<string> {
   if (partsOf(request.messages).some((part) => part.kind === "advice")) yield "unknown field or item for advice";
   if (request.wire?.json.stream_options && !request.stream) yield "stream_options needs stream";
 }
 
-function* brokenOnGemini(request: ModelRequest, issuer: string): Generator<string> {
+function* geminiRejections(request: ModelRequest, issuer: string): Generator<string> {
   const { model, messages } = request;
   yield* forgedThinking(request, issuer);
   if (messages.find(({ role }) => role !== "system")?.role !== "user") yield "contents must open with the user";
@@ -58,7 +58,7 @@ function* brokenOnGemini(request: ModelRequest, issuer: string): Generator<strin
   }
 }
 
-function* brokenOnMessages(request: ModelRequest, issuer: string): Generator<string> {
+function* messagesRejections(request: ModelRequest, issuer: string): Generator<string> {
   const [body, parts] = [request.wire?.json ?? {}, partsOf(request.messages)];
   yield* forgedThinking(request, issuer);
   yield* unpairedAdvice(request);
@@ -101,7 +101,7 @@ function* forgedThinking(request: ModelRequest, issuer: string): Generator<strin
   }
 }
 
-function* unpaired({ messages }: ModelRequest, legalId: RegExp): Generator<string> {
+function* unpairedCalls({ messages }: ModelRequest, legalId: RegExp): Generator<string> {
   const used = new Set<string>();
   const open = new Set<string>();
   for (const message of messages) {

@@ -12,9 +12,9 @@ import { newId } from "../core/ids.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { StreamWriter } from "../dialects/dialect.ts";
-import { asReply, piecemeal, render, type Scripted } from "./reply.ts";
-import { broken } from "./rules.ts";
-import { type Seen, see } from "./seen.ts";
+import { asReply, eventsInPieces, renderReply, type Scripted } from "./reply.ts";
+import { rejectionsOf } from "./rules.ts";
+import { describeRequest, type Seen } from "./seen.ts";
 import { dialectServedAt } from "./served.ts";
 
 export type Script = (seen: Seen) => Scripted | Promise<Scripted>;
@@ -52,9 +52,9 @@ export async function startScriptedProvider(models: Record<string, Script> = {})
       const body = parseExact(raw) as JsonObject;
       const request = dialect.readRequest(body, headers, path);
       if (path.endsWith("/count_tokens")) return send(200, { input_tokens: estimatePrompt(request) });
-      const [problem] = broken(request, dialect.name, issuer);
+      const [problem] = rejectionsOf(request, dialect.name, issuer);
       if (problem) throw new Error(problem);
-      const seen = { ...see(request, raw), dialect: dialect.name, path, headers, body, finished };
+      const seen = { ...describeRequest(request, raw), dialect: dialect.name, path, headers, body, finished };
       requests.push(seen);
       const script = Object.hasOwn(models, seen.model) ? models[seen.model] : undefined;
       const scripted = asReply((await script?.(seen)) ?? { status: 404, message: `model not found: ${seen.model}` });
@@ -62,7 +62,7 @@ export async function startScriptedProvider(models: Record<string, Script> = {})
         await (typeof scripted.wait === "number" ? sleep(scripted.wait, undefined, { ref: false }) : scripted.wait);
       if (scripted.json !== undefined) return send(scripted.status ?? 200, scripted.json, scripted.headers);
       if (scripted.status) return fail(scripted.status, scripted.message ?? "scripted failure", scripted.headers);
-      const reply = render(scripted, dialect.name, issuer, estimatePrompt(request));
+      const reply = renderReply(scripted, dialect.name, issuer, estimatePrompt(request));
       const context = { id: newId("turn"), request, at: Date.now() };
       if (!request.stream && !scripted.chunks) {
         return scripted.cutAfter === undefined
@@ -103,7 +103,7 @@ const CUT_DELAY_MS = 30;
 
 async function* chunksOf(reply: Reply, writer: StreamWriter, cutAfter = Infinity): AsyncGenerator<string> {
   let pieces = 0;
-  for (const event of piecemeal(reply)) {
+  for (const event of eventsInPieces(reply)) {
     if (pieces === cutAfter && event.type !== "start") break;
     yield writer.write(event);
     if (event.type === "delta") pieces += 1;

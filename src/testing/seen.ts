@@ -30,7 +30,7 @@ function plain(part: Part) {
   return { text: ("text" in part && part.text) || "" };
 }
 
-export function see(
+export function describeRequest(
   request: ModelRequest,
   raw: string,
 ): Pick<Seen, "model" | "tools" | "toolChoice" | "parts" | "results" | "has"> {

@@ -14,7 +14,7 @@ import { retryDelay } from "../../src/providers/retry/backoff.ts";
 import { overHttp } from "../../src/providers/transport/http.ts";
 import { plainTransport } from "../../src/providers/transport/transport.ts";
 import { servedGemini } from "../../src/testing/gemini.ts";
-import { broken } from "../../src/testing/rules.ts";
+import { rejectionsOf } from "../../src/testing/rules.ts";
 import { damaged, replies, requests } from "../support/arbitraries.js";
 import { eventFrame } from "../support/cloud.js";
 import { sse } from "../support/relay.js";
@@ -287,7 +287,7 @@ describe("gemini", () => {
         onlyFaults(() => {
           const sent = forward(body, api, "gemini", "gemini-3.5-flash");
           const request = servedGemini.readRequest(sent, {}, "/models/gemini-3.5-flash:generateContent");
-          expect([...broken(request, "gemini", "up")]).toEqual([]);
+          expect([...rejectionsOf(request, "gemini", "up")]).toEqual([]);
         }),
       ),
     ),

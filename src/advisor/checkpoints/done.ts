@@ -2,14 +2,14 @@ import { effectOf, outcomeOf } from "../../clients/transcript/calls.ts";
 import { startsTask, wasCompacted } from "../../clients/transcript/task.ts";
 import { isCall, type Message } from "../../core/transcript.ts";
 import type { Checkpoint } from "./checkpoint.ts";
-import type { Step } from "./task-state.ts";
+import type { TaskStep } from "./task-state.ts";
 
 const MOST_REVIEWS = 3;
 /** How many of the changes the ledger names. */
 const NAMED_CHANGES = 10;
 
 /** A call that failed may have done part of its work. One that a person refused has done none. */
-export const isChange = ({ call, result }: Step): boolean =>
+export const isChange = ({ call, result }: TaskStep): boolean =>
   effectOf(call) === "change" && outcomeOf(result) !== "refused";
 
 const isReview = ({ trigger }: Message) => trigger === "done";

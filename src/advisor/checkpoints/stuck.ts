@@ -1,7 +1,7 @@
 import { outcomeOf, steadyText } from "../../clients/transcript/calls.ts";
 import { isMedia, type Message, type Result } from "../../core/transcript.ts";
 import type { Checkpoint } from "./checkpoint.ts";
-import type { Step, TaskRound } from "./task-state.ts";
+import type { TaskRound, TaskStep } from "./task-state.ts";
 
 /** The most rounds in a cycle that is looked for. */
 const LONGEST_CYCLE = 4;
@@ -58,9 +58,10 @@ function patternsIn(rounds: readonly TaskRound[], times: number): Pattern[] {
 }
 
 const isRepeat = ({ steps }: TaskRound, earlier: TaskRound | undefined): boolean =>
-  steps.length === earlier?.steps.length && steps.every((step, index) => isSame(step, earlier.steps[index] as Step));
+  steps.length === earlier?.steps.length &&
+  steps.every((step, index) => isSame(step, earlier.steps[index] as TaskStep));
 
-const isSame = (a: Step, b: Step): boolean =>
+const isSame = (a: TaskStep, b: TaskStep): boolean =>
   a.call.name === b.call.name &&
   a.call.namespace === b.call.namespace &&
   a.call.arguments === b.call.arguments &&

@@ -2,10 +2,10 @@ import { currentTask } from "../../clients/transcript/task.ts";
 import type { Call, Message, Result } from "../../core/transcript.ts";
 import { isWithheld } from "../../loop/withheld.ts";
 
-export type Step = { readonly call: Call; readonly result: Result };
+export type TaskStep = { readonly call: Call; readonly result: Result };
 
 /** One reply's calls to the client's tools, with their results. `at` is the place of its first result in the task. */
-export type TaskRound = { readonly steps: readonly Step[]; readonly at: number };
+export type TaskRound = { readonly steps: readonly TaskStep[]; readonly at: number };
 
 /** The current task, as a checkpoint sees it. It reads no text, and finds the rounds only if they are asked for. */
 export class TaskState {
@@ -41,7 +41,7 @@ export class TaskState {
   roundsIn(messages: readonly Message[]): TaskRound[] {
     const calls = new Map<string, Call>();
     const rounds: TaskRound[] = [];
-    let steps: Step[] = [];
+    let steps: TaskStep[] = [];
     messages.forEach(({ role, parts }, at) => {
       if (role === "assistant") steps = [];
       for (const part of parts) {

@@ -1,12 +1,12 @@
 import { Fault } from "../../core/fault.ts";
 import { type Options, printResult, withEngine } from "../command.ts";
-import { diagnose, type Finding } from "../diagnose.ts";
+import { type Diagnosis, diagnose } from "../diagnose.ts";
 import { hanging } from "../output/layout.ts";
 
 const MARGIN = "problem  ".length;
 
 export async function doctor(options: Options): Promise<void> {
-  const findings = await withEngine(options, diagnose).catch((error): Finding[] => {
+  const findings = await withEngine(options, diagnose).catch((error): Diagnosis[] => {
     if (!(error instanceof Fault)) throw error;
     return [{ subject: "config", status: "problem", detail: error.message }];
   });
@@ -16,7 +16,7 @@ export async function doctor(options: Options): Promise<void> {
   if (problems) process.exitCode = 1;
 }
 
-const show = ({ subject, status, detail, fix }: Finding): string[] => [
+const show = ({ subject, status, detail, fix }: Diagnosis): string[] => [
   hanging(status.padEnd(MARGIN), `${subject}: ${detail}`),
   ...(fix ? [hanging(" ".repeat(MARGIN), fix)] : []),
 ];

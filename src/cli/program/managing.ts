@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { command, dollars, wholeNumber } from "./options.ts";
+import { command, dollarAmount, wholeNumber } from "./options.ts";
 
 export function addManagingCommands(program: Command): void {
   program.commandsGroup("Watching and managing:");
@@ -66,6 +66,6 @@ const withLedgerFilters = (ledgerCommand: Command) =>
 const withLimits = (keyCommand: Command) =>
   keyCommand
     .option("--models <globs...>", "the routes and models that it may name (a new key: all)")
-    .option("--budget <usd>", "its budget in US dollars", dollars)
+    .option("--budget <usd>", "its budget in US dollars", dollarAmount)
     .addOption(new Option("--period <period>", "what the budget covers").choices(["total", "daily", "monthly"]))
     .option("--rpm <count>", "its requests a minute", wholeNumber(1, 1_000_000_000));

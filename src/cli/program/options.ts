@@ -9,12 +9,12 @@ export const wholeNumber = (least: number, most: number) => (text: string) => {
   return Number(text);
 };
 
-export function dollars(text: string): number {
+export function dollarAmount(text: string): number {
   if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError("Expected a number, such as 2.50.");
   return Number(text);
 }
 
-export function json(text: string): unknown {
+export function jsonValue(text: string): unknown {
   try {
     return parseExact(text);
   } catch {

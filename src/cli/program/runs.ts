@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { command, json, wholeNumber } from "./options.ts";
+import { command, jsonValue, wholeNumber } from "./options.ts";
 
 export function addRunCommands(program: Command): void {
   program.commandsGroup("Planned runs:");
@@ -11,7 +11,7 @@ export function addRunCommands(program: Command): void {
 
   runCommand(program, "run <task...>", "have an agent plan a task, get approval, act, and be reviewed")
     .option("-a, --agent <name>", "the agent (default: the only one)")
-    .option("--metadata <json>", "context for its tools, its webhooks and its record", json)
+    .option("--metadata <json>", "context for its tools, its webhooks and its record", jsonValue)
     .addHelpText("after", EXIT_CODES)
     .action(async (words, options) => (await runCommands()).run(words.join(" "), options));
 
@@ -35,7 +35,7 @@ export function addRunCommands(program: Command): void {
   );
 
   runCommand(program, "approve <approval>", "approve a waiting plan or call")
-    .option("--arguments <json>", "arguments to use in place of the call's", json)
+    .option("--arguments <json>", "arguments to use in place of the call's", jsonValue)
     .option("--note <text>", "a note for the agent")
     .option("--by <name>", "who decided, for the record (default: this account)")
     .action(async (id, options) => (await runCommands()).decide("approve", id, options));

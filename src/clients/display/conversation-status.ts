@@ -1,4 +1,4 @@
-import type { EndedConsultation, Handover, RunningConsultation } from "./headlines.ts";
+import type { EndedConsultation, HandoverStatus, RunningConsultation } from "./headlines.ts";
 
 /** The answer to `GET /v1/conversations/:name`. */
 export type ConversationStatus = {
@@ -18,5 +18,5 @@ export type ConversationStatus = {
   /** The consultations that are under way. */
   readonly running: readonly RunningConsultation[];
   /** Set while the advisor's model does the executor's work. */
-  readonly handover: Handover | null;
+  readonly handover: HandoverStatus | null;
 };

@@ -10,7 +10,7 @@ export type EndedConsultation = {
   readonly error?: AdviceFailure;
 };
 
-export type Handover = {
+export type HandoverStatus = {
   readonly reason: "plan_first" | "take_over" | "hand_back";
   readonly model: string;
   readonly overBudget?: boolean;
@@ -42,7 +42,7 @@ export function endHeadline({ trigger, verdict, error }: EndedConsultation): str
   return verdict === "approve" ? `The advisor approved ${subject}` : `The advisor sent back ${subject}`;
 }
 
-export function handoverHeadline({ reason, model, overBudget }: Handover): string {
+export function handoverHeadline({ reason, model, overBudget }: HandoverStatus): string {
   switch (reason) {
     case "plan_first":
       return `${model} starts this task`;

@@ -3,7 +3,14 @@ import { isObject, type JsonObject, objectOf, otherFields, parseJson } from "../
 import type { PartStream } from "../part-stream.ts";
 import { readCall } from "./read-message.ts";
 
-type Draft = { readonly key: number; json: JsonObject; name: string; early: string; opened: boolean; closed: boolean };
+type Draft = {
+  readonly key: number;
+  json: JsonObject;
+  name: string;
+  unsentArguments: string;
+  opened: boolean;
+  closed: boolean;
+};
 
 /** What we read of a streamed call. Its other fields are carried. */
 export const CALL_FIELDS = new Set(["index", "id", "type", "function", "custom"]);
@@ -30,12 +37,12 @@ export class CallDrafts {
     if (others || (fragment.id && !draft.json.id))
       draft.json = { ...draft.json, id: draft.json.id || fragment.id, ...others };
     draft.name ||= name;
-    draft.early += typeof piece === "string" ? piece : stringifyExact(piece);
+    draft.unsentArguments += typeof piece === "string" ? piece : stringifyExact(piece);
     if (!draft.name) return;
-    if (draft.opened) this.#parts.append(draft.key, draft.early);
-    else this.#parts.open(draft.key, callOf(draft, draft.early));
+    if (draft.opened) this.#parts.append(draft.key, draft.unsentArguments);
+    else this.#parts.open(draft.key, callOf(draft, draft.unsentArguments));
     draft.opened = true;
-    draft.early = "";
+    draft.unsentArguments = "";
   }
 
   closeAll(): void {
@@ -54,7 +61,7 @@ export class CallDrafts {
     // Once the last call is whole it can make way, and the new one streams live.
     if (last && this.#isWhole(last)) this.#close(last);
     const json = { id, type: type ?? "function" };
-    const draft = { key: this.#all.length, json, name: "", early: "", opened: false, closed: false };
+    const draft = { key: this.#all.length, json, name: "", unsentArguments: "", opened: false, closed: false };
     this.#all.push(draft);
     this.#byIndex.set(index, draft);
     return draft;

@@ -17,13 +17,15 @@ import { deltaText, REASONING_FIELDS, readAssistant, wired } from "./read-messag
 const reply = z.object({ choices: z.tuple([anObject], z.unknown()) });
 
 /** Private fields of an assistant message that its provider wants back. */
-const SEALED = ["reasoning_details", "extra_content"];
+const PRIVATE_FIELDS = ["reasoning_details", "extra_content"];
 const DELTA_FIELDS = new Set(["role", "content", "refusal", "tool_calls", "consultations", ...REASONING_FIELDS]);
 const CHOICE_FIELDS = new Set(["index", "delta", "finish_reason", "native_finish_reason"]);
 
 function endingOf(envelope: JsonObject, choice: JsonObject, message: JsonObject, refused: boolean): Ending {
   const stop = readStop(choice.finish_reason);
-  const sealed = Object.fromEntries(SEALED.filter((field) => message[field]).map((field) => [field, message[field]]));
+  const sealed = Object.fromEntries(
+    PRIVATE_FIELDS.filter((field) => message[field]).map((field) => [field, message[field]]),
+  );
   return {
     stop: refused ? "refusal" : stop,
     usage: servedAt(envelope.service_tier, readUsage(envelope.usage)),
@@ -56,13 +58,13 @@ export function readStream(parts: PartStream): StreamReader {
   /** The text or thinking being written, under the name of its delta field. */
   let prose: { readonly field: string; readonly part: Text | Reasoning } | undefined;
   /** The latest piece of thinking that came as a part of `content`, as Mistral's does. */
-  let listed: JsonObject | undefined;
+  let thinkingPart: JsonObject | undefined;
 
   function closeProse() {
     if (!prose) return;
     const text = parts.textOf("prose") ?? "";
     const wire =
-      prose.field === "thinking" ? wired({ ...listed, thinking: [{ type: "text", text }] }) : prose.part.wire;
+      prose.field === "thinking" ? wired({ ...thinkingPart, thinking: [{ type: "text", text }] }) : prose.part.wire;
     parts.close("prose", extend(prose.part, { text, wire }));
     prose = undefined;
   }
@@ -82,10 +84,10 @@ export function readStream(parts: PartStream): StreamReader {
     parts.append("prose", text);
   }
 
-  function writeListed(piece: JsonObject) {
+  function writeContentPart(piece: JsonObject) {
     if (piece.type !== "thinking") return write("content", deltaText(piece.text));
     write("thinking", deltaText(piece.thinking));
-    listed = piece;
+    thinkingPart = piece;
   }
 
   function readChoice(choice: JsonObject) {
@@ -94,7 +96,7 @@ export function readStream(parts: PartStream): StreamReader {
     const delta = objectOf(choice.delta);
     const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
     write(field, deltaText(delta[field]));
-    if (Array.isArray(delta.content)) delta.content.filter(isObject).forEach(writeListed);
+    if (Array.isArray(delta.content)) delta.content.filter(isObject).forEach(writeContentPart);
     else write("content", deltaText(delta.content));
     write("refusal", deltaText(delta.refusal));
     if (Array.isArray(delta.tool_calls) && delta.tool_calls.length) {

@@ -29,7 +29,7 @@ const request = z.object({
   prompt_cache_key: z.string().nullish(),
 });
 const READ = new Set(Object.keys(request.shape));
-const DEMANDING = {
+const REQUIRED_WHEN = {
   n: (count: unknown) => count !== 1,
   audio: () => true,
   modalities: (kinds: unknown) => [kinds].flat().some((kind) => kind !== "text"),
@@ -51,7 +51,7 @@ export function readRequest(body: JsonObject): ModelRequest {
   // DeepSeek and Kimi turn thinking on and off with a field of their own.
   const { type, budget_tokens } = objectOf(fields.thinking);
   const effort = type === "disabled" ? "none" : (fields.reasoning_effort ?? fields.reasoning?.effort);
-  const { droppableFields, requiredFields } = unreadFields(body, READ, DEMANDING);
+  const { droppableFields, requiredFields } = unreadFields(body, READ, REQUIRED_WHEN);
   if (effort && !isEffort(effort)) droppableFields.push("reasoning effort");
   if (isOwnFormat(fields.response_format)) requiredFields.push("response_format");
   return {

@@ -17,15 +17,15 @@ import { argumentsText, urlOf } from "../content.ts";
 import { writeCacheMark } from "../openai.ts";
 
 /** A part that is a message of its own here: a `tool` message, or the older `function` message. */
-const isAnswer = (part: Part) => isResult(part) || wireIn("chat", part)?.json.role === "function";
+const isOwnMessage = (part: Part) => isResult(part) || wireIn("chat", part)?.json.role === "function";
 
 export function writeMessage(message: Message, profile: Profile): JsonObject[] {
   const carried = wireIn("chat", message)?.json;
   if (message.role === "assistant") return [writeAssistant(message.parts, carried, profile)];
-  const answers = message.parts.filter(isAnswer);
+  const answers = message.parts.filter(isOwnMessage);
   const written = answers.map((part) => (isResult(part) ? writeResult(part, profile) : objectOf(part.wire?.json)));
   const attachments = answers.filter(isResult).flatMap(attachmentsOf);
-  const content = attachments.concat(message.parts.filter((part) => !isAnswer(part)));
+  const content = attachments.concat(message.parts.filter((part) => !isOwnMessage(part)));
   if (!content.length) return written;
   // Separate texts from a user stay separate, so that one added later leaves the earlier ones as they were.
   const listed = Array.isArray(carried?.content) || (message.role === "user" && content.length > 1);
@@ -68,13 +68,13 @@ function writePart(part: Part): JsonObject | undefined {
 }
 
 /** Mistral's thinking is a part of `content`, and it takes it back nowhere else. */
-const isListedThought = (part: Part) => wireIn("chat", part)?.json.type === "thinking";
+const isThinkingPart = (part: Part) => wireIn("chat", part)?.json.type === "thinking";
 
 function writeAssistant(parts: readonly Part[], carried: JsonObject | undefined, profile: Profile): JsonObject {
   const said = parts.filter((part) =>
     isText(part)
       ? !(part.refusal && carried?.refusal)
-      : part.kind === "opaque" || isMedia(part) || isListedThought(part),
+      : part.kind === "opaque" || isMedia(part) || isThinkingPart(part),
   );
   const calls = parts
     .filter(isCall)
@@ -90,7 +90,7 @@ function writeAssistant(parts: readonly Part[], carried: JsonObject | undefined,
     role: "assistant",
     content: said.length ? writeContent(said, Array.isArray(carried?.content), "", profile) : nothing,
     ...(profile.replay_reasoning && first && { reasoning_content: carried?.reasoning_content ?? "" }),
-    ...(!said.some(isListedThought) && writeReasoning(parts)),
+    ...(!said.some(isThinkingPart) && writeReasoning(parts)),
     tool_calls: first && calls,
     consultations: undefined,
   });

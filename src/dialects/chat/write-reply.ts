@@ -70,9 +70,9 @@ export function writeStream(context: ReplyContext): StreamWriter {
   /** The JSON on either side of the open part's next piece of text. */
   let around: readonly [string, string] = ["", ""];
   let calls = 0;
-  let thought = false;
+  let hasShownThinking = false;
   /** The fields that the open call has sent. Clients join repeated strings, so none may be sent twice. */
-  let sent = CALL_FIELDS;
+  let sentFields = CALL_FIELDS;
 
   const deltaChunk = (delta: string) => `${chunkHead}{"index":0,"delta":${delta}${CHUNK_TAIL}`;
   const chunk = (delta: JsonObject) => start() + deltaChunk(JSON.stringify(delta));
@@ -91,22 +91,22 @@ export function writeStream(context: ReplyContext): StreamWriter {
       const [type, field] = part.form === "custom" ? ["custom", "input"] : ["function", "arguments"];
       around = [`{"tool_calls":[{"index":${calls},"${type}":{"${field}":`, "}}]}"];
       const call = { ...writeCall(part, ""), index: calls };
-      sent = new Set([...CALL_FIELDS, ...Object.keys(call)]);
+      sentFields = new Set([...CALL_FIELDS, ...Object.keys(call)]);
       return chunk({ tool_calls: [call] });
     }
     if (part.kind !== "text" && part.kind !== "reasoning") return start();
     const field = part.kind === "text" ? (part.refusal ? "refusal" : "content") : reasoningField(part);
     around = [`{"${field}":`, "}"];
-    const resumes = part.kind === "text" ? part.resumes : thought;
+    const resumes = part.kind === "text" ? part.resumes : hasShownThinking;
     return resumes ? chunk({ [field]: "\n\n" }) : start();
   }
 
   function close(part: Part): string {
-    thought ||= part.kind === "reasoning" && part.text !== "";
+    hasShownThinking ||= part.kind === "reasoning" && part.text !== "";
     if (part.kind !== "call") return "";
     const index = calls++;
     // A signature may have arrived after the call began.
-    const late = otherFields(wireIn("chat", part)?.json ?? {}, sent);
+    const late = otherFields(wireIn("chat", part)?.json ?? {}, sentFields);
     return late ? chunk({ tool_calls: [{ index, ...late }] }) : "";
   }
 

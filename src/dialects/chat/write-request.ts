@@ -22,7 +22,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
   const hasTools = request.tools.length > 0;
   // OpenRouter runs its search itself, so that is no call to force.
   const hasChoice = carried ? hasTools : request.tools.some(isFunction);
-  const spelled = carried?.max_completion_tokens ? "max_completion_tokens" : "max_tokens";
+  const capField = carried?.max_completion_tokens ? "max_completion_tokens" : "max_tokens";
   const body = overlay(carried, {
     model: request.model,
     tools: hasTools ? request.tools.map(writeTool) : undefined,
@@ -32,7 +32,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
     stream: request.stream || carried?.stream,
     stream_options: request.stream ? { ...objectOf(carried?.stream_options), include_usage: true } : undefined,
     ...(profile.max_tokens_field && { max_tokens: undefined, max_completion_tokens: undefined }),
-    [profile.max_tokens_field ?? spelled]: request.maxTokens,
+    [profile.max_tokens_field ?? capField]: request.maxTokens,
     temperature: request.temperature,
     top_p: request.topP,
     stop: carried && profile.stop_sequences !== false ? carried.stop : request.stop,

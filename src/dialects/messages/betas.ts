@@ -64,15 +64,15 @@ export function keepBetas(
   const wire = wireIn("messages", request);
   let body = wire?.json ?? {};
   // Bedrock rejects the beta for safeguards on some models when the field is not there.
-  const isIdle = (beta: string) => undated(beta) === undated(SAFEGUARDS_BETA) && body.safeguards == null;
+  const lacksItsField = (beta: string) => undated(beta) === undated(SAFEGUARDS_BETA) && body.safeguards == null;
   const betas: string[] = [];
   for (const beta of betasIn(request.headers?.["anthropic-beta"])) {
-    if (knows(beta) && !isIdle(beta)) betas.push(beta);
+    if (knows(beta) && !lacksItsField(beta)) betas.push(beta);
     else drop(beta);
   }
 
   /** Sees that the beta is sent, if it can be. */
-  function secure(beta: string, field: string): boolean {
+  function requireBeta(beta: string, field: string): boolean {
     if (betas.some((sent) => undated(sent) === undated(beta))) return true;
     if (knows(beta)) betas.push(beta);
     else drop(field);
@@ -80,11 +80,11 @@ export function keepBetas(
   }
 
   for (const { field, beta, isIn, without } of GATED_FIELDS) {
-    if (isIn(body) && !secure(beta, field)) body = without(body);
+    if (isIn(body) && !requireBeta(beta, field)) body = without(body);
   }
-  if (request.tools.some(isWebSearch) && knows(SEARCH_BETA)) secure(SEARCH_BETA, "web search");
+  if (request.tools.some(isWebSearch) && knows(SEARCH_BETA)) requireBeta(SEARCH_BETA, "web search");
   const defers = wire && request.tools.some((tool) => tool.kind === "function" && tool.deferred);
-  const canDefer = !defers || secure(DEFERRAL_BETA, "defer_loading");
+  const canDefer = !defers || requireBeta(DEFERRAL_BETA, "defer_loading");
   const headers = { ...request.headers, "anthropic-beta": betas.join(",") };
   return { request: { ...request, headers, wire: wire ? { ...wire, json: body } : request.wire }, canDefer };
 }

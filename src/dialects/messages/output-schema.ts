@@ -2,10 +2,10 @@
 import { stringifyExact } from "../../core/exact-json.ts";
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 
-const AS_THEY_ARE = new Set("type title description enum const default required $ref".split(" "));
+const ENFORCED_KEYWORDS = new Set("type title description enum const default required $ref".split(" "));
 const FORMATS = new Set("date-time time date duration email hostname uri ipv4 ipv6 uuid".split(" "));
 /** These say nothing about the output. */
-const IDLE = new Set(["$schema", "$id", "$comment", "additionalProperties"]);
+const IGNORED_KEYWORDS = new Set(["$schema", "$id", "$comment", "additionalProperties"]);
 
 export type OutputSchemaResult = {
   /** Undefined if the output has an object with keys of its own choosing, which the subset can't allow. */
@@ -23,7 +23,7 @@ export function outputSchema(root: JsonObject): OutputSchemaResult {
   function rewrite(schema: unknown): unknown {
     if (!isObject(schema)) return schema;
     const kept: Record<string, unknown> = {};
-    const told: string[] = [];
+    const describedConstraints: string[] = [];
     for (const [keyword, value] of Object.entries(schema)) {
       if (keyword === "properties" || keyword === "$defs" || keyword === "definitions")
         kept[keyword] = eachNamed(value);
@@ -31,15 +31,16 @@ export function outputSchema(root: JsonObject): OutputSchemaResult {
         kept[keyword === "oneOf" ? "anyOf" : keyword] = value.map(rewrite);
       else if (keyword === "items" && isObject(value)) kept.items = rewrite(value);
       else if (isEnforced(keyword, value)) kept[keyword] = value;
-      else if (!IDLE.has(keyword)) told.push(`${keyword}: ${stringifyExact(value)}`);
+      else if (!IGNORED_KEYWORDS.has(keyword)) describedConstraints.push(`${keyword}: ${stringifyExact(value)}`);
     }
     if ([schema.type].flat().includes("object") || schema.properties) {
       const { additionalProperties: others, properties } = schema;
       hasFreeKeys ||= isObject(others) || (others !== false && !properties);
       kept.additionalProperties = false;
     }
-    if (told.length) kept.description = `${schema.description ?? ""} (${told.join(", ")})`.trimStart();
-    loosened ||= told.length > 0;
+    if (describedConstraints.length)
+      kept.description = `${schema.description ?? ""} (${describedConstraints.join(", ")})`.trimStart();
+    loosened ||= describedConstraints.length > 0;
     return kept;
   }
 
@@ -48,6 +49,6 @@ export function outputSchema(root: JsonObject): OutputSchemaResult {
 }
 
 const isEnforced = (keyword: string, value: unknown) =>
-  AS_THEY_ARE.has(keyword) ||
+  ENFORCED_KEYWORDS.has(keyword) ||
   (keyword === "format" && FORMATS.has(String(value))) ||
   (keyword === "minItems" && (value === 0 || value === 1));

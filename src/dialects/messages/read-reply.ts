@@ -47,7 +47,7 @@ export function readStream(parts: PartStream): StreamReader {
     parts.open(index, part.kind === "call" && part.arguments === "{}" ? { ...part, arguments: "" } : part);
   }
 
-  function grow(event: JsonObject) {
+  function readDelta(event: JsonObject) {
     const [draft, index, delta] = [drafts.get(event.index), event.index as number, objectOf(event.delta)];
     if (!draft) return;
     const { type, ...fields } = delta;
@@ -88,7 +88,7 @@ export function readStream(parts: PartStream): StreamReader {
     parts.close(index, part.kind === "call" ? { ...part, arguments: text || "{}" } : part, event.incomplete === true);
   }
 
-  function conclude(event: JsonObject) {
+  function readMessageDelta(event: JsonObject) {
     const { type: _, delta, usage, ...others } = event;
     const counts = Object.entries(objectOf(usage)).filter(([, count]) => count !== null);
     const total = usage ? { ...objectOf(message.usage), ...Object.fromEntries(counts) } : message.usage;
@@ -101,10 +101,10 @@ export function readStream(parts: PartStream): StreamReader {
       // Proxies add Chat's last line to any stream.
       if (data === "[DONE]") return;
       const event = eventData(data);
-      if (event.type === "content_block_delta") grow(event);
+      if (event.type === "content_block_delta") readDelta(event);
       else if (event.type === "content_block_start") open(event);
       else if (event.type === "content_block_stop") close(event);
-      else if (event.type === "message_delta") conclude(event);
+      else if (event.type === "message_delta") readMessageDelta(event);
       else if (event.type === "message_stop") stopped = true;
       else if (event.type === "message_start") {
         message = objectOf(event.message);

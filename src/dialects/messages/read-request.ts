@@ -32,7 +32,7 @@ const request = z.object({
 });
 const READ = new Set(Object.keys(request.shape));
 const continuesThread = (thread: unknown) => objectOf(thread).type === "continue";
-const DEMANDING = {
+const REQUIRED_WHEN = {
   mcp_servers: (servers: unknown) => Array.isArray(servers) && servers.length > 0,
   thread: continuesThread,
   resumption: (resumption: unknown) => objectOf(resumption).token != null,
@@ -81,7 +81,7 @@ export function readRequest(body: JsonObject, headers: Headers): ModelRequest {
     cachePrompt: isObject(body.cache_control),
     continues: continuesThread(body.thread),
     headers: ownHeaders(headers),
-    ...unreadFields(body, READ, DEMANDING),
+    ...unreadFields(body, READ, REQUIRED_WHEN),
     wire: wired(body),
   };
 }

@@ -47,8 +47,8 @@ function fitFormat(request: ModelRequest, options: FitOptions): ModelRequest {
 
 function fitSampling(request: ModelRequest, { profile, translated, drop }: FitOptions): ModelRequest {
   // A model that we know nothing of is taken to be like Claude, which can't sample while it thinks.
-  const isBusyThinking = translated && profile.sampling === undefined && thinks(request.thinking, profile);
-  const samples = !isBusyThinking && versionOf(request) < NO_SAMPLING_VERSION;
+  const thinkingBarsSampling = translated && profile.sampling === undefined && thinks(request.thinking, profile);
+  const samples = !thinkingBarsSampling && versionOf(request) < NO_SAMPLING_VERSION;
   const kept = samplingFilter(samples, drop);
   const temperature = kept("temperature", request.temperature);
   return extend(request, {

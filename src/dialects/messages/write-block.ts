@@ -41,7 +41,9 @@ function writeFields(part: Part, carried: JsonObject | undefined): JsonObject | 
       return {
         type: "tool_result",
         tool_use_id: part.callId,
-        content: part.content.length ? writeContent(part.content, carried?.content) : emptied(carried?.content),
+        content: part.content.length
+          ? writeContent(part.content, carried?.content)
+          : emptyContentLike(carried?.content),
         is_error: part.isError,
       };
     case "reference":
@@ -56,7 +58,8 @@ function writeFields(part: Part, carried: JsonObject | undefined): JsonObject | 
   }
 }
 
-const emptied = (content: unknown) => (Array.isArray(content) ? [] : typeof content === "string" ? "" : undefined);
+const emptyContentLike = (content: unknown) =>
+  Array.isArray(content) ? [] : typeof content === "string" ? "" : undefined;
 
 function writeMedia({ kind, source, filename }: Media): JsonObject {
   const named = kind === "image" ? { type: "image" } : { type: "document", title: filename };

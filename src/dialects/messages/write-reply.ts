@@ -23,8 +23,8 @@ const ERROR_TYPES: Readonly<Record<number, string>> = {
 export function writeFault(fault: Fault): JsonObject {
   const type = ERROR_TYPES[fault.status] ?? (fault.status < 500 ? "invalid_request_error" : "api_error");
   // Agents compact their history when they see these words.
-  const unsaid = fault.code === "context_overflow" && !fault.message.includes("prompt is too long");
-  const message = unsaid ? `prompt is too long: ${fault.message}` : fault.message;
+  const lacksPhrase = fault.code === "context_overflow" && !fault.message.includes("prompt is too long");
+  const message = lacksPhrase ? `prompt is too long: ${fault.message}` : fault.message;
   return { type: "error", error: { type, ...wireIn("messages", fault)?.json, message } };
 }
 
@@ -113,7 +113,7 @@ export function writeStream(context: ReplyContext): StreamWriter {
     }
   }
 
-  function conclude(ending: Ending): string {
+  function messageDelta(ending: Ending): string {
     const sent = wireIn("messages", ending)?.container;
     const delta = {
       stop_sequence: sequenceOf(ending),
@@ -129,7 +129,7 @@ export function writeStream(context: ReplyContext): StreamWriter {
     end: (reply) =>
       start() +
       closingParts(reply).flatMap(eventsOf).map(write).join("") +
-      conclude(reply) +
+      messageDelta(reply) +
       typedEvent({ type: "message_stop" }),
     fail: (fault) => typedEvent(writeFault(fault)),
   };

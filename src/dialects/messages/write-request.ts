@@ -57,9 +57,9 @@ function writeHeaders({ headers, tools, messages }: ModelRequest): Record<string
 /** The conversation must open with the user, and a last assistant message would be taken as a prefill. */
 function writeMessages(messages: readonly Message[]): JsonObject[] {
   const merged = mergeNeighbours(messages, "messages");
-  const unmeant = (message?: Message) => message?.role === "assistant" && !wireIn("messages", message);
-  if (!merged.length || unmeant(merged[0])) merged.unshift(said("user", "Begin."));
-  if (unmeant(merged.at(-1))) merged.push(said("user", "Continue."));
+  const isTranslatedReply = (message?: Message) => message?.role === "assistant" && !wireIn("messages", message);
+  if (!merged.length || isTranslatedReply(merged[0])) merged.unshift(said("user", "Begin."));
+  if (isTranslatedReply(merged.at(-1))) merged.push(said("user", "Continue."));
   return merged.map((message) => {
     const carried = wireIn("messages", message)?.json;
     return overlay(carried, { role: message.role, content: writeContent(message.parts, carried?.content) });

@@ -4,10 +4,10 @@ import { check, textOrList } from "../../core/check.ts";
 import { Fault } from "../../core/fault.ts";
 import { type JsonObject, objectOf, stringOf } from "../../core/json.ts";
 import { type Part, replyText } from "../../core/transcript.ts";
-import type { Compacting } from "../dialect.ts";
+import type { CompactionEndpoint } from "../dialect.ts";
 import { ownItemId, responseId, writeUsage } from "./spelling.ts";
 
-const OURS = "conferee-summary:";
+const SUMMARY_PREFIX = "conferee-summary:";
 
 const INSTRUCTION = `Everything above, apart from the user's and the system's messages, is about to be replaced by a \
 summary. Write it now, for yourself to carry on from: what is wanted, what has been done and found, any advice that \
@@ -20,17 +20,17 @@ function itemsOf(body: JsonObject): readonly unknown[] {
 
 /** What people and programs told the model is kept word for word. */
 function keptMessages(body: JsonObject): JsonObject[] {
-  const told = itemsOf(body)
+  const instructions = itemsOf(body)
     .map(objectOf)
     .filter(({ type, role }) => (type ?? "message") === "message" && role !== "assistant");
-  return told.map(({ content, ...item }) => ({
+  return instructions.map(({ content, ...item }) => ({
     ...item,
     type: "message",
     content: typeof content === "string" ? [{ type: "input_text", text: content }] : content,
   }));
 }
 
-export const compacting: Compacting = {
+export const compacting: CompactionEndpoint = {
   path: "/responses/compact",
   ask: (body) => ({
     ...body,
@@ -45,7 +45,7 @@ export const compacting: Compacting = {
     // The client is about to throw its history away.
     if (reply.stop !== "end" || !summary.trim())
       throw new Fault("upstream_error", "The model did not write a whole summary, so nothing was compacted.");
-    const encrypted_content = OURS + Buffer.from(summary).toString("base64");
+    const encrypted_content = SUMMARY_PREFIX + Buffer.from(summary).toString("base64");
     return {
       id: responseId(id),
       object: "response.compaction",
@@ -59,7 +59,7 @@ export const compacting: Compacting = {
 /** The summary in a compaction item of ours. It is no text part, so that it isn't taken for something a person said. */
 export function readSummary({ type, encrypted_content }: JsonObject): Part | undefined {
   const content = stringOf(encrypted_content);
-  if (type !== "compaction" || !content?.startsWith(OURS)) return undefined;
-  const summary = Buffer.from(content.slice(OURS.length), "base64").toString();
+  if (type !== "compaction" || !content?.startsWith(SUMMARY_PREFIX)) return undefined;
+  const summary = Buffer.from(content.slice(SUMMARY_PREFIX.length), "base64").toString();
   return { kind: "opaque", label: "compaction", text: `[Your summary of the conversation so far]\n${summary}` };
 }

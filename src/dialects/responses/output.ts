@@ -8,20 +8,20 @@ import { ownItemId, spellingOf } from "./spelling.ts";
 import { sharesItem, writeCall, writeOutputPart } from "./write-item.ts";
 
 /** Where an event points. */
-type Place = { readonly item_id: unknown; readonly output_index: number; readonly content_index?: number };
+type ItemPosition = { readonly item_id: unknown; readonly output_index: number; readonly content_index?: number };
 
 /** The part being written. */
-type Writing = { readonly place: Place; delta(text: string): void; close(part: Part, status: string): void };
+type OpenPart = { readonly place: ItemPosition; delta(text: string): void; close(part: Part, status: string): void };
 
 /** Builds a response's `output` from events, and reports each step as the stream event that describes it. */
-export class Output {
+export class ResponseOutput {
   readonly items: JsonObject[] = [];
   readonly #turnId: string;
   readonly #emit: (type: string, fields: JsonObject) => void;
-  #writing?: Writing;
+  #writing?: OpenPart;
   /** A message item stays open in case the next part belongs to it too. */
-  #message?: { readonly place: Place; readonly content: unknown[]; last: Part };
-  readonly #consultations = new Map<string, { readonly place: Place; streamed: boolean }>();
+  #message?: { readonly place: ItemPosition; readonly content: unknown[]; last: Part };
+  readonly #consultations = new Map<string, { readonly place: ItemPosition; streamed: boolean }>();
 
   constructor(turnId: string, emit: (type: string, fields: JsonObject) => void) {
     this.#turnId = turnId;
@@ -32,7 +32,7 @@ export class Output {
     if (event.type === "delta") this.#writing?.delta(event.text);
     else if (event.type === "open") this.#writing = this.#open(event.part);
     else if (event.type === "close") this.#writing?.close(event.part, event.withdrawn ? "incomplete" : "completed");
-    else if (event.type === "advising") this.#advise(event.id, event.text);
+    else if (event.type === "advising") this.#streamAdvice(event.id, event.text);
     else if (event.type === "raw" && event.wire.dialect === "responses") {
       const { type, ...fields } = event.wire.json;
       this.#emit(String(type), { ...fields, ...("output_index" in fields && this.#writing?.place) });
@@ -40,14 +40,14 @@ export class Output {
   }
 
   /** Closes the open message item, if there is one. */
-  settle(status = "completed"): void {
+  closeMessage(status = "completed"): void {
     if (!this.#message) return;
     const { place, content, last } = this.#message;
     this.#message = undefined;
     this.#done(place, { ...this.items[place.output_index], status, ...wireIn("responses", last)?.container, content });
   }
 
-  #add(prefix: string, item: JsonObject): Place {
+  #add(prefix: string, item: JsonObject): ItemPosition {
     const output_index = this.items.length;
     const id = item.id ?? ownItemId(prefix, this.#turnId, output_index);
     this.items.push({ ...item, id });
@@ -55,17 +55,17 @@ export class Output {
     return { item_id: id, output_index };
   }
 
-  #done({ item_id, output_index }: Place, item: JsonObject): void {
+  #done({ item_id, output_index }: ItemPosition, item: JsonObject): void {
     this.items[output_index] = { ...item, id: item_id };
     this.#emit("response.output_item.done", { output_index, item: this.items[output_index] });
   }
 
-  #open(part: Part): Writing | undefined {
+  #open(part: Part): OpenPart | undefined {
     const wire = wireIn("responses", part);
     if (part.kind === "text" || wire?.container) return this.#openContent(part);
     // What this dialect can't show, such as another's web search, doesn't split the message around it.
     if (part.kind === "opaque" && !wire) return undefined;
-    this.settle();
+    this.closeMessage();
     if (part.kind === "reasoning") return this.#openReasoning(part);
     if (part.kind === "call") return this.#openCall(part);
     if (part.kind === "consult" || part.kind === "advice") return this.#consultation(part);
@@ -74,8 +74,8 @@ export class Output {
     return { place, delta: () => {}, close: (whole) => this.#done(place, whole.wire?.json ?? wire.json) };
   }
 
-  #openContent(part: Part): Writing {
-    if (this.#message && !sharesItem(part, this.#message.last)) this.settle();
+  #openContent(part: Part): OpenPart {
+    if (this.#message && !sharesItem(part, this.#message.last)) this.closeMessage();
     const item = { type: "message", role: "assistant", ...wireIn("responses", part)?.container };
     this.#message ??= {
       place: this.#add("msg", { ...item, status: "in_progress", content: [] }),
@@ -107,7 +107,7 @@ export class Output {
     };
   }
 
-  #openReasoning(part: Reasoning): Writing {
+  #openReasoning(part: Reasoning): OpenPart {
     const place = this.#add("rs", { type: "reasoning", ...wireIn("responses", part)?.json, summary: [] });
     const at = { ...place, summary_index: 0 };
     const summary = (text: string) => ({ type: "summary_text", text });
@@ -133,7 +133,7 @@ export class Output {
     };
   }
 
-  #openCall(call: Call): Writing {
+  #openCall(call: Call): OpenPart {
     const { prefix, call: type, field } = spellingOf(call.form);
     const place = this.#add(prefix, { ...writeCall(call, ""), status: "in_progress" });
     const events = call.form === "search" ? undefined : `response.${type}_${field}`;
@@ -167,7 +167,7 @@ export class Output {
     this.#done(place, { type, ...result, status: result.status === "ok" ? "completed" : "failed" });
   }
 
-  #advise(id: string, delta: string): void {
+  #streamAdvice(id: string, delta: string): void {
     const consultation = this.#consultations.get(id);
     if (!consultation) return;
     consultation.streamed = true;

@@ -31,7 +31,7 @@ const request = z.object({
   background: z.literal(false, "background responses are not supported; stream the response instead").nullish(),
 });
 const READ = new Set(Object.keys(request.shape));
-const DEMANDING = { conversation: () => true, prompt: () => true };
+const REQUIRED_WHEN = { conversation: () => true, prompt: () => true };
 
 const readItemOnce = onceIfLasting(readItem);
 
@@ -40,7 +40,7 @@ export function readRequest(body: JsonObject): ModelRequest {
   const { input, instructions } = fields;
   const items = typeof input === "string" ? [said("user", input)] : readEach(input, "input", readItemOnce);
   const format = fields.text?.format ?? {};
-  const { droppableFields, requiredFields } = unreadFields(body, READ, DEMANDING);
+  const { droppableFields, requiredFields } = unreadFields(body, READ, REQUIRED_WHEN);
   const effort = fields.reasoning?.effort;
   if (effort && !isEffort(effort)) droppableFields.push("reasoning effort");
   if (fields.text?.verbosity) droppableFields.push("text.verbosity");

@@ -6,7 +6,7 @@ import { type Wired, wireIn } from "../../core/wire.ts";
 import type { ReplyContext, StreamWriter } from "../dialect.ts";
 import { writeFault } from "../openai.ts";
 import { typedEvent } from "../sse.ts";
-import { Output } from "./output.ts";
+import { ResponseOutput } from "./output.ts";
 import { responseId, writeUsage } from "./spelling.ts";
 
 /** A response repeats its request's settings: those that the client sent, not those that went upstream. */
@@ -35,12 +35,12 @@ function envelope({ id, at, request }: ReplyContext, source?: Wired): JsonObject
   };
 }
 
-function finish(reply: Reply, output: Output, context: ReplyContext): JsonObject {
+function finish(reply: Reply, output: ResponseOutput, context: ReplyContext): JsonObject {
   const filtered = reply.stop === "refusal" && !reply.parts.some((part) => isText(part) && part.refusal);
   const cut = reply.stop === "length" || reply.stop === "pause";
   const status = filtered || cut ? "incomplete" : "completed";
   const reason = filtered ? "content_filter" : "max_output_tokens";
-  output.settle(status);
+  output.closeMessage(status);
   return extend(envelope(context, reply), {
     status,
     incomplete_details:
@@ -51,7 +51,7 @@ function finish(reply: Reply, output: Output, context: ReplyContext): JsonObject
 }
 
 export function writeReply(reply: Reply, context: ReplyContext): JsonObject {
-  const output = new Output(context.id, () => {});
+  const output = new ResponseOutput(context.id, () => {});
   for (const event of reply.parts.flatMap(eventsOf)) output.write(event);
   return finish(reply, output, context);
 }
@@ -62,10 +62,10 @@ export function writeStream(context: ReplyContext): StreamWriter {
   const emit = (type: string, fields: JsonObject) => {
     written += typedEvent({ type, ...fields, sequence_number: sequence++ });
   };
-  const output = new Output(context.id, emit);
+  const output = new ResponseOutput(context.id, emit);
 
   /** The text of whatever `step` emits. Clients need `response.created` before any other event. */
-  function during(step: () => void, source?: Wired): string {
+  function textEmittedBy(step: () => void, source?: Wired): string {
     written = "";
     if (sequence === 0) {
       const response = { ...envelope(context, source), status: "in_progress", output: [], usage: null };
@@ -77,15 +77,15 @@ export function writeStream(context: ReplyContext): StreamWriter {
   }
 
   return {
-    write: (event) => during(() => output.write(event), event.type === "start" ? event : undefined),
-    heartbeat: () => during(() => emit("keepalive", {})),
+    write: (event) => textEmittedBy(() => output.write(event), event.type === "start" ? event : undefined),
+    heartbeat: () => textEmittedBy(() => emit("keepalive", {})),
     end: (reply) =>
-      during(() => {
+      textEmittedBy(() => {
         const response = finish(reply, output, context);
         emit(`response.${response.status}`, { response });
       }),
     fail: (fault) =>
-      during(() => {
+      textEmittedBy(() => {
         const error = objectOf(writeFault(fault).error);
         // The SDKs raise on the first event, and Codex reads the second.
         emit("error", { code: error.code, message: error.message, param: error.param, error });

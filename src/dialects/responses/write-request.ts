@@ -21,7 +21,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
   const input = request.messages.slice(Math.max(start, 0));
   const tools = writeTools(request.tools);
   const hasTools = request.tools.length > 0;
-  const body = overlay(carried ?? statelessly(request, profile), {
+  const body = overlay(carried ?? statelessFields(request, profile), {
     model: request.model,
     instructions: instructions.length ? textOf(instructions, "\n\n") : undefined,
     tools: tools.length ? tools : carried?.tools && tools,
@@ -41,7 +41,7 @@ export function writeRequest(request: ModelRequest, profile: Profile): UpstreamR
 }
 
 /** A client of another dialect expects nothing to be stored, so reasoning has to come back with the reply. */
-function statelessly({ tools }: ModelRequest, profile: Profile): JsonObject {
+function statelessFields({ tools }: ModelRequest, profile: Profile): JsonObject {
   const include = takesEffort(profile) ? ["reasoning.encrypted_content"] : [];
   if (tools.some(isWebSearch)) include.push(SEARCH_SOURCES);
   return { store: false, include: include.length ? include : undefined };

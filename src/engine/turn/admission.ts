@@ -13,10 +13,11 @@ const NAME_MODELS = ["model", "models", "fallbacks"];
 const NAME_TIERS = ["service_tier", "speed"];
 
 /** Whether a key may name a model: it is on the key's list and, under a budget, has a price. */
-export function allows(engine: Engine, { lists, budget }: Caller, model: string): boolean {
-  if (!lists && !budget) return true;
+export function allows(engine: Engine, { listsModel, budget }: Caller, model: string): boolean {
+  if (!listsModel && !budget) return true;
   const target = engine.targetOf(model);
-  const listed = !lists || lists(model) || (target !== undefined && !engine.routes.has(model) && lists(target.id));
+  const listed =
+    !listsModel || listsModel(model) || (target !== undefined && !engine.routes.has(model) && listsModel(target.id));
   return listed && !(budget && target && !isPriced(target));
 }
 
@@ -39,7 +40,7 @@ export function checkRequest(engine: Engine, caller: Caller, request: ModelReque
       "invalid_request",
       `The arguments of the request's tool calls have more than ${MAX_VALUES} JSON values in all.`,
     );
-  const field = (caller.lists || caller.budget) && fieldNamingModels(request);
+  const field = (caller.listsModel || caller.budget) && fieldNamingModels(request);
   if (field)
     throw new Fault(
       "forbidden",

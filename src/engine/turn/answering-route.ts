@@ -1,5 +1,5 @@
 import type { Route } from "../../config/routes.ts";
-import type { Arm } from "../../config/split.ts";
+import type { SplitArm } from "../../config/split.ts";
 import { subagentRoute } from "../../config/subagents.ts";
 import { digest } from "../../core/ids.ts";
 import type { TurnRecord } from "../../ledger/records.ts";
@@ -19,7 +19,7 @@ export async function answeringRoute(start: TurnStart, conversation = ""): Promi
 }
 
 /** The ledger keeps a conversation on its arm when the shares change. The hash makes its racing first turns agree. */
-async function armOf({ engine, options }: TurnStart, { name }: Route, arms: readonly Arm[], conversation: string) {
+async function armOf({ engine, options }: TurnStart, { name }: Route, arms: readonly SplitArm[], conversation: string) {
   const { owner } = options.caller;
   const taken = await armTaken(engine.store, owner, conversation, name);
   const draw = Number.parseInt(digest(JSON.stringify([name, owner, conversation]), 8), 16) / 2 ** 32;
@@ -27,7 +27,7 @@ async function armOf({ engine, options }: TurnStart, { name }: Route, arms: read
 }
 
 /** `draw` is at least 0 and less than 1. */
-function armAt(arms: readonly Arm[], draw: number): Arm | undefined {
+function armAt(arms: readonly SplitArm[], draw: number): SplitArm | undefined {
   let left = draw * arms.reduce((sum, { share }) => sum + share, 0);
   for (const arm of arms) {
     left -= arm.share;

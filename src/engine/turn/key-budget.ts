@@ -39,7 +39,7 @@ export function guardKeyBudget(
   const fee = toNanos(engine.config.advisor.fee_usd);
 
   function checkPriced(target: Target): void {
-    if (!isPriced(target)) throw forbidden(engine, { ...caller, lists: undefined }, target.id);
+    if (!isPriced(target)) throw forbidden(engine, { ...caller, listsModel: undefined }, target.id);
   }
 
   /** The most that a call can cost: its prompt at the dearer of its two prices, and its whole output cap. */

@@ -1,4 +1,4 @@
-import type { Write } from "../../store/group-commit.ts";
+import type { GroupedWrite } from "../../store/group-commit.ts";
 import type { Retention } from "../../store/retention.ts";
 import type { Db, Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
@@ -7,7 +7,7 @@ import { sumAdder } from "../sums/running-sums.ts";
 import { splitContent } from "./content.ts";
 
 /** Returns a function that writes turns to the ledger and adds them to its sums, within a transaction. */
-export function turnInserter(store: Store, retention: Retention): Write<TurnRecord> {
+export function turnInserter(store: Store, retention: Retention): GroupedWrite<TurnRecord> {
   const insertTurn = store.statement<Tables["turns"]>((db, row) => db.insertInto("turns").values(row));
   const insertContent = store.statement<Tables["turn_content"]>((db, row) => db.insertInto("turn_content").values(row));
   const addToSums = sumAdder(store);

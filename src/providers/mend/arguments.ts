@@ -24,7 +24,7 @@ export const isJsonObject = (json: string): boolean => isObject(parseJson(json))
 /** Whether the text is JSON as far as it goes, and stops short. */
 export function isUnfinished(json: string): boolean {
   const cursor = new Cursor(json);
-  return json.trimStart().startsWith("{") && readValue(cursor) === undefined && cursor.starved;
+  return json.trimStart().startsWith("{") && readValue(cursor) === undefined && cursor.needsMoreText;
 }
 
 /**

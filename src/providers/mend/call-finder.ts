@@ -57,7 +57,7 @@ export class CallFinder {
       const cursor = new Cursor(text, at);
       const isQuoted = this.#atStart ? INDENTED.test(text) : this.#quoting.isQuoted;
       const read = isQuoted ? undefined : readCalls(cursor, this.#tools, this.#atStart);
-      if (!isOver && cursor.starved) break;
+      if (!isOver && cursor.needsMoreText) break;
       // Markup in mid-sentence is read all the same, so that no inner part of it is taken for a call.
       if (read && !this.#quoting.isMidSentence) {
         calls = read;

@@ -3,7 +3,7 @@ export class Cursor {
   readonly text: string;
   at: number;
   /** Some reading ran into the end of the text, so more text could change its outcome. */
-  starved = false;
+  needsMoreText = false;
 
   constructor(text: string, at = 0) {
     this.text = text;
@@ -18,7 +18,7 @@ export class Cursor {
         this.at += choice.length;
         return choice;
       }
-      if (text.length - at < choice.length && choice.startsWith(text.slice(at))) this.starved = true;
+      if (text.length - at < choice.length && choice.startsWith(text.slice(at))) this.needsMoreText = true;
     }
     return undefined;
   }
@@ -34,7 +34,7 @@ export class Cursor {
     pattern.lastIndex = this.at;
     const found = pattern.exec(this.text)?.[0] ?? "";
     this.at += found.length;
-    this.starved ||= this.atEnd;
+    this.needsMoreText ||= this.atEnd;
     return found;
   }
 
@@ -54,7 +54,7 @@ export class Cursor {
   /** What was being read doesn't end within the text. */
   giveUp(): undefined {
     this.at = this.text.length;
-    this.starved = true;
+    this.needsMoreText = true;
     return undefined;
   }
 

@@ -92,7 +92,7 @@ export class TextStage implements Stage {
       const cursor = new Cursor(this.#changed ? text.replace(/^[\r\n]+/, "") : text);
       const mayOpen = cursor.skipSpace().length <= MAX_BLANK;
       const opening = mayOpen ? cursor.take(...OPENINGS) : undefined;
-      if (mayOpen && !opening && cursor.starved && !isOver) {
+      if (mayOpen && !opening && cursor.needsMoreText && !isOver) {
         this.#held = cursor.text;
         return "";
       }

@@ -35,15 +35,15 @@ export type Recipient = {
 /** Leaves only what this model can take: another provider's private data is removed, and the rest is reworded. */
 export function prepareParts(messages: readonly Message[], recipient: Recipient): Message[] {
   const preamble = preambleLength(messages);
-  const afresh = messages.findLastIndex((message) => message.afresh);
+  const lastDrop = messages.findLastIndex((message) => message.afresh);
   const prepared = messages.map((original, index): Message | undefined => {
     const foreign = original.issuer !== undefined && original.issuer !== recipient.issuer;
     const message =
-      foreign || (index < afresh && original.role === "assistant") ? unsealed(original, foreign) : original;
+      foreign || (index < lastDrop && original.role === "assistant") ? unsealed(original, foreign) : original;
     const parts = prepareEach(message.parts, message.role, recipient);
     if (recipient.translated && message.wire?.json.name) recipient.drop("name");
     if (message.role === "system" && !recipient.takesSystem) {
-      if (index >= preamble) return demoted(parts);
+      if (index >= preamble) return asUserMessage(parts);
       // Without their wire form, the opening system messages merge into one.
       if (preamble > 1 && recipient.profile.system_messages !== "opening")
         return parts.length ? { role: "system", parts } : undefined;
@@ -61,7 +61,7 @@ function unsealed(message: Message, foreign: boolean): Message {
   return { role: message.role, parts, wire: foreign || !message.wire ? undefined : { ...message.wire, json: {} } };
 }
 
-function demoted(parts: readonly Part[]): Message | undefined {
+function asUserMessage(parts: readonly Part[]): Message | undefined {
   const said = textOf(parts, "\n\n");
   const cache = parts.findLast((part) => part.cache)?.cache;
   return said ? { role: "user", parts: [{ ...text(`<system>\n${said}\n</system>`), cache }] } : undefined;

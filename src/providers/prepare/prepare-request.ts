@@ -9,7 +9,7 @@ import { dialectFor } from "./dialect-for.ts";
 import { withLatestImages } from "./images.ts";
 import { prepareParts, untranslatable } from "./parts.ts";
 import { prepareSettings } from "./settings.ts";
-import { shareStops } from "./stop-sequences.ts";
+import { splitStops } from "./stop-sequences.ts";
 import { prepareToolChoice } from "./tool-choice.ts";
 import { ToolView } from "./tools.ts";
 import { withoutVolatileOpening } from "./volatile.ts";
@@ -41,9 +41,9 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
     translated ? sent.droppableFields?.filter((field) => !dialect.carries.fields?.includes(field)) : [],
   );
   const drop = (what: string) => void dropped.add(what);
-  const [demand] = (translated && sent.requiredFields) || [];
+  const [requiredField] = (translated && sent.requiredFields) || [];
   if (translated && endsInPrefill(sent)) throw untranslatable(PREFILL, { issuer: provider.name, dialect });
-  if (demand) throw untranslatable(`The field ${demand}`, { issuer: provider.name, dialect });
+  if (requiredField) throw untranslatable(`The field ${requiredField}`, { issuer: provider.name, dialect });
 
   const betas = provider.strictness?.betas;
   const { request: original = sent, canDefer = true } = (betas && dialect.keepBetas?.(sent, betas, drop)) ?? {};
@@ -63,7 +63,7 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   const marks = wantsMarks && (dialect.carries.cacheMarks || profile.cache_marks === "cache_control");
   const messages = marks ? withCacheMarks(original, history) : history;
   const takesStop = profile.stop_sequences === false ? () => false : translated && dialect.carries.stop;
-  const stops = takesStop && original.stop ? shareStops(original.stop, takesStop) : undefined;
+  const stops = takesStop && original.stop ? splitStops(original.stop, takesStop) : undefined;
   const named = {
     ...original,
     model: target.model,

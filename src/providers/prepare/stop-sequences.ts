@@ -6,7 +6,7 @@ import type { Carries } from "../../dialects/dialect.ts";
 const MOST_WATCHED = 64;
 
 /** Sorts another dialect's stop sequences into those that this one takes and those that we must watch for. */
-export function shareStops(stop: readonly string[], takes: Carries["stop"]) {
+export function splitStops(stop: readonly string[], takes: Carries["stop"]) {
   const sequences = stop.filter(Boolean);
   const sent = sequences.filter(takes);
   const watched = sequences.filter((sequence, index) => !takes(sequence, index));

@@ -92,7 +92,7 @@ export class ToolView {
 
   #offer(tool: FunctionTool): void {
     if (this.find(tool)) return;
-    const plain = this.#translated ? asFunction(this.#introduced(tool)) : tool;
+    const plain = this.#translated ? asFunction(this.#withNamespaceDescription(tool)) : tool;
     // A declaration that stays inside the history is sent as it was written.
     const name = plain.inline ? tool.name : this.#legalName(tool);
     const taken = this.#declared.has(keyOf({ name, namespace: plain.namespace }));
@@ -104,7 +104,7 @@ export class ToolView {
   }
 
   /** A namespace's description goes with the first of its tools, since it can be long. */
-  #introduced(tool: FunctionTool): FunctionTool {
+  #withNamespaceDescription(tool: FunctionTool): FunctionTool {
     const { namespace, description = "", wire } = tool;
     const about = stringOf(wire?.container?.description);
     if (!namespace || !about || this.#namespaces.has(namespace)) return tool;

@@ -27,7 +27,7 @@ export class Corrections {
     if (!learned) return;
     const known = this.#known.get(target) ?? new Map();
     for (const [quirk, correction] of learned) {
-      if (!quirk.passing) known.set(quirk, { when: circumstances(quirk, request, target), correction });
+      if (!quirk.transient) known.set(quirk, { when: circumstances(quirk, request, target), correction });
     }
     this.#known.set(target, known);
   }

@@ -16,7 +16,7 @@ export type Quirk = {
   /** Whether the correction suits this request. Without this, it suits any. */
   suits?(request: ModelRequest): boolean;
   /** It may be about this one history and not about the model, so it is not remembered. */
-  readonly passing?: boolean;
+  readonly transient?: boolean;
 };
 
 const forcedMode = ({ toolChoice }: ModelRequest) => (isForced(toolChoice) ? toolChoice?.mode : undefined);
@@ -29,7 +29,7 @@ export const QUIRKS: readonly Quirk[] = [
   {
     rejection: /system message must be|role .?system|mid-conversation/i,
     correction: () => ({ system_messages: false }),
-    passing: true,
+    transient: true,
   },
   // On Azure, a deployment's name doesn't say which model it is.
   {
@@ -67,7 +67,7 @@ export const QUIRKS: readonly Quirk[] = [
     rejection: /image|\bvision|multi-?modal|content.{0,20}(must be a string|type is invalid)/i,
     suits: canDoWithoutImages,
     correction: () => ({ images: false }),
-    passing: true,
+    transient: true,
   },
   { rejection: /missing a thought_signature/i, correction: () => ({ call_signature: SKIP_SIGNATURE }) },
   {
@@ -91,7 +91,7 @@ export const QUIRKS: readonly Quirk[] = [
     rejection: /did not call a tool/i,
     setting: forcedMode,
     correction: () => ({ forced_tools: false }),
-    passing: true,
+    transient: true,
   },
   { rejection: /tool.?choice/i, setting: forcedMode, correction: () => ({ forced_tools: false }) },
   {

@@ -34,7 +34,7 @@ export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): A
   // OpenAI may name the field only in `param`.
   const said = `${stringOf(fault.wire?.json.param) ?? ""} ${fault.message}`;
   const quirks = QUIRKS.filter(({ rejection, suits }) => rejection.test(said) && suits?.(request) !== false);
-  const learning = (from: typeof quirks) => {
+  const planCorrectedBy = (from: typeof quirks) => {
     for (const quirk of from) {
       const correction = quirk.correction(said);
       const profile = { ...target.profile, ...correction };
@@ -49,8 +49,8 @@ export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): A
   };
 
   // llama.cpp reports what a chat template rejects as a 500, so these are read at any status but a rate limit's.
-  const needs = fault.status === 429 ? [] : quirks.filter(({ setting }) => !setting);
-  if (needs.length) return learning(needs);
+  const historyQuirks = fault.status === 429 ? [] : quirks.filter(({ setting }) => !setting);
+  if (historyQuirks.length) return planCorrectedBy(historyQuirks);
   if (fault.status !== 400 && fault.status !== 404 && fault.status !== 422) return undefined;
   const sealed = request.messages.some(({ parts }) => parts.some(isSealed));
   if (sealed && !plan.reasoningDropped && REJECTED_SEAL.test(said)) {
@@ -59,7 +59,7 @@ export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): A
   }
   // In its own dialect, a client should hear what the provider thinks of its settings.
   if (!translated) return undefined;
-  const learned = learning(quirks.filter(({ setting }) => setting?.(request) !== undefined));
+  const learned = planCorrectedBy(quirks.filter(({ setting }) => setting?.(request) !== undefined));
   if (learned || !request.maxTokens || !CAP_TOO_HIGH.test(said)) return learned;
   return { ...plan, request: { ...request, maxTokens: undefined } };
 }

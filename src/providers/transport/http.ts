@@ -7,9 +7,9 @@ import { withExtraBody } from "../prepare/extra-body.ts";
 import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
 import type { Provider, SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
-import { LimitPassed, post, type Response } from "./post.ts";
+import { LimitPassed, type ProviderResponse, post } from "./post.ts";
 import { readText, receiveStream, receiveWhole } from "./receive.ts";
-import { masked } from "./secrets.ts";
+import { maskCredentials } from "./secrets.ts";
 import type { Transport } from "./transport.ts";
 
 type Connection = {
@@ -28,7 +28,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
   }
 
   /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
-  const carry = (
+  const toHttpRequest = (
     { request: { model, stream }, dialect, profile, signal, writer = new JsonWriter() }: SendOptions,
     path: string,
     outgoing: UpstreamRequest,
@@ -38,18 +38,18 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
 
   async function call<T>(
     { dialect, signal, onSent }: SendOptions,
-    carrying: ReturnType<Transport>,
-    read: (response: Response) => Promise<T>,
+    sending: ReturnType<Transport>,
+    read: (response: ProviderResponse) => Promise<T>,
   ): Promise<T> {
-    const request = await carrying;
-    const mask: Mask = (value) => masked(value, [...connection.secrets, ...(request.secrets ?? [])]);
+    const request = await sending;
+    const mask: Mask = (value) => maskCredentials(value, [...connection.secrets, ...(request.secrets ?? [])]);
     try {
       const response = await post(network, request, { signal, onSent });
       if (response.status < 300) return await read(response);
       const text = await readText(response, network);
       throw upstreamFault(dialect.name, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);
     } catch (error) {
-      throw attributed(error, connection.name, mask);
+      throw blamedOnProvider(error, connection.name, mask);
     }
   }
 
@@ -57,7 +57,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
     async send(options, sink) {
       const { dialect } = options;
       const { model, stream } = options.request;
-      return call(options, carry(options, dialect.pathFor(model, stream), write(options)), (response) => {
+      return call(options, toHttpRequest(options, dialect.pathFor(model, stream), write(options)), (response) => {
         const streams = stream && !response.contentType.startsWith("application/json");
         return (streams ? receiveStream : receiveWhole)(response, network, dialect, sink);
       });
@@ -66,13 +66,13 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
       const { counting } = options.dialect;
       if (!counting) return undefined;
       const { body, headers } = write(options);
-      const carrying = carry(
+      const sending = toHttpRequest(
         options,
         counting.pathFor(options.request.model),
         { body: counting.body(body), headers },
         true,
       );
-      return call(options, carrying, async (response) =>
+      return call(options, sending, async (response) =>
         counting.read(objectOf(parseJson(await readText(response, network)))),
       );
     },
@@ -82,7 +82,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
 type Mask = <T>(value: T) => T;
 
 /** Says which provider failed, and blames it and not the client for a reply that we couldn't read. */
-function attributed(error: unknown, provider: string, mask: Mask): unknown {
+function blamedOnProvider(error: unknown, provider: string, mask: Mask): unknown {
   if (!(error instanceof Fault) || error.code === "aborted" || error instanceof LimitPassed) return error;
   const { message, wire } = mask({ message: error.message, wire: error.wire });
   if (error.param) return new Fault("upstream_broken", `${provider} sent a malformed reply: ${message}`);

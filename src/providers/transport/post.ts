@@ -5,7 +5,7 @@ import type { Network } from "./network.ts";
 import type { HttpRequest } from "./transport.ts";
 
 /** A response whose body is still to be read, once. */
-export type Response = {
+export type ProviderResponse = {
   readonly status: number;
   readonly contentType: string;
   readonly retryAfterMs?: number;
@@ -22,7 +22,11 @@ export class LimitPassed extends Fault {}
 type PostOptions = Pick<SendOptions, "signal" | "onSent">;
 
 /** Throws a Fault if the provider can't be reached or stays silent, and so does reading the body. */
-export function post(network: Network, { url, headers, body }: HttpRequest, options: PostOptions): Promise<Response> {
+export function post(
+  network: Network,
+  { url, headers, body }: HttpRequest,
+  options: PostOptions,
+): Promise<ProviderResponse> {
   const { origin, pathname, search } = new URL(url);
   return new Promise((resolve, reject) => {
     const unreached = (error: Error) =>
@@ -43,36 +47,36 @@ export function post(network: Network, { url, headers, body }: HttpRequest, opti
 /** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
 class Receiver implements Dispatcher.DispatchHandler {
   readonly #signal: AbortSignal;
-  readonly #onResponse: (response: Response) => void;
+  readonly #onResponse: (response: ProviderResponse) => void;
   readonly #onUnreached: (error: Error) => void;
   readonly #onSent?: () => void;
   // undici can't abort a request that is still connecting, so that one is left to be aborted when it starts.
-  readonly #leave = () =>
+  readonly #abort = () =>
     this.#controller ? this.#controller.abort(this.#signal.reason) : this.#onUnreached(this.#signal.reason);
   #controller?: Dispatcher.DispatchController;
-  #room: number;
+  #bytesLeft: number;
   #chunks: Buffer[] = [];
   #state: "asking" | "reading" | "behind" = "asking";
   #end?: { readonly error?: Error };
   #wake?: () => void;
 
   constructor(
-    room: number,
+    maxBytes: number,
     { signal, onSent }: PostOptions,
-    onResponse: (response: Response) => void,
+    onResponse: (response: ProviderResponse) => void,
     onUnreached: (error: Error) => void,
   ) {
-    this.#room = room;
+    this.#bytesLeft = maxBytes;
     this.#signal = signal;
     this.#onSent = onSent;
     this.#onResponse = onResponse;
     this.#onUnreached = onUnreached;
-    signal.addEventListener("abort", this.#leave);
+    signal.addEventListener("abort", this.#abort);
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
     this.#controller = controller;
-    if (this.#signal.aborted) this.#leave();
+    if (this.#signal.aborted) this.#abort();
     else this.#onSent?.();
   }
 
@@ -92,8 +96,8 @@ class Receiver implements Dispatcher.DispatchHandler {
   }
 
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
-    this.#room -= chunk.length;
-    if (this.#room < 0)
+    this.#bytesLeft -= chunk.length;
+    if (this.#bytesLeft < 0)
       controller.abort(new LimitPassed("upstream_error", "The provider's reply is larger than limits.reply_mb."));
     else this.#chunks.push(chunk);
     if (this.#state === "behind") controller.pause();
@@ -110,7 +114,7 @@ class Receiver implements Dispatcher.DispatchHandler {
   }
 
   #finish(error?: Error): void {
-    this.#signal.removeEventListener("abort", this.#leave);
+    this.#signal.removeEventListener("abort", this.#abort);
     this.#end = { error };
     this.#wake?.();
   }

@@ -5,13 +5,13 @@ import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { PartStream } from "../../dialects/part-stream.ts";
 import { unframe } from "./framing.ts";
 import type { Network } from "./network.ts";
-import type { Response } from "./post.ts";
+import type { ProviderResponse } from "./post.ts";
 import { StallWatch } from "./stall.ts";
 
 const SPACE = 0x20;
 
 /** Some providers send white space ahead of a body, to keep the connection open. */
-export async function readText(response: Response, { idleMs }: Network): Promise<string> {
+export async function readText(response: ProviderResponse, { idleMs }: Network): Promise<string> {
   const watch = new StallWatch(idleMs);
   const chunks: Buffer[] = [];
   await response.pump((chunk) => {
@@ -22,7 +22,7 @@ export async function readText(response: Response, { idleMs }: Network): Promise
 }
 
 export async function receiveWhole(
-  response: Response,
+  response: ProviderResponse,
   network: Network,
   dialect: UpstreamDialect,
   sink: Sink,
@@ -36,10 +36,10 @@ export async function receiveWhole(
   return ending;
 }
 
-const ODD_ENDINGS: readonly FaultCode[] = ["upstream_broken", "upstream_unreachable"];
+const CONNECTION_FAULTS: readonly FaultCode[] = ["upstream_broken", "upstream_unreachable"];
 
 export async function receiveStream(
-  response: Response,
+  response: ProviderResponse,
   network: Network,
   dialect: UpstreamDialect,
   sink: Sink,
@@ -70,7 +70,7 @@ export async function receiveStream(
     return ending;
   } catch (error) {
     // A reply that is whole stays so, whatever follows it: a reset, or a line that is no event.
-    const ending = error instanceof Fault && ODD_ENDINGS.includes(error.code) && reader.end();
+    const ending = error instanceof Fault && CONNECTION_FAULTS.includes(error.code) && reader.end();
     if (ending) return ending;
     throw error;
   } finally {

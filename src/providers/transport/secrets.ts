@@ -4,7 +4,7 @@ import { unescape as percentDecoded } from "node:querystring";
 const SHORTEST_SECRET = 8;
 
 /** Masks credentials in every string of a JSON value. A credential may be given with its scheme, as in a header. */
-export function masked<T>(value: T, credentials: readonly (string | undefined)[]): T {
+export function maskCredentials<T>(value: T, credentials: readonly (string | undefined)[]): T {
   const secrets = credentials
     .map((credential = "") => credential.replace(/^(Bearer|Basic) /i, ""))
     .filter((secret) => secret.length >= SHORTEST_SECRET);

@@ -9,9 +9,9 @@ const OWN_VERSION = "vertex-2023-10-16";
 const SCOPE = "https://www.googleapis.com/auth/cloud-platform";
 
 /** A request as Vertex takes it. `path` begins with the model's publisher. */
-type Published = { readonly path: string; readonly headers: ApiRequest["headers"]; readonly body: JsonObject };
+type VertexRequest = { readonly path: string; readonly headers: ApiRequest["headers"]; readonly body: JsonObject };
 
-function forClaude({ model, stream, counts, body, headers: sent }: ApiRequest): Published {
+function forClaude({ model, stream, counts, body, headers: sent }: ApiRequest): VertexRequest {
   const { "anthropic-version": version, ...headers } = sent;
   return {
     path: `/anthropic/models/${counts ? "count-tokens" : modelSegment(model)}:${stream ? "streamRawPredict" : "rawPredict"}`,
@@ -20,13 +20,13 @@ function forClaude({ model, stream, counts, body, headers: sent }: ApiRequest): 
   };
 }
 
-function forGemini({ path, headers, body }: ApiRequest): Published {
+function forGemini({ path, headers, body }: ApiRequest): VertexRequest {
   // Vertex searches beside functions without this flag, and doesn't know it.
   const toolConfig = body.toolConfig && { ...objectOf(body.toolConfig), includeServerSideToolInvocations: undefined };
   return { path: `/google${path}`, headers, body: { ...body, toolConfig } };
 }
 
-const PUBLISHERS: Partial<Record<DialectName, (call: ApiRequest) => Published>> = {
+const PUBLISHERS: Partial<Record<DialectName, (call: ApiRequest) => VertexRequest>> = {
   messages: forClaude,
   gemini: forGemini,
 };

@@ -6,7 +6,7 @@ import { check } from "../../core/check.ts";
 import type { Engine } from "../../engine/engine.ts";
 import { reportAllTurns, reportTurn, reportTurns, reportUsage } from "../../engine/reports.ts";
 import { type KeySettings, modelListWarnings } from "../../keys/settings.ts";
-import { bearerIn, refuseStranger } from "../access.ts";
+import { bearerIn, hideStoreFailure } from "../access.ts";
 import { checkSession, isSession } from "../console/sessions.ts";
 import type { Service } from "../service.ts";
 import type { Metrics } from "../telemetry/metrics.ts";
@@ -27,7 +27,7 @@ export const adminOnly = (service: Service, token: string) => async (request: Fa
   reply.header("cache-control", "no-store").header("x-request-id", request.id);
   const bearer = bearerIn(request.headers) ?? "";
   if (isSession(bearer) && bearer !== token)
-    await checkSession(service.engine.store, token, bearer).catch(refuseStranger);
+    await checkSession(service.engine.store, token, bearer).catch(hideStoreFailure);
   else checkAdmin(request.headers, token);
 };
 

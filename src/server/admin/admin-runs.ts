@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { readBody } from "../../api/exchange.ts";
-import { namesAgent } from "../../api/run-endpoints.ts";
+import { bodyWithAgent } from "../../api/run-endpoints.ts";
 import { check } from "../../core/check.ts";
 import type { Actor } from "../../runs/actor.ts";
 import { bearerIn } from "../access.ts";
@@ -18,7 +18,7 @@ export const adminRuns = (service: Service, token: string) => async (admin: Fast
 
   admin.get("/admin/runs", async ({ query }) => ({ data: await runs().list(query) }));
   admin.post<AdminRoute>("/admin/runs", async (request, reply) => {
-    const { agent, ...rest } = check(namesAgent, readBody(request));
+    const { agent, ...rest } = check(bodyWithAgent, readBody(request));
     return reply.code(202).send(await runs().start(runs().agent(agent), rest));
   });
   admin.get<AdminRoute>("/admin/runs/:id", ({ params }) => runs().get(params.id));

@@ -8,7 +8,7 @@ import { bearerIn } from "../access.ts";
 import { adminOnly } from "../admin/admin-api.ts";
 import type { AdminRoute } from "../admin/admin-route.ts";
 import { checkAdmin } from "../admin/admin-token.ts";
-import { begin, type ResponseWriterOf } from "../client-api.ts";
+import { type ResponseWriterOf, startServing } from "../client-api.ts";
 import type { Service } from "../service.ts";
 import { consoleFiles } from "./files.ts";
 import { closeSession, openSession } from "./sessions.ts";
@@ -16,14 +16,14 @@ import { checkCode } from "./sign-in-link.ts";
 import { setupOf } from "./views.ts";
 
 const CHAT = ENDPOINTS.find(({ path }) => path === "/v1/chat/completions") as Endpoint;
-const signingIn = z.strictObject({ code: z.string().optional(), remember: z.boolean().optional() });
+const signInSchema = z.strictObject({ code: z.string().optional(), remember: z.boolean().optional() });
 
 /** The web console: its files, its sign-in, and the part of the admin API that exists for it. */
 export const webConsole =
   (service: Service, token: string, responseWriterOf: ResponseWriterOf) => async (app: FastifyInstance) => {
     app.register(consoleFiles);
     app.post<AdminRoute>("/console/sign-in", { bodyLimit: 1024 }, async (request, reply) => {
-      const { code, remember } = check(signingIn, readBody(request));
+      const { code, remember } = check(signInSchema, readBody(request));
       if (code === undefined) checkAdmin(request.headers, token);
       const link = code === undefined ? undefined : checkCode(code, token);
       const session = await openSession(service.engine.store, token, { link, remember });
@@ -41,6 +41,6 @@ const consoleApi =
     });
     admin.get("/admin/setup", async () => setupOf(service.engine));
     admin.post<AdminRoute>("/admin/playground", ({ id, headers: { authorization: _, ...headers }, body }, reply) => {
-      begin(service, CHAT, { id, caller: OPERATOR, headers, body }, reply, responseWriterOf);
+      startServing(service, CHAT, { id, caller: OPERATOR, headers, body }, reply, responseWriterOf);
     });
   };

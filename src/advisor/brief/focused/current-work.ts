@@ -7,7 +7,7 @@ import { blockOf, calledName } from "../blocks.ts";
 import type { RecordItem } from "../record.ts";
 import { filesOf, showCall } from "../show-call.ts";
 import { Allowance } from "./allowance.ts";
-import { type Excerpt, leftOut, oneLine, opening } from "./outline.ts";
+import { collapseSpace, type Excerpt, leftOut, opening } from "./outline.ts";
 import { isPersonsAnswer } from "./terms.ts";
 
 export type CurrentWorkOptions = {
@@ -132,7 +132,7 @@ class WorkReader {
     const input = files.length
       ? `${opening(files.join(", "), LINE, redact)}, ${leftOut(item.text)}`
       : opening(showCall(call, LINE, redact), LINE, redact);
-    return this.#line(item, oneLine(`${calledName(item)} ${input}${outcome ? ` → ${outcome}` : ""}`));
+    return this.#line(item, collapseSpace(`${calledName(item)} ${input}${outcome ? ` → ${outcome}` : ""}`));
   }
 
   #result(item: RecordItem): Excerpt[] {

@@ -13,11 +13,11 @@ export const isLine = (excerpt: Excerpt): excerpt is OutlineLine => "line" in ex
 /** A short call or reply fits in its line whole. Every other line says that there is more, in one of two ways. */
 export const leavesOut = (excerpt: Excerpt): boolean => isLine(excerpt) && /…|left out/.test(excerpt.line);
 
-export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
+export const collapseSpace = (text: string): string => text.replace(/\s+/g, " ").trim();
 
 /** The start of a text, masked, on one line. */
 export function opening(text: string, length: number, redact: Redactor): string {
-  const head = oneLine(maskedHead(text, length, redact));
+  const head = collapseSpace(maskedHead(text, length, redact));
   return text.length > length ? `${head}…` : head;
 }
 
