@@ -71,6 +71,12 @@ export async function startRig(t, { dialect, small, profile, route = "coder", ..
     upstream,
     home,
     work,
+    config,
+    /** Runs a program in the project's folder, and resolves with its output. */
+    run: (program, args, variables) => run(program, args, { cwd: work, env: { ...env, ...variables } }),
+    conferee(args, variables) {
+      return this.run(process.execPath, [CLI, ...args], variables);
+    },
     /** Runs `conferee AGENT` in a terminal. It serves a gateway of its own, on the same store. */
     async terminal(agent, args, variables) {
       const command = [process.execPath, CLI, agent, "--config", config, "--", ...args];

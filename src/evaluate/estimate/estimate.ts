@@ -1,6 +1,7 @@
 import type { LogFile, Unreadable } from "../../clients/logs/find-logs.ts";
 import type { Route } from "../../config/routes.ts";
 import { subagentRoute } from "../../config/subagents.ts";
+import { messageOf } from "../../core/fault.ts";
 import { reasonOf } from "../../core/system-error.ts";
 import { sumTokens, type Tokens } from "../../core/usage.ts";
 import { isPriced, type Listing, listingOf, toNanos, toUsd } from "../../models/prices.ts";
@@ -46,7 +47,7 @@ export async function estimate(options: EstimateOptions) {
       }
     } catch (error) {
       if ((error as NodeJS.ErrnoException).errno === undefined) throw error;
-      unreadable.push({ path, reason: reasonOf(error) });
+      unreadable.push({ path, reason: "syscall" in (error as Error) ? reasonOf(error) : messageOf(error) });
     }
   }
 

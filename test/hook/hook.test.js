@@ -1,0 +1,217 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { checkpointsOf } from "../../src/advisor/checkpoints/index.ts";
+import { readHookEvent } from "../../src/clients/hooks.ts";
+import { mayConsult } from "../../src/hook/due-at-event.ts";
+import { wholeSession } from "../../src/hook/session-at-event.ts";
+import { writtenCheckpoints } from "../../src/hook/written-checkpoints.ts";
+import { claudeLog, codexLog, jsonLines } from "../support/agent-logs.js";
+import { CLI, workspace } from "../support/cli.js";
+import { scratchFolder, startUpstream } from "../support/gateway.js";
+
+const STOP = { hook_event_name: "Stop", last_assistant_message: "Done." };
+const bash = (hook_event_name, command, fields) => ({
+  hook_event_name,
+  tool_name: "Bash",
+  tool_input: { command },
+  tool_use_id: "new",
+  ...fields,
+});
+const failed = (command) => bash("PostToolUseFailure", command, { error: "Exit code 1\nno such file" });
+const task = () => claudeLog().say("Fix it.");
+
+describe("an event", () => {
+  const checkpoints = checkpointsOf({ before_tools: ["Edit", "exec_command"], stuck: 3, done: true });
+  const file = () => join(scratchFolder(), "log.jsonl");
+
+  function sessionAt(event, { lines }, marks = [], log = file()) {
+    writeFileSync(log, jsonLines(lines));
+    return { log, marks, happening: readHookEvent({ session_id: "one", ...event }).happening };
+  }
+  const isDue = (...given) => mayConsult(checkpoints, sessionAt(...given));
+  const exit = (exit_code) => ["event_msg", { type: "item_completed", item: { id: "new", exit_code } }];
+  const polling = () =>
+    codexLog().say("Wait.").step("cat state", "busy\n").step("cat state", "busy\n").call("cat state", "new");
+
+  test.each([
+    ["an answer after a change", STOP, task().edit(), true],
+    ["an answer that the log already has", STOP, task().edit().answer(), true],
+    ["an answer whose change has no result in the log yet", STOP, task().call("Write", {}, "one"), true],
+    ["an answer after reading only", STOP, task().edit().answer().say("Why?").step("Read", {}), false],
+    ["an answer a megabyte after its change", STOP, task().edit().step("Read", {}, "x".repeat(1e6)), true],
+    ["a third failure that the log lacks", failed("c"), task().fail("a").fail("b"), true],
+    [
+      "a third failure that the log has",
+      failed("c"),
+      task().fail("a").fail("b").step("Bash", {}, "", true, "new"),
+      true,
+    ],
+    ["a second failure that the log has", failed("b"), task().fail("a").step("Bash", {}, "", true, "new"), false],
+    [
+      "a success after two failures",
+      bash("PostToolUse", "c", { tool_response: { stdout: "Error: 0" } }),
+      task().fail("a").fail("b"),
+      false,
+    ],
+    [
+      "a third repeat in Codex",
+      bash("PostToolUse", "cat state", { tool_response: "busy\n" }),
+      polling().add(...exit(0)),
+      true,
+    ],
+    [
+      "a new output in Codex",
+      bash("PostToolUse", "cat state", { tool_response: "ready\n" }),
+      polling().add(...exit(0)),
+      false,
+    ],
+    [
+      "a watched call, by the name in Codex's log",
+      bash("PreToolUse", "ls"),
+      codexLog().say("Go.").call("ls", "new"),
+      true,
+    ],
+    ["a call that isn't watched", bash("PreToolUse", "ls"), task(), false],
+  ])("%s", async (_name, event, log, expected) => expect(await isDue(event, log)).toBe(expected));
+
+  test("leaves a mark that stays after its result, however late the log gets that", async () => {
+    const log = task().fail("a").fail("b");
+    const { place } = await wholeSession(sessionAt(failed("c"), log));
+    log.step("Bash", { command: "c" }, "", true, "new");
+    const { transcript, isFirstInTask } = await wholeSession(sessionAt(STOP, log, [{ trigger: "stuck", ...place }]));
+    expect(transcript.slice(-3).map(({ parts, trigger }) => trigger ?? parts[0].kind)).toEqual([
+      "result",
+      "stuck",
+      "text",
+    ]);
+    expect(isFirstInTask).toBe(false);
+  });
+
+  test("doesn't take a compaction for a new task", async () => {
+    const log = task().edit();
+    const marks = [{ trigger: "done", ...(await wholeSession(sessionAt(STOP, log))).place }];
+    expect((await wholeSession(sessionAt(STOP, log.compact(), marks))).isFirstInTask).toBe(false);
+    expect((await wholeSession(sessionAt(STOP, log.say("Next."), marks))).isFirstInTask).toBe(true);
+  });
+
+  test("of a subagent is left alone", () =>
+    expect(readHookEvent({ ...STOP, session_id: "one", agent_id: "a" }).happening).toBeUndefined());
+});
+
+test.each(["{ stuck: '3' }", "{ done: yes }", "{ stuk: 3 }", "{ before_tools: Edit }", "{ ["])(
+  "checkpoints written as %s are left to the full check",
+  (written) =>
+    expect(writtenCheckpoints(`routes: { coder: { advisors: [], checkpoints: ${written} } }`)).toBeUndefined(),
+);
+
+describe("the command", () => {
+  async function hooked(big, fields, variables) {
+    const upstream = await startUpstream({ big });
+    const route = { executor: "absent/small", advisors: [{ model: "up/big" }], checkpoints: { done: true }, ...fields };
+    const place = workspace(
+      {
+        providers: { up: upstream.config("messages") },
+        models: { "up/big": { price: { input: 5, output: 25 } } },
+        routes: { coder: route },
+      },
+      variables,
+    );
+    const transcript_path = join(place.folder, "log.jsonl");
+    async function send(event, log, node = []) {
+      if (log) writeFileSync(transcript_path, jsonLines(log.lines));
+      const running = place.launch(process.execPath, [...node, CLI, "hook"]);
+      running.child.stdin.end(
+        typeof event === "string" ? event : JSON.stringify({ session_id: "one", transcript_path, ...event }),
+      );
+      const { code, out, err } = await running.exited;
+      expect({ code, err }).toEqual({ code: 0, err: "" });
+      return out && JSON.parse(out);
+    }
+    return { ...place, upstream, send };
+  }
+
+  test("sends unfinished work back once, without its secrets, and books that", async () => {
+    const { send, run, upstream } = await hooked(() => "REVISE: add a test.", { executor: "up/small" });
+    const secret = `ghp_${"a1B2".repeat(9)}`;
+    const log = task().edit(`token = "${secret}"`);
+    const answers = await Promise.all([send(STOP, log), send(STOP)]);
+    expect(answers.filter(Boolean)).toEqual([
+      {
+        decision: "block",
+        reason: expect.stringContaining("add a test."),
+        systemMessage: expect.stringMatching(/sent back.*\$0\.0/),
+      },
+    ]);
+    expect(
+      await send({ ...STOP, stop_hook_active: true }, log.answer().say("Stop hook feedback:\nadd a test.").answer()),
+    ).toBe("");
+    expect(upstream.requests.map((seen) => [seen.has("a.py"), seen.has(secret)])).toEqual([[true, false]]);
+    expect(JSON.parse((await run("usage", "--format", "json")).out).total.consultations).toBe(1);
+  });
+
+  test("keeps to a task's budget, which starts afresh when a person speaks", async () => {
+    const { send } = await hooked(() => "REVISE: more.", { budget: { per_task: { consultations: 1 } } });
+    const log = task().edit();
+    expect((await send(STOP, log)).decision).toBe("block");
+    expect(await send(STOP, log.answer().edit())).toEqual({ systemMessage: expect.stringContaining("budget") });
+    expect((await send(STOP, log.answer().say("Next.").edit())).decision).toBe("block");
+  });
+
+  test("lets the agent go on when the advisor fails, and says so once", async () => {
+    const { send } = await hooked(() => ({ status: 400, message: `No credit (req_${Math.random()}).` }));
+    const log = task().edit();
+    expect(await send(STOP, log)).toEqual({ systemMessage: expect.stringContaining("No credit") });
+    expect(await send(STOP, log.answer().say("Next.").edit())).toBe("");
+  });
+
+  test("lets the agent go on with a broken config or input", async () => {
+    const { send } = await hooked(() => "APPROVE", { checkpoints: { dnoe: true } });
+    expect(await send(STOP, task().edit())).toEqual({ systemMessage: expect.stringContaining("dnoe: unknown field") });
+    expect(await send("{")).toEqual({ systemMessage: expect.stringContaining("standard input") });
+  });
+
+  test("loads neither the engine nor the config's schema when nothing is due", async () => {
+    const { send, folder } = await hooked(() => "APPROVE");
+    const spy = `import { appendFileSync } from "node:fs";
+      export const load = (url, context, next) => (appendFileSync("loaded", url + " "), next(url, context));`;
+    writeFileSync(join(folder, "spy.mjs"), spy);
+    writeFileSync(
+      join(folder, "register.mjs"),
+      `(await import("node:module")).register("./spy.mjs", import.meta.url);`,
+    );
+    expect(await send(STOP, task().step("Read", {}), ["--import", "./register.mjs"])).toBe("");
+    const loaded = readFileSync(join(folder, "loaded"), "utf8");
+    expect(loaded).toContain("checkpoints/done.js");
+    expect(loaded.match(/\S*\/(zod|engine|store|providers)\/\S*/g)).toBeNull();
+  });
+});
+
+describe("installing", () => {
+  test("names the config in full, or none, so that no repository's own is obeyed", async () => {
+    const commandIn = async ({ run }) =>
+      JSON.parse((await run("setup", "claude", "--hooks")).out).hooks.Stop[0].hooks[0].command;
+    const place = workspace({
+      routes: { coder: { executor: "demo/executor", advisors: [{ model: "demo/advisor" }] } },
+    });
+    expect(await commandIn(place)).toContain(`hook --config ${join(place.folder, "conferee.yaml")} --route coder`);
+    expect(await commandIn(workspace())).toMatch(/hook --starter$/);
+  });
+
+  test("for one run gives the agent its own environment, with no key of the advisor's under the usual name", async () => {
+    const bin = scratchFolder();
+    writeFileSync(
+      join(bin, "claude"),
+      `#!${process.execPath}\nconsole.log(JSON.stringify([process.env, process.argv.slice(2)]));`,
+      { mode: 0o755 },
+    );
+    const variables = { PATH: bin, CONFEREE_ANTHROPIC_API_KEY: "for-the-advisor" };
+    const { folder, run } = workspace(undefined, variables);
+    const { out, err } = await run("claude", "--hooks", "--", "-p", "Hello");
+    expect(err).toContain("anthropic/");
+    expect(JSON.parse(out)).toEqual([
+      { ...variables, HOME: folder },
+      [expect.stringMatching(/^--plugin-dir=/), "-p", "Hello"],
+    ]);
+  });
+});
