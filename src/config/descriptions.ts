@@ -49,6 +49,8 @@ const PROFILE = {
   reasoning_summaries: "Responses: false if it refuses to summarise its reasoning.",
   web_search: "Whether its provider can search the web for it. On Chat, that is OpenRouter's search.",
   combines_tools: "Gemini: false if it can't search, or keep to a format, beside function tools.",
+  opens_in_thinking:
+    "Its template opens `<think>` for it, so its text is held until `</think>`. Left out: unstreamed replies only.",
   mend_text: "False to leave its text as it is, with any calls and thinking that are written there.",
   alternating_roles: "Chat: whether its template needs user and assistant to take turns.",
   max_images: "The most images that it takes in one request. The latest are kept.",

@@ -56,6 +56,8 @@ export const profileSchema = z
     user_after_result: z.boolean(),
     /** False to leave its text as it is, with any calls and thinking that are written there. */
     mend_text: z.boolean(),
+    /** Its template opens `<think>` for it, so its text is held until `</think>`. Left out: unstreamed replies only. */
+    opens_in_thinking: z.boolean(),
     /** Chat: its template needs user and assistant to take turns, not counting calls and their results. */
     alternating_roles: z.boolean(),
     /** The most images that it takes in one request. The latest are kept. */

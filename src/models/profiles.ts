@@ -133,6 +133,8 @@ const PROFILES: ProfileRows = [
   [/^mistral-(small|medium)-(latest|26|3-5)/, { context_window: 262_144, efforts: ["none", "high"] }],
   [/^grok-(4|3-mini|code-fast)/, { stop_sequences: false }],
   [/^qwen/, { system_messages: false }],
+  [/^(deepseek-r1|qwq|qwen.*thinking)/, { opens_in_thinking: true }],
+  [/^(claude|gpt|gemini)-/, { opens_in_thinking: false }],
 ];
 
 /** The name without a host's decorations, as in `us.anthropic.claude-x-20260101-v1:0` or `anthropic/claude-x.y`. */

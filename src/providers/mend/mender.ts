@@ -12,6 +12,7 @@ import { isUnfinished } from "./arguments.ts";
 import { CallStage } from "./call-stage.ts";
 import type { Stage } from "./stage.ts";
 import { TextStage } from "./text-stage.ts";
+import { UnopenedThinkingStage } from "./unopened-thinking.ts";
 import { estimatedUsage, mendedUsage, type UsageEvidence } from "./usage.ts";
 
 /** Providers count a few tokens more or less than the cap for a reply that reached it. */
@@ -44,7 +45,10 @@ export class Mender {
     // A reply that goes on from the client's own words may begin inside a quotation.
     const readsText = profile.mend_text !== false && request.messages.at(-1)?.role !== "assistant";
     const emit = (event: ReplyEvent) => calls.take(event);
-    this.#first = readsText ? new TextStage(callable(tools, request), { emit, note }) : calls;
+    const text = readsText ? new TextStage(callable(tools, request), { emit, note }) : undefined;
+    // Looking for such thinking holds the text back, which costs nothing where the reply comes whole.
+    const mayOpenInThinking = profile.opens_in_thinking ?? !request.stream;
+    this.#first = text && mayOpenInThinking ? new UnopenedThinkingStage(text) : (text ?? calls);
   }
 
   /** Takes the reply's events in order, and returns those that are ready. */

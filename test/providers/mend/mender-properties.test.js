@@ -18,9 +18,9 @@ function split(text, places) {
   return ends.slice(1).map((end, index) => text.slice(ends[index], end));
 }
 
-test("splitting a text at any points changes nothing", () => {
+test.each([true, false])("splitting a text at any points changes nothing, stream %s", (stream) => {
   holds(joined(fc.oneof(scraps, scraps, anyMarkup, torn)), cuts, (text, places) => {
-    expect(mend(writing(...split(text, places)))).toEqual(mend(writing(text)));
+    expect(mend(writing(...split(text, places)), { stream })).toEqual(mend(writing(text), { stream }));
   });
 });
 

@@ -77,6 +77,24 @@ describe("thinking in the text", () => {
     expect(partsOf(`<think>${MARKUPS.Mistral}</think>`)).toEqual([["reasoning", MARKUPS.Mistral]]);
   });
 
+  const OPENS_IN_THINKING = { profile: { opens_in_thinking: true } };
+
+  test.each([{ stream: false }, OPENS_IN_THINKING])("needs no opening tag under %j", (options) => {
+    const pieces = `Say "why.\n</think>\n\nLooking.${MARKUPS.Hermes}`.split("");
+    expect(mend(writing(...pieces), options).parts).toEqual([["reasoning", 'Say "why.\n'], ["text", "Looking."], READ]);
+  });
+
+  test.each(["No thinking.", "Strip `</think>` from it.", "It ends in </think>\n", "```\nHm.\n</think>\n```"])(
+    "is not found in %j",
+    (text) => expect(mend(writing(text), OPENS_IN_THINKING)).toEqual({ parts: [["text", text]], mended: undefined }),
+  );
+
+  test("is not waited for once the server has sent thinking as a part", () => {
+    const part = { kind: "reasoning", text: "" };
+    const events = [{ type: "open", part }, { type: "close", part }, ...writing("Yes.").slice(0, 2)];
+    expect(menderFor(OPENS_IN_THINKING).mend(events)).toEqual(events);
+  });
+
   test("is text once the answer has begun", () => {
     expect(partsOf("Qwen writes\n<think>a</think>")).toEqual([["text", "Qwen writes\n<think>a</think>"]]);
   });
