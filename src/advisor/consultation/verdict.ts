@@ -1,20 +1,17 @@
 // Reads an advisor's verdict in the forms that models give it, which are many more than we ask for.
+
 import type { Verdict } from "../../core/transcript.ts";
+import { endOfUnopenedThinking } from "../../providers/mend/unopened-thinking.ts";
 
 const THINKING_TAG = "(?:think|thinking|thought|reasoning)";
 const OPENS_THINKING = new RegExp(`^\\s*[<[]${THINKING_TAG}[>\\]]`, "i");
 const CLOSES_THINKING = new RegExp(`[<[]/${THINKING_TAG}[>\\]]`, "i");
-/** Some chat templates open the block themselves, so the reply has only the closing tag, on a line of its own. */
-const CLOSES_UNOPENED = /^<\/think>/m;
 
 /** The reply without the thinking that some servers leave at its start. Empty if the thinking never ended. */
 export function withoutThinking(reply: string): string {
-  const opens = OPENS_THINKING.test(reply);
-  const end = (opens ? CLOSES_THINKING : CLOSES_UNOPENED).exec(reply);
-  if (!end) return opens ? "" : reply.trim();
-  // Advice about such tags may quote a whole block.
-  if (!opens && reply.slice(0, end.index).includes("<think>")) return reply.trim();
-  return reply.slice(end.index + end[0].length).trim();
+  if (!OPENS_THINKING.test(reply)) return reply.slice(endOfUnopenedThinking(reply)).trim();
+  const end = CLOSES_THINKING.exec(reply);
+  return end ? reply.slice(end.index + end[0].length).trim() : "";
 }
 
 /** Markdown, quotes, emoji, list numbers and tags such as `<verdict>`. */
@@ -30,10 +27,15 @@ const INTRODUCTION = new RegExp(String.raw`^(?:${MARKS}(?:${LABEL}${MARKS})?|#{1
 
 /** Words that make an approval conditional anywhere in its sentence. */
 const CONDITION =
-  /\b(?:but|however|(?:al)?though|except|unless|provided|providing|assuming|as long as|so long as|subject to|contingent|pending|caveats?|condition(?:ally|al|s)?|reservations?|only (?:if|after|once|when|with)|(?:if|after|once|when|before|until) (?:you|it|the executor))\b/i;
+  /\b(?:but|however|(?:al)?though|except|unless|provided|providing|assuming|as (?:long|soon) as|so long as|(?:make|be) sure|remember to|subject to|contingent|pending|caveats?|condition(?:ally|al|s)?|reservations?|only (?:if|after|once|when|with)|(?:if|after|once|when|before|until) (?:you|it|the executor))\b/i;
 /** Words that do so right after it. Further on they usually give a reason, as in "the tests pass after the fix". */
 const LEADING_CONDITION =
   /^[^\p{L}\p{N}]*(?:\?|(?:only|if|after|once|when|before|until|first|just|no(?=[,.!]|$)|not|none|nothing(?! to| else| more| further)|in part|partially|with(?! no\b))\b)/iu;
+/** An approval that names what it covers, as in "APPROVE the read, not the drop", is limited by any of these. */
+const LIMITED_OBJECT = /^[*_` ]+\p{L}[^:;–—]*\b(?:only|if|after|once|when|until|not)\b/iu;
+/** A sentence that does nothing but put a condition on the one before. */
+const LATE_CONDITION =
+  /^\P{L}*(?:(?:but )?only (?:if|after|once|when)|provided|as long as|(?:but|however|just)\b.*\b(?:first|before|must))\b/iu;
 const LONGEST_LINE = 2000;
 
 type Stated = { readonly verdict: Verdict; readonly isLabelled: boolean; readonly isClear: boolean };
@@ -44,8 +46,10 @@ function statedIn(line: string, next = ""): Stated | undefined {
   if (!word) return undefined;
   const isClear = Boolean(label) || word === word.toUpperCase() || !/\p{L}/u.test(rest);
   const runsOn = /[,:]\W*$/.test(rest) || /^\p{Ll}/u.test(next);
-  const [sentence = ""] = (runsOn ? `${rest} ${next}` : rest).split(/[.!](?:[\s*_]|$)/, 1);
-  const isQualified = CONDITION.test(sentence) || LEADING_CONDITION.test(sentence) || sentence.includes("REVISE");
+  const [sentence = "", ...later] = `${rest}${runsOn ? "" : "."} ${next}`.split(/[.!](?:[\s*_]|$)/);
+  const isQualified =
+    [CONDITION, LEADING_CONDITION, LIMITED_OBJECT, /REVISE/].some((words) => words.test(sentence)) ||
+    LATE_CONDITION.test(later.find((each) => /\p{L}/u.test(each)) ?? "");
   return { verdict: /^revise/i.test(word) || isQualified ? "revise" : "approve", isLabelled: Boolean(label), isClear };
 }
 
