@@ -38,6 +38,8 @@ export type Wording = {
   readonly boilerplate: RegExp;
   /** A system text that shows an application to be built on it, with a prompt of its own. */
   readonly inApplication?: RegExp;
+  /** The line that comes before its prompt, or before one that a person has put in its place. */
+  readonly beforePrompt?: RegExp;
   /** The project's instructions, such as AGENTS.md, out of one of its notes or system prompts. */
   instructionsIn(text: string): string | undefined;
 };

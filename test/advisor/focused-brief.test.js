@@ -87,7 +87,13 @@ describe("what it holds", () => {
   });
 
   const billing = (entry) => said("system", `x-anthropic-billing-header: cc_version=2.1; cc_entrypoint=${entry};`);
+  const identity = said("system", "You are a Claude agent, built on Anthropic's Claude Agent SDK.");
+  const ownPrompt = (own, added) =>
+    said("system", `You are an interactive agent that helps users.\n# Context management\n${own}\n\n${added}`);
   test.each([
+    ["one in place of an agent's own", [billing("sdk-cli"), identity, said("system", long("RULE"))], true],
+    ["one added to an agent's own", [billing("cli"), identity, ownPrompt("Go on.", long("RULE"))], true],
+    ["what stands around that", [billing("cli"), identity, ownPrompt("RULE", "Hm.\n\ngitStatus: RULE")], false],
     ["an application's", [said("system", long("RULE"))], true],
     ["that of an application built on an agent", [billing("sdk-ts"), said("system", long("RULE"))], true],
     ["an agent's own", [said("system", `You are Claude Code. ${long("RULE")}`)], false],

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { AGENTS, PATCHING_CODEX } from "./agents.mjs";
+import { AGENTS, PATCHING_CODEX, QUIET } from "./agents.mjs";
 import { startRig } from "./rig.mjs";
 
 const RULE = "Always indent with seven spaces.";
@@ -23,5 +23,17 @@ for (const [name, agent, instructions, route] of [
     const brief = parts.map(({ text }) => text).join("\n");
     assert.match(brief, /project's instructions">.*seven spaces.*CURRENT REQUEST">\n"?Write the note.*marmalade/s);
     assert.ok(brief.length < 6000, `the brief has ${brief.length} characters`);
+  });
+}
+
+for (const option of ["--append-system-prompt", "--system-prompt"]) {
+  test(`a brief has what Claude Code was given with ${option}, and not its own prompt`, async (t) => {
+    const rig = await startRig(t, { dialect: "messages" });
+    rig.upstream.models.big = () => "Go on.";
+    rig.upstream.models.small = () => "Hello.";
+    const prompt = `${"Be brief. ".repeat(200)}${RULE}`;
+    await rig.launch("claude", ["-p", "@advisor Say hello.", option, prompt], QUIET.claude.env);
+    const [asked] = rig.upstream.requestsTo("big");
+    assert.deepEqual([asked.has(prompt), asked.has("Context management")], [true, false]);
   });
 }

@@ -42,6 +42,22 @@ const READING = `Read Grep Glob LS LSP NotebookRead WebFetch WebSearch ToolSearc
   TodoRead TodoWrite TaskCreate TaskUpdate TaskGet TaskList TaskOutput BashOutput EnterPlanMode ExitPlanMode
   ListAgents CronList ScheduleWakeup ListMcpResourcesTool ReadMcpResourceTool`.split(/\s+/);
 
+const projectFilesIn = (note: string) =>
+  /^(?:<system-reminder>\n)?(?:Codebase and user instructions|As you answer the user's questions|Contents of )/.test(
+    note,
+  )
+    ? /^Contents of .*(?:\.md|instructions.*\)):\n[\s\S]*/m.exec(note)?.[0].replace("</system-reminder>", "")
+    : undefined;
+
+/** The last section of its own prompt, and the paragraphs of its own that may follow. */
+const END_OF_PROMPT = /\n# Context management\n.*(?:\n\n(?:When you have enough information|<total_tokens>).*)*/;
+
+/** `--append-system-prompt` adds to its prompt with nothing to mark the place. The repository's state comes last. */
+function appendedTo(prompt: string): string | undefined {
+  const end = /^\s*You are /.test(prompt) ? END_OF_PROMPT.exec(prompt) : null;
+  return end ? prompt.slice(end.index + end[0].length).split("\ngitStatus: ", 1)[0] : undefined;
+}
+
 export const claudeCode: CodingAgent = {
   name: "claude",
   title: "Claude Code",
@@ -70,12 +86,8 @@ export const claudeCode: CodingAgent = {
       /^(?:x-anthropic-billing-header:|You are Claude Code|You are a Claude agent, built on|You are an agent working with the user toward|You are an interactive (?:agent|CLI tool) that helps users|You are an agent for Claude Code|# Environment\nYou have been invoked)/,
     volatileLine: /^x-anthropic-billing-header:.*/,
     inApplication: /^x-anthropic-billing-header:.*cc_entrypoint=sdk-(?:ts|py)\b/,
-    instructionsIn: (text) =>
-      /^(?:<system-reminder>\n)?(?:Codebase and user instructions|As you answer the user's questions|Contents of )/.test(
-        text,
-      )
-        ? /^Contents of .*(?:\.md|instructions.*\)):\n[\s\S]*/m.exec(text)?.[0].replace("</system-reminder>", "")
-        : undefined,
+    beforePrompt: /^You are (?:Claude Code|a Claude agent), [^\n]{0,120}$/,
+    instructionsIn: (text) => projectFilesIn(text) ?? appendedTo(text),
   },
   asksPerson: ["AskUserQuestion", "ExitPlanMode"],
   tools: {

@@ -67,6 +67,10 @@ export const withoutVolatileLine = (text: string): string =>
 export const isApplicationOnAgent = (text: string): boolean =>
   WORDINGS.some(({ inApplication }) => inApplication?.test(text));
 
+/** Whether the next system text is a main prompt: an agent's own, or one that a person has put in its place. */
+export const comesBeforePrompt = (text: string): boolean =>
+  WORDINGS.some(({ beforePrompt }) => beforePrompt?.test(text));
+
 /** Whether a note says nothing about the work itself. */
 export const isReminder = (note: string): boolean => WORDINGS.some(({ reminders }) => reminders.test(note.trimStart()));
 

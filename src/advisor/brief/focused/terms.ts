@@ -1,6 +1,7 @@
 // The terms that the executor works under: its instructions, and all that the user said. They never go stale.
 import { holdsPersonsAnswer } from "../../../clients/transcript/calls.ts";
 import {
+  comesBeforePrompt,
   isApplicationOnAgent,
   isBoilerplate,
   isCompactionNote,
@@ -25,6 +26,9 @@ export const isPersonsAnswer = ({ call, result }: RecordItem): boolean =>
 export function termsReader(record: readonly RecordItem[]): (item: RecordItem) => Excerpt[] {
   const prompts = record.filter(({ kind }) => kind === "instructions").map(({ text }) => text);
   const isAgent = prompts.some(isBoilerplate) && !prompts.some(isApplicationOnAgent);
+  const mainPrompt = prompts.find((_, index) => comesBeforePrompt(prompts[index - 1] ?? ""));
+  const isAgentsOwn = (text: string) =>
+    isBoilerplate(text) || (isAgent && text !== mainPrompt && text.length > SHORTEST_BOILERPLATE);
   const seen = new Set<string>();
   const isNew = (text: string) => seen.size < seen.add(text).size;
   const term = (item: RecordItem, text: string, as?: string, kind?: BriefBlock["kind"]) =>
@@ -44,7 +48,7 @@ export function termsReader(record: readonly RecordItem[]): (item: RecordItem) =
   function instructions(item: RecordItem): Excerpt[] {
     const { text, number, message } = item;
     if (!isNew(text)) return [];
-    if (!isBoilerplate(text) && !(isAgent && text.length > SHORTEST_BOILERPLATE)) return [term(item, text)];
+    if (!isAgentsOwn(text)) return [term(item, text)];
     return [
       { line: `#${number} the coding agent's own prompt: ${leftOut(text)}`, message, kind: "context" },
       ...projectInstructions(item),
