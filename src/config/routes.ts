@@ -72,6 +72,14 @@ export function checkServers(names: readonly string[], { mcp_servers }: Config, 
     throw new ConfigFault([...path, "mcp_servers", unknown], `there is no ${names[unknown]} under mcp_servers`);
 }
 
+/** A limit in dollars can't hold a model without a price. */
+function checkPriced(targets: Targets, { budget }: RouteConfig, path: Path): void {
+  const unpriced = limitsDollars(budget) && targets.find((target) => !isPriced(target));
+  const limit = budget?.usd === undefined ? ["per_task", "usd"] : ["usd"];
+  if (unpriced)
+    throw new ConfigFault([...path, "budget", ...limit], `the price of ${unpriced.id} is unknown; set it under models`);
+}
+
 function resolveRoute(
   name: string,
   route: RouteConfig,
@@ -89,7 +97,7 @@ function resolveRoute(
   ] as const;
   if (route.subagents && !Object.hasOwn(config.routes, route.subagents)) target(route.subagents, "subagents");
   if (isSplit(config, route.subagents)) throw new ConfigFault([...path, "subagents"], "it can't be a split");
-  if (route.safeguards) target(route.safeguards.judge, "safeguards", "judge");
+  if (route.safeguards) checkPriced([target(route.safeguards.judge, "safeguards", "judge")], route, path);
   const advisors = atPath(path, () => routeAdvisors(route.advisors, [])).map((advisor, index) => {
     const { model = executor, fallbacks, toolServers } = advisor;
     const at = ["advisors", index];
@@ -98,13 +106,7 @@ function resolveRoute(
       target(model, ...at, "model"),
       ...fallbacks.map((each, n) => target(each, ...at, "fallbacks", n)),
     ];
-    const unpriced = limitsDollars(route.budget) && targets.find((target) => !isPriced(target));
-    const limit = route.budget?.usd === undefined ? ["per_task", "usd"] : ["usd"];
-    if (unpriced)
-      throw new ConfigFault(
-        [...path, "budget", ...limit],
-        `the price of ${unpriced.id} is unknown; set it under models`,
-      );
+    checkPriced(targets, route, path);
     return { ...advisor, targets };
   });
   const checks = [...checkpointsOf(route.checkpoints), ...own];

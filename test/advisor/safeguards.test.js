@@ -127,3 +127,21 @@ test("the judge sees no credential, and so can't pass a call that holds one", as
   expect(await verdictsOn(gateway)).toBeUndefined();
   expect(gateway.upstream.requestsTo("judge")[0].has("hunter2")).toBe(false);
 });
+
+test("the judge spends the route's budget, and leaves the client to its own checks once that is gone", async () => {
+  const price = { input: 1, output: 1 };
+  const gateway = await startGateway({
+    config: {
+      ...coder({ safeguards: { judge: "messages/judge" }, budget: { usd: 1 } }),
+      models: { "messages/judge": { price }, "messages/big": { price } },
+    },
+    models: { small: () => [bash("ls")], judge: () => ({ parts: ["ALLOW"], usage: { input: 1_000_000, output: 1 } }) },
+  });
+  expect([await verdictsOn(gateway), await verdictsOn(gateway)]).toEqual([[PASSED], undefined]);
+  expect(gateway.upstream.requestsTo("judge")).toHaveLength(1);
+});
+
+test("a judge without a price can't start under a budget in dollars", async () => {
+  const config = coder({ safeguards: { judge: "messages/judge" }, budget: { usd: 1 } });
+  await expect(startGateway({ config })).rejects.toThrow("the price of messages/judge is unknown");
+});

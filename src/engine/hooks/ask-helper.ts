@@ -24,6 +24,7 @@ export async function askHelper(
   target: Target,
   request: ModelRequest,
   assist: NonNullable<AttemptPurpose["assist"]>,
+  timeoutMs = turn.engine.config.timeouts.advisor_s * 1000,
 ): Promise<ModelReply | undefined> {
   const { engine, models, options, tally } = turn;
   const warn = (problem: string) => void tally.warnings.push(`${assist}: ${problem}`);
@@ -32,7 +33,7 @@ export async function askHelper(
   let cost = 0;
   try {
     return await models.ask([target], request, {
-      signal: AbortSignal.any([options.signal, AbortSignal.timeout(engine.config.timeouts.advisor_s * 1000)]),
+      signal: AbortSignal.any([options.signal, AbortSignal.timeout(timeoutMs)]),
       listener: NO_LISTENER,
       onAttempt: (attempt) => {
         cost += tally.add("advisor_message", attempt, { assist });

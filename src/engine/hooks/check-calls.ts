@@ -3,8 +3,8 @@ import { type Judge, verdictsHook } from "../../advisor/safeguards/verdicts-hook
 import type { JsonObject } from "../../core/json.ts";
 import { clientOf } from "../../dialects/index.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
-import { NO_LISTENER } from "../../providers/model-client.ts";
 import type { PreparedTurn } from "../turn/prepare-turn.ts";
+import { askHelper } from "./ask-helper.ts";
 
 /** The client waits for its verdicts, and has checks of its own to fall back on. */
 const JUDGE_TIMEOUT_MS = 60_000;
@@ -16,7 +16,8 @@ export function checkCallsHook(turn: PreparedTurn): LoopHook | undefined {
   return safeguards && context && verdictsHook(safeguards, judgeFor(turn, context));
 }
 
-function judgeFor({ engine, models, route, options, tally }: PreparedTurn, context: JsonObject): Judge | undefined {
+function judgeFor(turn: PreparedTurn, context: JsonObject): Judge | undefined {
+  const { engine, route } = turn;
   const model = route?.safeguards?.judge;
   const target = model && engine.targetOf(model);
   if (!target) return undefined;
@@ -24,16 +25,6 @@ function judgeFor({ engine, models, route, options, tally }: PreparedTurn, conte
     model,
     context,
     redact: engine.models.redact,
-    ask: (request) =>
-      models
-        .ask([target], request, {
-          signal: AbortSignal.any([options.signal, AbortSignal.timeout(JUDGE_TIMEOUT_MS)]),
-          listener: NO_LISTENER,
-          onAttempt: (attempt) => tally.add("advisor_message", attempt, { assist: "safeguards" }),
-        })
-        .catch(() => {
-          options.signal.throwIfAborted();
-          return undefined;
-        }),
+    ask: (request) => askHelper(turn, target, request, "safeguards", JUDGE_TIMEOUT_MS),
   });
 }
