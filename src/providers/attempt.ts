@@ -22,25 +22,35 @@ export type Attempt = {
 export type AttemptResult = Attempt &
   ({ readonly reply: Reply; readonly usage: Usage; readonly fault?: undefined } | { readonly fault: Fault });
 
+export type AttemptOptions = Pick<SendOptions, "signal" | "writer"> & {
+  /** Told of each try that a rate limit moved on to the provider's next key. */
+  onAttempt(limited: Attempt): void;
+};
+
 /** Sends a prepared request once. It doesn't throw: a failure comes back with whatever it is likely to have cost. */
 export async function attempt(
   prepared: PreparedRequest,
   target: Target,
-  { signal, writer }: Pick<SendOptions, "signal" | "writer">,
+  { signal, writer, onAttempt }: AttemptOptions,
   sink: Sink,
 ): Promise<AttemptResult> {
   const { request, dialect, tools, searches, stops } = prepared;
   const watcher = stops?.length ? new StopWatcher(stops) : undefined;
-  const at = Date.now();
+  let at = Date.now();
   const parts: Part[] = [];
   const mender = new Mender(prepared, target.profile);
   let reached = false;
   const onSent = () => {
     reached = true;
   };
+  const onKeyLimited = (fault: Fault) => {
+    onAttempt({ target, at, ms: Date.now() - at, fault });
+    at = Date.now();
+    reached = false;
+  };
   try {
     const ending = await target.provider.send(
-      { request, dialect, profile: target.profile, signal, writer, onSent },
+      { request, dialect, profile: target.profile, signal, writer, onSent, onKeyLimited },
       (sent) => {
         const mended = mender.mend(sent);
         const restored = tools.toClient(watcher?.cut(mended) ?? mended);

@@ -1,4 +1,5 @@
 import type { Ending, Sink } from "../core/events.ts";
+import type { Fault } from "../core/fault.ts";
 import type { Profile } from "../core/profile.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { DialectName } from "../core/wire.ts";
@@ -18,6 +19,8 @@ export type SendOptions = {
   readonly writer?: JsonWriter;
   /** Told when the request has begun to reach the provider, which from then on may bill for it. */
   onSent?(): void;
+  /** Told of a rate limit on one of the provider's keys, before the request is sent with the next. */
+  onKeyLimited?(fault: Fault): void;
 };
 
 export type Provider = {

@@ -10,12 +10,12 @@ describe("several keys", () => {
   const limited = (seconds) => ({ status: 429, headers: { "retry-after": String(seconds) } });
 
   async function start(replyTo) {
-    const { send, upstream } = await startGateway({
+    const { send, upstream, turns } = await startGateway({
       models: { small: (seen) => replyTo(keyOf(seen)) },
       config: (upstream) => ({ providers: { chat: { ...upstream.config("chat"), api_key: KEYS } } }),
     });
     const ask = () => send(PATHS.chat, bodyFor("chat", { model: "chat/small", stream: true }));
-    return { ask, used: () => upstream.requests.map(keyOf) };
+    return { ask, turns, used: () => upstream.requests.map(keyOf) };
   }
 
   test("a 429 moves on at once, and later requests stay with the key that worked", async () => {
@@ -28,6 +28,19 @@ describe("several keys", () => {
     const { ask, used } = await start((key) => limited(key === KEYS[1] ? 30 : 90));
     const { status, headers } = await ask();
     expect([status, headers.get("retry-after"), used()]).toEqual([429, "30", KEYS]);
+  });
+
+  test.each([
+    [KEYS[2], 2],
+    ["none", 4],
+  ])("each 429 is in the ledger once, if the key that works is %s", async (working, failures) => {
+    const { ask, turns } = await start((key) => (key === working ? "Fine." : limited(60)));
+    await (await ask()).text();
+    const [{ failed_attempts, fallback_from }] = await turns();
+    expect([failed_attempts.map(({ status }) => status), fallback_from]).toEqual([
+      Array(failures).fill(429),
+      undefined,
+    ]);
   });
 
   test("another error doesn't move on, and doesn't show the key", async () => {

@@ -27,7 +27,7 @@ export function keyRing(senders: readonly [Sender, ...Sender[]]): Sender {
           // Another request may have moved on already.
           if (senders[current] === sender) current = (current + 1) % senders.length;
           if (begun) throw error;
-          limited.push(error);
+          if (limited.push(error) < senders.length) options.onKeyLimited?.(error);
         }
       }
       throw limited.reduce((soonest, fault) => (waitOf(fault) < waitOf(soonest) ? fault : soonest));
