@@ -11,6 +11,7 @@ const OVERFLOWS = [
   /maximum (context|prompt|model|input) length|maximum number of tokens allowed|max_(model|seq)_len/i,
   /(input|prompt) (length|tokens?|token count).{0,40}exceeds?|prompt exceeds max|range of input length/i,
   /reduce the length of the messages|exceeded model token limit|`inputs` tokens \+ `max_new_tokens`/i,
+  /context (the )?overflows|context length of only|tokens in the prompt cannot exceed/i,
 ];
 /** A limit on tokens in a minute, which some providers word as they do an overflow. */
 const RATE_LIMIT = /rate.?limit|per min/i;

@@ -134,6 +134,7 @@ export function readStream(parts: PartStream): StreamReader {
         return close(draftOf(event) ?? add(event, item), item);
       }
       case "response.completed":
+      case "response.done": // Some servers' name for it.
       case "response.incomplete":
         return conclude(event);
       case "response.failed":

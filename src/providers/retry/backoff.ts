@@ -9,9 +9,9 @@ const MAX_WAIT_MS = 20_000;
 const ABOUT_THE_REQUEST: readonly FaultCode[] = ["refused", "empty_reply", "context_overflow", "internal"];
 /** llama.cpp and Ollama answer 500 to requests that their chat template or model can never take. */
 const NEVER_TAKEN = /jinja|system message must be|roles must alternate|input is not supported|no user query found/i;
-/** The server couldn't parse the call that the model wrote (Groq, Ollama, llama.cpp, Gemini). The next may be sound. */
+/** The server couldn't parse the call that the model wrote (Groq, Ollama, llama.cpp, Gemini, Bedrock). The next may do. */
 const BOTCHED_CALL =
-  /failed to call a function|failed_generation|tool call validation failed|(error parsing|failed to parse) (tool.call|input at pos)|malformed_function_call/i;
+  /failed to call a function|failed_generation|tool call validation failed|(error parsing|failed to parse) (tool.call|input at pos)|malformed_function_call|output that could not be parsed|invalid sequence as part of ToolUse/i;
 const OUT_OF_MONEY = /insufficient_quota|spend|usage limit|credit|\bbalance\b/i;
 
 /** Whether the trouble is the provider's, so that other requests are likely to meet it too. */

@@ -105,6 +105,7 @@ const messagesStream = (...last) =>
 const blockStop = { type: "content_block_stop", index: 0 };
 const messageDelta = (counts) => ({ type: "message_delta", delta: { stop_reason: "end_turn" }, usage: counts });
 const messageStop = { type: "message_stop" };
+const HI_ITEM = { type: "message", role: "assistant", content: [{ type: "output_text", text: "Hi." }] };
 const HI = delta({ content: "Hi." });
 
 describe("a stream", () => {
@@ -114,6 +115,7 @@ describe("a stream", () => {
     ["has something else after its end", "chat", [HI, delta({}, "stop"), DONE, "data: bye\n\n"]],
     ["has [DONE] after message_stop", "messages", [...messagesStream(blockStop, messageDelta(), messageStop), DONE]],
     ["has no message_stop", "messages", messagesStream(blockStop, messageDelta())],
+    ["ends in response.done", "responses", [line({ type: "response.done", response: { output: [HI_ITEM] } })]],
     ["never closes its block", "messages", messagesStream(messageDelta(), messageStop)],
   ])("is whole though it %s", async (_, up, chunks) => {
     expect((await turnOn(chunks, { up })).reply).toMatchObject({ texts: ["Hi."], stop: "end_turn" });
@@ -220,6 +222,8 @@ describe("a refusal", () => {
 
   test.each([
     [400, "Failed to call a function. Please adjust your prompt. See 'failed_generation' for more details."],
+    [400, "Parsing failed. The model generated output that could not be parsed."],
+    [424, "Model produced invalid sequence as part of ToolUse."],
     [500, "error parsing tool call: raw='{', err=unexpected end of JSON input"],
   ])("%i %s is tried three times", async (status, message) => {
     const { json, upstream } = await startGateway({ models: { small: () => ({ status, message }) } });
@@ -233,6 +237,7 @@ describe("a refusal", () => {
     ["Prompt contains 40000 tokens, too large for model with 32768 maximum context length", true],
     ["The number of tokens to keep from the initial prompt is greater than the context length", true],
     ["invalid params, context window exceeds limit", true],
+    ["Trying to keep the first 9000 tokens when context the overflows.", true],
     ["Range of input length should be [1, 129024]", true],
     ["Input tokens exceed the configured limit of 272000 tokens.", true],
     ["Input tokens per minute exceed your rate limit.", false],
