@@ -2,7 +2,9 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { PAGES, proseOf, ROOT } from "../support/docs.js";
+import { parse } from "yaml";
+import { parseConfig } from "../../src/config/config.ts";
+import { examplesIn, PAGES, proseOf, ROOT } from "../support/docs.js";
 import { startGateway } from "../support/gateway.js";
 
 /** As GitHub makes them. */
@@ -42,4 +44,9 @@ test("the HTTP API's page lists exactly the endpoints that are served", async ()
   const listed = proseOf("docs/http-api.md").match(/(?<=`)[A-Z]+ \/[^`]*(?=`)/g);
   // The console's files are not endpoints.
   expect(listed.sort()).toEqual(served.filter((endpoint) => !/^HEAD|\.\w+$/.test(endpoint)).sort());
+});
+
+test("the defaults on the configuration page are the real ones", () => {
+  const { code } = examplesIn("yaml").find(({ place }) => place.startsWith("docs/configuration.md"));
+  expect(parseConfig(parse(code))).toEqual(parseConfig({}));
 });
