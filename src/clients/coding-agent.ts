@@ -28,6 +28,8 @@ export type Wording = {
   readonly resultBeforeNotes?: RegExp;
   /** The result of a call that failed, for dialects that have no error flag. */
   readonly failure?: RegExp;
+  /** The result of a call that succeeded, whatever the rest of it says. */
+  readonly success?: RegExp;
   /** Lines of a result that never repeat, such as a duration. Unlike the others, it is tried on the whole text. */
   readonly stamps?: RegExp;
   /** The result of a call that a person refused or interrupted. */
@@ -64,6 +66,8 @@ export type CodingAgent = {
   readonly log?: SessionLog;
   readonly hooks?: AgentHooks;
   readonly wording: Wording;
+  /** Finds each file that a patch in its own format names. Group 1 is the path. */
+  readonly patchedFile?: RegExp;
   /** Its tools whose result is a person's answer. */
   readonly asksPerson: readonly string[];
   /** Its tools that don't always change something, by name. */

@@ -1,4 +1,4 @@
-import type { Environment } from "../models/presets.ts";
+import type { Environment } from "../core/environment.ts";
 import { Catalog } from "../providers/catalog.ts";
 import { configureProviders } from "../providers/configure.ts";
 import type { Network } from "../providers/transport/network.ts";

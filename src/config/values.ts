@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { Environment } from "../core/environment.ts";
 import { isObject } from "../core/json.ts";
-import type { Environment } from "../models/presets.ts";
 import { ConfigFault, type Path, schemaAt } from "./config.ts";
 
 const DEEPEST = 32;

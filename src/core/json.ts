@@ -63,7 +63,9 @@ type JsonSize = {
 
 /** Measures the value that begins at `start`, without parsing it: megabytes of brackets would take seconds. */
 export function measureValue(json: string, start = 0): JsonSize {
-  let [depth, nesting, values] = [0, 0, 0];
+  let depth = 0;
+  let nesting = 0;
+  let values = 0;
   let hasLongInteger = false;
   let at = start;
   for (; at < json.length; at += 1) {

@@ -75,7 +75,7 @@ export type ClientDialect = {
   /** Its usage is the sum of a turn's rounds. Other clients take the input count for the size of their context. */
   readonly sumsRounds?: boolean;
   readonly safeguards?: Safeguards;
-  /** Its clients send a reply's reasoning back, seals and all, as its providers ask. */
+  /** Its clients send a reply's reasoning back with its signatures, as its providers ask. */
   readonly replaysReasoning?: boolean;
 
   /** The person on whose behalf the client asks, if it says. */

@@ -7,7 +7,7 @@ type Slot = { readonly takesDeltas: boolean; text: string; closed: boolean; read
 const KEEP_ALIVE = /^(ping|keep_?alive|response\.(in_progress|queued))$/;
 
 /**
- * Puts a provider's parts in single file. Some providers write several parts at once; the oldest open one flows
+ * Sends a provider's parts on one at a time. Some providers write several at once; the oldest open one is streamed
  * live, and the others wait for it to close.
  */
 export class PartStream {

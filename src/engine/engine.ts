@@ -2,6 +2,7 @@ import envPaths from "env-paths";
 import { type CheckOptions, checkConfig } from "../config/check.ts";
 import { type Config, usesDefaultFolder } from "../config/config.ts";
 import type { Route } from "../config/routes.ts";
+import type { Environment } from "../core/environment.ts";
 import { asFault } from "../core/fault.ts";
 import { DAY_MS } from "../core/time.ts";
 import { Keys } from "../keys/keys.ts";
@@ -12,7 +13,6 @@ import type { TurnRecord } from "../ledger/records.ts";
 import { Turns } from "../ledger/turns/turns.ts";
 import { Memory } from "../memory/memory.ts";
 import { StoredResponses } from "../memory/responses.ts";
-import type { Environment } from "../models/presets.ts";
 import type { Catalog } from "../providers/catalog.ts";
 import { DEMO_MODELS } from "../providers/demo.ts";
 import { ModelClient } from "../providers/model-client.ts";
@@ -46,7 +46,7 @@ export type EngineOptions = {
 type ConfigSource = Pick<CheckOptions, "agents" | "checkpoints"> & {
   /** The config's real path, if it is a file. */
   readonly file?: string;
-  /** Sets it apart in the default folder. Default: by its file, or else by the program that is running. */
+  /** Marks its rows in the default folder. Default: by its file, or else by the program that is running. */
   readonly home?: string;
 };
 

@@ -33,7 +33,10 @@ export class Round implements ReplyListener {
   }
 
   listen(): Sink {
-    [this.parts, this.#held, this.#waiting, this.#resumes] = [[], [], [], this.#rules.followsText];
+    this.parts = [];
+    this.#held = [];
+    this.#waiting = [];
+    this.#resumes = this.#rules.followsText;
     let handling: Handling = "show";
     let minted: string | undefined;
     const named = (part: Part): Part =>

@@ -114,7 +114,9 @@ function restoreHistory(visible: readonly Message[], found: readonly Found[], re
   const add = (messages: readonly Message[], start = 0, end = messages.length) => {
     for (let at = end - 1; at >= start; at -= 1) backwards.push(messages[at] as Message);
   };
-  let [next, restored, misses] = [visible.length, 0, 0];
+  let next = visible.length;
+  let restored = 0;
+  let misses = 0;
   let latest: string | undefined;
   let tail: readonly Message[] = [];
   for (const { span, records = [] } of found.toReversed()) {

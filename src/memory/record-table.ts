@@ -97,7 +97,7 @@ export class RecordTable {
     return found;
   }
 
-  /** Whether reading would give just these rows, and have no use to note. It sees other replicas' writes, and expiry. */
+  /** Whether the store has just these rows, unchanged, and none is due for renewal. It sees other replicas' writes. */
   async #stillStand(ids: readonly string[], rows: ReadonlyMap<string, RecordRow>): Promise<boolean> {
     const stamps = Array.from(rows.values(), ({ stamp }) => stamp);
     const times = { cutoff: cutoffOf(this.#retention), renewal: renewalTimeOf(this.#retention) };

@@ -25,7 +25,7 @@ export type Requester = {
   readonly conversation?: string;
 };
 
-/** Two tell that there is doubt. The rest let a few conversations that began alike each keep their own. */
+/** Records kept under one key. Two show that it is ambiguous; more let conversations that began alike keep theirs. */
 const MOST_ALIKE = 4;
 
 const isRival = (one: ReplyRecord, other: ReplyRecord) =>

@@ -1,9 +1,11 @@
 import * as z from "zod";
+import type { Environment } from "../core/environment.ts";
 import { invalid } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { DIALECTS, type DialectName } from "../core/wire.ts";
 import { upstreamDialects } from "../dialects/index.ts";
-import { type Environment, PRESETS, type Preset, presetNamed } from "../models/presets.ts";
+import type { Preset } from "../models/preset.ts";
+import { PRESETS, presetNamed } from "../models/presets.ts";
 import { detectCutPrompts } from "./cut-prompt.ts";
 import { demoProvider } from "./demo.ts";
 import type { Provider } from "./provider.ts";

@@ -4,7 +4,7 @@ import type { Profile } from "../core/profile.ts";
 import type { ModelRequest } from "../core/request.ts";
 import type { DialectName } from "../core/wire.ts";
 import type { UpstreamDialect } from "../dialects/dialect.ts";
-import type { Preset } from "../models/presets.ts";
+import type { Preset } from "../models/preset.ts";
 import type { Listing } from "../models/prices.ts";
 import type { JsonWriter } from "../reuse/json-writer.ts";
 import type { Strictness } from "./prepare/strip-unsupported.ts";

@@ -10,7 +10,7 @@ export async function drain(app: FastifyInstance, service: Service): Promise<voi
   let busyAt = Date.now();
   const sweeper = setInterval(() => {
     if (service.load) busyAt = Date.now();
-    // A connection becomes idle only when its turn ends. A silent one never does, nor time out on a closed server.
+    // Node doesn't count a connection that sends nothing as idle, nor time it out once closed. So all get cut.
     if (Date.now() - busyAt < GRACE_MS) app.server.closeIdleConnections();
     else app.server.closeAllConnections();
   }, SWEEP_MS);

@@ -2,6 +2,7 @@ import type { AddressInfo } from "node:net";
 import Fastify, { type FastifyError, type FastifyReply, type FastifyRequest } from "fastify";
 import { noSuchEndpoint } from "../api/endpoints.ts";
 import { sendFault, tooLarge } from "../api/exchange.ts";
+import type { Environment } from "../core/environment.ts";
 import { stringifyExact } from "../core/exact-json.ts";
 import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
@@ -9,7 +10,6 @@ import { dialectOf } from "../dialects/index.ts";
 import type { Engine } from "../engine/engine.ts";
 import { MEGABYTE } from "../engine/engine.ts";
 import type { TurnRecord } from "../ledger/records.ts";
-import type { Environment } from "../models/presets.ts";
 import { RENEW_MS } from "../store/leases.ts";
 import { isLoopback } from "./access.ts";
 import { adminApi } from "./admin/admin-api.ts";
@@ -89,7 +89,7 @@ export async function startServer(
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler(refuse);
   app.setReplySerializer((payload) => stringifyExact(payload));
-  // Fastify would first read the whole body, from a caller that nobody has checked.
+  // An unknown path is refused here, as Fastify would first read the whole body from a caller that nobody has checked.
   app.addHook("onRequest", (request, _reply, done) => done(request.is404 ? notFound(request) : undefined));
   app.setNotFoundHandler((request, reply) => refuse(notFound(request), request, reply));
   app.get("/healthz", (request, reply) => reply.header("x-request-id", request.id).send({ status: "ok" }));

@@ -10,7 +10,7 @@ export type Backend = {
   migrating(migrate: (db: Db) => Promise<void>): Promise<void>;
   /** A transaction that is on disk when it resolves. */
   durableTransaction<T>(work: (db: Db) => Promise<T>): Promise<T>;
-  /** Called first in a group commit, whose rows other processes may be updating in another order. */
+  /** Makes group commits take turns across processes. Two that update rows in different orders could deadlock. */
   lockForGroupCommit?(db: Db): Promise<unknown>;
   /** Removes what copies of deleted rows it can from the disk. */
   scrub?(): Promise<unknown>;

@@ -11,7 +11,8 @@ export const homeWithoutFile = (path: string): string => NO_FILE + homeAt(path);
 
 /**
  * Whether a key that was made in one home opens the gateway of another. One made with no config opens any gateway that
- * has none, and that of a config written later in the same folder. A null home is a named store's, or 0.1.0's.
+ * has none, and that of a config written later in the same folder. A home is null in a store that the config names,
+ * and in rows that version 0.1.0 wrote.
  */
 export function keyOpens(made: string | null, gateway: string | null): boolean {
   if (made === null || gateway === null || made === gateway) return true;

@@ -33,7 +33,7 @@ async function openPool(connectionString: string, queryMs: number): Promise<Post
     query_timeout: queryMs + CONNECT_MS,
     onConnect: (client) => client.query(setTimeouts(queryMs)),
   });
-  // A lost connection fails its query, which is where we hear of it. Unheard, the event would end the process.
+  // A lost connection also fails its query, which reports it. An error event with no listener would end the process.
   const ignore = () => {};
   pool.on("error", ignore).on("connect", (client) => client.on("error", ignore));
   return { connect: () => pool.connect().then(closingOnFailure), end: () => pool.end() };

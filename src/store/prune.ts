@@ -55,7 +55,7 @@ export async function prune(store: Store, options: PruneOptions): Promise<void> 
   if (deleted && !content) await store.scrub();
 }
 
-/** A spent budget is no longer written to, though its conversation goes on. */
+/** A budget that is used up stops being written to, so its own time can't say whether the conversation is over. */
 const hasTurnSince = (time: number): Condition =>
   sql`exists (select 1 from conversation_usage as used
     where used.conversation = budgets.conversation and used.owner = budgets.owner and used.at >= ${time})`;

@@ -20,7 +20,7 @@ export class Pruner {
   #working: Promise<void> = Promise.resolve();
   #registered = false;
   #passes = 0;
-  /** Runs that ended before a gateway began have no caller waiting on it. */
+  /** When the serving process started. A run that ended before then has no caller still waiting to read it here. */
   #servingSince = 0;
   /** The conversations of this process since it last pruned, if it stores no content. Some may be runs. */
   readonly #recent = new Set<string>();
@@ -31,7 +31,7 @@ export class Pruner {
     this.#report = report;
   }
 
-  /** For a process that serves: prunes now, and every ten minutes. */
+  /** For a gateway: prunes now, and every ten minutes. */
   serve(): void {
     this.#servingSince = Math.floor(performance.timeOrigin);
     this.#schedule();
@@ -71,7 +71,7 @@ export class Pruner {
       void this.#queue(async () => {
         if (await pruneRuns(this.#store, this.#own, [...this.#recent])) await this.#store.scrub();
       });
-    // Processes that are all brief would never get through their pruning if each stopped it at once.
+    // Pruning gets a moment to finish, or a store that only short commands use would never be pruned.
     const deadline = setTimeout(() => this.retire(), CLOSING_MS);
     await this.#working;
     clearTimeout(deadline);
@@ -93,7 +93,7 @@ export class Pruner {
   #apply(rule: Rule): Promise<void> {
     const isOwn = rule.retention.home === this.#own.retention.home;
     const runsEndedBy = Math.max(Date.now() - EVERY_MS, isOwn ? this.#servingSince : 0);
-    // The second pass finds what the config before this one was still writing during the first.
+    // After a reload, the old config may still be storing content during the first pass. The second catches that.
     const thorough = this.#passes < 2;
     return prune(this.#store, { ...rule, runsEndedBy, thorough, signal: this.#closing.signal });
   }

@@ -26,7 +26,7 @@ export function isRenewalDue(rows: readonly Dated[], retention: Retention): bool
   return rows.some(({ at }) => at < time);
 }
 
-/** Notes that these rows are in use. That takes one statement once any is due, and none on most turns. */
+/** Updates these rows' time of last use, if any is due for that. Most turns find none, and write nothing. */
 export async function renew(
   store: Store,
   table: "memories" | "responses" | "response_items" | "response_inputs",

@@ -68,7 +68,7 @@ export class SqliteConnection implements DatabaseConnection {
     }
   }
 
-  /** The wait is counted for the lock and not for each query, or those queued behind would each wait in turn. */
+  /** The time limit runs from when the lock was first met, or each queued query would wait all of it out. */
   async #retryWhileLocked<T>(attempt: () => T): Promise<T> {
     for (;;) {
       try {

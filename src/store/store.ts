@@ -9,7 +9,7 @@ import { IN_MEMORY, sqlite } from "./sqlite.ts";
 
 export type { Db };
 
-/** One connection to a SQLite file for the whole process, which then never has to poll for a lock that it holds itself. */
+/** By folder. A process opens each SQLite file once, or it would have to poll for locks that it holds itself. */
 const shared = new Map<string, Store>();
 
 /** The database. Whatever goes wrong in it comes out as a `store_unavailable` Fault. */

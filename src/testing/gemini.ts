@@ -42,7 +42,8 @@ function readChoice({ mode, allowedFunctionNames: names }: JsonObject): ToolChoi
 
 /** Calls and responses need no ids, so they are paired by their order and named after it. */
 function readContents(contents: readonly JsonObject[]): Message[] {
-  let [calls, responses] = [0, 0];
+  let calls = 0;
+  let responses = 0;
   function readPart(json: JsonObject): Part {
     const wire = { dialect: "gemini", json } as const;
     if (json.functionCall) {

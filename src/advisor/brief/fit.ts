@@ -145,7 +145,8 @@ function dropOldTurns(blocks: readonly Sized[], excess: number): Sized[] {
 /** Frees `excess` tokens by clipping the largest candidates to a common size, which is as large as it can be. */
 function clipLargest(blocks: readonly Sized[], excess: number, candidates = blocks): Sized[] {
   const sizes = candidates.map((block) => block.tokens).sort((a, b) => b - a);
-  let [count, sum] = [0, 0];
+  let count = 0;
+  let sum = 0;
   do sum += sizes[count++] ?? 0;
   while (count < sizes.length && (sum - excess) / count < (sizes[count] ?? 0));
   const limit = Math.max((sum - excess) / count, 2 * SMALLEST_TOKENS);

@@ -42,12 +42,17 @@ export function readRecord(record: readonly RecordItem[], input: JsonObject, opt
 
 function pages(items: readonly RecordItem[], offset: number, { tokens, redact }: ReadRecordOptions): Part[] {
   const parts: Part[] = [];
-  let [left, skip] = [tokens, Math.max(0, Math.floor(offset))];
+  let left = tokens;
+  let skip = Math.max(0, Math.floor(offset));
   // A call and its result share a number, so an offset runs on from the one into the other.
-  let [number, passed] = [-1, 0];
+  let number = -1;
+  let passed = 0;
   for (const item of items) {
     const block = blockOf(item);
-    if (item.number !== number) [number, passed] = [item.number, 0];
+    if (item.number !== number) {
+      number = item.number;
+      passed = 0;
+    }
     const start = Math.min(skip, block.text.length);
     skip -= start;
     if (!start || start < block.text.length) {

@@ -59,11 +59,24 @@ function kindOf(part: Part, { role, trigger }: Message, spoken: ReadonlySet<Part
 }
 
 function textIn(part: Part): string {
-  if (part.kind === "text" || part.kind === "opaque") return part.text ?? "";
-  if (part.kind === "result") return part.content.map(textIn).filter(Boolean).join("\n");
-  if (part.kind === "advice") return outcomeText(part.outcome);
-  if (isMedia(part)) return attachedText(part) ?? "";
-  return part.kind === "call" ? part.arguments : "";
+  switch (part.kind) {
+    case "text":
+    case "opaque":
+      return part.text ?? "";
+    case "result":
+      return part.content.map(textIn).filter(Boolean).join("\n");
+    case "advice":
+      return outcomeText(part.outcome);
+    case "image":
+    case "file":
+      return attachedText(part) ?? "";
+    case "call":
+      return part.arguments;
+    case "reasoning":
+    case "reference":
+    case "consult":
+      return "";
+  }
 }
 
 /** Provider-run tools, such as a web search, are shown by their readable fields. */

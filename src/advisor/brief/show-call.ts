@@ -1,6 +1,7 @@
 // A call's arguments as a person would want to read them: no JSON escapes, and an edit as a diff.
 
 import { diffLines } from "diff/lib/diff/line.js";
+import { filesPatchedBy } from "../../clients/transcript/calls.ts";
 import { estimateText } from "../../core/estimate.ts";
 import { stringifyExact } from "../../core/exact-json.ts";
 import { isObject, type JsonObject, objectOf, parseJson } from "../../core/json.ts";
@@ -19,8 +20,7 @@ const REPLACEMENTS = [
   ["search", "replace"],
 ] as const;
 const PATH_FIELDS = ["file_path", "filePath", "path", "notebook_path", "file", "filename"];
-/** Codex's patches name their files on lines like this. */
-const PATCHED_FILE = /\*\*\* (?:Add|Update|Delete) File: ([^\n\\"]{1,300})/g;
+
 /** Comparing takes time in the square of this. Past it, a diff shows the old text and then the new. */
 const MOST_CHANGED_LINES = 100;
 const MOST_FIELDS = 200;
@@ -34,7 +34,7 @@ const inputOf = ({ arguments: raw }: Call): JsonObject => {
 export function filesOf(call: Call): string[] {
   const input = inputOf(call);
   const path = PATH_FIELDS.map((field) => input[field]).find((value) => typeof value === "string");
-  return path ? [path] : Array.from(call.arguments.matchAll(PATCHED_FILE), ([, file = ""]) => file);
+  return path ? [path] : filesPatchedBy(call);
 }
 
 /** The arguments, masked, in about `tokens`. Each text is masked before it is compared, while it is still in one piece. */

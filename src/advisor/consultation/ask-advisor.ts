@@ -116,7 +116,7 @@ class Consultation {
       }
     }
     const fee = result?.outcome.status === "ok" ? toNanos(feeUsd) : 0;
-    // If the store fails here, the estimate stays on the books, which errs on the side of the budget.
+    // If the store fails here, the estimate stays reserved, so the budget is not overspent.
     await this.#reservation?.settle(this.#cost + fee, this.#billed).catch(report);
     return { ...(result as AskAdvisorResult), dispatched: this.#dispatched, shortened: this.#shortened || undefined };
   }

@@ -59,7 +59,8 @@ function adviceHasFailed(task: TaskState, { stuck }: HandoverRules): boolean {
 /** How many replies the other model has written since the one that has just been given the work last wrote one. */
 export function repliesByTheOther(transcript: readonly Message[]): number {
   const isStrong = ruleInForce(transcript) !== undefined;
-  let [replies, strongWrites] = [0, false];
+  let replies = 0;
+  let strongWrites = false;
   for (const { role, handover } of transcript) {
     if (handover) strongWrites = handover !== "hand_back";
     if (role === "assistant") replies = strongWrites === isStrong ? 0 : replies + 1;

@@ -37,7 +37,7 @@ const writes = ({ file_path }: JsonObject): Effect => (PLAN_FILE.test(String(fil
 const delegates = ({ subagent_type }: JsonObject): Effect =>
   ["Explore", "Plan", "claude-code-guide"].includes(String(subagent_type)) ? "read" : "change";
 
-/** They read, or keep the agent's own books. */
+/** These tools only read, or change the agent's own state, such as its to-do list. */
 const READING = `Read Grep Glob LS LSP NotebookRead WebFetch WebSearch ToolSearch Skill AskUserQuestion ReportFindings
   TodoRead TodoWrite TaskCreate TaskUpdate TaskGet TaskList TaskOutput BashOutput EnterPlanMode ExitPlanMode
   ListAgents CronList ScheduleWakeup ListMcpResourcesTool ReadMcpResourceTool`.split(/\s+/);

@@ -28,7 +28,7 @@ function runsList({ command }: JsonObject): Effect {
   return /(?:^|\/)(?:ba|z)?sh$/.test(shell) && /^-l?c$/.test(flag) ? effectOfCommand(script) : "change";
 }
 
-/** They read, or keep the agent's own books. */
+/** These tools only read, or change the agent's own state, such as its to-do list. */
 const READING = `view_image read_file list_dir grep_files tool_search update_plan request_user_input list_agent_models
   list_mcp_resources list_mcp_resource_templates read_mcp_resource list_agents wait_agent close_agent
   create_goal get_goal update_goal`.split(/\s+/);
@@ -53,12 +53,14 @@ export const codex: CodingAgent = {
     compacted: /^Another language model started to solve this problem/,
     failure:
       /^(?:apply_patch verification failed|failed to parse function arguments|unsupported call|(?:exec_command|write_stdin) failed|Process exited with code -?[1-9])/m,
+    success: /^process exited with code 0$/im,
     stamps: /^(?:Chunk ID|Wall time):.*\n/gm,
     refusal: /^(?:[^\n]{0,200}rejected by user(?! approval)|(?:Wall time: .*\n)?(?:command )?aborted by user)/,
     boilerplate:
       /^(?:You are (?:a coding agent running in the Codex|Codex\b|GPT-[\w.-]+ running in the Codex)|<(?:(?:skills|apps|plugins|environments)_instructions|permissions instructions|collaboration_mode|multi_agent_mode|model_switch|model_catalog)>)/,
     instructionsIn: (text) => (/^(?:# AGENTS\.md instructions|<user_instructions>)/.test(text) ? text : undefined),
   },
+  patchedFile: /\*\*\* (?:Add|Update|Delete) File: ([^\n\\"]{1,300})/g,
   asksPerson: ["request_user_input"],
   tools: {
     ...Object.fromEntries(READING.map((name) => [name, "read"])),

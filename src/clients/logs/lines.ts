@@ -21,7 +21,9 @@ export async function* linesOf(file: string, { from = 0, onRead }: LinesOptions 
   const raw = createReadStream(file, { start: from || undefined, highWaterMark: CHUNK });
   const stream: Readable = file.endsWith(".gz") ? pipeline(raw, createGunzip({ chunkSize: CHUNK }), () => {}) : raw;
   let pieces: Buffer[] = [];
-  let [start, length, reported] = [from, 0, 0];
+  let start = from;
+  let length = 0;
+  let reported = 0;
 
   function keep(piece: Buffer): void {
     length += piece.length;

@@ -9,7 +9,7 @@ const [SESSION_HEADER, PARENT_HEADER] = ["x-session-id", "x-parent-session-id"];
 const PLAN_FILE = /(?:^|[\\/])\.?opencode[\\/]plans[\\/][^\\/]+\.md$/;
 const writes = ({ filePath }: JsonObject): Effect => (PLAN_FILE.test(String(filePath)) ? "plan" : "change");
 
-/** They read, or keep the agent's own books. */
+/** These tools only read, or change the agent's own state, such as its to-do list. */
 const READING = `read glob grep list lsp webfetch websearch codesearch skill question todoread todowrite
   plan_enter plan_exit`.split(/\s+/);
 

@@ -14,6 +14,12 @@ export function effectOf({ name, namespace, arguments: input }: Call): Effect {
   return typeof effect === "function" ? effect(objectOf(parseJson(input))) : (effect ?? "change");
 }
 
+/** The files that a call names, if its input is a patch in an agent's own format. */
+export const filesPatchedBy = ({ arguments: input }: Call): string[] =>
+  CODING_AGENTS.flatMap(({ patchedFile }) =>
+    patchedFile ? Array.from(input.matchAll(patchedFile), ([, file = ""]) => file) : [],
+  );
+
 /** `refused` means that a person declined or interrupted the call. */
 export type CallOutcome = "ok" | "failed" | "refused";
 
@@ -21,8 +27,8 @@ export type CallOutcome = "ok" | "failed" | "refused";
 const FAILURE =
   /^\s*(?:error\b|\{\s*"error"\s*:(?!\s*(?:null|false|""))|traceback \(most)|^exit code:? -?[1-9]|<returncode>-?[1-9]|"(?:exit_code|returncode)": ?-?[1-9]/im;
 
-/** Codex and others put the exit code first, and what follows it is the program's own output. */
-const SUCCESS = /^(?:process exited with code|exit code:?) 0$|<returncode>0</im;
+/** Harnesses put the exit code first, and what follows it is the program's own output. */
+const SUCCESS = /^exit code:? 0$|<returncode>0</im;
 
 const OPENING_LENGTH = 300;
 
@@ -33,7 +39,7 @@ export function outcomeOf(result: Result): CallOutcome {
   const opening = result.content.find(isText)?.text.slice(0, OPENING_LENGTH) ?? "";
   if (CODING_AGENTS.some(({ wording }) => wording.refusal.test(opening))) return "refused";
   if (flag) return "failed";
-  if (SUCCESS.test(opening)) return "ok";
+  if (SUCCESS.test(opening) || CODING_AGENTS.some(({ wording }) => wording.success?.test(opening))) return "ok";
   return FAILURE.test(opening) || CODING_AGENTS.some(({ wording }) => wording.failure?.test(opening)) ? "failed" : "ok";
 }
 

@@ -58,7 +58,7 @@ export class CallDrafts {
       this.#byIndex.set(index, known);
       return known;
     }
-    // Once the last call is whole it can make way, and the new one streams live.
+    // Only one part streams at a time, so closing the last call, if it is complete, spares the new one a wait.
     if (last && this.#isWhole(last)) this.#close(last);
     const json = { id, type: type ?? "function" };
     const draft = { key: this.#all.length, json, name: "", unsentArguments: "", opened: false, closed: false };

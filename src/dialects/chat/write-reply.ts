@@ -67,7 +67,7 @@ export function writeStream(context: ReplyContext): StreamWriter {
   let head: JsonObject | undefined;
   /** Every chunk's JSON, as far as its choices. */
   let chunkHead = "";
-  /** The JSON on either side of the open part's next piece of text. */
+  /** The JSON that goes before and after each piece of the open part's text, to make a delta of it. */
   let around: readonly [string, string] = ["", ""];
   let calls = 0;
   let hasShownThinking = false;

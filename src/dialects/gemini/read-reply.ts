@@ -47,9 +47,11 @@ const KEY = 0;
 function chunkReader(parts: PartStream) {
   /** The text or thinking being written. Its signature may come with any piece of it. */
   let prose: { readonly kind: "text" | "reasoning"; thoughtSignature?: string } | undefined;
-  /** What the message as a whole carries. It is never empty once anything is signed, so that the reply is stored. */
+  /** Private data for the whole message. Any signature sets `signed`, which makes sure that the reply is stored. */
   const sealed: { signed?: true; thoughtSignature?: string } = {};
-  let [started, hasCalls, blocked] = [false, false, false];
+  let started = false;
+  let hasCalls = false;
+  let blocked = false;
   let finished: JsonObject | undefined;
   let grounding: JsonObject = {};
   let usage: JsonObject = {};

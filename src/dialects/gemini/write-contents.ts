@@ -38,7 +38,9 @@ export function writeContents(messages: readonly Message[], profile: Profile): J
     );
     for (const { call, result } of answers) add("user", attachmentsOf(call, result));
     add("user", writeParts(said));
-    [calls, results, said] = [[], new Map(), []];
+    calls = [];
+    results = new Map();
+    said = [];
   }
 
   for (const message of messages) {

@@ -71,7 +71,7 @@ export function keepBetas(
     else drop(beta);
   }
 
-  /** Sees that the beta is sent, if it can be. */
+  /** Adds the beta that `field` needs. If the provider doesn't know it, drops the field and gives false. */
   function requireBeta(beta: string, field: string): boolean {
     if (betas.some((sent) => undated(sent) === undated(beta))) return true;
     if (knows(beta)) betas.push(beta);

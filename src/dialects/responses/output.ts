@@ -29,14 +29,32 @@ export class ResponseOutput {
   }
 
   write(event: ReplyEvent): void {
-    if (event.type === "delta") this.#writing?.delta(event.text);
-    else if (event.type === "open") this.#writing = this.#open(event.part);
-    else if (event.type === "close") this.#writing?.close(event.part, event.withdrawn ? "incomplete" : "completed");
-    else if (event.type === "advising") this.#streamAdvice(event.id, event.text);
-    else if (event.type === "raw" && event.wire.dialect === "responses") {
-      const { type, ...fields } = event.wire.json;
-      this.#emit(String(type), { ...fields, ...("output_index" in fields && this.#writing?.place) });
+    switch (event.type) {
+      case "delta":
+        this.#writing?.delta(event.text);
+        break;
+      case "open":
+        this.#writing = this.#open(event.part);
+        break;
+      case "close":
+        this.#writing?.close(event.part, event.withdrawn ? "incomplete" : "completed");
+        break;
+      case "advising":
+        this.#streamAdvice(event.id, event.text);
+        break;
+      case "raw":
+        if (event.wire.dialect === "responses") this.#passOn(event.wire.json);
+        break;
+      case "start":
+        break;
+      default:
+        event satisfies never;
     }
+  }
+
+  /** Sends a provider's own event, pointed at the part that is open here. */
+  #passOn({ type, ...fields }: JsonObject): void {
+    this.#emit(String(type), { ...fields, ...("output_index" in fields && this.#writing?.place) });
   }
 
   /** Closes the open message item, if there is one. */

@@ -30,7 +30,7 @@ const packedPart = z.union([
   filePart.extend({ type: z.literal("input_file") }).refine((file) => file.file_data || file.file_url),
 ]);
 
-/** An item as a message of its own. The parts of an assistant's item carry it, since several items make one reply. */
+/** An item as a message. Several assistant items are later joined into one, so each part keeps its item in `wire`. */
 export function readItem(item: JsonObject, at: string): Message {
   const wire = wired(item);
   const one = (role: Role, part: Part): Message => ({ role, parts: [part] });

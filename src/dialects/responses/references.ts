@@ -1,4 +1,4 @@
-// A request can stand on earlier responses in place of repeating them.
+// A request can name an earlier response, or items of one, in place of repeating them.
 import { isObject, type JsonObject } from "../../core/json.ts";
 import type { ResolvedReferences, StoredItemLookup } from "../dialect.ts";
 

@@ -19,7 +19,7 @@ const FORMS = {
 
 export const spellingOf = (form: ToolForm | undefined) => FORMS[form ?? "function"];
 
-/** An id for an output item that no provider issued, so that none is ever asked about it. */
+/** An id for an output item that we made. It is recognisable, so that it is left out when the item goes upstream. */
 export const ownItemId = (prefix: string, turnId: string, index: number): string =>
   `${prefix}_cf_${turnId.replace(/^turn_/, "")}_${index}`;
 

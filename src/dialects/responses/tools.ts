@@ -68,7 +68,7 @@ function writeTool(tool: Tool): JsonObject | undefined {
   if (tool.kind !== "function" || tool.form === "search") return carried;
   const { name, description, schema = NO_PARAMETERS, strict = false } = tool;
   if (carried) return overlay(carried, { name, parameters: tool.schema });
-  // Left unsaid, `strict` would be true here and make every property required.
+  // In Responses `strict` is true by default, which would make every property required.
   return { type: "function", name, description, parameters: schema, strict };
 }
 

@@ -29,7 +29,7 @@ export async function askExecutor(
       },
     });
   } finally {
-    // If the store fails here, the estimate stays on the books, which errs on the side of the budget.
+    // If the store fails here, the estimate stays reserved, so the budget is not overspent.
     await standIns?.reservation?.settle(standInCost).catch((error) => engine.report(error));
   }
 }

@@ -104,7 +104,8 @@ function withDecodedValues(json: string, value: JsonObject, tool: FunctionTool):
   const encoded = new Set(Object.keys(value).filter(isEncoded));
   if (!encoded.size) return json;
   const cursor = new Cursor(json);
-  let [mended, copied] = ["", 0];
+  let mended = "";
+  let copied = 0;
   while (cursor.token("{", ",")) {
     const field = String(parseJson(readValue(cursor) ?? ""));
     cursor.token(":");

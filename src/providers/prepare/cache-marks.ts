@@ -31,7 +31,7 @@ export function withCacheMarks(request: ModelRequest, messages: readonly Message
     return marked(messages, ends, {});
   }
   if (!repliesByOthers) return messages;
-  // The client takes its last turn to have been this model's, so its marks are too late to find the cache.
+  // The client assumes that this model wrote the last reply, so its marks lie too far past this model's cached prompt.
   const onTools = tools.filter((tool) => tool.kind !== "hosted" && tool.cache).length;
   if (marksAmong(messages).length + onTools + (cache ? 1 : 0) >= MOST_MARKS) return messages;
   const end = promptEnd(messages, repliesByOthers);
@@ -39,7 +39,7 @@ export function withCacheMarks(request: ModelRequest, messages: readonly Message
   return marked(messages, [end], marksAmong(messages.slice(end + 1))[0] ?? cache ?? {});
 }
 
-/** Where the prompt ended that led to the last reply but `skipped`. Negative if there is none. */
+/** The index of the message before the latest reply, passing over `skipped` replies. Negative if there is none. */
 function promptEnd(messages: readonly Message[], skipped: number): number {
   let passed = 0;
   return messages.findLastIndex(({ role }) => role === "assistant" && passed++ === skipped) - 1;

@@ -1,5 +1,4 @@
 import { Fault } from "../../core/fault.ts";
-import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import {
   isMedia,
@@ -13,6 +12,7 @@ import {
 } from "../../core/transcript.ts";
 import { wireIn } from "../../core/wire.ts";
 import type { UpstreamDialect } from "../../dialects/dialect.ts";
+import { reportUntranslatedFields } from "../../dialects/private-fields.ts";
 import { isSameList } from "../../reuse/lasting.ts";
 import { withTrueType } from "./images.ts";
 import type { ToolView } from "./tools.ts";
@@ -54,7 +54,7 @@ export function prepareParts(messages: readonly Message[], recipient: Recipient)
   return prepared.filter((message) => message !== undefined);
 }
 
-/** Removes seals. A provider's own tool blocks can stay, but only with that provider. */
+/** Removes signatures and encrypted reasoning. A provider's own tool blocks stay, unless it is a `foreign` one. */
 function unsealed(message: Message, foreign: boolean): Message {
   const keeps = (part: Part) => !foreign && part.kind !== "text" && part.kind !== "call" && part.kind !== "reasoning";
   const parts = message.parts.map((part) => (keeps(part) ? part : { ...part, wire: undefined, issuedId: undefined }));
@@ -80,7 +80,8 @@ function prepareEach(parts: readonly Part[], holder: Holder, recipient: Recipien
 }
 
 function preparePart(part: Part, holder: Holder, recipient: Recipient): Part | undefined {
-  if (part.wire && part.wire.dialect !== recipient.dialect.name) reportFields(part.wire.json, recipient);
+  if (part.wire && part.wire.dialect !== recipient.dialect.name)
+    reportUntranslatedFields(part.wire.json, recipient.drop);
   if (part.kind === "text") return part;
   if (part.kind === "call") return recipient.tools.toModel(part);
   if (part.kind === "result") {
@@ -98,13 +99,6 @@ function preparePart(part: Part, holder: Holder, recipient: Recipient): Part | u
   if (part.kind === "opaque" && part.essential) throw untranslatable(part.label, recipient);
   recipient.drop(part.kind === "opaque" ? part.label : part.kind);
   return undefined;
-}
-
-/** Fields of a part that no other dialect is sent. */
-function reportFields({ citations, annotations, detail, image_url }: JsonObject, { drop }: Recipient): void {
-  const cites = citations ?? annotations;
-  if (Array.isArray(cites) ? cites.length : objectOf(cites).enabled) drop("citations");
-  if ((detail ?? objectOf(image_url).detail ?? "auto") !== "auto") drop("detail");
 }
 
 function prepareReference(part: Reference, holder: Holder, { tools, defersTools }: Recipient): Part | undefined {

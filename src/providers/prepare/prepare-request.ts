@@ -54,7 +54,7 @@ export function prepareRequest(sent: ModelRequest, target: Target): PreparedRequ
   const keepsSearch = canSearch(original, target);
   const tools = new ToolView(declared, { dialect, translated, profile, drop, keepsSearch });
   const recipient = { issuer: issuerOf(target), dialect, translated, profile, tools, takesSystem, defersTools, drop };
-  // Only Claude's own API knows to leave that line out of its cache.
+  // An agent may open its prompt with a line that changes each time. Only Claude leaves that out of its cache's key.
   const steady =
     !translated && /claude/i.test(target.model) ? original.messages : withoutVolatileOpening(original.messages);
   const readable = withLatestImages(prepareParts(steady, recipient), profile.max_images, drop);

@@ -36,7 +36,10 @@ export class StopWatcher {
 
   #take(event: ReplyEvent): ReplyEvent[] {
     if (this.#state === "over") return [];
-    if (event.type === "open" && event.part.kind === "text") [this.#state, this.#passed] = ["text", ""];
+    if (event.type === "open" && event.part.kind === "text") {
+      this.#state = "text";
+      this.#passed = "";
+    }
     if (this.#state !== "text") return [event];
     if (event.type === "delta") return this.met ? [] : this.#read(this.#held + event.text);
     if (event.type !== "close" || event.part.kind !== "text") return [event];

@@ -4,13 +4,13 @@ import { isForced, isWebSearch, type ModelRequest } from "../../core/request.ts"
 import { SKIP_SIGNATURE } from "../../models/profiles.ts";
 import { countImages } from "../prepare/images.ts";
 
-/** A rejection that shows what a model's profile should have said. */
+/** A provider's rejection, and the change to the model's profile with which the request is tried again. */
 export type Quirk = {
   readonly rejection: RegExp;
   correction(message: string): Profile;
   /**
-   * What was rejected, if that is a setting; undefined in a request without it. A quirk that has none is a need of
-   * the history, which an ordinary client can't put right in any dialect.
+   * Reads the rejected setting from a request, or gives undefined if the request lacks it. A quirk with this is put
+   * right only for clients of other dialects. One without it is about the history's shape, and is put right for all.
    */
   setting?(request: ModelRequest): unknown;
   /** Whether the correction suits this request. Without this, it suits any. */

@@ -3,7 +3,7 @@ import type { Fault } from "../../core/fault.ts";
 import { stringOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { ModelRequest } from "../../core/request.ts";
-import { isCall, type Part } from "../../core/transcript.ts";
+import { isSealed } from "../../dialects/private-fields.ts";
 import type { Target } from "../provider.ts";
 import { QUIRKS, type Quirk } from "./quirks.ts";
 
@@ -18,11 +18,6 @@ export type AttemptPlan = {
 
 const REJECTED_SEAL =
   /bound to a different conversation|signature|thinking.{0,80}cannot be modified|encrypted.content|not persisted|without its required|item with id .{0,80} not found|reasoning_content.{0,40}(unsupported|not permitted)/i;
-
-const isSealed = (part: Part) =>
-  part.kind === "reasoning"
-    ? part.wire
-    : part.wire?.json.thoughtSignature || (isCall(part) && part.wire?.json.extra_content);
 
 /** vLLM and OpenRouter count the cap against the context, and word that as an overflow. */
 const CAP_TOO_HIGH =
@@ -57,7 +52,7 @@ export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): A
     const messages = [...request.messages, { role: "assistant", parts: [], afresh: true } as const];
     return { ...plan, request: { ...request, messages }, reasoningDropped: true };
   }
-  // In its own dialect, a client should hear what the provider thinks of its settings.
+  // A client of the provider's own dialect chose these settings for it, and so gets the rejection as it is.
   if (!translated) return undefined;
   const learned = planCorrectedBy(quirks.filter(({ setting }) => setting?.(request) !== undefined));
   if (learned || !request.maxTokens || !CAP_TOO_HIGH.test(said)) return learned;

@@ -1,6 +1,6 @@
+import type { Environment } from "../../core/environment.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { modelSegment } from "../../dialects/model-segment.ts";
-import type { Environment } from "../../models/presets.ts";
 import { JsonWriter } from "../../reuse/json-writer.ts";
 import { cloudVersion } from "./cloud.ts";
 import { sigV4 } from "./sigv4.ts";

@@ -27,7 +27,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
     return { body: withExtraBody(stripUnsupported(body, connection.strictness), profile.extra_body), headers };
   }
 
-  /** Apart from `call`, so that a written transcript can be collected while its reply is awaited. */
+  /** This is not part of `call`, so that the body's objects can be garbage-collected while the reply is awaited. */
   const toHttpRequest = (
     { request: { model, stream }, dialect, profile, signal, writer = new JsonWriter() }: SendOptions,
     path: string,

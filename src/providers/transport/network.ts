@@ -1,6 +1,6 @@
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import type { Environment } from "../../core/environment.ts";
 import { Fault } from "../../core/fault.ts";
-import type { Environment } from "../../models/presets.ts";
 
 export type Network = { readonly dispatcher: Dispatcher; readonly idleMs: number; readonly maxReplyBytes: number };
 

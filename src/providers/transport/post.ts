@@ -16,7 +16,7 @@ export type ProviderResponse = {
 
 type Headers = Dispatcher.ResponseData["headers"];
 
-/** The provider went past one of our limits. Trying it again would only take as long, or cost as much, once more. */
+/** The provider exceeded our limit on time or size. It isn't retried, since that would be as slow or as dear again. */
 export class LimitPassed extends Fault {}
 
 type PostOptions = Pick<SendOptions, "signal" | "onSent">;

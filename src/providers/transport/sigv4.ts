@@ -1,5 +1,5 @@
 import { type BinaryLike, createHash, createHmac, type Hash, type Hmac } from "node:crypto";
-import type { Environment } from "../../models/presets.ts";
+import type { Environment } from "../../core/environment.ts";
 import { credentialsFrom, lazily } from "./cloud.ts";
 import type { HttpRequest } from "./transport.ts";
 

@@ -1,7 +1,7 @@
+import type { Environment } from "../../core/environment.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { DialectName } from "../../core/wire.ts";
 import { modelSegment } from "../../dialects/model-segment.ts";
-import type { Environment } from "../../models/presets.ts";
 import { cloudVersion, credentialsFrom, lazily } from "./cloud.ts";
 import { type ApiRequest, type ProviderAddress, type Transport, urlUnder } from "./transport.ts";
 

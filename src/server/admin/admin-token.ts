@@ -1,9 +1,9 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Environment } from "../../core/environment.ts";
 import { Fault, messageOf } from "../../core/fault.ts";
 import type { Headers } from "../../core/request.ts";
-import type { Environment } from "../../models/presets.ts";
 import { IN_MEMORY } from "../../store/sqlite.ts";
 import { bearerIn } from "../access.ts";
 

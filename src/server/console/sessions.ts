@@ -16,7 +16,7 @@ const hashOf = (session: string, adminToken: string) => createHmac("sha256", adm
 
 export const isSession = (bearer: string): boolean => bearer.startsWith(PREFIX);
 
-/** Returns the new session's token. `link` is the id of the link that pays for it, which only one session can have. */
+/** Returns the new session's token. `link` is the id of its sign-in link, which can open only one session. */
 export async function openSession(
   store: Store,
   adminToken: string,
@@ -49,7 +49,7 @@ export async function checkSession(store: Store, adminToken: string, session: st
   if (!open) throw new Fault("unauthenticated", "This session has ended. Sign in again.");
 }
 
-/** The row stays, so that its link stays spent. */
+/** The row is kept, so that its sign-in link can't be used again. */
 export async function closeSession(store: Store, adminToken: string, session: string): Promise<void> {
   await store.use((db) =>
     db.updateTable("sessions").set({ hash: null }).where("hash", "=", hashOf(session, adminToken)).execute(),

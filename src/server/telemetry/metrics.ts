@@ -66,7 +66,7 @@ export function createMetrics(service: Service): Metrics {
   function count(turn: TurnRecord) {
     const { route = "" } = turn;
     for (const { model, type, cost_usd, error, ...counts } of turn.iterations) {
-      // Only a name that a provider has answered to earns a label.
+      // A model gets a label of its own only once a provider has answered for it.
       if (!error && known.size < MAX_MODELS) known.add(model);
       const role = type === "advisor_message" ? "advisor" : "executor";
       const add = (kind: string, amount: number) => amount && tokens.inc({ model: label(model), role, kind }, amount);

@@ -1,0 +1,2 @@
+/** Variables, as in `process.env`. They are passed in, so that a program or a test can give its own. */
+export type Environment = Readonly<Record<string, string | undefined>>;

@@ -1,0 +1,140 @@
+// Finds where a secret lies that is known by the name or phrase before it, given a match of one of the rules.
+
+import { endOf, readAt, type Span } from "./matches.ts";
+import * as rules from "./rules.ts";
+import { isSecret, looksRandom, type Suspicion } from "./secret-values.ts";
+
+/** What a value without quotes is: always a literal, as in a shell, or perhaps code, such as a variable. */
+type BareWords = "literal" | "code";
+
+/** The name that a match holds, and the text that comes just before that name. */
+function nameIn(match: RegExpExecArray): { name: string; before: string } {
+  const written = match[1] ?? "";
+  const start = match.input.lastIndexOf(written, match.index + match[0].length - written.length);
+  const before = match.input.slice(Math.max(0, start - 80), start);
+  // In raw JSON, the letter of a preceding `\n` reads as part of the name.
+  return { name: before.endsWith("\\") ? written.slice(1) : written, before };
+}
+
+const isConstant = (name: string) => !/[a-z]/.test(name);
+
+export function assignedValue(match: RegExpExecArray): Span | undefined {
+  const { name, before } = nameIn(match);
+  // A test runner's verdict, unless it follows a user's name in a list of settings.
+  if (name === "PASS" && match[0].startsWith(":") && !/USER\w*:/.test(before)) return undefined;
+  // A branch and its commit, as in `feature/auth: d5a174d`.
+  if (before.endsWith("/") && /auth$|token$/i.test(name) && readAt(COMMIT, match.input, match.index)) return undefined;
+  const inConnectionString = /;$/.test(before) || (/; $/.test(before) && /^[A-Z]/.test(name));
+  const isLiteral = name.startsWith("-") || (match[0] === "=" && (isConstant(name) || inConnectionString));
+  return namedValue(match, isLiteral ? "literal" : "code");
+}
+
+const COMMIT = /: (?:[0-9a-f]{7,12}|[0-9a-f]{40})\b/y;
+
+export function namedValue(match: RegExpExecArray, bareWords: BareWords): Span | undefined {
+  const { name } = nameIn(match);
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[-.:]/g, "_").toLowerCase();
+  if (rules.HARMLESS_NAME.test(words) && !/password$|secret/.test(words)) return undefined;
+  if (words.endsWith("cookie")) return cookies(match);
+  if (rules.PASSWORD_NAME.test(words)) return secretAfter(match, "password", bareWords);
+  if (rules.TOKEN_NAME.test(words) || (isConstant(name) && words.endsWith("_key")))
+    return secretAfter(match, "token", bareWords);
+  return words.endsWith("key") ? secretAfter(match, "key", bareWords) : undefined;
+}
+
+export function phrase(match: RegExpExecArray): Span | undefined {
+  // Most phrases also occur in sentences, where the next word is no secret. A tag or a quote settles it.
+  const isDelimited = match[0].endsWith(">") || (/[A-Z] $/.test(match[0]) && match.input[endOf(match)] === "'");
+  return secretAfter(match, isDelimited ? "password" : "token", "literal");
+}
+
+const OPENING_QUOTE = /[bru]?\\{0,3}["'`]/y;
+const COOKIES = /[\w.-]{1,64}=[\w%+/.:|=-]+(?:; ?[\w.-]{1,64}=[\w%+/.:|=-]*){0,64}/y;
+
+function cookies(match: RegExpExecArray): Span | undefined {
+  const start = endOf(match) + readAt(OPENING_QUOTE, match.input, endOf(match)).length;
+  const value = readAt(COOKIES, match.input, start);
+  return value.length >= 16 && /\d/.test(value) ? { start, end: start + value.length } : undefined;
+}
+
+const SCHEME = /(?:Bearer|Basic|Token|Bot|ApiKey|Negotiate|NTLM) (?=[\w$<{[])/iy;
+/** Ends at a blank, a quote, an escape, a closing tag, or the next pair of a query or connection string. */
+const BARE_VALUE = /(?:(?![&;,][\w.-]{1,32}[=: ]|<\/)[^\s"'`\\，。]){1,128}/y;
+const REST_OF_VALUE = /[^\s"'`\\&;,<]*/y;
+/** `API_KEY=os.getenv("KEY")` looks like a shell assignment, but is Python. */
+const CALL = /^[a-z_]+(?:\.[a-z_]+)*(?:[([]$|\(\))/;
+const LINE_END = /[ \t]{0,32}(?:$|[\r\n#]|\\+[rn])|\\*"[,}]/y;
+
+/** The secret that starts where `match` ends. */
+export function secretAfter(match: RegExpExecArray, named: Suspicion, bareWords: BareWords): Span | undefined {
+  const text = match.input;
+  if (readAt(rules.BLOCK_SCALAR, text, endOf(match))) return blockScalar(text, endOf(match), named);
+  const quote = readAt(OPENING_QUOTE, text, endOf(match)).replace(/^[bru]/, " ");
+  const scheme = readAt(SCHEME, text, endOf(match) + quote.length);
+  const start = endOf(match) + quote.length + scheme.length;
+
+  if (quote && !scheme) {
+    const end = closingQuote(text, start, quote.trim());
+    return isSecret(text.slice(start, end), named) ? { start, end } : undefined;
+  }
+
+  const read = readAt(BARE_VALUE, text, start);
+  const value = read.slice(0, read.length - (/[.,;:?)\]}]*$/.exec(read.slice(-8))?.[0].length ?? 0));
+  if (!isSecret(value, scheme ? "password" : named)) return undefined;
+  if (!scheme && (bareWords === "literal" ? CALL.test(read) : isCode(match, value, read))) return undefined;
+  // "the --password option" and "token: Bearer tokens expire" are prose.
+  const isLast = () => !readAt(/ [a-z(]/y, text, start + read.length);
+  if ((scheme || match[0].startsWith(" --")) && /^[A-Z]?[a-z]+$|^[A-Z_]+$/.test(value) && !isLast()) return undefined;
+  const rest = read.length === 128 ? readAt(REST_OF_VALUE, text, start + 128) : "";
+  return { start, end: start + (rest ? read + rest : value).length };
+}
+
+const REST_OF_LINE = /(?:[^\r\n\\]|\\[^nr]){0,4096}/y;
+
+/** The lines of the YAML block scalar that opens at `index`, if its first is a secret. */
+function blockScalar(text: string, index: number, named: Suspicion): Span | undefined {
+  rules.BLOCK_SCALAR.lastIndex = index;
+  const [opening = "", indent = ""] = rules.BLOCK_SCALAR.exec(text) ?? [];
+  const start = index + opening.length;
+  // A private key has been masked already, and its armour lines say what it was.
+  if (text.startsWith("-----", start) || !isSecret(readAt(REST_OF_LINE, text, start), named)) return undefined;
+  for (let end = start; ; end = rules.NEXT_LINE.lastIndex) {
+    end += readAt(REST_OF_LINE, text, end).length;
+    rules.NEXT_LINE.lastIndex = end;
+    if (!rules.NEXT_LINE.exec(text)?.[1]?.startsWith(indent)) return { start, end };
+  }
+}
+
+/** Where the string that `quote` opened ends, or `start` if its line ends first. A cut-off text ends it too. */
+function closingQuote(text: string, start: number, quote: string): number {
+  const depth = quote.length - 1;
+  let backslashes = 0;
+  for (let index = start; index < text.length; index++) {
+    if (text[index] === "\n") return start;
+    // Each level of JSON doubles the backslashes, so the count tells a closing quote from one inside the string.
+    if (text[index] === quote[depth] && backslashes % (2 * depth + 2) <= depth) {
+      return index - Math.min(backslashes, depth);
+    }
+    backslashes = text[index] === "\\" ? backslashes + 1 : 0;
+  }
+  return text.length;
+}
+
+/** Whether an unquoted value is an expression or a type rather than a literal from a config file or a message. */
+function isCode(match: RegExpExecArray, value: string, read: string): boolean {
+  if (looksRandom(value) && /^[\w+/=-]+$/.test(value)) return false;
+  if (/^[!*#]\w+\d\d/.test(value)) return false;
+  // An operator, a bracket or a member access makes an expression.
+  if (/^[^\w$@]|^[\w$@]+(?:[([<,;)}|]|[?!]?\.[A-Za-z_$#]|::|->|&&|\?|=[^=])/.test(value)) return true;
+  // Variables are rarely spelled like `hunter2`, `f4k3Word` or `fake-word`.
+  if (!/^[$@]?[A-Za-z_][\w$]*!?$/.test(value) || /^[A-Za-z]{4,}\d+!?$|\d{3}|\d[A-Za-z]+\d/.test(value)) return false;
+
+  // One word is left: a literal in `password: swordfish` and `?password=swordfish&`, but not in `f(password=word)`.
+  // With capitals it is more likely a variable or a type, unless it has a digit or is the value of `DB_PASSWORD:`.
+  const isSetting = match[0].startsWith(":") && (/\d/.test(value) || isConstant(nameIn(match).name));
+  const isWord = /^[a-z][a-z\d]{3,}$/.test(value) || (isSetting && !/_|password|secret|key|token|str/i.test(value));
+  if (!isWord || /^(?:pass|passwd|\w{0,4}pwd)$/.test(value)) return true;
+  if (match[0] === "=") return /[,)}]/.test(read.slice(value.length));
+  const end = endOf(match) + value.length;
+  return read !== value || (end < match.input.length && !readAt(LINE_END, match.input, end));
+}
