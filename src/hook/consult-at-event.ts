@@ -1,4 +1,5 @@
-import { type Advisor, routeAdvisors } from "../advisor/advisor.ts";
+import type { Advisor } from "../advisor/advisor.ts";
+import { agentsAdvisor } from "../advisor/agents-advisor.ts";
 import { requestFor, reviewOf } from "../advisor/checkpoints/firing.ts";
 import { consultationMark } from "../advisor/consultation/consultant.ts";
 import { requestWithoutPrompt } from "../advisor/consultation/consultation-request.ts";
@@ -27,7 +28,7 @@ export type ConsultAtEventOptions = {
 
 /** The advisor that a hook asks. Throws a Fault if the route has none. */
 export function hookAdvisor({ name, advisors }: Route): Advisor {
-  const [advisor] = routeAdvisors(advisors, []);
+  const advisor = agentsAdvisor(advisors);
   if (advisor) return advisor;
   throw new Fault("invalid_config", `The route ${name} has no advisor. Add one under its advisors.`);
 }

@@ -105,6 +105,8 @@ function* unpairedCalls({ messages }: ModelRequest, legalId: RegExp): Generator<
   const used = new Set<string>();
   const open = new Set<string>();
   for (const message of messages) {
+    // Codex puts what a hook adds between a call and its output, which OpenAI takes.
+    if (message.role === "system" && message.wire?.dialect === "responses") continue;
     if (open.size && message.role !== "user") yield `the call ${[...open]} has no result right after it`;
     for (const part of message.parts) {
       if (part.kind === "result" && !open.delete(part.callId))

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { setFlagsFromString } from "node:v8";
 import { parse } from "yaml";
 import { findLogs, usualLogFolders } from "../../clients/logs/find-logs.ts";
 import { type Config, parseConfig, schemaAt } from "../../config/config.ts";
@@ -60,6 +61,8 @@ export async function estimateCommand(paths: readonly string[], options: Estimat
     );
   }
 
+  // Nearly all that is read is soon garbage, which V8 would let grow to several times what is in use.
+  setFlagsFromString("--heap-growing-percent=50");
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
   let done = 0;
   const onRead = (bytes: number) => {

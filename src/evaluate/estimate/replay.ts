@@ -1,6 +1,7 @@
 // Runs logged work through a route's own checkpoints, handover, brief and budget. The executor does what the log says,
 // and the advisor approves.
-import { type Advisor, routeAdvisors } from "../../advisor/advisor.ts";
+import type { Advisor } from "../../advisor/advisor.ts";
+import { agentsAdvisor } from "../../advisor/agents-advisor.ts";
 import type { Moment } from "../../advisor/checkpoints/checkpoint.ts";
 import { checkpointsInForce, reviewOf } from "../../advisor/checkpoints/firing.ts";
 import { type DueCheckpoint, dueCheckpoint } from "../../advisor/checkpoints/index.ts";
@@ -40,7 +41,7 @@ export type BilledRoute = {
 };
 
 export function billedRoute(route: Route, bill: RouteBill, catalog: Catalog): BilledRoute {
-  const [advisor] = routeAdvisors(route.advisors, []);
+  const advisor = agentsAdvisor(route.advisors);
   return { route, bill, advisor, target: catalog.get(advisor?.model ?? route.executor) };
 }
 
