@@ -1,64 +1,13 @@
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { parseConfig } from "../../src/config/config.ts";
-import { Engine } from "../../src/engine/engine.ts";
-import { evaluate } from "../../src/evaluate/evaluate.ts";
 import { reportOf } from "../../src/evaluate/report/report.ts";
-import { summariseEval } from "../../src/evaluate/report/summary.ts";
-import { verdictsOn } from "../../src/evaluate/report/verdicts.ts";
-import { notesOn } from "../../src/evaluate/report/wording.ts";
-import { readTaskFile } from "../../src/evaluate/tasks/task-file.ts";
 import { until, workspace } from "../support/cli.js";
-import { startUpstream } from "../support/gateway.js";
-import { on, toolsFor } from "../support/runs.js";
+import { on } from "../support/runs.js";
 import { advisorsIn, ask } from "../support/scripts.js";
-
-const usage = { input: 1000, output: 0 };
-const say = (...parts) => ({ parts, usage });
-
-/** `small` costs $0.001 a call and is right only when advised. `big` costs $0.01 and is right. */
-const MODELS = {
-  small(seen) {
-    if (seen.results.length) return say("4");
-    return advisorsIn(seen).length ? say("I will ask my advisor.", ask(seen)) : say("5");
-  },
-  big: () => say("4"),
-};
-const priced = (input) => ({ price: { input, output: 0 } });
-const PRICES = { small: priced(1), big: priced(10) };
-const ROUTE = { executor: "up/small", advisors: [{ model: "up/big" }] };
-
-const sums = (count, graders = { equals: "4" }) =>
-  Array.from({ length: count }, (_, index) => ({ prompt: `Sum ${index + 1}`, ...graders }));
-
-/** A folder with a config, whose tasks can be evaluated in this process or by the command. */
-async function prepare({ models, config } = {}) {
-  const upstream = await startUpstream({ ...MODELS, ...models });
-  const base = { providers: { up: upstream.config("chat") }, models: PRICES, routes: { duo: ROUTE }, ...config };
-  const space = workspace({ ...base, data_dir: "data" });
-  const at = (name) => join(space.folder, name);
-  const write = (tasks) => writeFileSync(at("tasks.jsonl"), tasks.map((task) => JSON.stringify(task)).join("\n"));
-  const effects = [];
-
-  async function compare(tasks, { config: changes, ...options } = {}) {
-    write(tasks);
-    const errors = [];
-    const settings = parseConfig({ ...base, data_dir: ":memory:", ...changes });
-    const engine = new Engine(settings, { env: {}, onError: (error) => errors.push(error) });
-    engine.tools.toolsOf = async () => toolsFor((effect) => effects.push(effect));
-    onTestFinished(() => engine.close());
-    const usual = { route: engine.routes.get("duo"), results: at("results"), signal: new AbortController().signal };
-    const evaluation = await evaluate(engine, readTaskFile(at("tasks.jsonl")), { ...usual, ...options });
-    expect(errors).toEqual([]);
-    const summary = summariseEval(evaluation);
-    return { ...summary, evaluation, engine, notes: [...notesOn(summary)].join("\n"), verdicts: verdictsOn(summary) };
-  }
-  return { ...space, upstream, at, write, effects, compare };
-}
+import { MODELS, PRICES, prepare, priced, ROUTE, say, sums } from "./prepare-eval.js";
 
 test("compares the three arms on the last round's text, with the ledger's costs", async () => {
   const { arms, verdicts, spent_usd, engine } = await (await prepare()).compare(sums(8));
@@ -188,11 +137,45 @@ describe("resuming", () => {
     ["another advisor", [first, second], { config: swapped }, 2],
     ["a changed profile", [first, second], { config: { models: { ...PRICES, big: priced(20) } } }, 2],
     ["another token limit", [first, second], { maxTokens: 50 }, 0],
+    [
+      "a default that is now written out",
+      [first, second],
+      { config: { routes: { duo: { guidance: true, ...ROUTE } } } },
+      6,
+    ],
+    ["--consult", [first, second], { consult: true }, 4],
+    ["naming the same arms", [first, second], { arms: ["up/big", "duo"] }, 4],
     ["no --resume", [first, second], { resume: false }, 0],
   ])("reuses what still holds after %s", async (_, tasks, options, reused) => {
     const { compare } = await prepare();
     await compare([first, second]);
     expect(await compare(tasks, { resume: true, ...options })).toMatchObject({ reused, stopped: null });
+  });
+
+  test("grades saved answers again when a command's script has changed, and pays for none", async () => {
+    const { compare, at } = await prepare();
+    const tasks = sums(1, { command: "sh check.sh" });
+    writeFileSync(at("check.sh"), ". ./helper.sh");
+    writeFileSync(at("helper.sh"), "grep 4");
+    expect((await compare(tasks)).arms.executor.pass_rate).toBe(0);
+    writeFileSync(at("helper.sh"), "grep '[45]'");
+    const again = await compare(tasks, { resume: true });
+    expect(again).toMatchObject({ reused: 2, regraded: 1, spent_usd: 0, arms: { executor: { pass_rate: 1 } } });
+    expect(await compare(tasks, { resume: true })).toMatchObject({ reused: 3, regraded: 0 });
+  });
+
+  test("asks the judge only about a saved answer that it has not seen", async () => {
+    const { compare, at, upstream } = await prepare({ models: { judge: () => say("FAIL") } });
+    const tasks = sums(1, { command: "sh check.sh", judge: "Is four" });
+    for (const [script, asked] of [
+      ["grep 4", 2],
+      ["true", 3],
+      ["true", 3],
+    ]) {
+      writeFileSync(at("check.sh"), script);
+      expect((await compare(tasks, { resume: true, judge: "up/judge" })).arms.executor.failed).toBe(1);
+      expect(upstream.requestsTo("judge")).toHaveLength(asked);
+    }
   });
 
   test("loses only the result on a torn last line", async () => {

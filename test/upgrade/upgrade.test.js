@@ -132,8 +132,7 @@ async function expectWaitingRun({ before, admin, client, file }) {
 
 async function expectEvalResults({ before, run, file }) {
   const { out } = await run(...EVAL, "--resume");
-  // The pair's trial is rightly run again once a route's defaults have changed.
-  expect(JSON.parse(out).reused).toBeGreaterThanOrEqual(2);
+  expect(JSON.parse(out).reused).toBe(3);
   expect(readFileSync(file("results.jsonl"), "utf8").startsWith(before.results)).toBe(true);
 }
 
