@@ -123,24 +123,25 @@ function dropOldTurns(blocks: readonly Sized[], excess: number): Sized[] {
     -REQUESTS,
   );
   const kept: Sized[] = [];
-  let left = excess;
-  for (const [index, block] of blocks.entries()) {
+  let [left, gap] = [excess, 0];
+  // The latest blocks are pinned, so every gap is closed.
+  blocks.forEach((block, index) => {
     const pinned =
       index < opening || index >= blocks.length - RECENT || (block.kind === "task" && requests.includes(block.message));
     if (pinned || (left <= 0 && !block.gap)) {
+      if (gap) kept.push(gapOf(gap, blocks[index - 1] as Sized));
       kept.push(block);
-      continue;
+      gap = 0;
+    } else {
+      gap += block.gap ?? 1;
+      left -= block.tokens;
     }
-    const before = kept.at(-1)?.gap ? kept.pop()?.gap : 0;
-    const gap = (before ?? 0) + (block.gap ?? 1);
-    kept.push({
-      ...sized({ label: "gap", text: `[${gap} blocks left out]`, kind: "reply", message: block.message }),
-      gap,
-    });
-    left -= block.tokens;
-  }
+  });
   return kept;
 }
+
+const gapOf = (gap: number, { message }: BriefBlock): Sized =>
+  extend(sized({ label: "gap", text: `[${gap} blocks left out]`, kind: "reply", message }), { gap });
 
 /** Frees `excess` tokens by clipping the largest candidates to a common size, which is as large as it can be. */
 function clipLargest(blocks: readonly Sized[], excess: number, candidates = blocks): Sized[] {
