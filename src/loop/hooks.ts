@@ -60,6 +60,8 @@ export type LoopHook = {
   beforeRound?(context: HookContext): Promise<readonly Message[]>;
   /** Changes what one round is sent, and leaves the transcript as it is. */
   amendRequest?(request: ModelRequest, standIns: StandIns | undefined): Promise<ModelRequest>;
+  /** Whether a round that failed before the client saw any of it is to begin again. A hook says so only once. */
+  retries?(error: unknown): boolean;
   readonly forcedCall?: ForcedCall;
   /** Whether the client's calls must wait for the end of this round. A hook that may withhold one must say so. */
   holdsCalls?(context: HookContext): boolean;

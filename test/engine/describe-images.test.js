@@ -55,3 +55,29 @@ test("an executor that can see gets the image itself", async () => {
   await work(gateway.agent("messages"), asking("What is this?"));
   expect([gateway.briefs(), gateway.rounds()[0].has("AAAA")]).toEqual([[], true]);
 });
+
+describe("an executor without a profile", () => {
+  const refusing = (message) => {
+    const small = (seen) => (seen.has("AAAA") ? { status: 400, message } : "Done.");
+    return blind({}, { config: {}, models: { small, big: () => DESCRIPTION } });
+  };
+
+  test("gets a description once it has refused images, and is not sent one again", async () => {
+    const gateway = await refusing("small is not a multimodal model");
+    await work(gateway.agent("messages"), asking("What is this?"));
+    expect([gateway.briefs().length, gateway.rounds().at(-1).has(DESCRIPTION)]).toEqual([1, true]);
+    const before = gateway.rounds().length;
+    await work(gateway.agent("messages"), asking("And this?"));
+    expect(
+      gateway
+        .rounds()
+        .slice(before)
+        .map((seen) => seen.has(DESCRIPTION)),
+    ).toEqual([true]);
+  });
+
+  test("is not taken for blind because it refuses one image", async () => {
+    const gateway = await refusing("This model does not support images larger than 5 MB");
+    await expect(work(gateway.agent("messages"), asking("What is this?"))).rejects.toThrow("larger than 5 MB");
+  });
+});

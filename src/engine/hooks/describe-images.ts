@@ -2,9 +2,13 @@ import { clipText } from "../../advisor/brief/clip.ts";
 import { ruleInForce } from "../../advisor/handover/rules.ts";
 import { framedNote } from "../../advisor/prompts.ts";
 import { latestRequest } from "../../clients/transcript/task.ts";
+import { extend } from "../../core/extend.ts";
+import { messageOf } from "../../core/fault.ts";
+import type { ModelRequest } from "../../core/request.ts";
 import { type Media, type Message, type Part, replyText, said, text, textOf } from "../../core/transcript.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
 import type { Target } from "../../providers/provider.ts";
+import { TAKES_NO_IMAGES } from "../../providers/retry/quirks.ts";
 import type { PreparedTurn } from "../turn/prepare-turn.ts";
 import { askHelper, HELPER_OUTPUT } from "./ask-helper.ts";
 
@@ -18,14 +22,26 @@ const INSTRUCTIONS =
 const imagesIn = (parts: readonly Part[]): Media[] =>
   parts.flatMap((part) => (part.kind === "result" ? imagesIn(part.content) : part.kind === "image" ? part : []));
 
+const withOptionalImages = (request: ModelRequest): ModelRequest => extend(request, { imagesOptional: true });
+
 /** Has new images described for an executor that can't see. The description joins the transcript, so it is paid for once. */
 export function describeImagesHook(turn: PreparedTurn): LoopHook | undefined {
   const { route, models, request, executors, speaker } = turn;
-  const sees = (target: Target) => models.profileOf(target, request).images !== false;
-  const describer = route && speaker.role !== "side" && !sees(executors[0]) && route.helpers.find(sees);
+  if (!route || speaker.role === "side") return undefined;
+  const sees = (target: Target) => models.profileOf(target, withOptionalImages(request)).images !== false;
+  const describer = route.helpers.find(sees);
   if (!describer) return undefined;
+  let isBlind = !sees(executors[0]);
   return {
+    // Most local models have no profile, so only a refusal tells.
+    retries(error) {
+      if (isBlind) return false;
+      isBlind = TAKES_NO_IMAGES.test(messageOf(error));
+      return isBlind;
+    },
+    amendRequest: async (round) => (isBlind ? withOptionalImages(round) : round),
     async beforeRound({ transcript }) {
+      if (!isBlind) return [];
       const strong = ruleInForce(transcript) && speaker.role === "main" ? route.handoverTo?.strong[0] : undefined;
       if (strong && sees(strong)) return [];
       const fresh = transcript.slice(transcript.findLastIndex(({ described }) => described) + 1);

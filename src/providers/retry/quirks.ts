@@ -24,6 +24,10 @@ const forcedMode = ({ toolChoice }: ModelRequest) => (isForced(toolChoice) ? too
 const canDoWithoutImages = ({ imagesOptional, messages }: ModelRequest) =>
   imagesOptional === true && countImages(messages) > 0;
 
+/** A refusal of all images, and not of one image's size or format. */
+export const TAKES_NO_IMAGES =
+  /(not|n't|that) support (image input|images|vision|multi-?modal)(?! (larger|over|of|with|in)\b)|image(_url| input)s? (is |are )?(not|only) supported|not an? (multi-?modal|vision)|unknown variant .image_url|at most 0 image/i;
+
 export const QUIRKS: readonly Quirk[] = [
   { rejection: /system message must be at the beginning/i, correction: () => ({ system_messages: false }) },
   {
@@ -58,8 +62,7 @@ export const QUIRKS: readonly Quirk[] = [
     correction: (message) => limitIn(message, "max_images"),
   },
   {
-    rejection:
-      /support(s|ing)? (image input|images|vision|multi-?modal)|image(_url| input)s? (is |are )?(not|only) supported|not an? (multi-?modal|vision)|unknown variant .image_url|at most 0 image/i,
+    rejection: TAKES_NO_IMAGES,
     suits: canDoWithoutImages,
     correction: () => ({ images: false }),
   },
