@@ -71,6 +71,8 @@ describe("YAML", () => {
     ANTHROPIC_API_KEY: "unused",
     OPENAI_API_KEY: "unused",
     LOCAL_KEY: "unused",
+    GROQ_1: "unused-1",
+    GROQ_2: "unused-2",
     LOCAL_HOST: "127.0.0.1",
     DATABASE_URL: "postgres://127.0.0.1:1/unused",
     WEBHOOK_SECRET: "sixteen-characters",

@@ -20,7 +20,6 @@ async function troubledConfig() {
   const stopped = await startUpstream({});
   await stopped.close();
   return {
-    timeouts: { idle_s: 1 },
     providers: { up: upstream.config("messages"), down: stopped.config("chat") },
     models: { "demo/executor": { price: { input: 1000, output: 1000 } } },
     routes: {
@@ -33,13 +32,15 @@ async function troubledConfig() {
 
 test("each message on the troubleshooting page is one that a user can get", { timeout: 60_000 }, async () => {
   const config = await troubledConfig();
-  const { folder, run, serve } = workspace(config);
+  const { folder, start, serve } = workspace(config);
   const { url } = await serve();
   const { port } = new URL(url);
   const seen = [];
 
   async function command(...args) {
-    const { out, err } = await run(...args);
+    const { child, exited } = start(...args);
+    child.stdin.end();
+    const { out, err } = await exited;
     seen.push(out + err);
     return out;
   }
@@ -64,16 +65,15 @@ test("each message on the troubleshooting page is one that a user can get", { ti
   );
   await command("serve", "--port", port, ...other({ routes: { a: route("demo/executor", "up/slow", { usd: 1 }) } }));
 
-  await Promise.all(["claude-haiku-4-5", "down/any", "up/slow", "up/full", "silent"].map((model) => post(model)));
+  await Promise.all(["claude-haiku-4-5", "down/any", "up/full", "silent"].map((model) => post(model)));
   await post("coder", { path: "/chat/completions" });
   await post("coder", { headers: { origin: "http://example.test" } });
   await post("coder", { messages: [user, { role: "assistant", content: "Edited." }, user] });
   for (const _ of [1, 2]) await post("coder", { headers: { "x-conferee-conversation": "one" } });
   await command("turns", "--limit", "1", "--format", "jsonl");
 
-  const asking = workspace(config).start("ask", "--model", "unadvised", "Hello.");
-  asking.child.stdin.end();
-  seen.push((await asking.exited).err);
+  await command("ask", "--model", "unadvised", "Hello.");
+  await command("ask", "--model", "up/slow", "Hello.", ...other({ timeouts: { idle_s: 0.1 } }));
 
   const headers = await newKey("--budget", "0.01");
   for (const _ of [1, 2]) await post("coder", { headers });
