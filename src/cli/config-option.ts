@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
+import { singleQuoted } from "./shell-words.ts";
 
 export const USUAL_FILE = "conferee.yaml";
 
 export type ConfigOption = { readonly config?: string };
 
 /** The option again, for a command that we suggest. */
-export const configFlag = ({ config }: ConfigOption): string =>
-  config ? ` --config '${config.replaceAll("'", "'\\''")}'` : "";
+export const configFlag = ({ config }: ConfigOption): string => (config ? ` --config ${singleQuoted(config)}` : "");
 
 /** `--config`, else the usual file if there is one. */
 export const configFile = ({ config }: ConfigOption): string | undefined =>

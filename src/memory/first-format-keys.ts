@@ -1,10 +1,14 @@
 import { isMinted } from "../core/ids.ts";
 import { isCall, isResult, type Message, type Part, partsOf } from "../core/transcript.ts";
 import { comparableContent, hashOf, replyWords, unspaced } from "./digests.ts";
-import { chosenName, type Span } from "./replies.ts";
+import { chosenName, type ReplySpan } from "./replies.ts";
 
 /** The keys under which version 0.1.0 stored these replies, in order. They take no account of the user, nor of most results. */
-export function firstFormatKeys(messages: readonly Message[], spans: readonly Span[], conversation?: string): string[] {
+export function firstFormatKeys(
+  messages: readonly Message[],
+  spans: readonly ReplySpan[],
+  conversation?: string,
+): string[] {
   const counted = (part: Part) => (isResult(part) && isMinted(part.callId) ? "" : comparableContent(part));
   let before = chosenName(conversation);
   let next = 0;

@@ -8,7 +8,7 @@ import { firstFormatKeys } from "./first-format-keys.ts";
 import type { KnownRows, RecordRow } from "./known-rows.ts";
 import { omitShown } from "./omit.ts";
 import { RecordTable } from "./record-table.ts";
-import { chosenName, ReplyKeys, type Span } from "./replies.ts";
+import { chosenName, ReplyKeys, type ReplySpan } from "./replies.ts";
 import { chooseRecord, type ReplyRecord, type Requester, recordedIssuer } from "./reply-record.ts";
 import { restore } from "./restore.ts";
 
@@ -41,7 +41,7 @@ type RestoredHistory = {
 };
 
 /** A reply in a history, with the records that are stored under its key. */
-type Found = { readonly span: Span; readonly records?: readonly ReplyRecord[] };
+type Found = { readonly span: ReplySpan; readonly records?: readonly ReplyRecord[] };
 
 /** Keeps what clients don't send back: hidden rounds, private reasoning, and which checkpoints have fired. */
 export class Memory {
@@ -78,7 +78,7 @@ export class Memory {
     return { ...history, remember };
   }
 
-  async #find(visible: readonly Message[], spans: readonly Span[], options: RecallOptions): Promise<Found[]> {
+  async #find(visible: readonly Message[], spans: readonly ReplySpan[], options: RecallOptions): Promise<Found[]> {
     const lookUp = async (keys: readonly string[], known?: KnownRows) => {
       const ids = keys.map((key) => `${options.owner}:${key}`);
       const rows = await this.#table.find(ids, known);

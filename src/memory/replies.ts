@@ -6,7 +6,7 @@ import { digestOf, hashOf, replyWords, unspaced } from "./digests.ts";
 export type ReplyKey = { readonly key: string; readonly minted: boolean };
 
 /** The assistant's messages from `start` up to `end`. */
-export type Span = ReplyKey & { readonly start: number; readonly end: number };
+export type ReplySpan = ReplyKey & { readonly start: number; readonly end: number };
 
 /** A client may send back the name that we gave its conversation, having begun without it. */
 const OUR_NAME = /^conv_[0-9a-z]{29}$/;
@@ -20,7 +20,7 @@ export const chosenName = (conversation = ""): string => (OUR_NAME.test(conversa
  * id. So an agent's history, in which nearly every reply has one, is hardly read at all.
  */
 export class ReplyKeys {
-  readonly spans: Span[] = [];
+  readonly spans: ReplySpan[] = [];
   /** Where the assistant's messages at the end of the history begin. The coming reply continues them. */
   readonly tailStart: number;
   #tail: Part[] = [];

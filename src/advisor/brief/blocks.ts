@@ -24,7 +24,7 @@ export const renderBlock = ({ label, text }: Pick<BriefBlock, "label" | "text">)
 
 const INLINE_DATA = /;base64,[A-Za-z0-9+/=]{200}[A-Za-z0-9+/=]*/g;
 
-export const withoutInlineData = (text: string): string => text.replace(INLINE_DATA, ";base64,[left out]");
+const withoutInlineData = (text: string): string => text.replace(INLINE_DATA, ";base64,[left out]");
 
 const BLOCK_KINDS: Record<ItemKind, BriefBlock["kind"]> = {
   tools: "context",

@@ -24,7 +24,7 @@ export const checkpointsOf = (settings: CheckpointSettings = {}): Checkpoint[] =
 
 export type DueCheckpoint = Finding & { readonly checkpoint: Checkpoint };
 
-export const isMarkOf =
+const isMarkOf =
   ({ trigger, name }: Checkpoint) =>
   (message: Message): boolean =>
     message.trigger === trigger && message.checkpoint === name;

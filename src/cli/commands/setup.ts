@@ -6,13 +6,14 @@ import { Fault } from "../../core/fault.ts";
 import { chooseRoute } from "../choose-route.ts";
 import { LOCAL_GATEWAY, rootOf, routesAt } from "../gateway/gateway-routes.ts";
 import { routesWithoutKeys } from "../gateway/routes-without-keys.ts";
+import { singleQuoted } from "../shell-words.ts";
 import { type LaunchOptions, warnOfUnknownContext } from "./launch.ts";
 
 /** An open gateway ignores the key, but clients refuse to start without one. */
 const KEY = `"\${${KEY_VARIABLE}:-unused}"`;
 
 const json = JSON.stringify;
-const quoted = (word: string) => (/^[\w.:/=-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoted = (word: string) => (/^[\w.:/=-]*$/.test(word) ? word : singleQuoted(word));
 
 /** One command, so that its variables don't stay in a shell that may later start the gateway. */
 async function shellCommand({ name, launcher }: CodingAgent, url: string, route: RouteDescription): Promise<string> {

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { type JsonObject, objectOf, parseJson } from "../../core/json.ts";
+import { type JsonObject, objectOf, objectsIn, parseJson } from "../../core/json.ts";
 import { KEY_VARIABLE, type Launcher, type LaunchSession } from "../launch/launcher.ts";
 import { pairOf, type RouteDescription } from "../launch/route-description.ts";
 import { headless } from "./headless.ts";
@@ -13,8 +13,7 @@ async function listModels({ program, cwd, env }: Omit<LaunchSession, "folder">):
   const listing = promisify(execFile)(program, ["debug", "models", "--bundled"], options);
   listing.child.stdin?.end();
   const { stdout } = await listing;
-  const { models } = objectOf(parseJson(stdout));
-  return Array.isArray(models) ? models.map(objectOf) : [];
+  return objectsIn(objectOf(parseJson(stdout)).models);
 }
 
 const listings = new Map<string, Promise<JsonObject[]>>();

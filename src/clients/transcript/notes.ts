@@ -16,7 +16,7 @@ const closingTag = (text: string) => CLOSES_NOTE.exec(text.slice(-48))?.[1];
 export const isCompactionNote = (text: string): boolean => WORDINGS.some(({ compacted }) => compacted.test(text));
 
 /** Whether all of a text on the user's side is the agent's: a reminder, a skill, a hook's feedback and the like. */
-export function isNote(text: string): boolean {
+function isNote(text: string): boolean {
   const trimmed = text.trim();
   if (OPENS_NOTE.test(trimmed) && closingTag(trimmed)) return true;
   return isCompactionNote(trimmed) || WORDINGS.some(({ notes }) => notes.test(trimmed));

@@ -76,7 +76,7 @@ export function readStream(parts: PartStream): StreamReader {
     for (const part of readItem(item, "item").parts) parts.open(`${key}:0`, part);
   }
 
-  function grow(event: JsonObject, blank?: JsonObject) {
+  function readDelta(event: JsonObject, blank?: JsonObject) {
     const draft = draftOf(event);
     if (!draft || draft.done) return;
     const key = `${draft.key}:${blank ? contentIndex(event) : 0}`;
@@ -84,7 +84,7 @@ export function readStream(parts: PartStream): StreamReader {
     parts.append(key, check(piece, event.delta, "delta"));
   }
 
-  const pass = (event: JsonObject) =>
+  const passOn = (event: JsonObject) =>
     parts.emit({ type: "raw", wire: wired(event) }, `${draftOf(event)?.key}:${contentIndex(event)}`);
 
   function close(draft: Draft, item: JsonObject) {
@@ -97,7 +97,7 @@ export function readStream(parts: PartStream): StreamReader {
   }
 
   /** The last event repeats every item, and is the only place where some servers finish one. */
-  function conclude(event: JsonObject) {
+  function readLastEvent(event: JsonObject) {
     response = {
       status: event.type === "response.incomplete" ? "incomplete" : "completed",
       ...objectOf(event.response),
@@ -113,18 +113,18 @@ export function readStream(parts: PartStream): StreamReader {
     const event = eventData(data);
     switch (event.type) {
       case "response.output_text.delta":
-        grow(event, EMPTY_TEXT);
+        readDelta(event, EMPTY_TEXT);
         // Only their own dialect has these, so they follow the text in an event of their own.
-        return Array.isArray(event.logprobs) && event.logprobs.length ? pass({ ...event, delta: "" }) : undefined;
+        return Array.isArray(event.logprobs) && event.logprobs.length ? passOn({ ...event, delta: "" }) : undefined;
       case "response.refusal.delta":
-        return grow(event, { type: "refusal", refusal: "" });
+        return readDelta(event, { type: "refusal", refusal: "" });
       case "response.reasoning_summary_text.delta":
       case "response.reasoning_text.delta":
       case "response.function_call_arguments.delta":
       case "response.custom_tool_call_input.delta":
-        return grow(event);
+        return readDelta(event);
       case "response.reasoning_summary_part.added":
-        return event.summary_index ? grow({ ...event, delta: "\n\n" }) : undefined;
+        return event.summary_index ? readDelta({ ...event, delta: "\n\n" }) : undefined;
       case "response.created":
         return parts.emit({ type: "start", wire: wired(objectOf(event.response)) });
       case "response.output_item.added":
@@ -136,12 +136,12 @@ export function readStream(parts: PartStream): StreamReader {
       case "response.completed":
       case "response.done": // Some servers' name for it.
       case "response.incomplete":
-        return conclude(event);
+        return readLastEvent(event);
       case "response.failed":
         throw upstreamFault("responses", { error: objectOf(event.response).error ?? "the response failed" });
       default: {
         if (event.type === "error" || event.error) throw upstreamFault("responses", event);
-        if (hasPlainType(event) && !REDUNDANT.test(String(event.type))) pass(event);
+        if (hasPlainType(event) && !REDUNDANT.test(String(event.type))) passOn(event);
       }
     }
   }

@@ -1,5 +1,5 @@
 import type { Fault, FaultCode } from "../../core/fault.ts";
-import { LimitPassed } from "../transport/post.ts";
+import { LimitExceeded } from "../transport/post.ts";
 
 export const MAX_TRIES = 3;
 const FIRST_BACKOFF_MS = 200;
@@ -8,26 +8,27 @@ const MAX_WAIT_MS = 20_000;
 
 const ABOUT_THE_REQUEST: readonly FaultCode[] = ["refused", "empty_reply", "context_overflow", "internal"];
 /** llama.cpp and Ollama answer 500 to requests that their chat template or model can never take. */
-const NEVER_TAKEN = /jinja|system message must be|roles must alternate|input is not supported|no user query found/i;
+const TEMPLATE_REJECTION =
+  /jinja|system message must be|roles must alternate|input is not supported|no user query found/i;
 /** The server couldn't parse the call that the model wrote (Groq, Ollama, llama.cpp, Gemini, Bedrock). The next may do. */
-const BOTCHED_CALL =
+const UNPARSED_CALL =
   /failed to call a function|failed_generation|tool call validation failed|(error parsing|failed to parse) (tool.call|input at pos)|malformed_function_call|output that could not be parsed|invalid sequence as part of ToolUse/i;
 const OUT_OF_MONEY = /insufficient_quota|spend|usage limit|credit|\bbalance\b/i;
 
 /** Whether the trouble is the provider's, so that other requests are likely to meet it too. */
 export function isOutage(fault: Fault): boolean {
   const { code, status, message } = fault;
-  if (ABOUT_THE_REQUEST.includes(code) || BOTCHED_CALL.test(message)) return false;
-  if (fault instanceof LimitPassed) return code === "timeout";
-  if (status === 500) return !NEVER_TAKEN.test(message);
+  if (ABOUT_THE_REQUEST.includes(code) || UNPARSED_CALL.test(message)) return false;
+  if (fault instanceof LimitExceeded) return code === "timeout";
+  if (status === 500) return !TEMPLATE_REJECTION.test(message);
   return status > 501 || status === 408 || status === 409 || status === 429;
 }
 
 /** How long to wait before trying the same model again. Undefined if that is pointless. */
 export function retryDelay(fault: Fault, tries: number): number | undefined {
   const { status, message, wire, retryAfterMs } = fault;
-  if (BOTCHED_CALL.test(message)) return 0;
-  if (!isOutage(fault) || fault.noRetry || fault instanceof LimitPassed) return undefined;
+  if (UNPARSED_CALL.test(message)) return 0;
+  if (!isOutage(fault) || fault.noRetry || fault instanceof LimitExceeded) return undefined;
   if (retryAfterMs !== undefined) {
     return retryAfterMs > MAX_WAIT_MS ? undefined : retryAfterMs * (1 + Math.random() / 10);
   }

@@ -7,8 +7,8 @@ import { withExtraBody } from "../prepare/extra-body.ts";
 import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
 import type { Provider, SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
-import { LimitPassed, type ProviderResponse, post } from "./post.ts";
-import { readText, receiveStream, receiveWhole } from "./receive.ts";
+import { LimitExceeded, type ProviderResponse, post } from "./post.ts";
+import { readResponseText, receiveStream, receiveWhole } from "./receive.ts";
 import { maskCredentials } from "./secrets.ts";
 import type { Transport } from "./transport.ts";
 
@@ -46,7 +46,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
     try {
       const response = await post(network, request, { signal, onSent });
       if (response.status < 300) return await read(response);
-      const text = await readText(response, network);
+      const text = await readResponseText(response, network);
       throw upstreamFault(dialect.name, mask(parseJson(text) ?? (text || `HTTP ${response.status}`)), response);
     } catch (error) {
       throw blamedOnProvider(error, connection.name, mask);
@@ -73,7 +73,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
         true,
       );
       return call(options, sending, async (response) =>
-        counting.read(objectOf(parseJson(await readText(response, network)))),
+        counting.read(objectOf(parseJson(await readResponseText(response, network)))),
       );
     },
   };
@@ -83,7 +83,7 @@ type Mask = <T>(value: T) => T;
 
 /** Says which provider failed, and blames it and not the client for a reply that we couldn't read. */
 function blamedOnProvider(error: unknown, provider: string, mask: Mask): unknown {
-  if (!(error instanceof Fault) || error.code === "aborted" || error instanceof LimitPassed) return error;
+  if (!(error instanceof Fault) || error.code === "aborted" || error instanceof LimitExceeded) return error;
   const { message, wire } = mask({ message: error.message, wire: error.wire });
   if (error.param) return new Fault("upstream_broken", `${provider} sent a malformed reply: ${message}`);
   const { status, retryAfterMs, noRetry } = error;

@@ -17,7 +17,7 @@ export type ProviderResponse = {
 type Headers = Dispatcher.ResponseData["headers"];
 
 /** The provider exceeded our limit on time or size. It isn't retried, since that would be as slow or as dear again. */
-export class LimitPassed extends Fault {}
+export class LimitExceeded extends Fault {}
 
 type PostOptions = Pick<SendOptions, "signal" | "onSent">;
 
@@ -98,7 +98,7 @@ class Receiver implements Dispatcher.DispatchHandler {
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
     this.#bytesLeft -= chunk.length;
     if (this.#bytesLeft < 0)
-      controller.abort(new LimitPassed("upstream_error", "The provider's reply is larger than limits.reply_mb."));
+      controller.abort(new LimitExceeded("upstream_error", "The provider's reply is larger than limits.reply_mb."));
     else this.#chunks.push(chunk);
     if (this.#state === "behind") controller.pause();
     this.#wake?.();
@@ -142,7 +142,7 @@ class Receiver implements Dispatcher.DispatchHandler {
 function networkFault(code: "upstream_unreachable" | "upstream_broken", what: string, error: unknown): Fault {
   const { code: reason } = error as { code?: string };
   if (reason === "UND_ERR_HEADERS_TIMEOUT" || reason === "UND_ERR_BODY_TIMEOUT") {
-    return new LimitPassed("timeout", "The provider sent nothing within timeouts.idle_s.");
+    return new LimitExceeded("timeout", "The provider sent nothing within timeouts.idle_s.");
   }
   // A proxy's refusal comes as an abort, and only the message gives its status.
   const why = reason && reason !== "UND_ERR_ABORTED" ? reason : messageOf(error);

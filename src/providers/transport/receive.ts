@@ -11,7 +11,7 @@ import { StallWatch } from "./stall.ts";
 const SPACE = 0x20;
 
 /** Some providers send white space ahead of a body, to keep the connection open. */
-export async function readText(response: ProviderResponse, { idleMs }: Network): Promise<string> {
+export async function readResponseText(response: ProviderResponse, { idleMs }: Network): Promise<string> {
   const watch = new StallWatch(idleMs);
   const chunks: Buffer[] = [];
   await response.pump((chunk) => {
@@ -27,7 +27,7 @@ export async function receiveWhole(
   dialect: UpstreamDialect,
   sink: Sink,
 ): Promise<Ending> {
-  const body = parseJson(await readText(response, network));
+  const body = parseJson(await readResponseText(response, network));
   if (!isObject(body)) {
     throw new Fault("upstream_broken", "the reply is not a JSON object; check the provider's base_url");
   }

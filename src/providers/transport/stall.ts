@@ -1,4 +1,4 @@
-import { LimitPassed } from "./post.ts";
+import { LimitExceeded } from "./post.ts";
 
 /** Notices a provider that keeps its connection busy and says nothing, which the connection's own timeout can't. */
 export class StallWatch {
@@ -14,6 +14,6 @@ export class StallWatch {
     const now = performance.now();
     if (progress) this.#since = now;
     else if (now - this.#since > this.#idleMs)
-      throw new LimitPassed("timeout", "The provider sent nothing but keep-alives within timeouts.idle_s.");
+      throw new LimitExceeded("timeout", "The provider sent nothing but keep-alives within timeouts.idle_s.");
   }
 }
