@@ -1,13 +1,14 @@
 import { sql } from "kysely";
 import * as z from "zod";
 import { check } from "../../core/check.ts";
-import { parseExact, stringifyExact } from "../../core/exact-json.ts";
+import { stringifyExact } from "../../core/exact-json.ts";
 import { Fault } from "../../core/fault.ts";
 import type { Db, Store } from "../../store/store.ts";
 import { ENDED, type Tables } from "../../store/tables.ts";
 import type { Entry, Fact } from "../state/facts.ts";
 import { RunState } from "../state/state.ts";
 import { type RunStatus, WORKING } from "../state/status.ts";
+import { entryOf, RecentJournals } from "./recent-journals.ts";
 
 export type RunRow = Tables["runs"];
 
@@ -40,6 +41,7 @@ const rowOf = (run: string, entry: Entry): Tables["journal"] => ({ run, seq: ent
 export class Journal {
   readonly #store: Store;
   readonly #listeners: EntryListener[] = [];
+  readonly #recent = new RecentJournals((id, after) => this.#rows(id, after));
   readonly #advance: (db: Db, row: Advance) => Promise<unknown[]>;
   readonly #insert: (db: Db, row: Tables["journal"]) => Promise<unknown>;
 
@@ -148,14 +150,18 @@ export class Journal {
   }
 
   async read(id: string): Promise<RunState> {
-    return new RunState(id, await this.entries(id));
+    return new RunState(id, await this.#recent.entriesOf(id));
   }
 
   async entries(id: string, after = 0): Promise<Entry[]> {
+    return (await this.#rows(id, after)).map(entryOf);
+  }
+
+  async #rows(id: string, after: number): Promise<string[]> {
     const rows = await this.#store.use((db) =>
       db.selectFrom("journal").select("entry").where("run", "=", id).where("seq", ">", after).orderBy("seq").execute(),
     );
-    return rows.map(({ entry }) => parseExact(entry) as Entry);
+    return rows.map(({ entry }) => entry);
   }
 
   /** The runs of these agents that want a worker. */
