@@ -67,6 +67,34 @@ describe.each(["messages", "responses"])("%s agent", (api) => {
   });
 });
 
+describe.each(combinations({ stream: [true, false], up: DIALECTS }))("stream $stream, on $up", ({ stream, up }) => {
+  const IN_TERMINAL = {
+    messages: claude({ "user-agent": "claude-cli/2.1.358 (external, cli)" }),
+    responses: { ...codex(), originator: "codex-tui" },
+  };
+
+  test.each([
+    ["messages", 0, /^\W*No advice on the finished work: the budget is spent\W*$/],
+    ["messages", 1, /^Done\.$/],
+    ["responses", 0, /^Done\.\W*No advice on the finished work: the budget is spent\W*$/],
+    ["responses", 1, /^Done\.\W*The advisor approved the finished work\W*$/],
+  ])("a person on %s with %i consultations left reads %s last, and no model does", async (api, consultations, last) => {
+    const { chat, upstream } = await start(api, {
+      route: { executor: `${up}/small`, checkpoints: { done: true }, budget: { consultations } },
+      small: (seen) => (seen.results.length ? "Done." : [{ call: "Edit" }]),
+      big: () => "APPROVE",
+      headers: IN_TERMINAL[api],
+      stream,
+    });
+    expect((await chat.answer(await chat.say("Fix it."), "edited")).texts.at(-1)).toMatch(last);
+    await chat.say("Thanks.");
+    const prompts = upstream.requestsTo("small");
+    const said = prompts[2].parts.filter(({ role, kind }) => role === "assistant" && kind === "text");
+    expect(said.map(({ text }) => text)).toEqual(["Done."]);
+    expectEachToExtendTheLast(prompts);
+  });
+});
+
 test("Codex is told of a handover", async () => {
   const { say } = await start("responses", { route: { handover: { plan_first: true } }, big: () => "Planned." });
   expect((await say("Go.")).texts).toEqual([expect.stringContaining("messages/big starts this task"), "Planned."]);

@@ -2,7 +2,7 @@
 import type { AdvisorType, Outcome } from "../../core/advisors.ts";
 import { digest } from "../../core/ids.ts";
 import { printable } from "../../core/printable.ts";
-import type { Message, Part } from "../../core/transcript.ts";
+import { type Message, type Part, text } from "../../core/transcript.ts";
 
 type Consultation = {
   readonly id: string;
@@ -19,33 +19,44 @@ export type Bulletin =
       readonly outcome: Outcome;
       readonly started: boolean;
       readonly isLast: boolean;
+      /** The executor's latest text, if a person reads the reply. A program would take any later text for the answer. */
+      readonly answerOnScreen?: string;
     })
   | { readonly type: "handover"; readonly headline: string };
 
 /** The parts with which one kind of client shows a bulletin. */
 export type Display = (bulletin: Bulletin) => Part[];
 
-/** Invisible in a terminal. Clients join our text to a model's own reasoning, so its end is marked too. */
-const [OPENING, CLOSING] = ["**\u2063", "\u2064"];
-const MARKS = /[\u2063\u2064]/g;
-const SHOWN_TEXT = /\s*\*\*\u2063[^\u2064]*\u2064?(?:\*\*(?!\u2063))?\s*/g;
+/**
+ * Characters that every agent gives no width: opencode leaves stray letters where most invisible ones stand. Clients join
+ * our text to a model's own reasoning, so its end is marked too.
+ */
+const [OPENING, CLOSING] = ["**\u2060", "\u034f"];
+const MARKS = /\u2060|\u034f/g;
+const SHOWN_TEXT = /\s*\*\*\u2060.*?(?:\u034f(?:\*\*(?!\u2060))?|$)\s*/gs;
 
 const SHOWN_ID = /^(?:call|srvtoolu)_shown[0-9a-f]{20}$/;
+
+const plain = (words: string) => printable(words).replace(MARKS, "");
+
+/** A text that ends with this line is removed whole. */
+export const closingLineOf = ({ headline }: Bulletin): string => `${OPENING}${plain(headline)}${CLOSING}**`;
 
 /** A bulletin as Markdown, with a title in bold. */
 export function markdownOf(bulletin: Bulletin): string {
   const advice = bulletin.type === "end" && bulletin.outcome.status === "ok" ? bulletin.outcome.advice : "";
-  const plain = (text: string) => printable(text).replace(MARKS, "");
-  const title = OPENING + plain(bulletin.headline);
   // Codex shows the last line beside its spinner, so the closing mark can't have a line to itself.
-  return advice ? `${title}**\n\n${plain(advice)}${CLOSING}` : `${title}${CLOSING}**\n\n`;
+  return advice
+    ? `${OPENING}${plain(bulletin.headline)}**\n\n${plain(advice)}${CLOSING}`
+    : `${closingLineOf(bulletin)}\n\n`;
 }
 
 export const asReasoning: Display = (bulletin) => [{ kind: "reasoning", text: markdownOf(bulletin) }];
 
 /**
  * Shows a consultation as that of a declared advisor of this type. Clients take a reply's last block for its answer,
- * so the review of an answer is shown only once it is known that more will follow.
+ * so the review of an answer is shown only once it is known that more will follow. A person is told in a line of
+ * text if the answer went unreviewed.
  */
 export const asAdvisorBlocks =
   (type: AdvisorType): Display =>
@@ -54,8 +65,8 @@ export const asAdvisorBlocks =
     const block = { id: `call_shown${digest(bulletin.id, 20)}`, type };
     const start: Part = { kind: "consult", ...block };
     if (bulletin.type === "start") return bulletin.followsAnswer ? [] : [start];
-    if (bulletin.isLast) return [];
-    const { outcome, headline, followsAnswer, started } = bulletin;
+    const { outcome, headline, followsAnswer, started, isLast, answerOnScreen } = bulletin;
+    if (isLast) return answerOnScreen !== undefined && outcome.status !== "ok" ? [text(closingLineOf(bulletin))] : [];
     const titled =
       outcome.status === "ok" ? { ...outcome, advice: printable(`${headline}:\n${outcome.advice}`) } : outcome;
     return [...(followsAnswer || !started ? [start] : []), { kind: "advice", ...block, outcome: titled }];
@@ -64,14 +75,14 @@ export const asAdvisorBlocks =
 function isShown(part: Part): boolean {
   if (part.kind === "consult" || part.kind === "advice") return SHOWN_ID.test(part.id);
   if (part.kind === "reasoning") return part.text.includes(OPENING);
-  return part.kind === "text" && part.text.startsWith(OPENING);
+  return part.kind === "text" && (part.text.startsWith(OPENING) || part.text.endsWith(`${CLOSING}**`));
 }
 
 function unshown(part: Part): Part[] {
   if (!isShown(part)) return [part];
   if (part.kind !== "reasoning") return [];
-  const text = part.text.replace(SHOWN_TEXT, "\n\n").trim();
-  return text ? [{ ...part, text }] : [];
+  const rest = part.text.replace(SHOWN_TEXT, "\n\n").trim();
+  return rest ? [{ ...part, text: rest }] : [];
 }
 
 export const withoutShownParts = (parts: readonly Part[]): readonly Part[] =>

@@ -2,6 +2,7 @@ import { asAdvisorBlocks, type Bulletin, type Display } from "../../clients/disp
 import { endHeadline, handoverHeadline, startHeadline } from "../../clients/display/headlines.ts";
 import { NATIVE_ADVISOR } from "../../core/advisors.ts";
 import { eventsOf } from "../../core/events.ts";
+import { replyText } from "../../core/transcript.ts";
 import { clientOf } from "../../dialects/index.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
 import type { Notice } from "../../loop/notices.ts";
@@ -12,11 +13,15 @@ export function showAdviceHook(turn: PreparedTurn): LoopHook | undefined {
   const display = displayFor(turn);
   if (!display) return undefined;
   const started = new Set<string>();
+  let answerOnScreen: string | undefined;
   return {
+    afterRound(_reply, parts) {
+      if (turn.speaker.isInteractive) answerOnScreen = replyText(parts);
+    },
     hear(notice, { show }) {
       if (notice.type === "consultation_start") started.add(notice.id);
       const isShownAlready = notice.type !== "handover" && notice.declared;
-      const parts = isShownAlready ? [] : display(bulletinOf(notice, started));
+      const parts = isShownAlready ? [] : display(bulletinOf(notice, started, answerOnScreen));
       return parts.length ? show(parts.flatMap(eventsOf)) : undefined;
     },
   };
@@ -30,7 +35,7 @@ function displayFor({ route, sent, speaker }: PreparedTurn): Display | undefined
   return agent?.display ?? asAdvisorBlocks("conferee:advisor");
 }
 
-function bulletinOf(notice: Notice, started: ReadonlySet<string>): Bulletin {
+function bulletinOf(notice: Notice, started: ReadonlySet<string>, answerOnScreen: string | undefined): Bulletin {
   if (notice.type === "handover") return { type: "handover", headline: handoverHeadline(notice) };
   const { id, trigger } = notice;
   const followsAnswer = trigger === "done";
@@ -38,5 +43,14 @@ function bulletinOf(notice: Notice, started: ReadonlySet<string>): Bulletin {
     return { type: "start", id, followsAnswer, headline: startHeadline(notice) };
   const { outcome, record } = notice;
   const isLast = followsAnswer && (record.status === "error" || record.verdict === "approve");
-  return { type: "end", id, followsAnswer, headline: endHeadline(record), outcome, started: started.has(id), isLast };
+  return {
+    type: "end",
+    id,
+    followsAnswer,
+    headline: endHeadline(record),
+    outcome,
+    started: started.has(id),
+    isLast,
+    answerOnScreen,
+  };
 }
