@@ -80,13 +80,17 @@ async function tryServer({ tools }: Engine, name: string): Promise<Diagnosis> {
 
 /** A server that can't be used has a finding of its own. */
 async function riskProblems(agent: AgentDefinition): Promise<Diagnosis[]> {
+  const subject = `agent ${agent.name}`;
   try {
-    checkRisks(agent, await toolsOf(agent));
-    return [];
+    return checkRisks(agent, await toolsOf(agent)).map((glob) => ({
+      subject,
+      status: "warning",
+      detail: `The risk of ${glob} applies only to runs whose caller brings such a tool.`,
+    }));
   } catch (error) {
     if (asFault(error).code !== "invalid_config") return [];
     const fix = `Correct agents.${agent.name}.risk.`;
-    return [{ subject: `agent ${agent.name}`, status: "problem", detail: messageOf(error), fix }];
+    return [{ subject, status: "problem", detail: messageOf(error), fix }];
   }
 }
 

@@ -11,6 +11,9 @@ export const textOrList = z.custom<string | readonly unknown[]>(
   "expected a string or an array",
 );
 
+/** Takes `null` for a field that is left out, which is how many languages write one. */
+export const orAbsent = <T extends z.ZodType>(schema: T) => z.preprocess((value) => value ?? undefined, schema);
+
 export const describeIssue = (issue: z.core.$ZodIssue): string => issue.message.replace(/^Invalid \w+: /, "");
 
 /** Checks outside data found at the path `at`. Throws an `invalid_request` Fault that names the first bad field. */

@@ -26,7 +26,7 @@ export function configuredAgents({ config, tools }: Engine, file?: string): Agen
   // Configs share the default data folder, and one must never run another's approved calls on its own tools.
   const home = file && usesDefaultFolder(config) ? `@${homeAt(file)}` : "";
   return Object.entries(config.agents).map(([name, { mcp_servers, ...settings }]) => {
-    return { ...settings, name, id: name + home, tools: () => tools.toolsOf(mcp_servers) };
+    return { ...settings, name, id: name + home, takesCallerTools: true, tools: () => tools.toolsOf(mcp_servers) };
   });
 }
 

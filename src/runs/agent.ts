@@ -37,6 +37,8 @@ export type AgentDefinition = z.output<typeof agentSettings> & {
   readonly choose?: Chooser;
   /** Credentials are masked even for its executor, as they always are for its other models. */
   readonly masked?: boolean;
+  /** Its runs can be started over HTTP, with tools of the caller's. */
+  readonly takesCallerTools?: boolean;
   tools(): Promise<readonly ServerTool[]>;
 };
 

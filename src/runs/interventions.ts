@@ -1,6 +1,6 @@
 // What a person or a caller can tell a run. Each function gives the fact to append, or throws a Fault that says why not.
 import * as z from "zod";
-import { anObject } from "../core/check.ts";
+import { anObject, orAbsent } from "../core/check.ts";
 import { stringifyExact } from "../core/exact-json.ts";
 import { Fault, invalid } from "../core/fault.ts";
 import { withinSizeLimit } from "../tools/bounded.ts";
@@ -14,17 +14,19 @@ import { resultFact } from "./work/tool-call.ts";
 
 export const textSchema = z.string().trim().min(1, "expected some text").max(200_000);
 
-/** The person's name, for the record. */
-const by = z
-  .string()
-  .trim()
-  .regex(/^\P{C}{1,200}$/u, "a name is 1 to 200 printable characters")
-  .optional();
+/** The person's name, for the record. Persian and Indian names, and emoji, are written with invisible joiners. */
+const by = orAbsent(
+  z
+    .string()
+    .trim()
+    .regex(/^[\P{C}\p{Join_Control}]{1,200}$/u, "a name is 1 to 200 printable characters")
+    .optional(),
+);
 
 export const decisionSchema = z.strictObject({
   decision: z.enum(["approve", "deny"]),
-  arguments: anObject.optional(),
-  note: z.string().max(2000).optional(),
+  arguments: orAbsent(anObject.optional()),
+  note: orAbsent(z.string().max(2000).optional()),
   by,
 });
 export type Decision = z.infer<typeof decisionSchema>;
@@ -34,7 +36,7 @@ export const answerSchema = z.object({ text: textSchema, question_id: z.string()
 export const resultSchema = z.strictObject({
   call: z.string(),
   output: z.custom((value) => value !== undefined, "expected text, or any JSON value"),
-  is_error: z.boolean().default(false),
+  is_error: orAbsent(z.boolean().default(false)),
 });
 
 const conflict = (message: string) => new Fault("conflict", message);
@@ -70,7 +72,7 @@ export async function decisionFact(
   if (edited && (approval.kind !== "call" || decision === "deny"))
     throw invalid("arguments", "only a call that is being approved can be edited");
   const tool = edited && (await loadTools()).get(String(approval.tool));
-  const wrong = edited && (tool ? tool.check(edited) : "it is no longer offered");
+  const wrong = edited && (tool ? await tool.check(edited) : "it is no longer offered");
   if (wrong) throw invalid("arguments", `they don't fit ${approval.tool}: ${wrong}`);
   return {
     type: "approval_decided",

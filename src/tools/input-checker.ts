@@ -6,7 +6,22 @@ import type { JsonObject } from "../core/json.ts";
 /** Says what is wrong with an input, if anything. */
 export type InputChecker = (input: JsonObject) => string | undefined;
 
-const OPTIONS = { strict: false, validateSchema: false, validateFormats: false, allErrors: true };
+/** Python's patterns often have needless escapes, such as `\-`, which only the older syntax allows. */
+function regExp(pattern: string, flags: string): RegExp {
+  try {
+    return new RegExp(pattern, flags);
+  } catch {
+    return new RegExp(pattern);
+  }
+}
+
+const OPTIONS = {
+  strict: false,
+  validateSchema: false,
+  validateFormats: false,
+  allErrors: true,
+  code: { regExp: Object.assign(regExp, { code: "regExp" }) },
+};
 
 const withPlainNumbers = (value: JsonObject) => mapLongIntegers(value, Number) as JsonObject;
 

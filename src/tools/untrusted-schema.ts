@@ -1,40 +1,48 @@
-// Checks input against a JSON Schema that a client sent. A pattern or a reference in one can take for ever to evaluate.
-import { setImmediate as nextTick } from "node:timers/promises";
-import { createContext, Script } from "node:vm";
+// Checks input against a JSON Schema that a client sent. A pattern or a reference in one can take for ever to evaluate,
+// so the work is done on a thread of its own, within a time limit.
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { stringifyExact } from "../core/exact-json.ts";
 import { messageOf } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
-import { compileSchema, type InputChecker } from "./input-checker.ts";
+import type { SchemaAnswer, SchemaQuestion } from "./schema-thread.ts";
 
-const LIMIT_MS = 1000;
-const runWork = new Script("work()");
-const context = createContext();
+/** A thread can run only compiled code, which this path finds from the source too. */
+const THREAD_FILE = new URL("../../dist/tools/schema-thread.js", import.meta.url);
 
-/** Only a script's timeout can stop code that never yields, such as a regular expression. */
-function withinTimeLimit<T>(work: () => T): T {
-  context.work = work;
-  return runWork.runInContext(context, { timeout: LIMIT_MS });
+let thread: Worker | undefined;
+let lastAnswer: Promise<unknown> = Promise.resolve();
+
+async function askNow(question: SchemaQuestion): Promise<SchemaAnswer> {
+  try {
+    thread ??= new Worker(THREAD_FILE, { execArgv: [] });
+    thread.ref();
+    thread.postMessage(question);
+    const [answer] = await once(thread, "message");
+    thread.unref();
+    return answer;
+  } catch (error) {
+    thread = undefined;
+    return { failure: messageOf(error) };
+  }
 }
 
-const compile = (schema: JsonObject) => withinTimeLimit(() => compileSchema(schema));
-
-/** Rejects if the schema can't be compiled. It yields first, so that a list of schemas holds up no other request. */
-export async function checkSchema(schema: JsonObject): Promise<void> {
-  await nextTick();
-  compile(schema);
+/** Questions take turns, and none rejects. */
+function ask(question: SchemaQuestion): Promise<SchemaAnswer> {
+  const answer = lastAnswer.then(() => askNow(question));
+  lastAnswer = answer;
+  return answer;
 }
 
-/** Once the checker has run out of time, it refuses every input. */
-export function untrustedCheckerFor(schema: JsonObject): InputChecker {
-  let validate: InputChecker | undefined;
-  let failure: string | undefined;
-  return (input) => {
-    if (failure) return failure;
-    try {
-      validate ??= compile(schema);
-      return withinTimeLimit(() => validate?.(input));
-    } catch (error) {
-      failure = `its schema could not be checked (${messageOf(error)})`;
-      return failure;
-    }
+/** Why a schema can't be compiled, if it can't. */
+export const problemWithSchema = async (schema: JsonObject): Promise<string | undefined> =>
+  (await ask({ schema: stringifyExact(schema) })).failure;
+
+/** Says what is wrong with an input, if anything. Once it has run out of time, it refuses every input. */
+export function untrustedCheckerFor(schema: JsonObject): (input: JsonObject) => Promise<string | undefined> {
+  let answer: SchemaAnswer = {};
+  return async (input) => {
+    if (!answer.failure) answer = await ask({ schema: stringifyExact(schema), input: stringifyExact(input) });
+    return answer.failure ? `its schema could not be checked (${answer.failure})` : answer.problem;
   };
 }

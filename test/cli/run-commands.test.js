@@ -76,6 +76,12 @@ test("a risk glob that misses its tool stops the run, and doctor finds it", asyn
   expect(effects()).toEqual([]);
 });
 
+test("a risk for a tool that only a caller brings stops no run, and doctor mentions it", async () => {
+  const { run } = await jobWorkspace({}, { risk: { refund: "critical" } });
+  expect((await run("run", "Drop it.")).out).toContain("conferee approve");
+  expect(await run("doctor")).toMatchObject({ code: 0, out: expect.stringContaining("risk of refund applies only") });
+});
+
 test("an interrupt cancels the run, and says which call had begun", async () => {
   const { start, effects } = await jobWorkspace(
     { planned: [["db__hang", DROP[1]]] },

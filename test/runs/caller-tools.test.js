@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { untrustedCheckerFor } from "../../src/tools/untrusted-schema.ts";
 import { on, planOf, skip, soon, startAgent, step } from "../support/runs.js";
 
 const input_schema = { type: "object", properties: { table: { type: "string" } }, required: ["table"] };
@@ -44,9 +45,38 @@ describe("a tool that the caller runs", () => {
     [{ risk: "medium" }, {}, "medium"],
     [{ risk: "low", read_only: true }, { "sh*": "critical" }, "critical"],
     [{ risk: "critical" }, { "*": "low" }, "critical"],
+    [{ risk: "low" }, { ship: "critical", refund: "critical" }, "critical"],
+    [{ risk: null, read_only: null, timeout_s: null }, {}, "high"],
   ])("declared %j under the globs %j has the risk %s", async (tool, risk, expected) => {
     const { run } = await withShip(tool, { agent: { risk, approve_from: "low" } });
     expect(run.pending_approval.risk).toBe(expected);
+  });
+
+  test.each(["Ship", "s-hip", "db__ship"])("is not run while the glob %s just misses it", async (glob) => {
+    const { gateway } = await startAgent({ agent: { risk: { [glob]: "critical" } } });
+    const { body } = await gateway.json("/v1/runs", { agent: "dba", task: "Go.", tools: [{ ...SHIP, risk: "low" }] });
+    expect(body.error.message).toContain(`${glob}, which matches none`);
+  });
+
+  test("takes what Python writes: null for a field left out, and needless escapes in a pattern", async () => {
+    const schema = { type: "object", additionalProperties: { pattern: String.raw`^a\-b$` } };
+    const { dba, run, send } = await withShip(
+      { input_schema: schema },
+      { replies: [on("ship", "ab"), on("ship", "a-b")] },
+    );
+    const by = "علی\u200cرضا";
+    const { calls, approvals } = await dba.approve(run, { note: null, arguments: null, by });
+    expect([calls[0].arguments, approvals[0].decided_by.person]).toEqual([{ table: "a-b" }, by]);
+    expect((await send({ call: calls[0].id, output: null, is_error: null })).status).toBe(200);
+  });
+
+  test("holds up no other request while its schema is being applied", async () => {
+    const check = untrustedCheckerFor({ type: "object", additionalProperties: { pattern: "^(a+)+$" } });
+    const { gateway } = await startAgent();
+    await check({ table: "a" });
+    const checking = check({ table: `${"a".repeat(60)}!` });
+    expect(await Promise.race([checking, gateway.json("/v1/runs")])).toMatchObject({ status: 200 });
+    expect(await checking).toContain("could not be checked");
   });
 
   test.each([

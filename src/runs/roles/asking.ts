@@ -38,7 +38,7 @@ export async function askFor<T>(
   role: string,
   question: Omit<ModelQuestion, "tools">,
   tool: FunctionTool,
-  read: (raw: string) => ReadResult<T>,
+  read: (raw: string) => ReadResult<T> | Promise<ReadResult<T>>,
 ): Promise<T> {
   const messages: Message[] = [...question.messages];
   for (let repairs = 0; ; repairs += 1) {
@@ -49,7 +49,7 @@ export async function askFor<T>(
     const calls = parts.filter(isCall);
     const call = calls.find(({ name }) => name === tool.name);
     const result = call
-      ? read(call.arguments)
+      ? await read(call.arguments)
       : { problems: isCut ? CUT_SHORT : `There was no call to ${tool.name}, the only tool that you can use.` };
     if (result.problems === undefined) return result.value;
     if (repairs === MAX_REPAIRS)

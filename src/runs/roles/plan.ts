@@ -43,10 +43,11 @@ export function readArguments<T>(schema: z.ZodType<T>, raw: string): ReadResult<
 
 const listed = (problems: readonly string[]) => ({ problems: problems.slice(0, MAX_PROBLEMS).join("\n") });
 
-export function readPlan(raw: string, tools: Tools): ReadResult<Plan> {
+export async function readPlan(raw: string, tools: Tools): Promise<ReadResult<Plan>> {
   const read = readArguments(planSchema, raw);
   if (read.problems !== undefined) return read;
-  const problems = [...problemsOf(read.value, tools)];
+  const problems: string[] = [];
+  for await (const problem of problemsOf(read.value, tools)) problems.push(problem);
   if (problems.length) return listed(problems);
   const proposed_steps = read.value.proposed_steps.map((each) => ({
     ...each,
@@ -59,7 +60,7 @@ export function readPlan(raw: string, tools: Tools): ReadResult<Plan> {
   return { value: { ...read.value, proposed_steps } };
 }
 
-function* problemsOf(plan: Proposed, tools: Tools): Generator<string> {
+async function* problemsOf(plan: Proposed, tools: Tools): AsyncGenerator<string> {
   const steps = plan.proposed_steps;
   const numbers = new Set(steps.map((each) => each.step_number));
   if (plan.recommendation === "proceed" && !steps.length)
@@ -72,7 +73,7 @@ function* problemsOf(plan: Proposed, tools: Tools): Generator<string> {
     if (tool_required && !tool) yield `step ${step_number}: there is no tool named ${tool_required}`;
     if (input && holdsMask(JSON.stringify(input)))
       yield `step ${step_number}: the arguments hold a credential that is hidden from you; leave them out, and the executor will fill them in`;
-    const wrong = input && tool?.check(input);
+    const wrong = input && (await tool?.check(input));
     if (wrong)
       yield `step ${step_number}: the arguments don't fit ${tool_required} (${wrong}); leave them out if they aren't all known yet`;
     for (const number of dependencies ?? [])

@@ -1,10 +1,12 @@
 // Tools that the program which started a run carries out itself. The run hands each call over, and waits.
 import * as z from "zod";
-import { anObject } from "../../core/check.ts";
+import { anObject, orAbsent } from "../../core/check.ts";
 import { stringifyExact } from "../../core/exact-json.ts";
-import { invalid, messageOf } from "../../core/fault.ts";
+import { invalid } from "../../core/fault.ts";
+import type { JsonObject } from "../../core/json.ts";
 import type { ServerTool } from "../../core/server-tool.ts";
 import { timeoutSchema } from "../../tools/bounded.ts";
+import { problemWithSchema, untrustedCheckerFor } from "../../tools/untrusted-schema.ts";
 import { PLAN_TOOL } from "../roles/prompts.ts";
 import { RISKS, type Risk } from "./risk.ts";
 
@@ -16,10 +18,10 @@ const definitionSchema = z.strictObject({
   name: z.string().regex(/^[\w-]{1,64}$/, "a tool's name is 1 to 64 letters, digits, _ and -"),
   description: z.string(),
   input_schema: anObject.refine(({ type }) => type === "object", 'expected a JSON Schema whose type is "object"'),
-  risk: z.enum(RISKS).optional(),
-  read_only: z.boolean().default(false),
+  risk: orAbsent(z.enum(RISKS).optional()),
+  read_only: orAbsent(z.boolean().default(false)),
   /** How long to wait for a result. */
-  timeout_s: timeoutSchema,
+  timeout_s: orAbsent(timeoutSchema),
 });
 export type CallerToolDefinition = z.output<typeof definitionSchema>;
 
@@ -31,16 +33,15 @@ export const callerToolsSchema = z
     `the tools are over ${MAX_KILOBYTES} KB as JSON`,
   );
 
-export type CallerTool = Omit<ServerTool, "call" | "ready"> & {
+export type CallerTool = Omit<ServerTool, "call" | "ready" | "check"> & {
   readonly declaredRisk?: Risk;
   readonly timeoutS: number;
+  check(input: JsonObject): Promise<string | undefined>;
 };
 
-const loadChecker = () => import("../../tools/untrusted-schema.ts");
-
-export async function callerToolOf(definition: CallerToolDefinition): Promise<CallerTool> {
+export function callerToolOf(definition: CallerToolDefinition): CallerTool {
   const { name, description, input_schema: schema, risk, read_only, timeout_s } = definition;
-  const check = (await loadChecker()).untrustedCheckerFor(schema);
+  const check = untrustedCheckerFor(schema);
   const traits = { readOnly: read_only, idempotent: false, declaredRisk: risk, timeoutS: timeout_s };
   return { name, description, schema, check, ...traits };
 }
@@ -54,8 +55,7 @@ export async function checkCallerTools(
   for (const [index, { name, input_schema }] of definitions.entries()) {
     if (taken.has(name)) throw invalid(`tools.${index}.name`, `the run has a tool named ${name} already`);
     taken.add(name);
-    await (await loadChecker()).checkSchema(input_schema).catch((error) => {
-      throw invalid(`tools.${index}.input_schema`, messageOf(error).slice(0, 300));
-    });
+    const problem = await problemWithSchema(input_schema);
+    if (problem) throw invalid(`tools.${index}.input_schema`, problem.slice(0, 300));
   }
 }

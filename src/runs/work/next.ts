@@ -38,7 +38,7 @@ const end = (status: RunEnding["status"], reason?: string) => write({ type: "end
 export const PLAN_DENIED: Fact = { type: "ended", status: "cancelled", reason: "A person denied the plan." };
 
 /** It is pure, so a run that is read back after a crash carries on exactly where it was. */
-export function nextMove(run: RunState, rules: Rules): Move {
+export async function nextMove(run: RunState, rules: Rules): Promise<Move> {
   const { pause, pending, awaitedCall, proposal } = run;
   const { current } = run.executor;
   const { agent, tools, now } = rules;
@@ -107,9 +107,9 @@ function startCall(call: CallRecord, tool: RatedTool, input: JsonObject, run: Ru
   return write({ ...started, for_caller: { id: idWithin(run.id, "call", run.seq + 1), expires_at } });
 }
 
-function handleCall(call: CallRecord, tools: Tools, run: RunState, rules: Rules): Move {
+async function handleCall(call: CallRecord, tools: Tools, run: RunState, rules: Rules): Promise<Move> {
   if (call.name === PLAN_TOOL && run.progress) {
-    const read = readPlan(call.arguments, tools);
+    const read = await readPlan(call.arguments, tools);
     return read.problems === undefined
       ? write({ type: "planned", plan: read.value, call_id: call.id })
       : refuse(call, repairNote(PLAN_TOOL, read.problems));
@@ -127,7 +127,7 @@ function handleCall(call: CallRecord, tools: Tools, run: RunState, rules: Rules)
   if (approval) return notRun(approval.status === "denied" ? "denied" : "expired");
   // The note may say to skip this very call, which the executor made before it could read it.
   if (run.hasUnreadNote) return refuse(call, HELD_FOR_NOTE);
-  const wrong = tool.check(input);
+  const wrong = await tool.check(input);
   if (wrong) return refuse(call, `The arguments don't fit the tool: ${wrong}`);
   const verdict = gate(tool, input, run, rules.agent.approve_from);
   switch (verdict.kind) {

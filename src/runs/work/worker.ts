@@ -76,7 +76,12 @@ export class Worker {
     while (!stopping.aborted) {
       lease.signal.throwIfAborted();
       try {
-        const move = nextMove(run, { agent, tools: this.#tools, approvalMs: this.#deps.approvalMs, now: Date.now() });
+        const move = await nextMove(run, {
+          agent,
+          tools: this.#tools,
+          approvalMs: this.#deps.approvalMs,
+          now: Date.now(),
+        });
         if (move.kind === "wait") return await this.#announce().then(() => lease.release(move.until));
         await this.#make(move);
       } catch (error) {
