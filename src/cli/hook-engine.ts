@@ -12,10 +12,14 @@ import { starterEngine } from "./starter-engine.ts";
 const skip: Skip = ([section]) => section === "agents" || section === "approvals" || section === "keys";
 
 /** An agent would take a provider's usual variable for its own login, so a hook also reads each with our prefix. */
-function adoptPrefixedVariables(): void {
-  for (const [name, value] of Object.entries(process.env)) {
+export function adoptPrefixedVariables(env: NodeJS.ProcessEnv): void {
+  for (const [name, value] of Object.entries(env)) {
     const [, usual] = /^CONFEREE_(\w+_(?:API_KEY|BASE_URL))$/.exec(name) ?? [];
-    if (usual && value) process.env[usual] = value;
+    if (!usual || !value) continue;
+    env[usual] = value;
+    // The agent may be pointed at somebody else's server, which must not get the advisor's key.
+    const address = usual.replace(/API_KEY$/, "BASE_URL");
+    if (!env[`CONFEREE_${address}`]) delete env[address];
   }
 }
 
@@ -33,7 +37,7 @@ export async function withHookEngine<T>(
   options: HookOptions,
   use: (engine: Engine, route: Route) => Promise<T>,
 ): Promise<T> {
-  adoptPrefixedVariables();
+  adoptPrefixedVariables(process.env);
   const config = hookConfigFile(options);
   const open = (parsed: Config) => new Engine(withAdvisorsOnly(parsed, options.route), {}, sourceOf(config));
   const engine = await (config ? fromConfig({ config }, open, skip) : starterEngine({}, "CONFEREE_"));

@@ -3,7 +3,7 @@ import { type DueCheckpoint, dueCheckpoint } from "../advisor/checkpoints/index.
 import { TaskState } from "../advisor/checkpoints/task-state.ts";
 import type { Happening } from "../clients/hooks.ts";
 import { isCall, type Message, partsOf } from "../core/transcript.ts";
-import { recentTranscript, type SessionOptions } from "./session-at-event.ts";
+import { recentTranscripts, type SessionOptions } from "./session-at-event.ts";
 
 const MOMENTS: Record<Happening["type"], Moment | undefined> = {
   prompt: undefined,
@@ -29,6 +29,12 @@ export function dueAtEvent(
 export async function mayConsult(checkpoints: readonly Checkpoint[], session: SessionOptions): Promise<boolean> {
   const { happening } = session;
   if (happening.type === "prompt") return /@advisor/i.test(happening.text);
-  if (!checkpoints.some(({ moment }) => moment === MOMENTS[happening.type])) return false;
-  return dueAtEvent(checkpoints, happening, await recentTranscript(session)) !== undefined;
+  const waiting = checkpoints.filter(({ moment }) => moment === MOMENTS[happening.type]);
+  if (!waiting.length) return false;
+  const looksBack = Math.max(...waiting.map((checkpoint) => checkpoint.looksBack ?? Infinity));
+  for await (const { transcript, isEnough } of recentTranscripts(session)) {
+    const isDue = dueAtEvent(waiting, happening, transcript) !== undefined;
+    if (isEnough || (!isDue && new TaskState(transcript).rounds.length > looksBack)) return isDue;
+  }
+  return false;
 }

@@ -28,18 +28,16 @@ export type SessionAtEvent = {
 
 type PlacedEntry = { readonly entry: LogEntry; readonly start: number };
 
-/** Most tasks fit in the first of these. */
-const TAILS = [512 * 1024, 8 * 1024 * 1024, Infinity];
+const TAILS = [256 * 1024, 8 * 1024 * 1024, Infinity];
 
-/** Reads only as much of the log's end as checkpoints look at. */
-export async function recentTranscript(options: SessionOptions): Promise<readonly Message[]> {
+/** Ever longer ends of the transcript, up to one that has all that any checkpoint looks at. */
+export async function* recentTranscripts(options: SessionOptions) {
   const size = sizeOf(options.log);
   for (const tail of TAILS) {
     const from = Math.max(0, size - tail);
     const { transcript, isCompacted } = await readFrom(from, options);
-    if (!from || isCompacted || sinceLastHandBack(transcript).length < transcript.length) return transcript;
+    yield { transcript, isEnough: !from || isCompacted || sinceLastHandBack(transcript).length < transcript.length };
   }
-  return [];
 }
 
 export const wholeSession = (options: SessionOptions): Promise<SessionAtEvent> => readFrom(0, options);

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkpointsOf } from "../../src/advisor/checkpoints/index.ts";
+import { adoptPrefixedVariables } from "../../src/cli/hook-engine.ts";
 import { readHookEvent } from "../../src/clients/hooks.ts";
 import { mayConsult } from "../../src/hook/due-at-event.ts";
 import { wholeSession } from "../../src/hook/session-at-event.ts";
@@ -47,6 +48,7 @@ describe("an event", () => {
       task().fail("a").fail("b").step("Bash", {}, "", true, "new"),
       true,
     ],
+    ["a third failure, a megabyte after the first", failed("c"), task().fail("a").fail("b".repeat(1e6)), true],
     ["a second failure that the log has", failed("b"), task().fail("a").step("Bash", {}, "", true, "new"), false],
     [
       "a success after two failures",
@@ -185,6 +187,14 @@ describe("the command", () => {
     expect(loaded).toContain("checkpoints/done.js");
     expect(loaded.match(/\S*\/(zod|engine|store|providers)\/\S*/g)).toBeNull();
   });
+});
+
+test("a key for the advisor alone doesn't go to the agent's own server", () => {
+  const env = { ANTHROPIC_BASE_URL: "theirs", CONFEREE_ANTHROPIC_API_KEY: "key", OPENAI_BASE_URL: "theirs" };
+  Object.assign(env, { CONFEREE_OPENAI_BASE_URL: "ours", CONFEREE_OPENAI_API_KEY: "other" });
+  adoptPrefixedVariables(env);
+  expect(env).toMatchObject({ ANTHROPIC_API_KEY: "key", OPENAI_API_KEY: "other", OPENAI_BASE_URL: "ours" });
+  expect(env).not.toHaveProperty("ANTHROPIC_BASE_URL");
 });
 
 describe("installing", () => {

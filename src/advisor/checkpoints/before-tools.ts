@@ -18,6 +18,7 @@ export function beforeTools(globs: readonly string[]): Checkpoint {
     trigger: "before_tools",
     moment: "before_calls",
     times: 1,
+    looksBack: 0,
     due: (_task, calls) => (calls.some(isWatched) ? { calls } : undefined),
   };
 }

@@ -15,6 +15,8 @@ export type Checkpoint = {
   readonly moment: Moment;
   /** How often it may fire in one task. */
   readonly times: number;
+  /** If it is not due on this many of a task's last rounds, it is not due on all of them. */
+  readonly looksBack?: number;
   /** `calls` are those that wait to go to the client. */
   due(task: TaskState, calls: readonly Call[]): Finding | undefined;
 };

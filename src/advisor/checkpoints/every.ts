@@ -9,6 +9,7 @@ export const every = (rounds: number): Checkpoint => ({
   trigger: "every",
   moment: "before_round",
   times: Infinity,
+  looksBack: rounds,
   due: (task) =>
     task.roundsSince(restartsCount).length >= rounds
       ? { question: `The executor has taken ${task.rounds.length} rounds of tool calls on this task.` }

@@ -16,6 +16,7 @@ export const stuck = (times: number): Checkpoint => ({
   trigger: "stuck",
   moment: "before_round",
   times: Infinity,
+  looksBack: LONGEST_CYCLE * times,
   due(task) {
     const { rounds } = task;
     const found = patternsIn(rounds, times);

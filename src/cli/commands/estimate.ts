@@ -62,7 +62,7 @@ export async function estimateCommand(paths: readonly string[], options: Estimat
   }
 
   // Nearly all that is read is soon garbage, which V8 would let grow to several times what is in use.
-  setFlagsFromString("--heap-growing-percent=50");
+  setFlagsFromString("--heap-growing-percent=100");
   const total = files.reduce((sum, { bytes }) => sum + bytes, 0);
   let done = 0;
   const onRead = (bytes: number) => {
