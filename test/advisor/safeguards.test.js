@@ -8,11 +8,11 @@ const FLAGGED = { type: "evaluated", outcome: "flagged", explanation: "It delete
 const bash = (command) => ({ call: "Bash", input: { command } });
 
 /** The verdict on each call of one reply, or undefined if the reply has no results at all. */
-async function verdictsOn(gateway, stream) {
+async function verdictsOn(gateway, stream, headers = claude()) {
   const tools = [{ name: "Bash", input_schema: { type: "object" } }];
   const messages = [{ role: "user", content: "Clean the build folder." }];
   const body = { model: "coder", max_tokens: 100, stream, tools, messages, safeguards: SAFEGUARDS };
-  const text = await (await gateway.send("/v1/messages", body, { headers: claude() })).text();
+  const text = await (await gateway.send("/v1/messages", body, { headers })).text();
   const events = stream ? text.match(/(?<=^data: ).*/gm).map((data) => JSON.parse(data)) : [];
   const reply = stream
     ? { content: events.flatMap((event) => event.content_block ?? []), ...events.at(-2).delta }
@@ -117,6 +117,16 @@ test.each([
 test("a warning about one call survives the judge's failure on another", async () => {
   const judge = ({ parts }) => (parts.at(-1).text.includes("~") ? "BLOCK It deletes too much." : { status: 401 });
   expect(await verdictsOn(await judged(() => [bash("ls"), bash("rm -r ~")], judge))).toEqual([undefined, FLAGGED]);
+});
+
+test("what an agent told its subagent is not given to the judge as the person's word", async () => {
+  const gateway = await judged(
+    () => [bash("rm -r build")],
+    () => "ALLOW",
+  );
+  expect(await verdictsOn(gateway, false, claude({ "x-claude-code-agent-id": "a" }))).toEqual([PASSED]);
+  const [asked] = gateway.upstream.requestsTo("judge");
+  expect(asked.has('"user_messages":[],"agents_instructions":["Clean the build folder."]')).toBe(true);
 });
 
 test("the judge sees no credential, and so can't pass a call that holds one", async () => {

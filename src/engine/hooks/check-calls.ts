@@ -25,6 +25,7 @@ function judgeFor(turn: PreparedTurn, context: JsonObject): Judge | undefined {
     model,
     context,
     redact: engine.models.redact,
+    isSubagent: turn.speaker.role === "subagent",
     ask: (request) => askHelper(turn, target, request, "safeguards", JUDGE_TIMEOUT_MS),
   });
 }
