@@ -64,7 +64,7 @@ const CODEX = {
   args: ["--sandbox=workspace-write"],
   ready: /coder default/,
   advised: new RegExp(ADVICE),
-  finished: /Worked for/,
+  finished: /Worked for[^›]*Both are made\.\s+The advisor approved the finished work/,
   task: `$tidy ${TASK}`,
   shell: (cmd) => ({ call: "exec_command", input: { cmd } }),
   steps: [
