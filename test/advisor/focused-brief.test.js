@@ -173,6 +173,19 @@ describe("reading what was left out", () => {
     expect(await gateway.consultations()).toMatchObject([{ verdict: "approve" }]);
   });
 
+  test("lookups end where the budget does, with advice, and count as one consultation", async () => {
+    const big = (seen) => ({
+      parts: [seen.has("budget has no room") ? ADVICE : call("read_record", { items: "2" })],
+      usage: { input: Math.ceil(wholeText(seen).length / 4), output: 10 },
+    });
+    const limited = { checkpoints: { done: true }, budget: { usd: 0.1, consultations: 1 } };
+    const gateway = await startRoute({ route: limited, models: { small: inTurn([call("edit")], "Done."), big } });
+    await work(gateway.agent("chat"), "Fix it.", () => long("").repeat(20));
+    expect(await gateway.consultations()).toMatchObject([{ advice: ADVICE }]);
+    expect(gateway.briefs()[1].results[0]).toContain("filler");
+    expect((await gateway.turns()).reduce((sum, turn) => sum + turn.cost_usd, 0)).toBeLessThan(0.15);
+  });
+
   test("an advisor that takes no tools gets the full brief", async () => {
     const big = (seen) => (seen.tools.length ? { status: 400, message: "big does not support tools" } : "APPROVE");
     const gateway = await startRoute({ up: "chat", route, models: { small: small(), big } });

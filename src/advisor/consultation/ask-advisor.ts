@@ -6,7 +6,7 @@ import type { ModelRequest } from "../../core/request.ts";
 import type { ToolSource } from "../../core/server-tool.ts";
 import { isCall, type Part, replyText } from "../../core/transcript.ts";
 import type { BudgetReservation } from "../../ledger/budget/budgets.ts";
-import type { RouteBudget } from "../../ledger/budget/route-budget.ts";
+import type { PlannedCall, RouteBudget } from "../../ledger/budget/route-budget.ts";
 import type { Tally } from "../../ledger/tally.ts";
 import { runLoop } from "../../loop/loop.ts";
 import { toNanos } from "../../models/prices.ts";
@@ -26,6 +26,7 @@ import {
 } from "./advisor-request.ts";
 import { serverLookups } from "./advisor-tools.ts";
 import { failure, failureOf } from "./failures.ts";
+import { lookupsHook } from "./lookups-hook.ts";
 import { withoutThinking } from "./verdict.ts";
 
 /** What a turn's consultations share. */
@@ -116,8 +117,7 @@ class Consultation {
       }
     }
     const fee = result?.outcome.status === "ok" ? toNanos(feeUsd) : 0;
-    // If the store fails here, the estimate stays reserved, so the budget is not overspent.
-    await this.#reservation?.settle(this.#cost + fee, this.#billed).catch(report);
+    await this.#settle(fee);
     return { ...(result as AskAdvisorResult), dispatched: this.#dispatched, shortened: this.#shortened || undefined };
   }
 
@@ -144,16 +144,32 @@ class Consultation {
   }
 
   async #admitted(target: Target, request: ModelRequest): Promise<boolean> {
-    const { budget, feeUsd } = this.#deps;
+    const { budget } = this.#deps;
     if (!budget || this.#reservation) return true;
-    this.#reservation = await budget.reserve({
-      purpose: this.#input.trigger === "done" ? "final_review" : "consultation",
-      listing: target.listing,
-      promptTokens: estimatePrompt(request),
-      outputCap: request.maxTokens ?? 0,
-      fee: toNanos(feeUsd),
-    });
+    this.#reservation = await budget.reserve(this.#plannedCall(target, request, estimatePrompt(request)));
     return this.#reservation !== undefined;
+  }
+
+  /** Whether there is room for a round after a lookup. If not, one still follows, or what was paid would give no advice. */
+  async #affordsRound(target: Target, request: ModelRequest, promptTokens: number): Promise<boolean> {
+    const { budget } = this.#deps;
+    if (!budget) return true;
+    await this.#settle();
+    const admitted = await budget.reserve({ ...this.#plannedCall(target, request, promptTokens), continues: true });
+    this.#reservation = admitted ?? (await budget.overdraw());
+    return admitted !== undefined;
+  }
+
+  #plannedCall({ listing }: Target, { maxTokens = 0 }: ModelRequest, promptTokens: number): PlannedCall {
+    const purpose = this.#input.trigger === "done" ? "final_review" : "consultation";
+    return { purpose, listing, promptTokens, outputCap: maxTokens, fee: toNanos(this.#deps.feeUsd) };
+  }
+
+  async #settle(fee = 0): Promise<void> {
+    // If the store fails here, the estimate stays reserved, so the budget is not overspent.
+    await this.#reservation?.settle(this.#cost + fee, this.#billed).catch(this.#deps.report);
+    this.#reservation = undefined;
+    this.#cost = 0;
   }
 
   async #converse(target: Target, { request, tools }: AdvisorRequest): Promise<Outcome> {
@@ -166,7 +182,7 @@ class Consultation {
         stream: this.#onText !== undefined,
         cacheKey: cache && `${cacheKey()}-${tool.name}`.slice(0, 64),
       },
-      hooks: tools ? [{ tools }] : [],
+      hooks: tools ? [lookupsHook(tools, (tokens) => this.#affordsRound(target, request, tokens))] : [],
       maxRounds: this.#advisor.maxToolCalls + 1,
       lastTextOnly: true,
       sink: this.#textSink(),

@@ -9,6 +9,8 @@ export type BudgetSettings = Limits & { readonly per_task?: Limits };
 /** A call that is about to be made. `work` is anything but advice, such as a round that a stronger model takes. */
 export type PlannedCall = {
   readonly purpose: "consultation" | "final_review" | "work";
+  /** It is a further round of a consultation that has been counted. */
+  readonly continues?: boolean;
   readonly listing: Listing;
   readonly promptTokens: number;
   /** How many of those the provider's cache is likely to hold. */
@@ -62,7 +64,7 @@ export class RouteBudget {
     const [likely, most] = [costOf(call, Math.min(outputCap, LIKELY_OUTPUT)), costOf(call, outputCap)];
     // A model without a price can't be held to a limit in dollars.
     if (likely === undefined && limitsDollars(settings)) return undefined;
-    const isAdvice = purpose !== "work";
+    const isAdvice = purpose !== "work" && !call.continues;
     const leavesReview = reviewer !== undefined && purpose !== "final_review";
 
     const ceiling = ({ consultations = Infinity, usd = Infinity }: Limits = {}): Amount => {
@@ -79,6 +81,12 @@ export class RouteBudget {
       conversation: ceiling(settings),
       task: ceiling(settings.per_task),
     });
+  }
+
+  /** For a call that goes ahead whatever is left, so that its cost is still counted. */
+  overdraw(): Promise<BudgetReservation | undefined> {
+    const any = { consultations: Infinity, spent: Infinity };
+    return this.#budgets.reserve(this.#options, { consultations: 0, spent: 0 }, { conversation: any, task: any });
   }
 }
 
