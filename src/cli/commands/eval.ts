@@ -80,6 +80,10 @@ async function untilInterrupted<T>(work: (signal: AbortSignal) => Promise<T>): P
   for (const name of SIGNALS) process.on(name, interrupt);
   try {
     return await work(interruption.signal);
+  } catch (error) {
+    // It came while the workspaces were being read, so there is nothing to report.
+    if (interruption.signal.aborted) process.exit(INTERRUPTED);
+    throw error;
   } finally {
     for (const name of SIGNALS) process.off(name, interrupt);
   }

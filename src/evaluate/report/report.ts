@@ -23,14 +23,16 @@ pre { white-space: pre-wrap; margin: .25rem 0; font-size: 13px }
 table { width: 100%; table-layout: fixed; border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: .45rem .4rem; border-bottom: 1px solid var(--line); text-align: right; vertical-align: top }
 tr > :first-child { text-align: left } tbody th { font-weight: 400 }
-thead td { width: 28% } .tasks thead th + th { width: min(9rem, 19vw) }
+.tasks thead th + th { width: clamp(7rem, 14vw, 9rem) }
 summary { cursor: pointer; overflow: hidden; text-overflow: ellipsis; white-space: nowrap }
 .pass { color: var(--pass) } .fail { color: var(--fail) } .error { color: var(--muted) }
 .arm0 { color: light-dark(#0969da, #58a6ff) } .arm1 { color: light-dark(#bc4c00, #f0883e) }
 .arm2 { color: light-dark(#8250df, #bc8cff) } .arm3 { color: light-dark(#1b7c83, #39c5cf) }
 .arm4 { color: light-dark(#bf3989, #ff9bce) } .arm5 { color: light-dark(#7d6b00, #d4c04a) }
 .choice { margin-top: 1.25rem } .choice strong { font-size: 1.25rem } .figures tbody tr:first-child > * { font-weight: 700 }
-.wide { overflow-x: auto } .wide table { min-width: calc((var(--arms) + 1) * 5.5rem) }
+.wide { overflow-x: auto } .wide table { min-width: calc((var(--arms) + 1) * 7.5rem) }
+.beside { display: flex; flex-wrap: wrap; gap: 1rem 2rem; margin-top: 1.25rem }
+.beside .wide { flex: 1 1 calc((var(--arms) + 1) * 8rem) } .beside figure { flex: 1 1 26rem; max-width: 40rem }
 svg path { fill: currentColor } svg text { fill: var(--muted); font-size: 12px } .grid { stroke: var(--line) }
 svg .whisker { fill: none; stroke: currentColor; stroke-width: 1.5 }
 .marker { width: .8em; margin-right: .35em } figcaption span { margin-right: 1.25rem; white-space: nowrap }
@@ -55,6 +57,9 @@ const taskRow = (summary: EvalSummary, { task, results }: TaskResults) =>
   html`<tr><td><details><summary><span class="muted">${task.id}</span> ${task.prompt.slice(0, 200)}</summary>
 <pre>${clipped(task.prompt)}</pre>${results.map((result) => trialOf(summary, result))}</details></td>${Object.keys(summary.arms).map((arm) => scoreCell(results, arm))}</tr>`;
 
+/** A model's id may break after a slash. */
+const breakable = (name: string) => name.split(/(?<=\/)/).map((piece) => html`${piece}<wbr>`);
+
 const card = ({ finding, evidence }: EvalVerdict) =>
   html`<div class="verdict"><strong>${finding}</strong><p>${evidence}</p></div>`;
 
@@ -63,7 +68,9 @@ export function reportOf(evaluation: Evaluation): string {
   const summary = summariseEval(evaluation);
   const arms = Object.keys(summary.arms);
   const title = `Evaluation of ${summary.route ? `the route ${summary.route}` : counted(arms.length, "arm")}`;
-  const heads = arms.map((arm, place) => html`<th scope="col">${markerOf(place)}${labelOf(summary, arm)}</th>`);
+  const heads = arms.map(
+    (arm, place) => html`<th scope="col">${markerOf(place)}${breakable(labelOf(summary, arm))}</th>`,
+  );
   const recommendation = recommendationOf(summary);
   const figures = figureRows(summary).map(
     ([name = "", ...cells]) =>
@@ -76,7 +83,7 @@ export function reportOf(evaluation: Evaluation): string {
 <title>${title}</title>${STYLE}</head>
 <body style="--arms: ${arms.length}"><h1>${title}</h1><p class="muted">${subjectOf(summary)}</p>
 ${recommendation ? html`<div class="choice">${card(recommendation)}</div>` : ""}
-<div class="columns"><div class="wide">
+<div class="beside"><div class="wide">
 <table class="figures"><thead><tr><td></td>${heads}</tr></thead><tbody>${figures}</tbody></table></div>
 ${plotOf(summary)}</div>
 <div class="columns">${verdictsOn(summary).map(card)}</div>

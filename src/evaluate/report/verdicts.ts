@@ -58,7 +58,7 @@ export function recommendationOf(summary: EvalSummary): EvalVerdict | undefined 
           ? after(
               `Add tasks to learn how ${undecided} ${choice.undecided.length > 1 ? "compare" : "compares"} with ${toBeat}.`,
             )
-          : `Every arm needs grades for at least ${FEWEST_TASKS} tasks. To show that a cheaper arm is within ${margin} takes 26 or more.`,
+          : `Every arm needs grades for at least ${FEWEST_TASKS} tasks. Two arms that tie on every task need 26 to be shown within ${margin}.`,
       };
     case "unknown_price":
       return {

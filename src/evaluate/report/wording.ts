@@ -18,8 +18,12 @@ export const counted = (count: number, noun: string): string => `${count} ${noun
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 
-export const dollars = (usd: number): string =>
-  `$${usd.toLocaleString("en-US", usd < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+/** To the cent, and under a dollar to three digits. */
+export function dollars(usd: number): string {
+  const precise = usd.toLocaleString("en-US", { maximumSignificantDigits: 3 });
+  const needsDigits = usd === 0 || (usd < 1 && /\.\d{3}/.test(precise));
+  return `$${needsDigits ? precise : usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+}
 
 export const points = (share: number) =>
   (share * 100).toLocaleString("en-US", { signDisplay: "exceptZero", maximumFractionDigits: 1 });

@@ -1,5 +1,6 @@
 import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
+import { reasonOf } from "../../core/system-error.ts";
 import type { TrialResult } from "../results/results.ts";
 import type { Task } from "../tasks/task.ts";
 import { makeCopy, revealHidden } from "../workspace/copy.ts";
@@ -61,6 +62,15 @@ async function answerAndGrade(deps: TrialDeps, trial: Trial, copy?: TrialCopy) {
   return { ...verdict, answer, cut_off, latency_ms, conversation };
 }
 
+/** A folder that can't be removed, say for a container's files in it, must not cost the trial its result. */
+function closeOrReport({ engine }: TrialDeps, scratch: Scratch): void {
+  try {
+    scratch.close();
+  } catch (error) {
+    engine.options.onError?.(new Fault("invalid_request", `Can't remove ${scratch.folder}: ${reasonOf(error)}`));
+  }
+}
+
 /** Resolves with undefined if the trial was cut short by an interruption or the evaluation's cap. */
 export async function runTrial(deps: TrialDeps, trial: Trial): Promise<TrialResult | undefined> {
   const { key, task, arm, repeat } = trial;
@@ -68,7 +78,7 @@ export async function runTrial(deps: TrialDeps, trial: Trial): Promise<TrialResu
   const run = async () => answerAndGrade(deps, trial, scratch && (await prepareCopy(deps, task, scratch)));
   const ended = await run()
     .catch((error) => ({ ...errorVerdict(deps, error), latency_ms: 0, conversation: undefined }))
-    .finally(() => scratch?.close());
+    .finally(() => scratch && closeOrReport(deps, scratch));
   if (!ended || (ended.outcome === "error" && deps.signal.aborted)) return undefined;
   const used = deps.spending.close(ended.conversation);
   return { key, task: task.id, arm: arm.name, repeat, judge_cost_usd: 0, ...ended, ...used };
