@@ -119,7 +119,7 @@ function usesOf(engine: Engine): Use[] {
   return [...uses.values()];
 }
 
-/** Each model is asked by itself, so that a fallback hides nothing, and outside the ledger, so that the store can't. */
+/** Asks the model alone and outside the ledger, so that neither a fallback nor a failing store affects the result. */
 async function tryModel({ models }: Engine, use: Use): Promise<Diagnosis> {
   const { target, needsTools } = use;
   const subject = target.id;

@@ -1,9 +1,8 @@
 import type { Config } from "../config/config.ts";
-import type { Route } from "../config/routes.ts";
+import { firstAdvisorOf, type Route } from "../config/routes.ts";
 import type { Skip } from "../config/values.ts";
 import { Fault } from "../core/fault.ts";
 import { Engine } from "../engine/engine.ts";
-import { hookAdvisor } from "../hook/consult-at-event.ts";
 import { chooseRoute } from "./choose-route.ts";
 import { type HookOptions, hookConfigFile } from "./hook-config.ts";
 import { fromConfig, sourceOf } from "./open-engine.ts";
@@ -43,7 +42,7 @@ export async function withHookEngine<T>(
   const engine = await (config ? fromConfig({ config }, open, skip) : starterEngine({}, "CONFEREE_"));
   try {
     const route = chooseRoute(engine.routes, options.route);
-    hookAdvisor(route);
+    firstAdvisorOf(route);
     return await use(engine, route);
   } finally {
     await engine.close();

@@ -1,4 +1,4 @@
-import { routeAdvisors } from "../advisor/advisor.ts";
+import { type Advisor, routeAdvisors } from "../advisor/advisor.ts";
 import type { Checkpoint } from "../advisor/checkpoints/checkpoint.ts";
 import { checkpointsOf } from "../advisor/checkpoints/index.ts";
 import type { RouteHandover } from "../advisor/hooks/handover.ts";
@@ -65,6 +65,13 @@ export function resolveRoutes(config: Config, catalog: Catalog, own: OwnCheckpoi
 }
 
 const isSplit = ({ routes }: Config, name = ""): boolean => Object.hasOwn(routes, name) && Boolean(routes[name]?.split);
+
+/** The advisor that is asked where there is no executor of ours to choose one. Throws a Fault if the route has none. */
+export function firstAdvisorOf({ name, advisors }: Route): Advisor {
+  const [advisor] = routeAdvisors(advisors, []);
+  if (advisor) return advisor;
+  throw new Fault("invalid_config", `The route ${name} has no advisor. Add one under its advisors.`);
+}
 
 export function checkServers(names: readonly string[], { mcp_servers }: Config, path: Path): void {
   const unknown = names.findIndex((name) => !Object.hasOwn(mcp_servers, name));

@@ -1,5 +1,3 @@
-import type { Advisor } from "../advisor/advisor.ts";
-import { agentsAdvisor } from "../advisor/agents-advisor.ts";
 import { requestFor, reviewOf } from "../advisor/checkpoints/firing.ts";
 import { consultationMark } from "../advisor/consultation/consultant.ts";
 import { requestWithoutPrompt } from "../advisor/consultation/consultation-request.ts";
@@ -7,7 +5,7 @@ import { asksForAdvice } from "../advisor/hooks/asked-advice.ts";
 import { endHeadline } from "../clients/display/headlines.ts";
 import type { Happening, HookAnswer } from "../clients/hooks.ts";
 import { conversationNamed } from "../clients/identify.ts";
-import type { Route } from "../config/routes.ts";
+import { firstAdvisorOf, type Route } from "../config/routes.ts";
 import { Fault } from "../core/fault.ts";
 import { mintCallId } from "../core/ids.ts";
 import { type Message, marksIn, textOf } from "../core/transcript.ts";
@@ -26,15 +24,8 @@ export type ConsultAtEventOptions = {
   readonly signal: AbortSignal;
 };
 
-/** The advisor that a hook asks. Throws a Fault if the route has none. */
-export function hookAdvisor({ name, advisors }: Route): Advisor {
-  const advisor = agentsAdvisor(advisors);
-  if (advisor) return advisor;
-  throw new Fault("invalid_config", `The route ${name} has no advisor. Add one under its advisors.`);
-}
-
 function occasionOf({ route, happening }: ConsultAtEventOptions, transcript: readonly Message[]) {
-  const advisor = hookAdvisor(route);
+  const advisor = firstAdvisorOf(route);
   if (happening.type === "prompt")
     return asksForAdvice(transcript)
       ? { request: requestWithoutPrompt(mintCallId(), advisor, "user", transcript) }

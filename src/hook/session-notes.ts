@@ -1,10 +1,12 @@
 // What a hook remembers of a session between events. It holds no content, and is read without opening the store.
+
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Fault } from "../core/fault.ts";
 import { digest } from "../core/ids.ts";
 import { objectOf, parseJson } from "../core/json.ts";
 import { reasonOf } from "../core/system-error.ts";
+import { DAY_MS } from "../core/time.ts";
 import type { Mark } from "../core/transcript.ts";
 
 /**
@@ -20,7 +22,7 @@ export type PlacedMark = Mark & {
 type Note = { readonly mark?: PlacedMark; readonly told?: string };
 
 /** Claude Code keeps its logs this long. */
-const KEPT_MS = 30 * 86_400_000;
+const KEPT_MS = 30 * DAY_MS;
 
 export class SessionNotes {
   readonly #folder: string;

@@ -2,12 +2,11 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import { routeAdvisors } from "../advisor/advisor.ts";
 import { newConsultationId } from "../advisor/consultation/consultation-request.ts";
 import { guidance, toolDescription } from "../advisor/prompts.ts";
-import type { Route } from "../config/routes.ts";
+import { firstAdvisorOf, type Route } from "../config/routes.ts";
 import { advisorResult } from "../core/advisors.ts";
-import { asFault, Fault } from "../core/fault.ts";
+import { asFault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import type { Engine } from "../engine/engine.ts";
 import { runConsultationTurn } from "../engine/turn/consultation-turn.ts";
@@ -56,9 +55,7 @@ export async function serveAdvisor(
   transport: Transport,
   version: string,
 ): Promise<AdvisorServer> {
-  const [advisor] = routeAdvisors(route.advisors, []);
-  if (!advisor)
-    throw new Fault("invalid_config", `The route ${route.name} has no advisor. Add one under its advisors.`);
+  const advisor = firstAdvisorOf(route);
   const standing = { api: "mcp", route: withoutTasks(route), conversation: newId("conv"), transcript: [] };
   // With no transcript to show, the question gets all of the advisor's context.
   const asking = { advisor: { ...advisor, forwards: false }, trigger: "executor" } as const;

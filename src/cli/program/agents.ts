@@ -1,8 +1,12 @@
 import { type Command, Option } from "commander";
 import { command, examples } from "./options.ts";
 
-/** The same names as in `clients/`, which --help doesn't load. */
-const AGENTS = { claude: "Claude Code", codex: "Codex", opencode: "opencode" };
+/** This repeats a little of `clients/`, which --help doesn't load. */
+const AGENTS = [
+  { name: "claude", title: "Claude Code", hasHooks: true },
+  { name: "codex", title: "Codex", hasHooks: true },
+  { name: "opencode", title: "opencode", hasHooks: false },
+];
 
 const ABOUT = `
 Without --url it uses the gateway on port 4141 if that has the route and --config is not given.
@@ -11,15 +15,13 @@ It exits with the agent's code.`;
 
 export function addAgentCommands(program: Command): void {
   program.commandsGroup("Coding agents:");
-  for (const [name, title] of Object.entries(AGENTS)) {
+  for (const { name, title, hasHooks } of AGENTS) {
     command(program, name, `run ${title} on a route`)
       .usage("[options] [-- its own arguments]")
       .argument("[arguments...]")
       .option("--route <name>", "the route (default: the only one)")
       .option("--url <url>", "a running gateway, in place of a config")
-      .addOption(
-        new Option("--hooks", "keep its own login and model, and advise it from hooks").hideHelp(name === "opencode"),
-      )
+      .addOption(new Option("--hooks", "keep its own login and model, and advise it from hooks").hideHelp(!hasHooks))
       .showHelpAfterError(`Put ${title}'s own options after --, or add --help to see ours.`)
       .addHelpText("after", ABOUT + examples(`conferee ${name}`, `conferee ${name} --route coder -- --help`))
       .action(async (args, options) => (await import("../commands/launch.ts")).launch(name, args, options));
