@@ -175,7 +175,7 @@ describe("reading what was left out", () => {
 
   test("lookups end where the budget does, with advice, and count as one consultation", async () => {
     const big = (seen) => ({
-      parts: [seen.has("budget has no room") ? ADVICE : call("read_record", { items: "2" })],
+      parts: [seen.has("budget has no room") ? ADVICE : call("read_record", { items: "3" })],
       usage: { input: Math.ceil(wholeText(seen).length / 4), output: 10 },
     });
     const limited = { checkpoints: { done: true }, budget: { usd: 0.1, consultations: 1 } };
