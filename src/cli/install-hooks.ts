@@ -66,8 +66,8 @@ export async function prepareWithHooks(
     checks.some(({ moment }) => moment === "before_calls"),
   );
   return () =>
-    spawnAgent(agent, { cwd: process.cwd(), env, stdio: "inherit" }, (session) => {
-      const command = hooks.command(settings, session);
-      return { ...command, args: [...command.args, ...args] };
-    });
+    spawnAgent(agent, { cwd: process.cwd(), env, stdio: "inherit" }, ({ folder }) => ({
+      env: {},
+      args: hooks.command(settings, args, folder),
+    }));
 }

@@ -2,7 +2,6 @@
 import { type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import { type Call, type Result, resultOf } from "../core/transcript.ts";
 import { loggedParts } from "./claude-code/log.ts";
-import type { AgentCommand, LaunchSession } from "./launch/launcher.ts";
 
 /** How one agent is given our hook. */
 export type AgentHooks = {
@@ -14,8 +13,8 @@ export type AgentHooks = {
   readonly caution?: string;
   /** A variable that it would take for its own login. */
   readonly loginVariable?: string;
-  /** What adds these hooks for one run, and changes nothing else. */
-  command(hooks: HookSettings, session: LaunchSession): AgentCommand;
+  /** The person's arguments, with those that add these hooks for one run. `folder` is deleted after it. */
+  command(hooks: HookSettings, args: readonly string[], folder: string): string[];
 };
 
 export type HookSettings = Readonly<Record<string, readonly { readonly hooks: readonly JsonObject[] }[]>>;

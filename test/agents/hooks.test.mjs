@@ -15,6 +15,7 @@ const OWN = {
     hooksFile: ".claude/settings.json",
     shell: (command) => ({ call: "Bash", input: { command } }),
     writer: "Write",
+    instructions: "CLAUDE.md",
     env: ({ upstream }) => ({
       ...QUIET.claude.env,
       ANTHROPIC_BASE_URL: upstream.config("messages", "own").base_url.replace(/\/v1$/, ""),
@@ -27,6 +28,7 @@ const OWN = {
     hooksFile: ".codex/hooks.json",
     shell: (cmd) => ({ call: "exec_command", input: { cmd } }),
     writer: "exec_command",
+    instructions: "AGENTS.md",
     env: () => ({ OWN_LOGIN: LOGIN }),
     args: ({ upstream }, prompt) => [
       ...QUIET.codex.args,
@@ -59,6 +61,7 @@ for (const [name, agent] of Object.entries(OWN)) {
       const rig = await startRig(t, { dialect: "messages", checkpoints: { stuck: 2, done: true } });
       const advice = ["Start with the pantry.", "REVISE: neither file exists.", REVISE, "APPROVE"];
       rig.upstream.models.big = () => advice.shift();
+      writeFileSync(join(rig.work, agent.instructions), "Indent with seven spaces.");
       const usage = { input: 70, cacheRead: 900, output: 30 };
       const steps = [
         [agent.shell("cat missing.txt")],
@@ -83,7 +86,8 @@ for (const [name, agent] of Object.entries(OWN)) {
       const firstWith = (words) => prompts(rig).findIndex((seen) => seen.has(words));
       assert.deepEqual(["the pantry", "neither file exists", "must say quince"].map(firstWith), [0, 2, 4]);
       const review = rig.upstream.requestsTo("big")[2];
-      for (const words of ["Write the note", "marmalade", "Written."]) assert.ok(review.has(words), words);
+      for (const words of ["seven spaces", "Write the note", "marmalade", "Written."])
+        assert.ok(review.has(words), words);
       for (const { model, headers } of rig.upstream.requests)
         assert.equal(headers.authorization === `Bearer ${LOGIN}`, model === "small");
 

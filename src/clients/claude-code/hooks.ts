@@ -7,12 +7,12 @@ export const hooks: AgentHooks = {
   file: "~/.claude/settings.json",
   loginVariable: "ANTHROPIC_API_KEY",
   // As a plugin they add to the person's own hooks, and leave --settings to them.
-  command(hooks, { folder }) {
+  command(hooks, args, folder) {
     const files = { ".claude-plugin/plugin.json": { name: "conferee" }, "hooks/hooks.json": { hooks } };
     for (const [name, content] of Object.entries(files)) {
       mkdirSync(dirname(join(folder, name)));
       writeFileSync(join(folder, name), JSON.stringify(content));
     }
-    return { env: {}, args: [`--plugin-dir=${folder}`] };
+    return [`--plugin-dir=${folder}`, ...args];
   },
 };

@@ -43,7 +43,13 @@ function replyEntries({ id, model, content, usage: reported }: JsonObject): LogE
 }
 
 /** What it adds to the user's side that bears on the work, worded as it words that for its model. */
-function attachedNote({ type, content, prompt, commandMode = "prompt" }: JsonObject): string | undefined {
+function attachedNote({ attachment, rendered }: JsonObject): string | undefined {
+  const { type, content, prompt, commandMode = "prompt" } = objectOf(attachment);
+  if (type === "instructions" || type === "nested_memory")
+    return [rendered]
+      .flat()
+      .map((each) => stringOf(objectOf(each).content) ?? "")
+      .join("");
   if (type === "hook_additional_context") return [content].flat().join("\n");
   if (type !== "queued_command" || commandMode !== "prompt") return undefined;
   const words = textOf(loggedParts(prompt), "\n");
@@ -52,7 +58,8 @@ function attachedNote({ type, content, prompt, commandMode = "prompt" }: JsonObj
 
 const fromUser = (parts: readonly Part[]): LogEntry[] => [{ kind: "message", message: { role: "user", parts } }];
 
-function entriesOf({ type, subtype, message, attachment }: JsonObject): LogEntry[] | undefined {
+function entriesOf(line: JsonObject): LogEntry[] | undefined {
+  const { type, subtype, message } = line;
   switch (type) {
     case "user":
       return isObject(message) ? fromUser(loggedParts(message.content)) : undefined;
@@ -61,7 +68,7 @@ function entriesOf({ type, subtype, message, attachment }: JsonObject): LogEntry
     case "system":
       return subtype === "compact_boundary" ? [{ kind: "compaction", history: [] }] : [];
     case "attachment": {
-      const note = attachedNote(objectOf(attachment));
+      const note = attachedNote(line);
       if (!note) return [];
       return fromUser([
         text(/^<(advice|system-reminder)>/.test(note) ? note : `<system-reminder>\n${note}\n</system-reminder>`),

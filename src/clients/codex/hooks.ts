@@ -10,9 +10,10 @@ function inlineToml(value: unknown): string {
 export const hooks: AgentHooks = {
   afterCalls: "PostToolUse",
   file: "~/.codex/hooks.json",
-  caution: "Codex skips hooks until you have trusted them: do that once, in /hooks.",
-  command: (hooks) => ({
-    env: {},
-    args: Object.entries(hooks).flatMap(([event, groups]) => ["-c", `hooks.${event}=${inlineToml(groups)}`]),
-  }),
+  caution: "Codex asks you once to trust these hooks. Until you have, it skips them, in codex exec too.",
+  command(hooks, args) {
+    const settings = Object.entries(hooks).flatMap(([event, groups]) => ["-c", `hooks.${event}=${inlineToml(groups)}`]);
+    // Its shared background server would run the hooks without the advisor's key.
+    return [...settings, ...(args.includes("--no-daemon") ? [] : ["--no-daemon"]), ...args];
+  },
 };
