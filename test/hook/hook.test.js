@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { checkpointsOf } from "../../src/advisor/checkpoints/index.ts";
-import { adoptPrefixedVariables } from "../../src/cli/hook-engine.ts";
+import { adoptPrefixedVariables } from "../../src/cli/hook/hook-engine.ts";
 import { readHookEvent } from "../../src/clients/hooks.ts";
 import { mayConsult } from "../../src/hook/due-at-event.ts";
 import { wholeSession } from "../../src/hook/session-at-event.ts";

@@ -9,7 +9,7 @@ import { parseJson } from "../../core/json.ts";
 import { printable } from "../../core/printable.ts";
 import { mayConsult } from "../../hook/due-at-event.ts";
 import { SessionNotes } from "../../hook/session-notes.ts";
-import { type HookOptions, quickCheckpoints } from "../hook-config.ts";
+import { type HookOptions, quickCheckpoints } from "../hook/hook-config.ts";
 
 const NO_EVENT = "Expected an agent's hook event on standard input. See conferee setup claude --hooks.";
 
@@ -29,7 +29,7 @@ async function answerTo({ session, log, happening }: HookEvent, options: HookOpt
     const stop = new AbortController();
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
     const answer = await notes.alone(async () => {
-      const { withHookEngine } = await import("../hook-engine.ts");
+      const { withHookEngine } = await import("../hook/hook-engine.ts");
       const { consultAtEvent } = await import("../../hook/consult-at-event.ts");
       notes.prune();
       return withHookEngine(options, (engine, route) =>

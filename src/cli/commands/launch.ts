@@ -29,7 +29,7 @@ export async function launch(name: string, args: readonly string[], options: Lau
   const agent = CODING_AGENTS.find((each) => each.name === name) as CodingAgent;
   const program = findAgent(agent, process.env);
   if (options.hooks) {
-    const { prepareWithHooks } = await import("../install-hooks.ts");
+    const { prepareWithHooks } = await import("../hook/install-hooks.ts");
     process.exit(await runToEnd(await prepareWithHooks(agent, args, options)));
   }
   agent.launcher.prepare?.({ program, cwd: process.cwd(), env: process.env });

@@ -2,12 +2,12 @@ import { messageOf } from "../../core/fault.ts";
 import type { Runs } from "../../runs/runs.ts";
 import { type RunStatus, waitsForPerson } from "../../runs/state/status.ts";
 import type { Run } from "../../runs/state/view.ts";
-import { terminalActor } from "../actor.ts";
-import { askPerson } from "../ask-person.ts";
 import { type Options, printResult, withEngine, withStore } from "../command.ts";
 import { configFlag } from "../config-option.ts";
-import { Narrator } from "../output/narrator.ts";
-import { showRuns, showStanding } from "../output/show-run.ts";
+import { terminalActor } from "../runs/actor.ts";
+import { askPerson } from "../runs/ask-person.ts";
+import { Narrator } from "../runs/narrator.ts";
+import { showRuns, showStanding } from "../runs/show-run.ts";
 
 const EXIT_CODES: Record<RunStatus, number> = {
   completed: 0,

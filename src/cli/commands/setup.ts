@@ -44,7 +44,7 @@ export async function setup(client: string, options: LaunchOptions): Promise<voi
     const names = CODING_AGENTS.map(({ name }) => name).join(", ");
     throw new Fault("invalid_config", `Unknown client ${json(client)}. Choose one of: ${names}, sdk.`);
   }
-  if (options.hooks) return (await import("../install-hooks.ts")).printHooks(agent, options);
+  if (options.hooks) return (await import("../hook/install-hooks.ts")).printHooks(agent, options);
   const url = rootOf(options.url ?? LOCAL_GATEWAY);
   const route = chooseRoute(await routesFor(url, options), options.route);
   console.log(agent ? await shellCommand(agent, url, route) : sdk(url, route));

@@ -1,9 +1,9 @@
 // Which config a hook runs on. This much is loaded at every event.
 import { readFileSync } from "node:fs";
-import type { CheckpointSettings } from "../advisor/checkpoints/index.ts";
-import { starterConfig } from "../config/starter.ts";
-import { writtenCheckpoints } from "../hook/written-checkpoints.ts";
-import { type ConfigOption, configFile } from "./config-option.ts";
+import type { CheckpointSettings } from "../../advisor/checkpoints/index.ts";
+import { starterConfig } from "../../config/starter.ts";
+import { writtenCheckpoints } from "../../hook/written-checkpoints.ts";
+import { type ConfigOption, configFile } from "../config-option.ts";
 
 /** `starter` is for the route that `init` would write, whatever config the agent's folder holds. */
 export type HookOptions = ConfigOption & { readonly route?: string; readonly starter?: boolean };

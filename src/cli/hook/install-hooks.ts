@@ -2,14 +2,14 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import shellQuote from "shell-quote";
-import type { CodingAgent } from "../clients/coding-agent.ts";
-import { type AgentHooks, hookSettings } from "../clients/hooks.ts";
-import { type RunningAgent, spawnAgent } from "../clients/launch/start-agent.ts";
-import { Fault } from "../core/fault.ts";
-import { printable } from "../core/printable.ts";
-import { chooseRoute } from "./choose-route.ts";
-import { configFile } from "./config-option.ts";
-import { routesWithoutKeys } from "./gateway/routes-without-keys.ts";
+import type { CodingAgent } from "../../clients/coding-agent.ts";
+import { type AgentHooks, hookSettings } from "../../clients/hooks.ts";
+import { type RunningAgent, spawnAgent } from "../../clients/launch/start-agent.ts";
+import { Fault } from "../../core/fault.ts";
+import { printable } from "../../core/printable.ts";
+import { chooseRoute } from "../choose-route.ts";
+import { configFile } from "../config-option.ts";
+import { routesWithoutKeys } from "../gateway/routes-without-keys.ts";
 import type { HookOptions } from "./hook-config.ts";
 import { withHookEngine } from "./hook-engine.ts";
 
@@ -24,7 +24,7 @@ function hooksOf(agent: CodingAgent | undefined, { url }: InstallHooksOptions): 
 /** It names its config in full. A hook runs in any project, and must not obey a config that a repository brings. */
 function hookCommand(options: HookOptions, route: string | undefined): string {
   const file = configFile(options);
-  const main = fileURLToPath(new URL("main.js", import.meta.url));
+  const main = fileURLToPath(new URL("../main.js", import.meta.url));
   const config = file ? ["--config", resolve(file)] : ["--starter"];
   return shellQuote.quote([process.execPath, main, "hook", ...config, ...(route ? ["--route", route] : [])]);
 }

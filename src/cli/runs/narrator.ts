@@ -1,9 +1,9 @@
 import { describeActor } from "../../runs/actor.ts";
 import { CallTracker } from "../../runs/state/call-tracker.ts";
 import type { Entry, FactOf, ModelCall } from "../../runs/state/facts.ts";
-import { hanging } from "./layout.ts";
+import { hanging } from "../output/layout.ts";
+import { exactly } from "../output/terminal.ts";
 import { showPlan } from "./show-run.ts";
-import { exactly } from "./terminal.ts";
 
 const PROGRESS_LINES = 2;
 

@@ -1,12 +1,12 @@
 import { isCancel, select, text } from "@clack/prompts";
-import { Fault } from "../core/fault.ts";
-import { parseJson } from "../core/json.ts";
-import type { Runs } from "../runs/runs.ts";
-import type { Approval } from "../runs/state/approval.ts";
-import type { Run } from "../runs/state/view.ts";
+import { Fault } from "../../core/fault.ts";
+import { parseJson } from "../../core/json.ts";
+import type { Runs } from "../../runs/runs.ts";
+import type { Approval } from "../../runs/state/approval.ts";
+import type { Run } from "../../runs/state/view.ts";
+import { exactly, printable } from "../output/terminal.ts";
 import { terminalActor } from "./actor.ts";
-import { showApproval, showQuestions } from "./output/show-run.ts";
-import { exactly, printable } from "./output/terminal.ts";
+import { showApproval, showQuestions } from "./show-run.ts";
 
 /** Asks at the terminal for what a waiting run needs. False if the person leaves it for later. */
 export async function askPerson(runs: Runs, run: Run): Promise<boolean> {

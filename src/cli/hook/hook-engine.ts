@@ -1,12 +1,12 @@
-import type { Config } from "../config/config.ts";
-import { firstAdvisorOf, type Route } from "../config/routes.ts";
-import type { Skip } from "../config/values.ts";
-import { Fault } from "../core/fault.ts";
-import { Engine } from "../engine/engine.ts";
-import { chooseRoute } from "./choose-route.ts";
+import type { Config } from "../../config/config.ts";
+import { firstAdvisorOf, type Route } from "../../config/routes.ts";
+import type { Skip } from "../../config/values.ts";
+import { Fault } from "../../core/fault.ts";
+import { Engine } from "../../engine/engine.ts";
+import { chooseRoute } from "../choose-route.ts";
+import { fromConfig, sourceOf } from "../open-engine.ts";
+import { starterEngine } from "../starter-engine.ts";
 import { type HookOptions, hookConfigFile } from "./hook-config.ts";
-import { fromConfig, sourceOf } from "./open-engine.ts";
-import { starterEngine } from "./starter-engine.ts";
 
 const skip: Skip = ([section]) => section === "agents" || section === "approvals" || section === "keys";
 

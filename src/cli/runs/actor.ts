@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import type { Actor } from "../runs/actor.ts";
+import type { Actor } from "../../runs/actor.ts";
 
 /** The person at this terminal, for a run's record. */
 export function terminalActor(): Actor {

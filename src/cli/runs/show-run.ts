@@ -5,9 +5,9 @@ import type { Approval } from "../../runs/state/approval.ts";
 import type { Review } from "../../runs/state/facts.ts";
 import { isWorking } from "../../runs/state/status.ts";
 import type { Run } from "../../runs/state/view.ts";
-import { columns, hanging, oneLine, wrapped } from "./layout.ts";
-import { table } from "./table.ts";
-import { exactly, printable } from "./terminal.ts";
+import { columns, hanging, oneLine, wrapped } from "../output/layout.ts";
+import { table } from "../output/table.ts";
+import { exactly, printable } from "../output/terminal.ts";
 
 const lines = (...texts: (string | false | null | undefined)[]) => texts.filter(Boolean).join("\n");
 const bullets = (title: string, items: readonly string[] | null | undefined) =>
