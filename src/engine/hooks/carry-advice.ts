@@ -1,5 +1,6 @@
+import { handoverMark } from "../../advisor/handover/notes.ts";
 import { adviceNote } from "../../advisor/prompts.ts";
-import { hasCompactionNote } from "../../clients/transcript/task.ts";
+import { hasCompactionNote, wasCompacted } from "../../clients/transcript/task.ts";
 import { said, sinceLastReply } from "../../core/transcript.ts";
 import type { TurnRecord } from "../../ledger/records.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
@@ -10,7 +11,8 @@ const MOST_TURNS = 50;
 
 /**
  * An agent's summary of its history leaves out the advice, which the agent never saw. So the first turn after a
- * compaction gets the latest advice from the ledger, and keeps it from then on as a hidden round.
+ * compaction gets the latest advice from the ledger, and keeps it from then on as a hidden round. The mark of
+ * a take-over is lost with the history too, and is put back the same way.
  */
 export function carryAdviceHook(turn: PreparedTurn): LoopHook | undefined {
   const { engine, options, sent, speaker, route, advising } = turn;
@@ -20,7 +22,10 @@ export function carryAdviceHook(turn: PreparedTurn): LoopHook | undefined {
     async beforeTurn() {
       const filter = { key: caller.owner, conversation, route: route?.name, consulted: true, limit: MOST_TURNS };
       const advice = latestAdvice((await engine.turns.list(filter)).filter(({ model }) => model === sent.model));
-      return advice ? [said("user", adviceNote("compacted", advice))] : [];
+      const carried = advice ? [said("user", adviceNote("compacted", advice))] : [];
+      const mayBeTakenOver = route?.handoverTo?.rules.takesOver && wasCompacted(sent.messages);
+      const latest = mayBeTakenOver ? await engine.turns.list({ ...filter, consulted: undefined }) : [];
+      return endsTakenOver(latest) ? [...carried, handoverMark("take_over")] : carried;
     },
   };
 }
@@ -38,4 +43,13 @@ function latestAdvice(turns: readonly TurnRecord[]): string | undefined {
     .flatMap(({ consultations }) => consultations.toReversed())
     .find(({ status, trigger, verdict }) => status === "ok" && (verdict !== "approve" || trigger === "done"));
   return last?.verdict === "approve" ? undefined : last?.advice;
+}
+
+/** Whether the stronger model was still at work on a task that it took over. Turns come newest first. */
+function endsTakenOver(turns: readonly TurnRecord[]): boolean {
+  const isTakenOver = ({ iterations }: TurnRecord) =>
+    iterations.findLast(({ type }) => type === "message")?.handover === "take_over";
+  // An agent's request for its summary is neither.
+  const last = turns.find((turn) => !turn.subagent && turn.stop && (turn.stop === "tools" || isTakenOver(turn)));
+  return last?.stop === "tools" && isTakenOver(last);
 }
