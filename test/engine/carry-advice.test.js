@@ -18,6 +18,19 @@ describe("after a compaction", () => {
     expect(carried(gateway.rounds().at(-1))).toBeNull();
   });
 
+  test("the model that took a task over goes on with it, but not once it has finished", async () => {
+    const big = (seen) => (!seen.tools.includes("edit") ? "REVISE" : seen.has(SUMMARY) ? "Fixed." : [call("read")]);
+    const route = { checkpoints: { stuck: 2 }, handover: { take_over: true } };
+    const gateway = await startRoute({ route, models: { small: () => [call("edit")], big } });
+    const agent = () => gateway.agent("messages", session("a"));
+    const chat = agent();
+    let reply = await chat.say("Fix it.");
+    for (let step = 0; step < 4; step++) reply = await chat.answer(reply, "Error: no such file");
+    expect(reply.calls).toMatchObject([{ name: "read" }]);
+    expect((await agent().say(SUMMARY)).texts).toEqual(["Fixed."]);
+    expect((await agent().say(`${SUMMARY} Later.`)).calls).toMatchObject([{ name: "edit" }]);
+  });
+
   test("advice on work that has been approved since is not carried", async () => {
     const models = { small: inTurn([call("advisor")], [call("edit")], "Done."), big: inTurn(ADVICE, "APPROVE") };
     const gateway = await startRoute({ route: { checkpoints: { done: true } }, models });
