@@ -29,8 +29,7 @@ export function withConfigFile<T>(file: string, env: Environment, use: (config: 
     return new Fault("invalid_config", `${file}, line ${line}: ${problem}${hint}`);
   };
   const [syntax] = document.errors;
-  // The parser's message can quote the line, which may hold a key.
-  if (syntax) throw at(syntax.pos[0], `not valid YAML (${syntax.message.split(/[:"]/)[0]})`);
+  if (syntax) throw at(syntax.pos[0], `not valid YAML (${unquoted(syntax.message)})`);
   try {
     return use(anchored(parseConfig(resolveValues(contentsOf(document) ?? {}, [], env, skip)), dirname(file)));
   } catch (error) {
@@ -72,6 +71,9 @@ function read(file: string): string {
   }
 }
 
+/** The parser's messages can quote the file, which may hold a key. */
+const unquoted = (message: string) => message.replace(/[:"].*/s, "");
+
 function contentsOf(document: Document): unknown {
   // Only the field knows whether `1.10` is a number or a version.
   visit(document, {
@@ -84,7 +86,7 @@ function contentsOf(document: Document): unknown {
     if (isMap(document.contents)) document.delete("$schema");
     return document.toJS();
   } catch (error) {
-    throw new ConfigFault([], messageOf(error));
+    throw new ConfigFault([], unquoted(messageOf(error)));
   }
 }
 

@@ -33,3 +33,17 @@ test.each([
   expect([code, err]).toEqual([1, expect.stringMatching(/line \d: providers.*:…/)]);
   expect(err).not.toContain(SECRET);
 });
+
+test("a short secret in a path stays out of an error page that escapes its slashes", async () => {
+  const small = ({ path }) => ({ status: 404, message: `Cannot POST ${path.replaceAll("/", "&#x2F;")}` });
+  const config = ({ url }) => ({ providers: { proxy: { dialect: "chat", base_url: `${url}/t/hunter2x9/v1` } } });
+  const gateway = await startGateway({ models: { small }, config });
+  const { body } = await gateway.json(PATHS.chat, bodyFor("chat", { model: "proxy/small" }));
+  expect(body.error.message).toMatch(/Cannot POST \[redacted\]/);
+});
+
+test("a secret that YAML takes for an alias stays out of the config's error", async () => {
+  const { err } = await workspace(`providers:\n  mock:\n    api_key: *${SECRET}`).run("serve", "--port", "0");
+  expect(err).toContain("Unresolved alias");
+  expect(err).not.toContain(SECRET);
+});

@@ -22,7 +22,13 @@ export function secretsInUrl(url: string): string[] {
   const path = segments.some(({ length }) => length >= SHORTEST_SECRET) ? pathname.replace(/\/+$/, "") : "";
   const tokens = segments.filter(({ length }) => length >= SHORTEST_TOKEN);
   const written = [path, ...tokens, search.slice(1), ...searchParams.values(), username, password];
-  return [
-    ...new Set(written.flatMap((part) => [part, percentDecoded(part), encodeURIComponent(percentDecoded(part))])),
-  ];
+  return [...new Set(written.flatMap(spellingsOf))];
+}
+
+/** How error pages escape a slash. */
+const SLASHES = ["&#x2F;", "&#x2f;", "&#47;", "\\/"];
+
+function spellingsOf(part: string): string[] {
+  const decoded = percentDecoded(part);
+  return [part, decoded, encodeURIComponent(decoded), ...SLASHES.map((slash) => part.replaceAll("/", slash))];
 }
