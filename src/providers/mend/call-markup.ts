@@ -94,7 +94,7 @@ function readBody(cursor: Cursor, tools: Tools, opened: boolean): WrittenCall[] 
   if (start === "{") call = readJsonCall(cursor, tools, opened);
   else if (start === FUNCTION_TAG) call = readFunctionTag(cursor, tools);
   else if (start) call = readInvokeTag(cursor, tools, start.slice(1, -"invoke name=".length));
-  else if (opened) call = readNamedCall(cursor, tools);
+  else if (opened) call = cursor.take(FENCE) ? readFencedCall(cursor, tools) : readNamedCall(cursor, tools);
   return call && [call];
 }
 
@@ -124,6 +124,12 @@ function readJsonCall(cursor: Cursor, tools: Tools, opened: boolean): WrittenCal
   const given = firstOf(ARGUMENT_FIELDS) ?? (opened ? "{}" : undefined);
   const json = given?.startsWith('"') ? String(parseJson(given)) : given;
   return tool && json && isObject(parseJson(json)) ? { tool, arguments: json } : undefined;
+}
+
+/** Small models put a code fence around the JSON, inside their template's marker. */
+function readFencedCall(cursor: Cursor, tools: Tools): WrittenCall | undefined {
+  const call = cursor.token("{") ? readJsonCall(cursor, tools, true) : undefined;
+  return call && cursor.token("```") ? call : undefined;
 }
 
 /** A name, then JSON (Mistral, DeepSeek, Kimi, Harmony, Gemma), Python's arguments (Llama), or GLM's pairs of tags. */
@@ -164,12 +170,22 @@ function readFunctionTag(cursor: Cursor, tools: Tools): WrittenCall | undefined 
   while (cursor.token("<parameter=")) {
     const key = cursor.until(">");
     // The template puts each value on lines of its own.
-    const value = cursor.until("</parameter>")?.replace(/^\r?\n|\r?\n$/g, "");
+    const value = readParameter(cursor)?.replace(/^\r?\n|\r?\n$/g, "");
     // A tag that wasn't closed would swallow the next parameter.
     if (!key || value === undefined || value.includes("\n<parameter=")) return undefined;
     fields.set(key, typed(value, typesOf(tool, key)));
   }
   return cursor.take("</function>") ? written(tool, fields) : undefined;
+}
+
+/** Qwen3-Coder may leave out the closing tag of its last parameter. */
+function readParameter(cursor: Cursor): string | undefined {
+  const start = cursor.at;
+  const value = cursor.until("</parameter>");
+  const end = value === undefined ? cursor.text.indexOf("\n</function>", start) : -1;
+  if (end < 0) return value;
+  cursor.at = end + 1;
+  return cursor.text.slice(start, cursor.at);
 }
 
 /** DeepSeek's and MiniMax's `<invoke name="read"><parameter name="path">…`. */

@@ -16,6 +16,19 @@ describe("a call in the text", () => {
     expect(partsOf(`Send this:\n${bare}`)).toEqual([["text", `Send this:\n${bare}`]]);
   });
 
+  test.each([
+    [
+      "is fenced inside its marker",
+      `<tool_call>\n\`\`\`json\n{"name": "read", "arguments": ${PATH}}\n\`\`\`\n</tool_call>`,
+    ],
+    [
+      "leaves its last parameter open",
+      "<tool_call>\n<function=read>\n<parameter=path>\na.ts\n</function>\n</tool_call>",
+    ],
+  ])("is read though it %s", (_, text) => {
+    for (const pieces of [[text], text.split("")]) expect(mend(writing(...pieces)).parts).toEqual([["read", PATH]]);
+  });
+
   test("takes each value's type from the schema, and keeps a string as it was written", () => {
     const markup =
       "<function=read>\n<parameter=path>\n  5\n\n</parameter>\n<parameter=tags>\n['a', None]\n</parameter>\n</function>";
