@@ -13,8 +13,10 @@ export const unframeSse: Framing = (onData) => {
 
 export const dataEvent = (data: JsonObject): string => `data: ${stringifyExact(data)}\n\n`;
 
+export const namedEvent = (name: unknown, json: string): string => `event: ${name}\ndata: ${json}\n\n`;
+
 /** An event named for its data's `type`. */
-export const typedEvent = (data: JsonObject): string => `event: ${data.type}\n${dataEvent(data)}`;
+export const typedEvent = (data: JsonObject): string => namedEvent(data.type, stringifyExact(data));
 
 export function eventData(data: string): JsonObject {
   const json = parseJson(data);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseJson } from "../core/json.ts";
 import { type Call, isCall, isResult, lastReplyIndex, type Message, type Part, partsOf } from "../core/transcript.ts";
-import { isSameList, onceIfLasting } from "../reuse/lasting.ts";
+import { onceWhileSame } from "../reuse/lasting.ts";
 import { withClientText } from "./client-text.ts";
 import type { ReplyRecord } from "./reply-record.ts";
 
@@ -12,21 +12,12 @@ export function restore(visible: readonly Message[], record: ReplyRecord): reado
     const reply = issuer ? visible.map((message) => ({ ...message, issuer })) : visible;
     return [...reply, ...marks.map((mark): Message => ({ role: "user", parts: [], ...mark }))];
   }
-  const replayed = partsOf(visible);
-  const last = lastRestoring(record);
-  if (!last.messages || !isSameList(last.replayed, replayed)) {
-    last.replayed = replayed;
-    last.messages = withEdits(messages, replayed);
-  }
-  return last.messages;
+  return withEditsOnce(record, partsOf(visible));
 }
 
-type Restoring = { replayed: readonly Part[]; messages?: readonly Message[] };
+const withEditsOnce = onceWhileSame(withEdits);
 
-/** What a record was last restored to, and from which of the client's parts. */
-const lastRestoring = onceIfLasting((_: ReplyRecord): Restoring => ({ replayed: [] }));
-
-function withEdits(messages: readonly Message[], replayed: readonly Part[]): Message[] {
+function withEdits({ messages = [] }: ReplyRecord, replayed: readonly Part[]): Message[] {
   const cache = replayed.findLast((part) => part.cache)?.cache;
   const last = lastReplyIndex(messages);
   return withClientText(messages, last, replayed).map((message, index) => {

@@ -18,9 +18,28 @@ export function onceIfLasting<Value extends object, Rest extends unknown[], Resu
     const known = results.get(value);
     if (known !== undefined) return known;
     const result = work(value, ...rest);
-    if (lasting.has(value)) results.set(value, markLasting(result));
+    if (lasting.has(value)) results.set(value, markResult(result));
     return result;
   };
+}
+
+/** The same for work that also depends on a list of inputs. Its last result stands while they are the very same. */
+export function onceWhileSame<Value extends object, Inputs extends readonly unknown[], Result>(
+  work: (value: Value, inputs: Inputs) => Result,
+): (value: Value, inputs: Inputs) => Result {
+  const lastRuns = new WeakMap<Value, { readonly inputs: Inputs; readonly result: Result }>();
+  return (value, inputs) => {
+    const last = lastRuns.get(value);
+    if (last && isSameList(last.inputs, inputs)) return last.result;
+    const result = work(value, inputs);
+    if (lasting.has(value)) lastRuns.set(value, { inputs, result: markResult(result) });
+    return result;
+  };
+}
+
+function markResult<T>(result: T): T {
+  if (Array.isArray(result)) result.forEach(markLasting);
+  return markLasting(result);
 }
 
 /** Whether two lists hold the very same objects. */

@@ -77,6 +77,8 @@ export async function startServer(
     // For a conversation's name, which a client chooses.
     routerOptions: { maxParamLength: 1024 },
     requestTimeout: UPLOAD_MS,
+    // With Node's 16 KB, a Responses stream's first event alone would count as a client that has fallen behind.
+    http: { highWaterMark: 65_536 },
     genReqId: () => newId("turn"),
     frameworkErrors: refuse,
     // A request that reaches an open connection during the drain is served, and the connection then closed.

@@ -9,7 +9,9 @@ import {
   type ToolChoice,
 } from "../../core/request.ts";
 import { budgetWithin, effortFor, isEffort } from "../../core/thinking.ts";
+import type { Message } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
+import { onceWhileSame } from "../../reuse/lasting.ts";
 import { mergeNeighbours } from "../content.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { writeSchemaFormat } from "../openai.ts";
@@ -62,15 +64,20 @@ function writeThinking(
 }
 
 function writeMessages({ messages, tools }: ModelRequest, profile: Profile): JsonObject[] {
-  const replaysReasoning = profile.replay_reasoning === true && tools.length > 0;
-  const fitted = (message: JsonObject) => {
-    if (message.role === "developer" && profile.developer_role === false) return { ...message, role: "system" };
-    const lacksReasoning = replaysReasoning && message.role === "assistant" && message.reasoning_content == null;
-    return lacksReasoning ? { ...message, reasoning_content: "" } : message;
-  };
-  const written = mergeNeighbours(messages, "chat").flatMap((message) => writeMessage(message, profile).map(fitted));
+  const model = [profile, profile.replay_reasoning === true && tools.length > 0] as const;
+  const written: JsonObject[] = [];
+  for (const message of mergeNeighbours(messages, "chat"))
+    for (const json of writeFitted(message, model)) written.push(json);
   return inTurnOrder(written, profile);
 }
+
+const writeFitted = onceWhileSame((message: Message, [profile, replaysReasoning]: readonly [Profile, boolean]) =>
+  writeMessage(message, profile).map((json) => {
+    if (json.role === "developer" && profile.developer_role === false) return { ...json, role: "system" };
+    const lacksReasoning = replaysReasoning && json.role === "assistant" && json.reasoning_content == null;
+    return lacksReasoning ? { ...json, reasoning_content: "" } : json;
+  }),
+);
 
 function writeTool(tool: Tool): JsonObject | undefined {
   const carried = wireIn("chat", tool)?.json;

@@ -3,6 +3,7 @@ import type { Profile } from "../../core/profile.ts";
 import type { ModelRequest, Tool } from "../../core/request.ts";
 import { isAdvisorBlock, type Message, partsOf, preambleLength, said, text } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
+import { onceIfLasting } from "../../reuse/lasting.ts";
 import { cacheControl, mergeNeighbours } from "../content.ts";
 import type { UpstreamRequest } from "../dialect.ts";
 import { objectSchema } from "../schemas.ts";
@@ -60,11 +61,13 @@ function writeMessages(messages: readonly Message[]): JsonObject[] {
   const isTranslatedReply = (message?: Message) => message?.role === "assistant" && !wireIn("messages", message);
   if (!merged.length || isTranslatedReply(merged[0])) merged.unshift(said("user", "Begin."));
   if (isTranslatedReply(merged.at(-1))) merged.push(said("user", "Continue."));
-  return merged.map((message) => {
-    const carried = wireIn("messages", message)?.json;
-    return overlay(carried, { role: message.role, content: writeContent(message.parts, carried?.content) });
-  });
+  return merged.map((message) => writeMessageOnce(message));
 }
+
+const writeMessageOnce = onceIfLasting((message: Message): JsonObject => {
+  const carried = wireIn("messages", message)?.json;
+  return overlay(carried, { role: message.role, content: writeContent(message.parts, carried?.content) });
+});
 
 function writeTool(tool: Tool): JsonObject | undefined {
   const carried = wireIn("messages", tool)?.json;

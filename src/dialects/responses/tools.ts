@@ -3,6 +3,7 @@ import { anObject, check } from "../../core/check.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { isWebSearch, type Tool, type ToolChoice } from "../../core/request.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
+import { onceIfLasting } from "../../reuse/lasting.ts";
 import { gatewayAdvisorType, readGatewayAdvisor } from "../advisor-tool.ts";
 import { readEach, readType } from "../content.ts";
 import { choiceMode, NO_PARAMETERS } from "../openai.ts";
@@ -23,7 +24,10 @@ const allowedTools = z.object({
 });
 
 export const readTools = (list: readonly unknown[], at: string, namespace?: JsonObject): Tool[] =>
-  readEach(list, at, (json, at) => readTool(json, at, namespace)).flat();
+  readEach(list, at, (json, at) => readToolOnce(json, at, namespace)).flat();
+
+/** A tool's namespace is the object around it, so that can't change either. */
+const readToolOnce = onceIfLasting(readTool);
 
 function readTool(json: JsonObject, at: string, namespace: JsonObject | undefined): Tool | Tool[] {
   const type = readType(json, at);

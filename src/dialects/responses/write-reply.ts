@@ -1,11 +1,13 @@
 import { eventsOf, type Reply } from "../../core/events.ts";
+import { stringifyExact } from "../../core/exact-json.ts";
 import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { isText } from "../../core/transcript.ts";
 import { type Wired, wireIn } from "../../core/wire.ts";
+import { onceIfLasting } from "../../reuse/lasting.ts";
 import type { ReplyContext, StreamWriter } from "../dialect.ts";
 import { writeFault } from "../openai.ts";
-import { typedEvent } from "../sse.ts";
+import { namedEvent, typedEvent } from "../sse.ts";
 import { ResponseOutput } from "./output.ts";
 import { responseId, writeUsage } from "./spelling.ts";
 
@@ -56,6 +58,11 @@ export function writeReply(reply: Reply, context: ReplyContext): JsonObject {
   return finish(reply, output, context);
 }
 
+const toolsText = onceIfLasting((tools: object) => stringifyExact(tools));
+
+/** Adds a field to the JSON text of an object that has others. */
+const withField = (object: string, name: string, json: string) => `${object.slice(0, -1)},"${name}":${json}}`;
+
 export function writeStream(context: ReplyContext): StreamWriter {
   let sequence = 0;
   let written = "";
@@ -64,13 +71,23 @@ export function writeStream(context: ReplyContext): StreamWriter {
   };
   const output = new ResponseOutput(context.id, emit);
 
+  /** Each of these events repeats the request's tools, which are most of a stream's bytes. */
+  function emitResponse(type: string, response: JsonObject): void {
+    const json = withField(
+      stringifyExact(extend(response, { tools: undefined })),
+      "tools",
+      toolsText(response.tools as object),
+    );
+    written += namedEvent(type, withField(stringifyExact({ type, sequence_number: sequence++ }), "response", json));
+  }
+
   /** The text of whatever `step` emits. Clients need `response.created` before any other event. */
   function textEmittedBy(step: () => void, source?: Wired): string {
     written = "";
     if (sequence === 0) {
-      const response = { ...envelope(context, source), status: "in_progress", output: [], usage: null };
-      emit("response.created", { response });
-      emit("response.in_progress", { response });
+      const response = extend(envelope(context, source), { status: "in_progress", output: [], usage: null });
+      emitResponse("response.created", response);
+      emitResponse("response.in_progress", response);
     }
     step();
     return written;
@@ -82,16 +99,14 @@ export function writeStream(context: ReplyContext): StreamWriter {
     end: (reply) =>
       textEmittedBy(() => {
         const response = finish(reply, output, context);
-        emit(`response.${response.status}`, { response });
+        emitResponse(`response.${response.status}`, response);
       }),
     fail: (fault) =>
       textEmittedBy(() => {
         const error = objectOf(writeFault(fault).error);
         // The SDKs raise on the first event, and Codex reads the second.
         emit("error", { code: error.code, message: error.message, param: error.param, error });
-        emit("response.failed", {
-          response: { ...envelope(context), status: "failed", error, output: output.items },
-        });
+        emitResponse("response.failed", { ...envelope(context), status: "failed", error, output: output.items });
       }),
   };
 }

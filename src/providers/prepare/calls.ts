@@ -10,6 +10,7 @@ import {
   text,
   textOf,
 } from "../../core/transcript.ts";
+import { isSameList, onceWhileSame } from "../../reuse/lasting.ts";
 
 /**
  * Gives every call a legal, unique id and a result right after it, as every provider demands. A late result is moved
@@ -21,36 +22,64 @@ export function prepareCalls(messages: readonly Message[], legalId: RegExp, prof
   /** The calls that still need their result, with their new ids. */
   const open = new Map<Call, string>();
   const prepared: Message[] = [];
+  /** The message being put together, and the id that each of its calls and results will have. */
+  let [parts, ids]: [Part[], CallIds] = [[], []];
 
-  function answer(call: Call, callId: string): Result {
-    open.delete(call);
-    return { ...(results.get(call) ?? resultOf("", "No result was recorded for this call.", true)), callId };
+  function add(part: Part, id?: string): void {
+    parts.push(part);
+    ids.push(id);
   }
-  const answerOpen = () => [...open].map(([call, id]) => answer(call, id));
+  function answer(call: Call, id: string): void {
+    open.delete(call);
+    add(results.get(call) ?? resultOf("", "No result was recorded for this call.", true), id);
+  }
+  function answerOpen(): void {
+    for (const [call, id] of open) answer(call, id);
+  }
+  function finish(message: Message): void {
+    if (parts.length || !message.parts.length)
+      prepared.push(withIdsOnce(isSameList(parts, message.parts) ? message : { ...message, parts }, ids));
+    [parts, ids] = [[], []];
+  }
+  function answerOpenApart(): void {
+    answerOpen();
+    finish({ role: "user", parts: [] });
+  }
 
   for (const message of messages) {
-    if (open.size && message.role !== "user") prepared.push({ role: "user", parts: answerOpen() });
-    const parts: Part[] = [];
+    if (open.size && message.role !== "user") answerOpenApart();
     for (const part of message.parts) {
       const call = part.kind === "result" ? calls.get(part) : undefined;
       if (call) {
         const id = open.get(call);
-        if (id !== undefined) parts.push(answer(call, id));
+        if (id !== undefined) answer(call, id);
         continue;
       }
-      if (open.size && message.role === "user") for (const result of answerOpen()) parts.push(result);
-      if (part.kind === "result") parts.push(...orphaned(part));
-      else if (part.kind !== "call") parts.push(part);
+      if (open.size && message.role === "user") answerOpen();
+      if (part.kind === "result") for (const each of orphaned(part)) add(each);
+      else if (part.kind !== "call") add(part);
       else if (message.role === "assistant") {
         const id = idFor(part);
         open.set(part, id);
-        parts.push(id === part.id ? part : { ...part, id });
+        add(part, id);
       }
     }
-    if (parts.length || !message.parts.length) prepared.push({ ...message, parts });
+    finish(message);
   }
-  if (open.size) prepared.push({ role: "user", parts: answerOpen() });
+  if (open.size) answerOpenApart();
   return prepared;
+}
+
+type CallIds = (string | undefined)[];
+
+const withIdsOnce = onceWhileSame((message: Message, ids: CallIds): Message => {
+  const parts = message.parts.map((part, at) => withId(part, ids[at]));
+  return isSameList(parts, message.parts) ? message : { ...message, parts };
+});
+
+function withId(part: Part, id = ""): Part {
+  if (part.kind === "call" && part.id !== id) return { ...part, id };
+  return part.kind === "result" && part.callId !== id ? { ...part, callId: id } : part;
 }
 
 /** A result answers the latest message that made a call with its id. */
