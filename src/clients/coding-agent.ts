@@ -30,6 +30,8 @@ export type Wording = {
   readonly failure?: RegExp;
   /** The result of a call that succeeded, whatever the rest of it says. */
   readonly success?: RegExp;
+  /** The line that ends the heading which it puts above a command's output. */
+  readonly outputHeading?: string;
   /** Lines of a result that never repeat, such as a duration. Unlike the others, it is tried on the whole text. */
   readonly stamps?: RegExp;
   /** The result of a call that a person refused or interrupted. */

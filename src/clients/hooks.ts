@@ -1,7 +1,7 @@
 // Claude Code and Codex run hooks alike: an event comes on standard input, and the answer goes to standard output.
 import { type JsonObject, objectOf, stringOf } from "../core/json.ts";
 import { type Call, type Result, resultOf } from "../core/transcript.ts";
-import { loggedParts } from "./claude-code/log.ts";
+import { loggedParts } from "./logs/logged-parts.ts";
 
 /** How one agent is given our hook. */
 export type AgentHooks = {

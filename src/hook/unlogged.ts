@@ -2,7 +2,7 @@
 
 import type { Happening } from "../clients/hooks.ts";
 import type { LogEntry } from "../clients/logs/session-log.ts";
-import { outcomeOf } from "../clients/transcript/calls.ts";
+import { isHeadedOutput, outcomeOf } from "../clients/transcript/calls.ts";
 import {
   type Call,
   isCall,
@@ -67,6 +67,6 @@ function asLoggedBefore(
   const earlier = twin && results.get(twin.id);
   if (!earlier || (result.isError !== undefined && outcomeOf(earlier) !== outcomeOf(result))) return undefined;
   const [logged, output] = [textOf(earlier.content), textOf(result.content)];
-  const isRepeat = logged.endsWith(`\nOutput:\n${output}`);
+  const isRepeat = isHeadedOutput(logged, output);
   return isRepeat ? { ...earlier, callId: result.callId } : undefined;
 }

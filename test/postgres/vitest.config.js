@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 const ON_BOTH =
-  "budgets caller-tools console conversation-status hidden-rounds keys ledger retention run-deciders run-durability run-gate run-outages size-limit split store* team-views* edit-keys budget-warnings upgrade".split(
+  "budgets caller-tools console conversation-status hidden-rounds keys key-budgets ledger retention run-deciders run-durability run-gate run-outages size-limit split store* team-views* edit-keys budget-warnings upgrade".split(
     " ",
   );
 

@@ -54,6 +54,7 @@ export const codex: CodingAgent = {
     failure:
       /^(?:apply_patch verification failed|failed to parse function arguments|unsupported call|(?:exec_command|write_stdin) failed|Process exited with code -?[1-9])/m,
     success: /^process exited with code 0$/im,
+    outputHeading: "Output:",
     stamps: /^(?:Chunk ID|Wall time):.*\n/gm,
     refusal: /^(?:[^\n]{0,200}rejected by user(?! approval)|(?:Wall time: .*\n)?(?:command )?aborted by user)/,
     boilerplate:

@@ -50,6 +50,12 @@ export const steadyText = ({ content }: Result): string =>
     textOf(content),
   );
 
+/** Whether a result's text is this output of a command, under an agent's heading. */
+export const isHeadedOutput = (text: string, output: string): boolean =>
+  CODING_AGENTS.some(
+    ({ wording: { outputHeading } }) => outputHeading && text.endsWith(`\n${outputHeading}\n${output}`),
+  );
+
 const ASKS_PERSON = new Set(CODING_AGENTS.flatMap(({ asksPerson }) => asksPerson));
 
 /** Whether a result is a person's doing: their answer to a question, or their refusal with any reason that they gave. */
