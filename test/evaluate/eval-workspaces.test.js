@@ -92,6 +92,14 @@ test("leaves the evaluation's own files out of a workspace that holds them", asy
   expect([await evaluate(), await evaluate()]).toMatchObject([{ arms: { "up/small": { passed: 1 } } }, { reused: 1 }]);
 });
 
+test("leaves a committed config out of the copy of a ref", async () => {
+  const { trial, commit, at } = await prepareCoding({ small: runs("ls") }, { ...REPO, "repo/conferee.yaml": "" });
+  commit("First");
+  expect((await trial({ ref: "HEAD" }, { privateFiles: [at("repo/conferee.yaml")] })).answer).toBe(
+    "Output: test\nvalue",
+  );
+});
+
 test("grades a model's answer in the copy when there is no client", async () => {
   const { trial } = await prepareCoding({ small: () => say("fixed") });
   expect((await trial({ client: undefined, command: "cat > value; sh test/check.sh" })).outcome).toBe("pass");

@@ -60,7 +60,11 @@ export async function takeSnapshot(task: TaskContent, options: SnapshotOptions):
   const root = needsClone ? checkout : await realpath(source);
   const isRepository = existsSync(join(root, ".git"));
   const ignored = (await ignoredIn(root, isRepository)).map((path) => resolve(root, path));
-  const leftOut = await Promise.all([...options.leftOut, scratch.folder].map((path) => realpath(path).catch(() => "")));
+  const real = (path: string) => realpath(path).catch(() => path);
+  const origin = await real(source);
+  const leftOut = await Promise.all(
+    [...options.leftOut, scratch.folder].map(async (path) => resolve(root, relative(origin, await real(path)))),
+  );
   const skipped = new Set([...ignored, ...leftOut]);
   const copied = await copyTree({ root, shown, hidden, skipped, patterns: hiddenPatterns(task), ...options });
   await rm(checkout, { recursive: true });
