@@ -185,6 +185,12 @@ describe("logs as people have them", () => {
     expect(await estimated({ "a.jsonl": log })).toMatchObject({ tokens: times(2), skipped_lines: 0 });
   });
 
+  test("a session that is never compacted has each change reviewed once", async () => {
+    const log = claudeLog();
+    for (let task = 0; task < 150; task += 1) log.say("Fix it.").edit().say("And this.").answer();
+    expect(await estimated({ "a.jsonl": log })).toMatchObject({ turns: 300, route: { consultations: 150 } });
+  });
+
   test("a compressed one is read, and a damaged one is named", async () => {
     const result = await estimated({ "a.jsonl.gz": gzipSync(clean), "b.jsonl.gz": "not compressed" });
     expect(result).toMatchObject({

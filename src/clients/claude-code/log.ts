@@ -56,6 +56,9 @@ function entriesOf(line: JsonObject): LogEntry[] | undefined {
   }
 }
 
+/** Bounds memory. Usage is told apart by its id, so totals stay right past it. */
+const MOST_REMEMBERED = 50_000;
+
 function reader(): LineReader {
   // A resumed session may write its earlier lines again.
   const seen = new Set<string>();
@@ -66,6 +69,7 @@ function reader(): LineReader {
     let entries = entriesOf(line) ?? (isBookkeeping ? [] : undefined);
     if (entries?.length && typeof uuid === "string") {
       if (seen.has(uuid)) entries = entries.filter(({ kind }) => kind === "usage");
+      if (seen.size >= MOST_REMEMBERED) seen.clear();
       seen.add(uuid);
     }
     return entries && { entries, session: stringOf(sessionId), isSubagent: line.isSidechain === true };

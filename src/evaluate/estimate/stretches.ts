@@ -3,13 +3,17 @@ import { LoggedTranscript } from "../../clients/logs/logged-transcript.ts";
 import { type PlacedLine, type ReadLogOptions, readLog } from "../../clients/logs/read-log.ts";
 import type { LogEntry, LoggedCall } from "../../clients/logs/session-log.ts";
 import { startsTask } from "../../clients/transcript/task.ts";
-import type { Message } from "../../core/transcript.ts";
+import { isCall, type Message } from "../../core/transcript.ts";
 import { promptTokens } from "../../core/usage.ts";
 
 export type TimedCall = LoggedCall & { readonly at?: number };
 
-/** No model reads this much. A log that goes on past it without a compaction is cut there, which bounds time and memory. */
-const MOST = { messages: 3000, characters: 24_000_000 };
+/**
+ * A log that goes on this long without a compaction is cut, which bounds time and memory. Well before that, it is cut
+ * between two tasks, which changes no checkpoint and only shortens a brief's outline of earlier work.
+ */
+const MOST = { messages: 1600, characters: 16_000_000 };
+const BETWEEN_TASKS = 1 / 4;
 
 const sizeOf = ({ usage }: LoggedCall) => promptTokens(usage) + usage.output;
 
@@ -46,8 +50,9 @@ export class Stretch {
   endsBefore(entry: LogEntry): boolean {
     if (entry.kind !== "message") return entry.kind === "compaction";
     const fullness = Math.max(this.transcript.messages.length / MOST.messages, this.#characters / MOST.characters);
-    if (fullness < 2 / 3) return false;
-    if (entry.message.role !== "assistant") return startsTask(entry.message);
+    if (fullness < BETWEEN_TASKS) return false;
+    if (entry.message.role !== "assistant")
+      return startsTask(entry.message) && !this.transcript.reply?.parts.some(isCall);
     return fullness >= 1 && this.transcript.beginsReply(entry.reply);
   }
 }
