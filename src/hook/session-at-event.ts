@@ -50,7 +50,7 @@ async function entriesFrom(from: number, log: string): Promise<PlacedEntry[]> {
   try {
     for await (const lines of readLog(log, { from }))
       for (const { entries, start, isSubagent } of lines)
-        if (!isSubagent) for (const entry of entries) placed.push({ entry, start });
+        for (const entry of entries) if (!isSubagent && entry.kind !== "usage") placed.push({ entry, start });
   } catch (error) {
     throw new Fault("invalid_request", `Can't read ${log}: ${reasonOf(error)}`);
   }
