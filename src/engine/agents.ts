@@ -40,7 +40,7 @@ export function workerDepsOf(engine: Engine, { evaluation }: Pick<TurnOptions, "
     announce:
       webhook &&
       (async (event, signal) => {
-        const delivered = await sendWebhook(webhook, engine.network.dispatcher, event, signal);
+        const delivered = await sendWebhook(webhook, await engine.network.dispatcher(), event, signal);
         if (!delivered)
           engine.options.onError?.(
             new Fault("upstream_unreachable", `The webhook did not accept ${event.type} (${event.id}).`),

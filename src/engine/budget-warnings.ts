@@ -57,7 +57,7 @@ export class BudgetWarnings {
     if (!(await this.#claim(id))) return;
     const { sendWebhook } = await import("../webhooks/send.ts");
     const event = { id, type, ...describe({ id: owner, name }, budget, spent) } satisfies OutgoingEvent;
-    if (await sendWebhook(webhook, network.dispatcher, event, new AbortController().signal)) return;
+    if (await sendWebhook(webhook, await network.dispatcher(), event, new AbortController().signal)) return;
     await store.use((db) => db.deleteFrom("budget_warnings").where("id", "=", id).execute());
     options.onError?.(new Fault("upstream_unreachable", `The webhook did not accept ${type} for ${owner}.`));
   }

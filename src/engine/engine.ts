@@ -180,7 +180,7 @@ export class Engine {
     this.#closing.abort();
     this.caches.clear();
     await this.budgetWarnings.settled();
-    await Promise.all([this.network.dispatcher.close(), this.tools.close(), this.pruner.close()]);
+    await Promise.all([this.network.close(), this.tools.close(), this.pruner.close()]);
     await this.ledger.catchUp()?.catch(() => {
       const lost = this.ledger.unwritten.map(({ id, key, executor, cost_usd }) => ({ id, key, executor, cost_usd }));
       this.options.onError?.(new Error(`These turns could not be written to the ledger: ${JSON.stringify(lost)}`));

@@ -117,7 +117,7 @@ async function receive(dialect, { statusCode = 200, type, bytes, size = bytes.le
     }
     handler.onResponseEnd();
   }
-  const network = { dispatcher: { dispatch }, maxReplyBytes: 1e6 };
+  const network = { dispatcher: async () => ({ dispatch }), maxReplyBytes: 1e6 };
   const transport = plainTransport({ baseUrl: "http://unused.invalid", headers: {} });
   const { send } = overHttp({ name: "up", transport, strictness: {}, secrets: [] }, network);
   const request = { model: "m", messages: [], tools: [], stream: true };

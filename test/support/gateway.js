@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import { parseConfig } from "../../src/config/config.ts";
 import { Engine } from "../../src/engine/engine.ts";
@@ -62,6 +63,9 @@ export async function startGateway({ models, config = {}, env = {}, databaseUrl 
   async function stop() {
     await server.close();
     await gateway.engine.close();
+    // Clients share this event loop, and need a pass or two of it to see that their connections have closed.
+    await setImmediate();
+    await setImmediate();
   }
 
   /** The same port and data, and optionally another config. */

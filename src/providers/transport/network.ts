@@ -1,20 +1,35 @@
-import { type Dispatcher, EnvHttpProxyAgent } from "undici";
+import type { Dispatcher } from "undici";
 import type { Environment } from "../../core/environment.ts";
 import { Fault } from "../../core/fault.ts";
 
-export type Network = { readonly dispatcher: Dispatcher; readonly idleMs: number; readonly maxReplyBytes: number };
+export type Network = {
+  readonly idleMs: number;
+  readonly maxReplyBytes: number;
+  /** Made on first use, since loading the HTTP client takes a tenth of the time that a start does. */
+  dispatcher(): Promise<Dispatcher>;
+  close(): Promise<void>;
+};
 
 /** Honours the proxy variables, but never sends loopback traffic through a proxy. */
 export function openNetwork(env: Environment, idleMs: number, maxReplyBytes: number): Network {
   const noProxy = env.no_proxy || env.NO_PROXY || "";
-  const dispatcher = new EnvHttpProxyAgent({
+  const options = {
     httpProxy: proxyIn(env, "HTTP_PROXY"),
     httpsProxy: proxyIn(env, "HTTPS_PROXY"),
     noProxy: noProxy === "*" ? noProxy : `localhost,127.0.0.1,[::1],${noProxy}`,
     headersTimeout: Math.ceil(idleMs),
     bodyTimeout: Math.ceil(idleMs),
-  });
-  return { dispatcher, idleMs, maxReplyBytes };
+  };
+  let made: Promise<Dispatcher> | undefined;
+  return {
+    idleMs,
+    maxReplyBytes,
+    dispatcher() {
+      made ??= import("undici").then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent(options));
+      return made;
+    },
+    close: async () => (await made)?.close(),
+  };
 }
 
 function proxyIn(env: Environment, variable: string): string {

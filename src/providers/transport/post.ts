@@ -22,16 +22,17 @@ export class LimitExceeded extends Fault {}
 type PostOptions = Pick<SendOptions, "signal" | "onSent">;
 
 /** Throws a Fault if the provider can't be reached or stays silent, and so does reading the body. */
-export function post(
+export async function post(
   network: Network,
   { url, headers, body }: HttpRequest,
   options: PostOptions,
 ): Promise<ProviderResponse> {
   const { origin, pathname, search } = new URL(url);
+  const dispatcher = await network.dispatcher();
   return new Promise((resolve, reject) => {
     const unreached = (error: Error) =>
       reject(networkFault("upstream_unreachable", `could not reach ${origin}`, error));
-    network.dispatcher.dispatch(
+    dispatcher.dispatch(
       {
         origin,
         path: pathname + search,

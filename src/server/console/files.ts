@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
-import files from "@fastify/static";
-import type { FastifyInstance } from "fastify";
+import type { SendOptions } from "@fastify/send";
+import type { FastifyInstance, FastifyReply } from "fastify";
 
 const BUILT = fileURLToPath(new URL("../../../dist/console/", import.meta.url));
 
@@ -26,12 +26,14 @@ const HEADERS = {
 /** The built console, as a plugin: one page, and assets whose names change with their content. */
 export async function consoleFiles(app: FastifyInstance): Promise<void> {
   app.addHook("onRequest", async (request, reply) => void reply.headers({ ...HEADERS, "x-request-id": request.id }));
-  await app.register(files, {
-    root: `${BUILT}assets`,
-    prefix: "/assets/",
-    wildcard: false,
-    immutable: true,
-    maxAge: "1y",
-  });
-  app.get("/", (_request, reply) => reply.sendFile("index.html", BUILT, { immutable: false, maxAge: 0 }));
+  app.get("/", (_request, reply) => sendFile(reply, "index.html", { root: BUILT, maxAge: 0 }));
+  app.get<{ Params: { name: string } }>("/assets/:name", ({ params }, reply) =>
+    sendFile(reply, encodeURIComponent(params.name), { root: `${BUILT}assets`, immutable: true, maxAge: "1y" }),
+  );
+}
+
+async function sendFile(reply: FastifyReply, path: string, options: SendOptions): Promise<void> {
+  const { send } = await import("@fastify/send");
+  const { type, statusCode, headers, stream } = await send(reply.request.raw, path, options);
+  return type === "file" ? reply.code(statusCode).headers(headers).send(stream) : reply.callNotFound();
 }
