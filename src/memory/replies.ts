@@ -1,5 +1,5 @@
 import { isMinted } from "../core/ids.ts";
-import { isCall, type Message, type Part } from "../core/transcript.ts";
+import { type Call, isCall, type Message, type Part } from "../core/transcript.ts";
 import { digestOf, hashOf, replyWords, unspaced } from "./digests.ts";
 
 /** The key of a reply's record, and whether that is a call id that we minted. */
@@ -14,6 +14,8 @@ const OUR_NAME = /^conv_[0-9a-z]{29}$/;
 /** The name of a conversation, if the client chose it. */
 export const chosenName = (conversation = ""): string => (OUR_NAME.test(conversation) ? "" : conversation);
 
+const hasMintedId = (part: Part): part is Call => isCall(part) && isMinted(part.id);
+
 /**
  * Names each reply in a history by what every client replays. A call id that we minted went to one client alone, and
  * stands for all that came before it. A reply without one is named by a hash of all that was said since the last such
@@ -23,11 +25,11 @@ export class ReplyKeys {
   readonly spans: ReplySpan[] = [];
   /** Where the assistant's messages at the end of the history begin. The coming reply continues them. */
   readonly tailStart: number;
-  #tail: Part[] = [];
+  readonly #tail: Part[] = [];
   /** Stands for the history up to the end of the last reply. */
   #before: string;
   /** What others have said since. */
-  #since: Message[] = [];
+  readonly #since: Message[] = [];
 
   /** `origin` sets a conversation apart from another that reads the same, until an id is minted. */
   constructor(messages: readonly Message[], origin = "") {
@@ -48,19 +50,22 @@ export class ReplyKeys {
 
   /** The key of a reply with these parts that follows the history. */
   next(parts: readonly Part[]): ReplyKey {
-    const reply = this.#tail.concat(parts);
-    const minted = reply.filter(isCall).find(({ id }) => isMinted(id));
+    return this.#keyOf(this.#tail.concat(parts));
+  }
+
+  #keyOf(reply: readonly Part[]): ReplyKey {
+    const minted = reply.find(hasMintedId);
     if (minted) return { key: minted.id, minted: true };
     return { key: hashOf(`${this.#before}\0${this.#since.map(digestOf)}${replyWords(reply)}`), minted: false };
   }
 
   #closeReply(start: number, end: number): void {
-    const { key, minted } = this.next([]);
+    const { key, minted } = this.#keyOf(this.#tail);
     this.spans.push({ start, end, key, minted });
     this.#before = key;
     // A reply is still found after its arguments are edited, but what follows it depends on them.
     if (!minted) this.#before += this.#tail.filter(isCall).map((call) => unspaced(call.arguments));
-    this.#tail = [];
-    this.#since = [];
+    this.#tail.length = 0;
+    this.#since.length = 0;
   }
 }

@@ -43,6 +43,8 @@ export function chooseRecord(
   minted: boolean,
   requester: Requester,
 ): ReplyRecord | undefined {
+  const only = records.length === 1 && records[0];
+  if (only) return fits(only, minted, requester) ? only : undefined;
   const fitting = records.filter((record) => fits(record, minted, requester));
   const latest = fitting.at(-1);
   if (!latest || fitting.length === 1) return latest;

@@ -54,7 +54,7 @@ export function replayAdvisorBlocks(
   messages: readonly Message[],
   { tool, native, delegated }: ReplayOptions,
 ): ReplayResult {
-  if (!messages.some(({ parts }) => parts.some(isAdvisorBlock))) return { messages, pending: [] };
+  if (!hasAdvisorBlocks(messages)) return { messages, pending: [] };
   const pairs = pairsIn(messages);
   const lastReply = lastReplyIndex(messages);
   const isPending = ({ calledIn, answeredIn, repeats }: Pair) =>
@@ -181,7 +181,9 @@ function split(message: Message, rewrite: (part: Consult | Advice) => Part | und
 
 /** Anthropic's `max_uses` counts a whole task, across requests that only return tool results. */
 export const usesSoFar = (visible: readonly Message[]): number =>
-  partsOf(currentTask(visible)).filter(
-    (part) =>
-      part.kind === "advice" && !(part.outcome.status === "error" && part.outcome.failure === "max_uses_exceeded"),
-  ).length;
+  hasAdvisorBlocks(visible) ? partsOf(currentTask(visible)).filter(isUse).length : 0;
+
+const isUse = (part: Part) =>
+  part.kind === "advice" && !(part.outcome.status === "error" && part.outcome.failure === "max_uses_exceeded");
+
+const hasAdvisorBlocks = (messages: readonly Message[]) => messages.some(({ parts }) => parts.some(isAdvisorBlock));
