@@ -1,24 +1,52 @@
-/** Values that nothing changes, and that the conversation's next turn is likely to meet again. */
-const lasting = new WeakSet<object>();
+// A lasting value is one that nothing changes, and that its conversation's next turn is likely to meet again.
+
+/**
+ * Where a lasting value keeps what has been worked out from it, out of sight of spreads and JSON. In WeakMaps, the
+ * same notes would cost a session's turn a tenth more, most of it in garbage collection.
+ */
+const NOTES = Symbol("notes");
+
+type Note = { readonly work: unknown; readonly next?: Note; inputs: readonly unknown[]; result: unknown };
+type Notes = { first?: Note };
+
+const notesOf = (value: object) => (value as { [NOTES]?: Notes })[NOTES];
 
 export function markLasting<T>(value: T): T {
-  if (typeof value === "object" && value !== null) lasting.add(value);
+  if (typeof value === "object" && value !== null && !notesOf(value))
+    Object.defineProperty(value, NOTES, { value: { first: undefined } });
   return value;
 }
 
+function noteIn(notes: Notes | undefined, work: unknown): Note | undefined {
+  let note = notes?.first;
+  while (note && note.work !== work) note = note.next;
+  return note;
+}
+
+/** What is worked out from a lasting value lasts too. */
+function addNote(notes: Notes, work: unknown, inputs: readonly unknown[], result: unknown): void {
+  if (Array.isArray(result)) result.forEach(markLasting);
+  else markLasting(result);
+  const earlier = noteIn(notes, work);
+  if (earlier) Object.assign(earlier, { inputs, result });
+  else notes.first = { work, next: notes.first, inputs, result };
+}
+
+const NO_INPUTS = [] as const;
+
 /**
- * Makes `work` remember its result for each lasting value, which makes that result lasting too. Other values cost
- * nothing more than a look-up. The result must depend on the value alone: further arguments may only word an error.
+ * Makes `work` remember its result for each lasting value. Other values cost nothing more than a look-up. The result
+ * must depend on the value alone: further arguments may only word an error.
  */
 export function onceIfLasting<Value extends object, Rest extends unknown[], Result>(
   work: (value: Value, ...rest: Rest) => Result,
 ): (value: Value, ...rest: Rest) => Result {
-  const results = new WeakMap<Value, Result>();
   return (value, ...rest) => {
-    const known = results.get(value);
-    if (known !== undefined) return known;
+    const notes = notesOf(value);
+    const note = noteIn(notes, work);
+    if (note) return note.result as Result;
     const result = work(value, ...rest);
-    if (lasting.has(value)) results.set(value, markResult(result));
+    if (notes) addNote(notes, work, NO_INPUTS, result);
     return result;
   };
 }
@@ -27,19 +55,14 @@ export function onceIfLasting<Value extends object, Rest extends unknown[], Resu
 export function onceWhileSame<Value extends object, Inputs extends readonly unknown[], Result>(
   work: (value: Value, inputs: Inputs) => Result,
 ): (value: Value, inputs: Inputs) => Result {
-  const lastRuns = new WeakMap<Value, { readonly inputs: Inputs; readonly result: Result }>();
   return (value, inputs) => {
-    const last = lastRuns.get(value);
-    if (last && isSameList(last.inputs, inputs)) return last.result;
+    const notes = notesOf(value);
+    const note = noteIn(notes, work);
+    if (note && isSameList(note.inputs, inputs)) return note.result as Result;
     const result = work(value, inputs);
-    if (lasting.has(value)) lastRuns.set(value, { inputs, result: markResult(result) });
+    if (notes) addNote(notes, work, inputs, result);
     return result;
   };
-}
-
-function markResult<T>(result: T): T {
-  if (Array.isArray(result)) result.forEach(markLasting);
-  return markLasting(result);
 }
 
 /** Whether two lists hold the very same objects. */

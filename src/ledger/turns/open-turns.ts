@@ -17,7 +17,8 @@ export type OpenTurn = {
 };
 
 type Tracked = {
-  readonly turn: OpenTurn;
+  /** Cleared when it is over. V8 keeps a Map's old tables until a full collection, and a turn holds its whole request. */
+  turn?: OpenTurn;
   progress: number;
   savedAt: number;
   /** What its row holds: in the open transaction, and once that is committed. */
@@ -60,6 +61,7 @@ export class OpenTurns {
     this.#timer ??= setInterval(() => this.#saveDue(), SAVE_MS).unref();
     return () => {
       this.#tracked.delete(id);
+      tracked.turn = undefined;
       return (db, record) => (tracked.savedAt ? this.#takeBack(db, tracked, record) : record);
     };
   }
@@ -92,12 +94,13 @@ export class OpenTurns {
       return;
     }
     for (const tracked of this.#tracked.values()) {
-      const progress = tracked.turn.progress();
-      if (!progress || (progress === tracked.progress && Date.now() - tracked.savedAt < RENEW_MS)) continue;
-      const record = tracked.turn.record();
+      const { turn } = tracked;
+      const progress = turn?.progress();
+      if (!turn || !progress || (progress === tracked.progress && Date.now() - tracked.savedAt < RENEW_MS)) continue;
+      const record = turn.record();
       Object.assign(tracked, { progress, savedAt: Date.now() });
       this.#store
-        .together(() => Promise.all([this.#save({ tracked, record }), tracked.turn.alongside?.()]))
+        .together(() => Promise.all([this.#save({ tracked, record }), turn.alongside?.()]))
         // A failing store is reported when the turn ends, and until then this is tried again with each renewal.
         .then(
           () => (tracked.saved = tracked.writing),
