@@ -64,8 +64,10 @@ test("each message on the troubleshooting page is one that a user can get", { ti
     ...other({ providers: { openai: { base_url: url, api_key: "k" } }, routes: {} }),
   );
   await command("serve", "--port", port, ...other({ routes: { a: route("demo/executor", "up/slow", { usd: 1 }) } }));
+  await command("setup", "claude", ...other({ routes: {} }));
+  await command("reload", "--url", url, ...other({ data_dir: "./elsewhere" }));
 
-  await Promise.all(["claude-haiku-4-5", "down/any", "up/full", "silent"].map((model) => post(model)));
+  await Promise.all(["claude-haiku-4-5", "codr", "down/any", "up/full", "silent"].map((model) => post(model)));
   await post("coder", { path: "/chat/completions" });
   await post("coder", { headers: { origin: "http://example.test" } });
   await post("coder", { messages: [user, { role: "assistant", content: "Edited." }, user] });

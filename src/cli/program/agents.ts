@@ -11,7 +11,8 @@ const AGENTS = [
 const ABOUT = `
 Without --url it uses the gateway on port 4141 if that has the route and --config is not given.
 Otherwise it serves one for as long as the agent lives. A client key is read from CONFEREE_API_KEY.
-It exits with the agent's code.`;
+With no config, the route is the one that init would write. It exits with the agent's code.
+`;
 
 export function addAgentCommands(program: Command): void {
   program.commandsGroup("Coding agents:");

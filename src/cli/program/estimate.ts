@@ -11,11 +11,11 @@ function day(text: string): number {
 export function addEstimateCommand(program: Command): void {
   command(program, "estimate [paths...]", "price your Claude Code and Codex logs on each route, with no key")
     .option("--since <day>", "the first day, as 2027-01-31 (UTC)", day)
-    .option("--route <name>", "one route (default: all, or with no config each provider's starter pair)")
+    .option("--route <name>", "one route (default: all, or with no routes each provider's starter pair)")
     .option("--json", "print JSON")
     .addHelpText(
       "after",
-      `\nPaths are .jsonl logs, or folders of them (default: the agents' own folders). Nothing leaves the machine.${examples("conferee estimate", "conferee estimate --since 2027-01-01 ~/.codex/sessions")}`,
+      `\nPaths are .jsonl logs, or folders of them (default: the agents' own folders). Nothing leaves the machine.\n${examples("conferee estimate", "conferee estimate --since 2027-01-01 ~/.codex/sessions")}`,
     )
     .action(async (paths, options) => (await import("../commands/estimate.ts")).estimateCommand(paths, options));
 }

@@ -22,7 +22,7 @@ export function addSetupCommands(program: Command): void {
     .option("--route <name>", "the route (default: the only one)")
     .option(
       "--url <url>",
-      "the gateway's address, which is asked if there is no config (default: http://127.0.0.1:4141)",
+      "the gateway's address; if given, it is asked for a route that the config lacks (default: http://127.0.0.1:4141)",
     )
     .option("--hooks", "print hooks that give claude or codex an advisor with no gateway")
     .action(async (client, options) => (await import("../commands/setup.ts")).setup(client, options));

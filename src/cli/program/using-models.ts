@@ -41,11 +41,11 @@ export function addModelCommands(program: Command): void {
         "or compare this route with its executor alone and its advisor alone (default: the only one)",
       ).conflicts("arm"),
     )
-    .option("--baseline <arm>", "what you use today (default: the first --arm, or else advisor)")
+    .option("--baseline <arm>", "what you use today (default: the first --arm, or else the advisor alone)")
     .option("--client <name>", "claude, codex or opencode, for every task with a workspace")
     .option("--consult", "make advised arms consult first, on tasks without tools")
     .option("--repeats <count>", "how many times each arm tries each task (default: 1)")
-    .option("--concurrency <count>", "trials at a time (default: 4, or 1 if a task names an agent)")
+    .option("--concurrency <count>", "trials at a time (default: 4, or 1 if a task is a planned run)")
     .option("--max-cost <usd>", "start nothing more once this many US dollars are spent")
     .option("--trial-max-cost <usd>", "fail a trial that has spent this much (default: 5 with a client)")
     .option("--trial-timeout <seconds>", "fail a trial that takes this long (default: 900 with a client)")
