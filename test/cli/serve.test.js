@@ -23,6 +23,13 @@ test("the manual's first route is a valid config, and the welcome names it and i
   expect(out).not.toContain("not-a-real-key");
 });
 
+test("the welcome names the config file that was loaded, or says that there is none", async () => {
+  const { out } = await workspace({ routes: {} }).serve();
+  expect(out).toMatch(/Config +\/.+\/conferee\.yaml\n/);
+  expect(out).not.toContain("write");
+  expect((await workspace().serve()).out).toMatch(/Config +none in this folder.*conferee init/);
+});
+
 test("a port in use is named, with the way out", async () => {
   const { serve, run } = workspace();
   const { port } = new URL((await serve()).url);

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { destination, type Logger, levels, pino } from "pino";
 import { Fault, messageOf } from "../../core/fault.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -46,7 +47,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   });
   obeySignals(server, Number(options.stopWith), log);
   const needsKey = !isLoopback(options.host) || (await engine.keys.anyExists());
-  console.log(welcome(server, needsKey));
+  console.log(welcome(server, config, needsKey));
   engine.pruner.serve();
 }
 
@@ -84,14 +85,15 @@ function providerAt({ catalog }: Engine, port: number): string | undefined {
   return [...catalog.providers.values()].find(({ baseUrl }) => baseUrl && isOurs(new URL(baseUrl)))?.name;
 }
 
-function welcome({ url, service, signInLink }: Server, needsKey: boolean): string {
+function welcome({ url, service, signInLink }: Server, file: string | undefined, needsKey: boolean): string {
   const { catalog, routes, dataDir, config } = service.engine;
   // Output that is no terminal is likely a log, where the link would let its readers in.
   const link = process.stdout.isTTY ? signInLink() : `${url}/ (sign in with: conferee console)`;
   const providers = [...catalog.providers.keys()].filter((name) => name !== "demo");
   return `Conferee is listening on ${url}
 
-  Providers  ${providers.join(", ") || "none yet: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or write conferee.yaml"}
+  Config     ${file ? resolve(file) : "none in this folder; write one with: conferee init"}
+  Providers  ${providers.join(", ") || "none yet: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add one under providers in the config"}
   Routes     ${[...routes.keys()].join(", ") || "none"}
   Data       ${config.database_url ? "PostgreSQL" : dataDir}
   Access     ${needsKey ? "by key; make one with: conferee keys create NAME" : "this machine only, with no key"}
