@@ -8,7 +8,7 @@ export function chooseRoute<Route>(routes: ReadonlyMap<string, Route>, name: str
   if (!routes.size)
     throw new Fault(
       "invalid_config",
-      "There is no route yet. Add one under routes in conferee.yaml, or run conferee init.",
+      "There is no route yet. Run conferee init to write a config that has one. If you have a config already, add one under its routes.",
     );
   const problem = name === undefined ? "There are several routes." : `There is no route ${JSON.stringify(name)}.`;
   throw new Fault("invalid_config", `${problem} Give --route one of: ${[...routes.keys()].join(", ")}.`);

@@ -63,7 +63,7 @@ test("the SDK settings are a module for the chosen route at the usual address", 
 
 test.each([
   ["vim", {}, "claude, codex, opencode, sdk"],
-  ["codex", { routes: {} }, "no route yet"],
+  ["codex", { routes: {} }, "no route yet. Run conferee init"],
   ["codex", { routes: { a: coder, b: coder } }, "several routes. Give --route one of: a, b"],
   ["codex", { route: "typo" }, 'no route "typo"'],
   ["codex", { url: "localhost:4141" }, "--url"],
