@@ -11,3 +11,7 @@ export const configFlag = ({ config }: ConfigOption): string => (config ? ` --co
 /** `--config`, else the usual file if there is one. */
 export const configFile = ({ config }: ConfigOption): string | undefined =>
   config ?? [USUAL_FILE, "conferee.yml"].find(existsSync);
+
+/** Adds to a failure's message that no config was found, if none was. */
+export const withConfigHint = (message: string, options: ConfigOption): string =>
+  configFile(options) ? message : `${message} There is no ${USUAL_FILE} in this folder; name a config with --config.`;

@@ -80,3 +80,14 @@ test("a provider's error comes with the name of the model that failed", async ()
   const { ask } = await start({ small: () => ({ status: 401, message: "bad key" }) });
   expect(await ask("", "Hi")).toMatchObject({ code: 1, err: "conferee: chat/small failed: bad key\n" });
 });
+
+test("a missing or unknown model comes with word that the folder has no config, only if it has none", async () => {
+  const { run } = workspace();
+  expect((await run("ask", "-m", "coder", "Hi")).err).toMatch(
+    /Unknown model.*no conferee.yaml in this folder.*--config/,
+  );
+  expect((await run("ask", "Hi")).err).toMatch(/Give --model.*no conferee.yaml in this folder/);
+  const { err } = await workspace({ routes: {} }).run("ask", "-m", "coder", "Hi");
+  expect(err).toContain("Unknown model");
+  expect(err).not.toContain("--config");
+});

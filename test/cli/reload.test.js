@@ -22,6 +22,15 @@ test("conferee reload takes up a good config, and says why it keeps it over a ba
   expect(data.map(({ id }) => id)).toContain("new");
 });
 
+test("a refused reload says that the folder has no config, only if it has none", async () => {
+  const { url } = await workspace(withRoute("old")).serve();
+  const { code, err } = await workspace().run("reload", "--url", url);
+  expect({ code, err }).toEqual({ code: 1, err: expect.stringMatching(/no conferee.yaml in this folder.*--config/) });
+  const other = await workspace(withRoute("other")).run("reload", "--url", url);
+  expect(other.err).toContain("admin token was refused");
+  expect(other.err).not.toContain("this folder");
+});
+
 test("a signal that ends npm start ends the gateway too", async () => {
   const { folder, launch } = workspace();
   const { start } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url))).scripts;

@@ -6,6 +6,7 @@ import type { ConsultationRecord, TurnRecord } from "../../ledger/records.ts";
 import { type Generated, generate, stream } from "../../library/generate.ts";
 import type { GenerateOptions } from "../../library/generate-options.ts";
 import { type Options, printJson, withEngine } from "../command.ts";
+import { withConfigHint } from "../config-option.ts";
 import { printable } from "../output/terminal.ts";
 
 export type AskOptions = Options & {
@@ -57,15 +58,21 @@ export const ask = (words: readonly string[], options: AskOptions) =>
     }
   });
 
-function requestFor(engine: Engine, { model, advisor, consult, system, maxTokens }: AskOptions): GenerateOptions {
+function requestFor(engine: Engine, options: AskOptions): GenerateOptions {
+  const { model, advisor, consult, system, maxTokens } = options;
   if (consult && !advisor) throw new Fault("invalid_request", "--consult needs --advisor.");
   const executor = model ?? (engine.routes.size === 1 ? [...engine.routes.keys()][0] : undefined);
   if (!executor) {
     const examples = [...engine.routes.keys(), "demo/executor"].join(" or ");
-    throw new Fault("invalid_request", `Give --model a route or a provider/model, such as ${examples}.`);
+    const message = `Give --model a route or a provider/model, such as ${examples}.`;
+    throw new Fault("invalid_request", withConfigHint(message, options));
   }
   // A mistyped name is refused before input is awaited, and before anything is spent.
-  for (const name of [executor, advisor ?? executor]) engine.executorsOf(name);
+  try {
+    for (const name of [executor, advisor ?? executor]) engine.executorsOf(name);
+  } catch (error) {
+    throw error instanceof Fault ? new Fault(error.code, withConfigHint(error.message, options)) : error;
+  }
   const advisors = advisor ? [{ model: advisor, forward_transcript: true }] : [];
   return { model: executor, advisors, consult, system, maxTokens };
 }

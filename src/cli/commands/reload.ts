@@ -1,5 +1,6 @@
 import { Fault, messageOf } from "../../core/fault.ts";
 import { objectOf, parseJson, stringOf } from "../../core/json.ts";
+import { withConfigHint } from "../config-option.ts";
 import { findGateway, type GatewayOptions } from "../gateway/find-gateway.ts";
 
 const TIMEOUT_MS = 60_000;
@@ -21,10 +22,10 @@ export async function reload(options: GatewayOptions): Promise<void> {
   });
   const answer = objectOf(parseJson(await response.text()));
   if (answer.reloaded) return console.log("The gateway now uses the new config.");
-  if (response.status === 401)
-    throw notReloaded(
-      "The admin token was refused. Use the gateway's config and data_dir, or its CONFEREE_ADMIN_TOKEN.",
-    );
+  if (response.status === 401) {
+    const refusal = "The admin token was refused. Use the gateway's config and data_dir, or its CONFEREE_ADMIN_TOKEN.";
+    throw notReloaded(withConfigHint(refusal, options));
+  }
   const reason = stringOf(objectOf(answer.error).message) ?? `${url} answered with status ${response.status}.`;
   throw notReloaded(reason);
 }
