@@ -252,3 +252,13 @@ describe("the command", () => {
       expect(err).toContain(place);
   });
 });
+
+test("the table names each model's provider, unless the route is named for it", async () => {
+  const logs = write(scratchFolder(), { "a.jsonl": oneTask() });
+  const routes = { coder: { executor: "demo/executor", advisors: [{ model: "demo/advisor" }] } };
+  expect((await workspace({ routes }).run("estimate", logs)).out).toMatch(
+    /coder +│ demo\/executor,.*\n.*demo\/advisor/,
+  );
+  const { out } = await workspace().run("estimate", logs);
+  expect(out).toMatch(/anthropic +│ claude-/);
+});

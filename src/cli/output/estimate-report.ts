@@ -44,15 +44,19 @@ const modelTable = ({ models }: EstimateResult) =>
     ]),
   );
 
-/** Without its provider, which a table has no room for. */
-const bareName = (model: string) => model.slice(model.lastIndexOf("/") + 1);
+/** A route that is named for its provider, as the starter routes are, needn't widen the table by repeating it. */
+const nameBeside = (route: string, model: string) =>
+  model.startsWith(`${route}/`) ? model.slice(route.length + 1) : model;
 
 const routeTable = ({ routes, cost_usd: spent, models }: EstimateResult) =>
   table(
     ["Route", "Executor,\nadvisor", "Consults", "Advice", "Total", "Saving"],
     routes.map(({ route, executor, advisor, consultations, advisor_cost_usd, cost_usd }) => [
       route,
-      [executor, advisor ?? []].flat().map(bareName).join(",\n"),
+      [executor, advisor ?? []]
+        .flat()
+        .map((model) => nameBeside(route, model))
+        .join(",\n"),
       figure(consultations),
       cost(advisor_cost_usd),
       cost(cost_usd),
