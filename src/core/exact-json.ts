@@ -34,7 +34,7 @@ export const losesDigits = (number: string): boolean =>
 /** `JSON.parse`, but with a `LongInteger` for each integer that needs one. */
 export function parseExact(json: string): unknown {
   const plain = JSON.parse(json);
-  if (!MAY_BE_LONG.test(json)) return plain;
+  if (typeof plain === "string" || !MAY_BE_LONG.test(json)) return plain;
   // The exact parser takes fifty times as long over a string, so it is given none but the names of fields.
   const outline = splitAtStrings(json).map((piece, at, all) =>
     at % 2 && !/^\s*:/.test(all[at + 1] ?? "") ? '""' : piece,

@@ -3,7 +3,7 @@ import { anObject, check } from "../../core/check.ts";
 import type { Ending, Reply } from "../../core/events.ts";
 import { extend } from "../../core/extend.ts";
 import { invalid } from "../../core/fault.ts";
-import { type JsonObject, objectOf } from "../../core/json.ts";
+import { type JsonObject, objectOf, parseJson } from "../../core/json.ts";
 import type { Part } from "../../core/transcript.ts";
 import { argumentsObject, readEach } from "../content.ts";
 import type { StreamReader } from "../dialect.ts";
@@ -31,6 +31,9 @@ export function readReply(body: JsonObject): Reply {
   return extend(endingOf(body), { parts: readEach(check(reply, body).content, "content", readBlock) });
 }
 
+/** Most of a stream's events. Parsing only their text saves a tenth of a long reply's CPU. */
+const TEXT_DELTA = /^\{"type":"content_block_delta","index":(\d),"delta":\{"type":"text_delta","text":(".*")\} *\}$/;
+
 /** A block being written. `input` gathers the JSON of one that is not a client's call. */
 type Draft = { readonly kind: Part["kind"]; readonly block: Record<string, unknown>; input: string };
 
@@ -45,6 +48,14 @@ export function readStream(parts: PartStream): StreamReader {
     const part = readBlock(content_block, "content_block");
     drafts.set(index, { kind: part.kind, block: { ...content_block }, input: "" });
     parts.open(index, part.kind === "call" && part.arguments === "{}" ? { ...part, arguments: "" } : part);
+  }
+
+  function tookTextDelta(data: string): boolean {
+    const found = TEXT_DELTA.exec(data);
+    const index = Number(found?.[1]);
+    const text = drafts.get(index)?.block.type === "text" && parseJson(found?.[2] ?? "");
+    if (typeof text === "string") parts.append(index, text);
+    return typeof text === "string";
   }
 
   function readDelta(event: JsonObject) {
@@ -100,6 +111,7 @@ export function readStream(parts: PartStream): StreamReader {
     read(data) {
       // Proxies add Chat's last line to any stream.
       if (data === "[DONE]") return;
+      if (tookTextDelta(data)) return;
       const event = eventData(data);
       if (event.type === "content_block_delta") readDelta(event);
       else if (event.type === "content_block_start") open(event);
