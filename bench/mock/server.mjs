@@ -1,7 +1,9 @@
 // The upstream. Usage: node server.mjs PORT
+
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import { gemini } from "../dialects/gemini.mjs";
 import { dialects } from "../dialects/index.mjs";
 import { models } from "./models.mjs";
 
@@ -32,13 +34,14 @@ async function serve(request, response) {
     return response.end();
   }
 
-  const dialect = Object.values(dialects).find(({ path }) => path === request.url);
+  const inPath = gemini.modelIn(request.url);
+  const dialect = inPath ? gemini : Object.values(dialects).find(({ path }) => path === request.url);
   if (!dialect) throw new Error(`The mock does not serve ${request.url}.`);
   const chunks = [];
   request.on("data", (chunk) => chunks.push(chunk));
   await once(request, "end");
   const body = Buffer.concat(chunks).toString();
-  const { model, stream } = JSON.parse(body);
+  const { model = inPath, stream = inPath !== undefined } = JSON.parse(body);
   if (!Object.hasOwn(models, model)) throw new Error(`The mock has no model ${model}.`);
 
   const { reply, delivery = "whole" } = models[model](body);

@@ -7,11 +7,20 @@ import { longCall, longText, STEP, SUMMARY } from "./models.mjs";
 
 const { DATABASE_URL } = process.env;
 const DIALECTS = Object.keys(dialects);
+const UPSTREAMS = [...DIALECTS, "gemini"];
 
-const routes = { taught: { executor: "mock/pupil", advisors: [{ model: "mock/adviser" }] } };
+const routes = {
+  taught: { executor: "mock/pupil", advisors: [{ model: "mock/adviser" }] },
+  handing: {
+    executor: "mock/counter",
+    advisors: [{ model: "mock-chat/counter" }],
+    checkpoints: { stuck: 3 },
+    handover: { plan_first: true, take_over: true },
+  },
+};
 
 function host(name, subject, config) {
-  const workload = { name, upstream: "messages", otherUpstreams: DIALECTS, config: { routes, ...config } };
+  const workload = { name, upstream: "messages", otherUpstreams: UPSTREAMS, config: { routes, ...config } };
   return { ...subject, name, title: name, args: (settings) => subject.args({ ...settings, workload }) };
 }
 
@@ -27,7 +36,7 @@ const call = (model, conversation, expected = SUMMARY) => ({
 const plain = (scale) => call("counter", toolResults(scale));
 
 const pairs = DIALECTS.flatMap((client) =>
-  DIALECTS.map((upstream) => ({ name: `${client}-${upstream}`, client, upstream })),
+  UPSTREAMS.map((upstream) => ({ name: `${client}-${upstream}`, client, upstream })),
 );
 
 /**
@@ -44,6 +53,7 @@ export const cases = [
     call: (scale) => call(`mock-${upstream}/counter`, toolResults(scale)),
   })),
   { name: "restored", title: "route, hidden advice in every step", call: restored },
+  { name: "handover", title: "route with handover", call: (scale) => call("handing", toolResults(scale)) },
   {
     name: "chain",
     title: "previous_response_id chain",
