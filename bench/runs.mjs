@@ -1,6 +1,6 @@
 // Our own time per step of a planned run, early and late in a long one: `npm run build && node bench/runs.mjs`.
 // A step is one executor turn and one call. The tool is instant, and the model's time is taken off.
-// Exits with 1 if the run engine's share, without the wait for the disk, misses its target, or if a step slows down too much.
+// Exits with 1 if the run engine's share, without the wait for the disk, misses its target or grows with the run.
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -16,7 +16,7 @@ const STEPS = 1000;
 /** Each figure is the median of this many steps, ending at step 20 or at the last. */
 const WINDOW = 19;
 const TARGET_MS = 2;
-const MAX_SLOWDOWN = 3;
+const MAX_SLOWDOWN = 2;
 
 const spent = { turn: 0, model: 0 };
 
@@ -108,8 +108,7 @@ try {
   console.table(rows);
   const [early, late] = rows.map((row) => row["run engine ms"]);
   assert.ok(Math.max(early, late) < TARGET_MS, `the run engine takes over ${TARGET_MS} ms a step`);
-  const [first, last] = rows.map((row) => row["whole step ms"]);
-  assert.ok(last < first * MAX_SLOWDOWN, `step ${STEPS} takes over ${MAX_SLOWDOWN} times as long as step 10`);
+  assert.ok(late < early * MAX_SLOWDOWN, "the run engine slows down as the run grows");
 } finally {
   server.close();
   rmSync(folder, { recursive: true });

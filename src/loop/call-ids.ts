@@ -5,8 +5,9 @@ import { type Call, isCall } from "../core/transcript.ts";
 export function idKeeper({ wire, messages }: ModelRequest): (call: Call) => boolean {
   let used: Set<string> | undefined;
   return ({ id, wire: own }) => {
+    if (own?.dialect !== wire?.dialect) return false;
     used ??= new Set(messages.flatMap(({ parts }) => parts.filter(isCall).map((call) => call.id)));
-    const keeps = own?.dialect === wire?.dialect && /^[\w-]{1,64}$/.test(id) && !used.has(id);
+    const keeps = /^[\w-]{1,64}$/.test(id) && !used.has(id);
     used.add(id);
     return keeps;
   };

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../../core/json.ts";
 import { type Message, type Part, resultOf, text } from "../../core/transcript.ts";
+import { markLasting } from "../../reuse/lasting.ts";
 import type { Approval } from "./approval.ts";
 import { callKey } from "./call-key.ts";
 import type { FactOf, ModelCall } from "./facts.ts";
@@ -39,7 +40,7 @@ export class ExecutorLog {
 
   reply({ text: said, calls }: FactOf<"replied">): void {
     const parts: Part[] = calls.map((call) => ({ kind: "call", ...call }));
-    this.transcript.push({ role: "assistant", parts: said ? [text(said), ...parts] : parts });
+    this.transcript.push(markLasting({ role: "assistant", parts: said ? [text(said), ...parts] : parts }));
     for (const call of calls) this.calls.push({ ...call, starts: 0, cutOffs: 0 });
     if (!calls.length) this.output = said;
   }
@@ -71,7 +72,7 @@ export class ExecutorLog {
   /** Gives the call its result, and moves on to the next. */
   tell(result: string, isError = false, images: readonly Part[] = []): void {
     const told = resultOf((this.current as CallRecord).id, result, isError || undefined);
-    this.transcript.push({ role: "user", parts: [{ ...told, content: [...told.content, ...images] }] });
+    this.transcript.push(markLasting({ role: "user", parts: [{ ...told, content: [...told.content, ...images] }] }));
     this.handled += 1;
   }
 
