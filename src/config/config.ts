@@ -106,7 +106,16 @@ export const configSchema = z.strictObject({
     .prefault({}),
 });
 
-export type ConfereeConfig = z.input<typeof configSchema>;
+type WrittenConfig = z.input<typeof configSchema>;
+type WrittenRoute = NonNullable<WrittenConfig["routes"]>[string];
+
+/** A config as it is written. Each route has an executor or a split. */
+export type ConfereeConfig = Omit<WrittenConfig, "routes"> & {
+  routes?: Record<
+    string,
+    WrittenRoute & (Required<Pick<WrittenRoute, "executor">> | Required<Pick<WrittenRoute, "split">>)
+  >;
+};
 export type Config = z.output<typeof configSchema>;
 export type RouteConfig = Config["routes"][string];
 
