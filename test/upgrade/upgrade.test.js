@@ -93,6 +93,21 @@ async function expectKeysAndSpend({ before, url, admin }) {
   expect((await admin("/turns")).data.map(facts)).toEqual(before.turns.map(facts));
 }
 
+/** The advisor alone would have read the first prompt and written the last reply, at $1 and $5 a million tokens. */
+async function expectMendedBaselines({ admin }) {
+  const turns = (await admin("/turns?route=coder")).data;
+  const baselines = turns.map(
+    ({ iterations }) => (iterations[0].input_tokens + 5 * iterations.at(-1).output_tokens) / 1e6,
+  );
+  expect(turns.filter(({ iterations }) => iterations.length > 1).length).toBeGreaterThan(1);
+  expect(turns.map((turn) => turn.advisor_only_cost_usd)).toEqual(baselines.map((usd) => expect.closeTo(usd, 8)));
+  const { total } = await admin("/usage?route=coder");
+  expect(total.estimated_advisor_only_cost_usd).toBeCloseTo(
+    baselines.reduce((sum, usd) => sum + usd),
+    8,
+  );
+}
+
 async function expectHiddenRounds({ before, admin, resume, prompt }) {
   const expectRestored = async (advice, restored) => {
     expect(prompt().has(advice)).toBe(true);
@@ -141,6 +156,7 @@ test.each(POSTGRES ? ["postgres"] : ["named-folder", "default-folder"])(
   async (place) => {
     const upgraded = await upgrade("0.1.0", place);
     await expectKeysAndSpend(upgraded);
+    await expectMendedBaselines(upgraded);
     await expectHiddenRounds(upgraded);
     await expectStoredResponses(upgraded);
     await expectWaitingRun(upgraded);
