@@ -49,6 +49,19 @@ describe("a provider's outage", () => {
     expect(pauses.filter(({ ms }) => ms)).toEqual([]);
   });
 
+  test.each([401, 402])("includes a %i once a call has been made, and not before", async (status) => {
+    const [lapsed, lapse] = [{ status, message: "Pay up." }, { over: false }];
+    const doer = (seen) => (seen.results.length === 1 && !lapse.over ? lapsed : next(seen));
+    const dba = await startAgent({ plan, models: { doer } });
+    const run = await dba.approve(await dba.run());
+    expect([run.status, dba.effects]).toEqual(["paused", ["drop a"]]);
+    lapse.over = true;
+    await dba.gateway.json(`/v1/runs/${run.id}/resume`, {});
+    expect([(await dba.settled(run)).status, dba.effects]).toEqual(["completed", ["drop a", "drop b"]]);
+    dba.gateway.upstream.models.doer = () => lapsed;
+    expect((await dba.approve(await dba.run())).status).toBe("failed");
+  });
+
   test("doesn't cost a run its review", async () => {
     const reviewer = () => (dba.asked("reviewer").length > 1 ? verdict() : OVERLOADED);
     const dba = await startAgent({ plan: planOf([step("peek", "a")]), models: { reviewer } });

@@ -15,6 +15,10 @@ export class Outage extends Fault {
   }
 }
 
+/** A provider's key has expired, or its credit has run out. Once calls have been made, a run waits for that to be mended. */
+export const isLapse = ({ code, status }: Fault, run: RunState): boolean =>
+  code === "upstream_error" && [401, 402, 403].includes(status) && run.executor.calls.some(({ starts }) => starts > 0);
+
 /** Each wait is twice the last, give or take a fifth, so that the runs which one outage stopped don't return at once. */
 export function pauseFor({ message, retryAfterMs = 0 }: Outage, run: RunState): Fact {
   const backoff = Math.min(FIRST_WAIT_MS * 2 ** run.pausesInARow, LONGEST_WAIT_MS) * (0.8 + 0.4 * Math.random());

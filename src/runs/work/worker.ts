@@ -14,7 +14,7 @@ import type { Lease } from "../storage/lease.ts";
 import type { Tools } from "../tools/risk.ts";
 import { toolsOf } from "../tools/toolset.ts";
 import { type Move, nextMove, timeLimitReason } from "./next.ts";
-import { Outage, pauseFor } from "./outage.ts";
+import { isLapse, Outage, pauseFor } from "./outage.ts";
 import { spendingOf } from "./spending.ts";
 import { callTool, requireReady, throwAsOutage } from "./tool-call.ts";
 import { webhookEventOf } from "./webhook.ts";
@@ -175,7 +175,8 @@ export class Worker {
           if (signal.aborted || isFatalToWorker(fault)) throw fault;
           const { code, retryAfterMs, cause } = fault;
           const message = `${question.model} failed: ${fault.message}`;
-          throw isOutage(fault) ? new Outage({ code, message, retryAfterMs }) : new Fault(code, message, { cause });
+          const mayPass = isOutage(fault) || isLapse(fault, this.#lease.run);
+          throw mayPass ? new Outage({ code, message, retryAfterMs }) : new Fault(code, message, { cause });
         });
   }
 
