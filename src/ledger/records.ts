@@ -81,6 +81,8 @@ export type TurnRecord = {
   readonly model: string;
   /** The id of the coding agent's subagent that sent it. */
   readonly subagent?: string;
+  /** A digest of the user that the request named. */
+  readonly user?: string;
   readonly route?: string;
   /** The split route that the client named, and the route or model that it chose. */
   readonly split?: { readonly route: string; readonly arm: string };

@@ -24,6 +24,8 @@ export type RecallOptions = Omit<Requester, "scope"> & {
 type TurnOutput = { readonly added: readonly Message[]; readonly shown: readonly Part[] };
 
 export type RecallResult = RestoredHistory & {
+  /** A digest of the user that the request names, if it names one. */
+  readonly user?: string;
   /** Stores the turn's reply. `id` names its record, and `saving` resolves once that is committed. */
   remember(output: TurnOutput, conversation?: string): { readonly id: string; readonly saving?: Promise<void> };
 };
@@ -75,7 +77,7 @@ export class Memory {
         saving: this.#table.save({ id, minted, known: options.known, record: { scope, conversation, ...kept } }),
       };
     };
-    return { ...history, remember };
+    return { user: user ? hashOf(user) : undefined, ...history, remember };
   }
 
   async #find(visible: readonly Message[], spans: readonly ReplySpan[], options: RecallOptions): Promise<Found[]> {

@@ -18,6 +18,20 @@ describe("after a compaction", () => {
     expect(carried(gateway.rounds().at(-1))).toBeNull();
   });
 
+  test("advice goes to no other user of the same conversation's name", async () => {
+    const gateway = await startRoute({ models: { big: () => ADVICE } });
+    const as = (user_id) => gateway.agent("messages", { ...session("a"), metadata: { user_id } });
+    await as("first").say("One.");
+    gateway.upstream.models.small = () => "Done.";
+    for (const user of ["second", "first"]) await as(user).say(SUMMARY);
+    expect(
+      gateway
+        .rounds()
+        .slice(-2)
+        .map((seen) => seen.has(ADVICE)),
+    ).toEqual([false, true]);
+  });
+
   test("the model that took a task over goes on with it, but not once it has finished", async () => {
     const big = (seen) => (!seen.tools.includes("edit") ? "REVISE" : seen.has(SUMMARY) ? "Fixed." : [call("read")]);
     const route = { checkpoints: { stuck: 2 }, handover: { take_over: true } };

@@ -18,13 +18,15 @@ export function carryAdviceHook(turn: PreparedTurn): LoopHook | undefined {
   const { engine, options, sent, speaker, route, advising } = turn;
   const { conversation, caller } = options;
   if (!advising || !conversation || speaker.role !== "main" || !followsCompaction(turn)) return undefined;
+  const usersTurns: typeof engine.turns.list = async (filter) =>
+    (await engine.turns.list(filter)).filter(({ user }) => user === turn.recalled.user);
   return {
     async beforeTurn() {
       const filter = { key: caller.owner, conversation, route: route?.name, consulted: true, limit: MOST_TURNS };
-      const advice = latestAdvice((await engine.turns.list(filter)).filter(({ model }) => model === sent.model));
+      const advice = latestAdvice((await usersTurns(filter)).filter(({ model }) => model === sent.model));
       const carried = advice ? [said("user", adviceNote("compacted", advice))] : [];
       const mayBeTakenOver = route?.handoverTo?.rules.takesOver && wasCompacted(sent.messages);
-      const latest = mayBeTakenOver ? await engine.turns.list({ ...filter, consulted: undefined }) : [];
+      const latest = mayBeTakenOver ? await usersTurns({ ...filter, consulted: undefined }) : [];
       return endsTakenOver(latest) ? [...carried, handoverMark("take_over")] : carried;
     },
   };

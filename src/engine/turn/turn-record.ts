@@ -39,6 +39,7 @@ function turnRecord(turn: PreparedTurn, error?: unknown): TurnRecord {
     split: turn.split,
     conversation: turn.conversation,
     subagent: turn.speaker.role === "subagent" ? turn.speaker.id.slice(0, 128) : undefined,
+    user: recalled.user,
     traceparent: options.traceparent,
     latency_ms: Date.now() - at,
     ...tallied,
