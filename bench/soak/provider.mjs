@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { dialectOf } from "../../dist/dialects/index.js";
-import { piecemeal, render } from "../../dist/testing/reply.js";
+import { eventsInPieces, renderReply } from "../../dist/testing/reply.js";
 
 const ADVICE = "Add the index first.";
 /** Only a whole reply to the right request ends like this. */
@@ -28,17 +28,17 @@ export const FAULTS = {
 };
 
 function bodyOf(dialect, request, parts) {
-  const reply = render({ parts }, dialect.name, "soak", 100);
+  const reply = renderReply({ parts }, dialect.name, "soak", 100);
   const answering = { id: "turn_soak", request, at: Date.now() };
   if (!request.stream) return JSON.stringify(dialect.writeReply(reply, answering));
   const writer = dialect.writeStream(answering);
-  const events = parts[0] === LONG ? longEvents(reply) : piecemeal(reply);
+  const events = parts[0] === LONG ? longEvents(reply) : eventsInPieces(reply);
   return events.map((event) => writer.write(event)).join("") + writer.end(reply);
 }
 
 /** A long text goes in one piece, which fills a slow reader's buffers at little cost. */
 const longEvents = (reply) =>
-  piecemeal({ ...reply, parts: [{ kind: "text", text: "*" }, ...reply.parts.slice(1)] }).map((event) =>
+  eventsInPieces({ ...reply, parts: [{ kind: "text", text: "*" }, ...reply.parts.slice(1)] }).map((event) =>
     event.type === "delta" && event.text === "*" ? { ...event, text: LONG } : event,
   );
 
