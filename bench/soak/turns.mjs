@@ -62,16 +62,19 @@ export function turnNumbered(number) {
 
 const BULK = "All work and no play ✓ ".repeat(4000);
 
-/** A turn of 28 MB, which is within the limit on a body. */
-export function largeTurn(number) {
-  const tag = `t${number}`;
-  const messages = Array.from({ length: 281 }, (_, index) => ({
-    role: index % 2 ? "assistant" : "user",
-    content: index ? BULK : `[fine ${tag}]`,
+/** Made ahead, since the provider shares this process and would fall silent while a burst of them was serialised. */
+const LARGE_TURNS = NAMES.map((name, index) => {
+  const tag = `t${index}`;
+  const messages = Array.from({ length: 281 }, (_, at) => ({
+    role: at % 2 ? "assistant" : "user",
+    content: at ? BULK : `[fine ${tag}]`,
   }));
-  const body = JSON.stringify({ model: `${NAMES[number % 3]}/small`, messages });
+  const body = Buffer.from(JSON.stringify({ model: `${name}/small`, messages }));
   return { api: APIS.chat, fate: "fine", tag, stream: false, isLarge: true, body };
-}
+});
+
+/** A turn of 28 MB, which is within the limit on a body. */
+export const largeTurn = (number) => LARGE_TURNS[number % LARGE_TURNS.length];
 
 /** Gives `answered`, `refused`, `left` or `broken` (the connection), or else what is wrong. */
 export async function play(turn, http, headers) {
