@@ -40,7 +40,7 @@ test.each([
 
 test.each([
   // A consultation is likely to cost between $0.025 and $0.035.
-  [0.01, 0, 0],
+  [0.01, 0, 1],
   [0.1, 0, 1],
   [0.11, 0, 2],
   [0.11, 0.01, 1],
@@ -48,6 +48,13 @@ test.each([
   const gateway = await budgeted({ usd }, { config: { advisor: { fee_usd } } });
   for (const request of ["One.", "Two.", "Three."]) await gateway.agent("chat", named("one")).say(request);
   expect(gateway.briefs()).toHaveLength(count);
+});
+
+test("a budget too small for any consultation allows one only if its brief is short", async () => {
+  const gateway = await budgeted({ usd: 0.01 });
+  await gateway.agent("chat").say("Review this. ".repeat(1000));
+  await gateway.agent("chat").say("Review this.");
+  expect(await outcomes(gateway)).toEqual(["budget_exceeded", "ok"]);
 });
 
 test("a consultation that wasn't billed isn't counted", async () => {

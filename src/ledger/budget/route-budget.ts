@@ -28,6 +28,8 @@ export type RouteBudgetOptions = BudgetOwner & {
 
 /** Replies are seldom longer than this, whatever their cap. */
 const LIKELY_OUTPUT = 1024;
+/** A brief can't be made much shorter than this. */
+const SHORT_PROMPT = 2000;
 const USUAL_REVIEW = { ...NO_TOKENS, input: 20_000, output: LIKELY_OUTPUT };
 
 export const limitsDollars = (settings: BudgetSettings | undefined): boolean =>
@@ -66,14 +68,17 @@ export class RouteBudget {
     if (likely === undefined && limitsDollars(settings)) return undefined;
     const isAdvice = purpose !== "work" && !call.continues;
     const leavesReview = reviewer !== undefined && purpose !== "final_review";
+    // Or else a budget below the price of the shortest consultation would silently mean no advice at all.
+    const mayBeOnlyOne = isAdvice && !leavesReview && call.promptTokens <= SHORT_PROMPT;
 
     const ceiling = ({ consultations = Infinity, usd = Infinity }: Limits = {}): Amount => {
       const nanos = toNanos(usd);
       // The review reads at least what this consultation does. Half of a small budget is all that is kept on a guess.
       const review = Math.max(isAdvice ? (likely ?? 0) : 0, Math.min(reviewer?.costOf(USUAL_REVIEW) ?? 0, nanos / 2));
+      const room = nanos - (likely ?? 0) - (leavesReview ? review : 0);
       return {
         consultations: isAdvice ? consultations - (leavesReview ? 2 : 1) : Infinity,
-        spent: usd === 0 ? -1 : nanos - (likely ?? 0) - (leavesReview ? review : 0),
+        spent: usd === 0 ? -1 : Math.max(room, mayBeOnlyOne ? 0 : -1),
       };
     };
     const amount = { consultations: isAdvice ? 1 : 0, spent: most ?? 0 };
