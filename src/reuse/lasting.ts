@@ -1,8 +1,8 @@
 // A lasting value is one that nothing changes, and that its conversation's next turn is likely to meet again.
 
 /**
- * Where a lasting value keeps what has been worked out from it, out of sight of spreads and JSON. In WeakMaps, the
- * same notes would cost a session's turn a tenth more, most of it in garbage collection.
+ * Where a lasting value keeps what has been worked out from it, out of sight of spreads and JSON. Chains of WeakMap
+ * entries would make more work for the garbage collector.
  */
 const NOTES = Symbol("notes");
 

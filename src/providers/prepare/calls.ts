@@ -13,7 +13,9 @@ export function prepareCalls(messages: readonly Message[], legalId: RegExp, prof
     if (part.kind === "result") return waiting.get(part.callId)?.shift() ?? part.callId;
     if (part.kind !== "call") return "";
     const id = idFor(part);
-    if (!waiting.get(part.id)?.push(id)) waiting.set(part.id, [id]);
+    const earlier = waiting.get(part.id);
+    if (earlier) earlier.push(id);
+    else waiting.set(part.id, [id]);
     return id;
   }
   return withResultsInPlace(messages).map((message) => withIds(message, message.parts.map(newIdOf)));
