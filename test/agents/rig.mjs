@@ -1,12 +1,14 @@
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { networkInterfaces, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { startScriptedProvider } from "../../dist/testing/index.js";
+import { endProcessesAt } from "./processes.mjs";
 import { openTerminal } from "./terminal.mjs";
 
 assert.deepEqual(
@@ -54,12 +56,12 @@ export async function startRig(t, { dialect, small, profile, route = "coder", ..
     stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(gateway, "exit");
-  const terminals = [];
+  let terminals = 0;
   t.after(async () => {
-    for (const terminal of terminals) await terminal.close();
-    gateway.kill("SIGKILL");
+    // An agent whose terminal has closed goes on writing to its home for a while.
+    await endProcessesAt(home);
     await Promise.all([exited, upstream.close()]);
-    rmSync(folder, { recursive: true, force: true, maxRetries: 20 });
+    await rm(folder, { recursive: true, force: true, maxRetries: 10 });
     assert.deepEqual(upstream.rejections, []);
   });
   const [url] = String(await Promise.race([once(gateway.stdout, "data"), exited])).match(/http:\S+/);
@@ -78,11 +80,10 @@ export async function startRig(t, { dialect, small, profile, route = "coder", ..
       return this.run(process.execPath, [CLI, ...args], variables);
     },
     /** Runs `conferee AGENT` in a terminal. It serves a gateway of its own, on the same store. */
-    async terminal(agent, args, variables) {
+    terminal(agent, args, variables) {
       const command = [process.execPath, CLI, agent, "--config", config, "--", ...args];
-      const socket = join(folder, `tmux-${terminals.length}`);
-      terminals.push(await openTerminal({ socket, command, cwd: work, env: { ...env, ...variables } }));
-      return terminals.at(-1);
+      const socket = join(folder, `tmux-${terminals++}`);
+      return openTerminal({ socket, command, cwd: work, env: { ...env, ...variables } });
     },
     /** What `conferee setup` prints. */
     setup,

@@ -46,6 +46,5 @@ export async function openTerminal({ socket, command, cwd, env }) {
       await this.send("/exit", async () => /exit code/.test(await screen()));
       assert.match(await screen(), /exit code 0/);
     },
-    close: () => tmux("kill-server").catch(() => {}),
   };
 }
