@@ -1,3 +1,4 @@
+import { extend } from "./extend.ts";
 import type { JsonObject } from "./json.ts";
 
 export const DIALECTS = ["messages", "chat", "responses", "gemini"] as const;
@@ -19,7 +20,7 @@ export const wireIn = (dialect: DialectName, value: Wired | undefined): Wire | u
 /** Lays `fields` over carried JSON. An undefined field removes the carried one, unless that is an explicit null. */
 export function overlay(carried: JsonObject | undefined, fields: JsonObject): JsonObject {
   if (!carried) return fields;
-  const merged: Record<string, unknown> = { ...carried };
+  const merged: Record<string, unknown> = extend(carried, {});
   for (const key in fields) {
     const value = fields[key];
     if (value !== undefined || merged[key] != null) merged[key] = value;

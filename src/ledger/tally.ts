@@ -116,7 +116,7 @@ export class Tally {
     const alone = usageWithoutAdvice(this.passes.map(({ iteration, usage }) => ({ type: iteration.type, usage })));
     const onAdvisor =
       advisor && this.costIsComplete
-        ? alone.map((usage) => advisor.listing.costOf({ ...usage, costUsd: undefined }))
+        ? alone.map((usage) => advisor.listing.costOf(extend(usage, { costUsd: undefined })))
         : [undefined];
     return {
       executor: this.#executor ?? "",

@@ -1,4 +1,5 @@
 import { eventsOf, type ReplyEvent, type Sink } from "../core/events.ts";
+import { extend } from "../core/extend.ts";
 import { mintCallId } from "../core/ids.ts";
 import { type Call, isText, type Part } from "../core/transcript.ts";
 import type { ReplyListener } from "../providers/model-client.ts";
@@ -40,7 +41,7 @@ export class Round implements ReplyListener {
     let handling: Handling = "show";
     let minted: string | undefined;
     const named = (part: Part): Part =>
-      minted && part.kind === "call" ? { ...part, id: minted, issuedId: part.id || undefined } : part;
+      minted && part.kind === "call" ? extend(part, { id: minted, issuedId: part.id || undefined }) : part;
 
     return (events) => {
       for (const event of events) {

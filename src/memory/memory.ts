@@ -1,3 +1,4 @@
+import { extend } from "../core/extend.ts";
 import type { ModelRequest } from "../core/request.ts";
 import { isCall, type Message, marksIn, type Part } from "../core/transcript.ts";
 import { clientOf } from "../dialects/index.ts";
@@ -63,7 +64,7 @@ export class Memory {
     const scope = hashOf(JSON.stringify([user, route ?? providers]));
     const keys = new ReplyKeys(request.messages, JSON.stringify([user, chosenName(named)]));
     const found = await this.#find(request.messages, keys.spans, options);
-    const history = restoreHistory(request.messages, found, { ...options, scope });
+    const history = restoreHistory(request.messages, found, extend(options, { scope }));
 
     const remember: RecallResult["remember"] = ({ added, shown }, conversation) => {
       const { key, minted } = keys.next(shown);

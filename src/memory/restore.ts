@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { extend } from "../core/extend.ts";
 import { parseJson } from "../core/json.ts";
 import { type Call, isCall, isResult, lastReplyIndex, type Message, type Part, partsOf } from "../core/transcript.ts";
 import { onceWhileSame } from "../reuse/lasting.ts";
@@ -24,7 +25,7 @@ function withEdits({ messages = [] }: ReplyRecord, replayed: readonly Part[]): M
     if (index !== last) return message;
     const parts = withCalls(message.parts, replayed.filter(isCall), messages);
     const end = parts.findLastIndex((part) => part.kind !== "reasoning");
-    return { ...message, parts: parts.map((part, at) => (cache && at === end ? { ...part, cache } : part)) };
+    return extend(message, { parts: parts.map((part, at) => (cache && at === end ? extend(part, { cache }) : part)) });
   });
 }
 
@@ -45,6 +46,6 @@ function withCalls(parts: readonly Part[], replayed: readonly Call[], record: re
 /** A person may have changed a call before running it, and the model should know what really ran. */
 function withEdit(call: Call, { arguments: edited }: Call): Call {
   if (edited === call.arguments) return call;
-  const same = !call.form && isDeepStrictEqual(parseJson(edited), parseJson(call.arguments));
-  return same ? call : { ...call, arguments: edited };
+  const same = !call.form && call.arguments && isDeepStrictEqual(parseJson(edited), parseJson(call.arguments));
+  return same ? call : extend(call, { arguments: edited });
 }

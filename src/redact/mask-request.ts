@@ -1,4 +1,5 @@
 import { parseExact, stringifyExact } from "../core/exact-json.ts";
+import { extend } from "../core/extend.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { isFunction, type ModelRequest, type Tool } from "../core/request.ts";
 import { type Media, type Message, type Part, text } from "../core/transcript.ts";
@@ -33,7 +34,7 @@ export function maskPart(part: Part, redact: Redactor): Part {
   /** The part itself if `original` holds no secret, and otherwise the masked text in its place. */
   const orMasked = (original: string): Part => {
     const masked = redact(original);
-    return masked === original ? part : { ...text(masked), cache: part.cache };
+    return masked === original ? part : extend(text(masked), { cache: part.cache });
   };
   switch (part.kind) {
     case "text":

@@ -1,4 +1,5 @@
 import { stringifyExact } from "../../core/exact-json.ts";
+import { extend } from "../../core/extend.ts";
 import { isObject, type JsonObject, objectOf, otherFields, parseJson } from "../../core/json.ts";
 import type { PartStream } from "../part-stream.ts";
 import { readCall } from "./read-message.ts";
@@ -89,5 +90,5 @@ export class CallDrafts {
 
 function callOf({ json, name }: Draft, text: string) {
   const called = json.type === "custom" ? { custom: { name, input: text } } : { function: { name, arguments: text } };
-  return readCall({ ...json, ...called }, "delta.tool_calls");
+  return readCall(extend(json, called), "delta.tool_calls");
 }

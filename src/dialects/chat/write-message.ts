@@ -1,3 +1,4 @@
+import { extend } from "../../core/extend.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import type { Profile } from "../../core/profile.ts";
 import {
@@ -45,7 +46,7 @@ function writeResult(result: Result, profile: Profile): JsonObject {
     !carried && isMedia(part) ? text(`[${part.kind} attached below]`) : part,
   );
   const parts = inPlace.map((part) =>
-    result.cache && !carried?.cache_control && part === inPlace.at(-1) ? { ...part, cache: result.cache } : part,
+    result.cache && !carried?.cache_control && part === inPlace.at(-1) ? extend(part, { cache: result.cache }) : part,
   );
   const content = writeContent(parts, Array.isArray(carried?.content), "\n", profile);
   return overlay(carried, { role: "tool", tool_call_id: result.callId, content });

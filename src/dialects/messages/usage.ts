@@ -1,3 +1,4 @@
+import { extend } from "../../core/extend.ts";
 import { isObject, type JsonObject, objectOf } from "../../core/json.ts";
 import { type Iteration, NO_TOKENS, type Tokens, type Usage } from "../../core/usage.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
@@ -34,10 +35,10 @@ export function readUsage(json: unknown): Usage | undefined {
 export function writeUsage(usage: Usage = NO_TOKENS): JsonObject {
   const carried = wireIn("messages", usage)?.json;
   const thinking = usage.reasoning !== undefined && { thinking_tokens: usage.reasoning };
-  return overlay(carried, {
-    ...writeTokens(usage),
+  const details = {
     cache_creation: usage.cacheWrite1h === undefined ? undefined : writeCacheCreation(usage),
-    ...(thinking && { output_tokens_details: { ...objectOf(carried?.output_tokens_details), ...thinking } }),
+    ...(thinking && { output_tokens_details: extend(objectOf(carried?.output_tokens_details), thinking) }),
     ...writeAdditions(usage),
-  });
+  };
+  return overlay(carried, extend(writeTokens(usage), details));
 }

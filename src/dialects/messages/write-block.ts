@@ -1,3 +1,4 @@
+import { extend } from "../../core/extend.ts";
 import type { JsonObject } from "../../core/json.ts";
 import type { Media, Part } from "../../core/transcript.ts";
 import { overlay, wireIn } from "../../core/wire.ts";
@@ -11,7 +12,7 @@ export function writeBlock(part: Part): JsonObject | undefined {
   const fields = writeFields(part, carried);
   if (!fields) return undefined;
   const block = overlay(carried, fields);
-  return part.cache || carried?.cache_control ? { ...block, cache_control: cacheControl(part.cache) } : block;
+  return part.cache || carried?.cache_control ? extend(block, { cache_control: cacheControl(part.cache) }) : block;
 }
 
 export const writeBlocks = (parts: readonly Part[]): JsonObject[] =>

@@ -1,4 +1,5 @@
 import { type Ending, eventsOf, type Reply, type ReplyEvent } from "../../core/events.ts";
+import { extend } from "../../core/extend.ts";
 import type { Fault } from "../../core/fault.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { type Part, text } from "../../core/transcript.ts";
@@ -70,7 +71,11 @@ export function writeStream(context: ReplyContext): StreamWriter {
   function start(event?: ReplyEvent & { type: "start" }): string {
     if (started) return "";
     started = true;
-    const message = { ...envelope(context, event), content: [], stop_reason: null, usage: writeUsage(event?.usage) };
+    const message = extend(envelope(context, event), {
+      content: [],
+      stop_reason: null,
+      usage: writeUsage(event?.usage),
+    });
     return typedEvent({ type: "message_start", message });
   }
 

@@ -68,13 +68,13 @@ export class ResponseOutput {
   #add(prefix: string, item: JsonObject): ItemPosition {
     const output_index = this.items.length;
     const id = item.id ?? ownItemId(prefix, this.#turnId, output_index);
-    this.items.push({ ...item, id });
-    this.#emit("response.output_item.added", { output_index, item: { ...item, id } });
+    this.items.push(extend(item, { id }));
+    this.#emit("response.output_item.added", { output_index, item: this.items[output_index] });
     return { item_id: id, output_index };
   }
 
   #done({ item_id, output_index }: ItemPosition, item: JsonObject): void {
-    this.items[output_index] = { ...item, id: item_id };
+    this.items[output_index] = extend(item, { id: item_id });
     this.#emit("response.output_item.done", { output_index, item: this.items[output_index] });
   }
 
@@ -153,7 +153,7 @@ export class ResponseOutput {
 
   #openCall(call: Call): OpenPart {
     const { prefix, call: type, field } = spellingOf(call.form);
-    const place = this.#add(prefix, { ...writeCall(call, ""), status: "in_progress" });
+    const place = this.#add(prefix, extend(writeCall(call, ""), { status: "in_progress" }));
     const events = call.form === "search" ? undefined : `response.${type}_${field}`;
     const deltaType = `${events}.delta`;
     const { item_id, output_index } = place;
@@ -162,7 +162,7 @@ export class ResponseOutput {
       delta: (delta) => events && this.#emit(deltaType, { item_id, output_index, delta }),
       close: (whole, status) => {
         const item = writeCall(whole as Call);
-        if (events) this.#emit(`${events}.done`, { ...place, name: call.name, [field]: item[field] });
+        if (events) this.#emit(`${events}.done`, extend(place, { name: call.name, [field]: item[field] }));
         // Clients run a call as soon as its item is done, before they learn how the response ended.
         const isCut = !call.form && !(whole as Call).arguments.trimEnd().endsWith("}");
         this.#done(place, { status: isCut ? "incomplete" : status, ...item });

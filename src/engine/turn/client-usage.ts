@@ -38,11 +38,10 @@ export function clientUsage(
   // These clients take the input count for the size of their context, and compact by it.
   const context = !advisor.type &&
     !dialect?.sumsRounds && { ...sumTokens([last]), output: total.output, reasoning: total.reasoning };
-  return {
-    ...(context || total),
+  return extend(context || total, {
     iterations,
-    serverTools: { ...serverTools, advisor_requests },
+    serverTools: extend(serverTools, { advisor_requests }),
     costUsd,
     wire: last.wire,
-  };
+  });
 }

@@ -119,7 +119,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     allows: (model) => allows(engine, caller, model) || isAdvisorOf(route, engine, model),
     deps,
   });
-  return { ...start, ...answering, ...resolved, recalled, conversation, tracked, budget: deps.budget };
+  return { recalled, conversation, tracked, budget: deps.budget, ...start, ...answering, ...resolved };
 }
 
 /** Whoever may use a route may also name one of its advisors, as Claude Code's --advisor does. */

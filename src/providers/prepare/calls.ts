@@ -1,3 +1,4 @@
+import { extend } from "../../core/extend.ts";
 import { digest } from "../../core/ids.ts";
 import type { Profile } from "../../core/profile.ts";
 import type { Call, Message, Part } from "../../core/transcript.ts";
@@ -23,12 +24,12 @@ export function prepareCalls(messages: readonly Message[], legalId: RegExp, prof
 
 const withIds = onceWhileSame((message: Message, ids: readonly string[]): Message => {
   const parts = message.parts.map((part, at) => withId(part, ids[at] as string));
-  return isSameList(parts, message.parts) ? message : { ...message, parts };
+  return isSameList(parts, message.parts) ? message : extend(message, { parts });
 });
 
 function withId(part: Part, id: string): Part {
-  if (part.kind === "call" && part.id !== id) return { ...part, id };
-  return part.kind === "result" && part.callId !== id ? { ...part, callId: id } : part;
+  if (part.kind === "call" && part.id !== id) return extend(part, { id });
+  return part.kind === "result" && part.callId !== id ? extend(part, { callId: id }) : part;
 }
 
 /** A call's new id depends only on the calls before it, so that a longer history keeps the same ids. */
