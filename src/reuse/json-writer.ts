@@ -47,10 +47,12 @@ export class JsonWriter {
     };
 
     let text = "{";
-    for (const [index, [name, value]] of Object.entries(body)
-      .filter(([, each]) => each !== undefined)
-      .entries()) {
-      text += `${index ? "," : ""}${jsonText(name)}:`;
+    let separator = "";
+    for (const name in body) {
+      const value = body[name];
+      if (value === undefined) continue;
+      text += `${separator}${jsonText(name)}:`;
+      separator = ",";
       if (Array.isArray(value)) {
         addText(`${text}[`);
         const known = this.#lists.get(name);

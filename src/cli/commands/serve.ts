@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { destination, type Logger, levels, pino } from "pino";
 import { Fault, messageOf } from "../../core/fault.ts";
 import type { Engine } from "../../engine/engine.ts";
@@ -17,6 +18,9 @@ type ServeOptions = ConfigOption &
 const STARTER_POLL_MS = 500;
 
 export async function serve(options: ServeOptions): Promise<void> {
+  // Seeing a long request's objects survive a collection, V8 would take such objects for lasting and put all later ones
+  // in its old generation, where they keep their requests alive. That adds a sixth to a long request's CPU.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   const level = process.env.CONFEREE_LOG?.toLowerCase() || "info";
   if (!Object.hasOwn(levels.values, level) && level !== "silent")
     throw new Fault("invalid_config", "CONFEREE_LOG: expected debug, info, warn, error or silent.");

@@ -6,7 +6,7 @@ import type { PreparedTurn } from "./prepare-turn.ts";
 
 /** One round, entered in the turn's tally. */
 export async function askExecutor(
-  { engine, models, options, executors, tally }: PreparedTurn,
+  { engine, models, options, executors, tally, writer }: PreparedTurn,
   round: ModelRequest,
   listener: ReplyListener,
   standIns?: StandIns,
@@ -17,7 +17,7 @@ export async function askExecutor(
     return await models.ask(targets, round, {
       signal: options.signal,
       listener,
-      writer: options.cache?.writer,
+      writer,
       unmasked: !options.masked && !standIns?.onlyAssist,
       onDropped: (dropped) => {
         for (const what of dropped) tally.dropped.add(what);

@@ -14,6 +14,7 @@ import type { Tally } from "../../ledger/tally.ts";
 import type { RecallResult } from "../../memory/memory.ts";
 import type { ModelClient } from "../../providers/model-client.ts";
 import type { Targets } from "../../providers/provider.ts";
+import { JsonWriter } from "../../reuse/json-writer.ts";
 import type { ConversationCache } from "../conversation-caches.ts";
 import type { Engine } from "../engine.ts";
 import { allows } from "./admission.ts";
@@ -65,6 +66,8 @@ export type PreparedTurn = TurnStart &
     readonly tracked: boolean;
     readonly split?: TurnRecord["split"];
     readonly budget?: RouteBudget;
+    /** Set where a round is likely to repeat most of an earlier request. */
+    readonly writer?: JsonWriter;
   };
 
 const UNRECOGNISED =
@@ -119,7 +122,8 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     allows: (model) => allows(engine, caller, model) || isAdvisorOf(route, engine, model),
     deps,
   });
-  return { recalled, conversation, tracked, budget: deps.budget, ...start, ...answering, ...resolved };
+  const writer = options.cache?.writer ?? (resolved.advising && new JsonWriter());
+  return { recalled, conversation, tracked, writer, budget: deps.budget, ...start, ...answering, ...resolved };
 }
 
 /** Whoever may use a route may also name one of its advisors, as Claude Code's --advisor does. */

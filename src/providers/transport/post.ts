@@ -45,6 +45,8 @@ export async function post(
   });
 }
 
+type Reader = { take(chunk: Buffer): unknown; resolve(): void; reject(fault: Fault): void };
+
 /** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
 class Receiver implements Dispatcher.DispatchHandler {
   readonly #signal: AbortSignal;
@@ -59,7 +61,7 @@ class Receiver implements Dispatcher.DispatchHandler {
   #chunks: Buffer[] = [];
   #state: "asking" | "reading" | "behind" = "asking";
   #end?: { readonly error?: Error };
-  #wake?: () => void;
+  #reader?: Reader;
 
   constructor(
     maxBytes: number,
@@ -92,7 +94,11 @@ class Receiver implements Dispatcher.DispatchHandler {
       contentType: String(headers["content-type"]),
       retryAfterMs,
       noRetry: headers["x-should-retry"] === "false",
-      pump: (take) => this.#pump(take),
+      pump: (take) =>
+        new Promise((resolve, reject) => {
+          this.#reader = { take, resolve, reject };
+          this.#deliver();
+        }),
     });
   }
 
@@ -102,7 +108,7 @@ class Receiver implements Dispatcher.DispatchHandler {
       controller.abort(new LimitExceeded("upstream_error", "The provider's reply is larger than limits.reply_mb."));
     else this.#chunks.push(chunk);
     if (this.#state === "behind") controller.pause();
-    this.#wake?.();
+    else this.#deliver();
   }
 
   onResponseEnd(): void {
@@ -117,26 +123,40 @@ class Receiver implements Dispatcher.DispatchHandler {
   #finish(error?: Error): void {
     this.#signal.removeEventListener("abort", this.#abort);
     this.#end = { error };
-    this.#wake?.();
+    this.#deliver();
   }
 
-  async #pump(take: (chunk: Buffer) => unknown): Promise<void> {
+  /** Gives the reader what has come, if it is ready for that, and then the end. */
+  #deliver(): void {
+    const reader = this.#reader;
+    if (!reader || this.#state === "behind") return;
     try {
-      while (this.#chunks.length || !this.#end) {
-        if (!this.#chunks.length) await new Promise<void>((wake) => (this.#wake = wake));
-        const chunks = this.#chunks.splice(0);
-        const taking = chunks[0] && take(chunks.length > 1 ? Buffer.concat(chunks) : chunks[0]);
-        if (!(taking instanceof Promise)) continue;
-        this.#state = "behind";
-        await taking;
-        this.#state = "reading";
-        this.#controller?.resume();
-      }
-      if (this.#end.error) throw this.#end.error;
+      const chunks = this.#chunks.splice(0);
+      const taking = chunks[0] && reader.take(chunks.length > 1 ? Buffer.concat(chunks) : chunks[0]);
+      if (taking instanceof Promise) this.#waitFor(taking);
+      else if (this.#end?.error) this.#fail(this.#end.error);
+      else if (this.#end) reader.resolve();
     } catch (error) {
-      if (!this.#end) this.#controller?.abort(error as Error);
-      throw error instanceof Fault ? error : networkFault("upstream_broken", "the reply broke off", error);
+      this.#fail(error);
     }
+  }
+
+  #waitFor(taking: Promise<unknown>): void {
+    this.#state = "behind";
+    const readOn = () => {
+      this.#state = "reading";
+      this.#deliver();
+      this.#controller?.resume();
+    };
+    taking.then(readOn).catch((error) => this.#fail(error));
+  }
+
+  #fail(error: unknown): void {
+    this.#reader?.reject(
+      error instanceof Fault ? error : networkFault("upstream_broken", "the reply broke off", error),
+    );
+    this.#reader = undefined;
+    if (!this.#end) this.#controller?.abort(error as Error);
   }
 }
 
