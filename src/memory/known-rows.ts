@@ -2,10 +2,13 @@ import { parseExact } from "../core/exact-json.ts";
 import { markLasting } from "../reuse/lasting.ts";
 import type { ReplyRecord } from "./reply-record.ts";
 
-/** The records under one id, and the length of their JSON. Each write gives them a `stamp` that no other ever has. */
+/** The records under one key, and the length of their JSON. Each write gives them a `stamp` that no other ever has. */
 export type RecordRow = { readonly stamp: string; readonly length: number; readonly records: readonly ReplyRecord[] };
 
-/** Version 0.1.0 stored one record under an id, and not a list. */
+/** A history's rows, in the order of its replies. A reply that has none has a gap. */
+export type HistoryRows = readonly (RecordRow | undefined)[];
+
+/** Version 0.1.0 stored one record under a key, and not a list. */
 export const rowOf = (stamp: string, json: string): RecordRow => ({
   stamp,
   length: json.length,
@@ -14,32 +17,29 @@ export const rowOf = (stamp: string, json: string): RecordRow => ({
 
 /** The rows that a conversation's last turn read or wrote. The store is asked each time whether they still stand. */
 export class KnownRows {
-  #rows = new Map<string, RecordRow>();
+  #keys: string[] = [];
+  #rows: (RecordRow | undefined)[] = [];
+
   /** The length of their JSON. */
-  size = 0;
-
-  /** Forgets every row but those with these ids, and gives what is left. */
-  keepOnly(ids: readonly string[]): Map<string, RecordRow> {
-    const kept = new Map<string, RecordRow>();
-    this.size = 0;
-    for (const id of ids) {
-      const row = this.#rows.get(id);
-      if (!row || kept.has(id)) continue;
-      kept.set(id, row);
-      this.size += row.length;
-    }
-    this.#rows = kept;
-    return kept;
+  get size(): number {
+    return this.#rows.reduce((sum, row) => sum + (row?.length ?? 0), 0);
   }
 
-  replace(rows: ReadonlyMap<string, RecordRow>): void {
+  /** Forgets every row but those whose keys are in the same places here, and gives what is left. */
+  keepOnly(keys: readonly string[]): HistoryRows {
+    this.#rows = keys.map((key, at) => (key === this.#keys[at] ? this.#rows[at] : undefined));
+    this.#keys = [...keys];
+    return [...this.#rows];
+  }
+
+  replace(keys: readonly string[], rows: HistoryRows): void {
     this.keepOnly([]);
-    for (const [id, row] of rows) this.add(id, row);
+    for (const [at, key] of keys.entries()) this.add(key, rows[at]);
   }
 
-  add(id: string, row: RecordRow): void {
-    for (const record of row.records) markLasting(record);
-    this.#rows.set(id, row);
-    this.size += row.length;
+  add(key: string, row: RecordRow | undefined): void {
+    for (const record of row?.records ?? []) markLasting(record);
+    this.#keys.push(key);
+    this.#rows.push(row);
   }
 }

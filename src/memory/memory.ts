@@ -6,9 +6,9 @@ import type { Retention } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 import { hashOf } from "./digests.ts";
 import { firstFormatKeys } from "./first-format-keys.ts";
-import type { KnownRows, RecordRow } from "./known-rows.ts";
+import type { KnownRows } from "./known-rows.ts";
 import { omitShown } from "./omit.ts";
-import { RecordTable } from "./record-table.ts";
+import { RecordTable, recordId } from "./record-table.ts";
 import { chosenName, ReplyKeys, type ReplySpan } from "./replies.ts";
 import { chooseRecord, type ReplyRecord, type Requester, recordedIssuer } from "./reply-record.ts";
 import { restore } from "./restore.ts";
@@ -68,42 +68,38 @@ export class Memory {
 
     const remember: RecallResult["remember"] = ({ added, shown }, conversation) => {
       const { key, minted } = keys.next(shown);
-      const [id, whole] = [`${owner}:${key}`, history.tail.concat(added)];
+      const [id, whole] = [recordId(owner, key), history.tail.concat(added)];
       if (!conversation && !whole.some(holdsPrivateData)) return { id };
       const kept = this.#storesContent
         ? contentToKeep(request, whole, shown)
         : { marks: marksIn(whole), issuer: recordedIssuer({ messages: whole }) };
       return {
         id,
-        saving: this.#table.save({ id, minted, known: options.known, record: { scope, conversation, ...kept } }),
+        saving: this.#table.save({
+          owner,
+          key,
+          minted,
+          known: options.known,
+          record: { scope, conversation, ...kept },
+        }),
       };
     };
     return { user: user ? hashOf(user) : undefined, ...history, remember };
   }
 
   async #find(visible: readonly Message[], spans: readonly ReplySpan[], options: RecallOptions): Promise<Found[]> {
-    const lookUp = async (keys: readonly string[], known?: KnownRows) => {
-      const ids = keys.map((key) => `${options.owner}:${key}`);
-      const rows = await this.#table.find(ids, known);
-      // A record is restored once, or a history that repeats a call id would swell with each copy.
-      const used = new Set<RecordRow | undefined>();
-      return ids.map((id) => {
-        const row = rows.get(id);
-        if (used.has(row)) return undefined;
-        used.add(row);
-        return row?.records;
-      });
-    };
-    const current = await lookUp(
-      spans.map(({ key }) => key),
-      options.known,
-    );
-    const found = spans.map((span, index) => ({ span, records: current[index] }));
+    const { owner, known } = options;
+    const keys = spans.map(({ key }) => key);
+    const current = await this.#table.find(owner, keys, known);
+    const found = spans.map((span, index) => ({ span, records: current[index]?.records }));
     const lastLost = found.findLastIndex(({ span, records }) => !span.minted && !records);
     if (lastLost < 0 || !(await this.#table.hasFirstFormat())) return found;
     const oldKeys = firstFormatKeys(visible, spans.slice(0, lastLost + 1), options.conversation);
-    const old = await lookUp(oldKeys.map((key, index) => (spans[index]?.minted ? "" : key)));
-    return found.map(({ span, records }, index) => ({ span, records: records ?? old[index] }));
+    const old = await this.#table.find(
+      owner,
+      oldKeys.map((key, index) => (spans[index]?.minted ? "" : key)),
+    );
+    return found.map(({ span, records }, index) => ({ span, records: records ?? old[index]?.records }));
   }
 }
 

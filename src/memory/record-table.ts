@@ -4,21 +4,21 @@ import { newId } from "../core/ids.ts";
 import { cutoffOf, type Retention, renew, renewalTimeOf } from "../store/retention.ts";
 import type { Db, Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
-import { type KnownRows, type RecordRow, rowOf } from "./known-rows.ts";
+import { type HistoryRows, type KnownRows, type RecordRow, rowOf } from "./known-rows.ts";
 import { type ReplyRecord, withRecord } from "./reply-record.ts";
 import { storedTooLarge, unlessOver } from "./size-limit.ts";
 
 type RecordToSave = {
-  readonly id: string;
+  readonly owner: string;
+  readonly key: string;
   readonly record: ReplyRecord;
   readonly minted: boolean;
   readonly known?: KnownRows;
 };
 
-type CountQuery = { ids: readonly string[]; stamps: readonly string[]; cutoff: number; renewal: number };
+type CountQuery = { stamps: readonly string[]; renewal: number; others: readonly string[]; cutoff: number };
 
-/** Version 0.1.0 stamped nothing. A row of its making is unchanged for as long as it has no stamp. */
-const STAMP = sql<string>`coalesce(stamp, id)`;
+export const recordId = (owner: string, key: string): string => `${owner}:${key}`;
 
 /** The stored records of replies. */
 export class RecordTable {
@@ -42,23 +42,24 @@ export class RecordTable {
         .values(row)
         .onConflict((conflict) => conflict.column("id").doUpdateSet(row)),
     );
-    this.#count = store.statement<CountQuery, { live: number; known: number }>(
-      (db, { ids, stamps, cutoff, renewal }) => {
-        const isKnown = sql`${STAMP} in ${store.listOf(stamps)} and at >= ${renewal}`;
-        return db
-          .selectFrom("memories")
-          .select([sql`count(*)`.as("live"), sql`count(case when ${isKnown} then 1 end)`.as("known")])
-          .where(this.#live(ids, cutoff));
+    this.#count = store.statement<CountQuery, { standing: number; added: number }>(
+      (db, { stamps, renewal, others, cutoff }) => {
+        const counting = db.selectFrom("memories").select(sql`count(*)`.as("count"));
+        return db.selectNoFrom([
+          counting.where(store.oneOf("stamp", stamps)).where("at", ">=", renewal).as("standing"),
+          counting.where(this.#live(others, cutoff)).as("added"),
+        ]);
       },
     );
     // Group commits take turns, across replicas too, so nothing comes between the read and the write.
     this.save = store.grouped(async (db, savings) => {
-      for (const { id, record, minted, known } of savings) {
+      for (const { owner, key, record, minted, known } of savings) {
+        const id = recordId(owner, key);
         const [earlier] = minted ? [] : await read(db, { id, cutoff: cutoffOf(retention) });
         const json = stringifyExact(withRecord(earlier ? rowOf("", earlier.record).records : [], record));
         const stamp = newId("w");
         await upsert(db, { id, at: Date.now(), record: json, stamp, home: retention.home });
-        known?.add(id, rowOf(stamp, json));
+        known?.add(key, rowOf(stamp, json));
       }
     });
   }
@@ -67,42 +68,51 @@ export class RecordTable {
    * Reads no record if `known` has them all, and otherwise all in one query. Finding a record is using it. Throws
    * `too_large` in place of reading too much.
    */
-  async find(ids: readonly string[], known?: KnownRows): Promise<ReadonlyMap<string, RecordRow>> {
-    if (!ids.length) return new Map();
-    const remembered = known?.keepOnly(ids);
+  async find(owner: string, keys: readonly string[], known?: KnownRows): Promise<HistoryRows> {
+    const remembered = known?.keepOnly(keys) ?? [];
+    if (!keys.length) return [];
+    const size = known?.size;
     // A character takes three bytes at most, and only the store can say whether a larger size is too large.
-    if (known?.size && known.size * 3 <= this.#maxBytes && remembered && (await this.#stillStand(ids, remembered)))
-      return remembered;
-    const rows = await this.#read(ids);
-    known?.replace(rows);
+    if (size && size * 3 <= this.#maxBytes && (await this.#stillStand(owner, keys, remembered))) return remembered;
+    const rows = await this.#read(keys.map((key) => recordId(owner, key)));
+    known?.replace(keys, rows);
     return rows;
   }
 
-  async #read(ids: readonly string[]): Promise<Map<string, RecordRow>> {
+  async #read(ids: readonly string[]): Promise<HistoryRows> {
     const wanted = this.#live(ids, cutoffOf(this.#retention));
     const json = unlessOver(this.#maxBytes, "memories", "record", wanted);
     const rows = await this.#store.use((db) =>
       db
         .selectFrom("memories")
-        .select(["id", "at", STAMP.as("stamp"), json.as("json")])
+        .select(["id", "at", "stamp", json.as("json")])
         .where(wanted)
         .execute(),
     );
     const found = new Map<string, RecordRow>();
     for (const { id, stamp, json } of rows) {
       if (json === null) throw storedTooLarge("The hidden rounds of this history", this.#maxBytes);
-      found.set(id, rowOf(stamp, json));
+      found.set(id, rowOf(stamp ?? "", json));
     }
     await renew(this.#store, "memories", rows, this.#retention);
-    return found;
+    // A record is given once, or a history that repeats a call id would swell with each copy.
+    return ids.map((id) => {
+      const row = found.get(id);
+      found.delete(id);
+      return row;
+    });
   }
 
-  /** Whether the store has just these rows, unchanged, and none is due for renewal. It sees other replicas' writes. */
-  async #stillStand(ids: readonly string[], rows: ReadonlyMap<string, RecordRow>): Promise<boolean> {
-    const stamps = Array.from(rows.values(), ({ stamp }) => stamp);
+  /**
+   * Whether the store has these rows unchanged, none due for renewal, and no row for the other keys. It sees other
+   * replicas' writes. Version 0.1.0 stamped nothing, so a history with a row of its making is read each time.
+   */
+  async #stillStand(owner: string, keys: readonly string[], rows: HistoryRows): Promise<boolean> {
+    const stamps = rows.filter((row) => row !== undefined).map(({ stamp }) => stamp);
+    const others = keys.filter((_, at) => !rows[at]).map((key) => recordId(owner, key));
     const times = { cutoff: cutoffOf(this.#retention), renewal: renewalTimeOf(this.#retention) };
-    const [counts] = await this.#store.use((db) => this.#count(db, { ids, stamps, ...times }));
-    return counts?.live === stamps.length && counts.known === stamps.length;
+    const [counts] = await this.#store.use((db) => this.#count(db, { stamps, others, ...times }));
+    return counts?.standing === stamps.length && counts.added === 0;
   }
 
   /** Whether any record of version 0.1.0 was left when this was first asked. */

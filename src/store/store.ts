@@ -123,11 +123,6 @@ export class Store {
     };
   }
 
-  /** A list that `in` can take, as one parameter. */
-  listOf(values: readonly string[]): RawBuilder<unknown> {
-    return this.#backend.listOf(values);
-  }
-
   /** `column in (values)`, as one parameter however many values there are. */
   oneOf(column: string, values: readonly string[]): RawBuilder<boolean> {
     return sql`${sql.ref(column)} in ${this.#backend.listOf(values)}`;

@@ -160,15 +160,15 @@ test("whichever responses are deleted, the rest keep their whole input, and noth
 test("known records are read again only once one has been written, deleted or left to expire", async () => {
   const gateway = await startGateway();
   const table = new RecordTable(gateway.engine.store, { content: true, ms: 30 * 86_400_000, home: null }, 1e6);
-  const ids = ["a", "b"];
-  const save = (id) => table.save({ id, minted: true, record: {} });
+  const keys = ["a", "b"];
+  const save = (key) => table.save({ owner: "o", key, minted: true, record: {} });
   async function noticed(change) {
     const known = new KnownRows();
-    const before = (await table.find(ids, known)).get("a");
+    const [before] = await table.find("o", keys, known);
     await change();
-    return (await table.find(ids, known)).get("a") !== before;
+    return (await table.find("o", keys, known))[0] !== before;
   }
-  const remove = () => gateway.engine.store.use((db) => db.deleteFrom("memories").where("id", "=", "b").execute());
+  const remove = () => gateway.engine.store.use((db) => db.deleteFrom("memories").where("id", "=", "o:b").execute());
   await save("a");
   expect(await noticed(() => save("other"))).toBe(false);
   for (const change of [() => save("a"), () => save("b"), remove, () => afterDays(31, gateway)])

@@ -1,7 +1,7 @@
 import { Fault, invalid } from "../../core/fault.ts";
 import { MAX_VALUES, measureValue, objectOf } from "../../core/json.ts";
 import type { ModelRequest } from "../../core/request.ts";
-import { isCall } from "../../core/transcript.ts";
+import { isCall, partsOf } from "../../core/transcript.ts";
 import { DEARER_TIERS } from "../../dialects/usage.ts";
 import type { Caller } from "../../keys/caller.ts";
 import { isPriced } from "../../models/prices.ts";
@@ -35,7 +35,7 @@ export function checkRequest(engine: Engine, caller: Caller, request: ModelReque
   const { model, tools } = request;
   if (!allows(engine, caller, model)) throw forbidden(engine, caller, model);
   if (tools.length > limits.tools) throw invalid("tools", `at most ${limits.tools} tools are allowed (limits.tools)`);
-  if (valuesInArguments(request) > MAX_VALUES)
+  if (hasTooManyValues(request))
     throw new Fault(
       "invalid_request",
       `The arguments of the request's tool calls have more than ${MAX_VALUES} JSON values in all.`,
@@ -58,11 +58,11 @@ export function checkAdvisor(engine: Engine, caller: Caller, model: string): voi
 }
 
 /** Arguments can come as JSON inside strings, which the limit on the body doesn't see. */
-function valuesInArguments({ messages }: ModelRequest): number {
-  let values = 0;
-  for (const { parts } of messages)
-    for (const part of parts) if (isCall(part)) values += measureValue(part.arguments).values;
-  return values;
+function hasTooManyValues({ messages }: ModelRequest): boolean {
+  const calls = partsOf(messages).filter(isCall);
+  // No value is shorter than a character, so nearly every request passes unread.
+  if (calls.reduce((sum, call) => sum + call.arguments.length, 0) <= MAX_VALUES) return false;
+  return calls.reduce((sum, call) => sum + measureValue(call.arguments).values, 0) > MAX_VALUES;
 }
 
 function fieldNamingModels({ droppableFields = [], tools }: ModelRequest): string | undefined {

@@ -16,7 +16,7 @@ export async function homesAndSharedInputs(db: Kysely<unknown>) {
     await index(table, "home", "home at").where("home", "is not", null).execute();
   }
   await add("memories", "stamp");
-  await index("memories", "unstamped", "stamp").where("stamp", "is", null).execute();
+  await index("memories", "stamp", "stamp at").execute();
   await add("responses", "preamble");
   await add("responses", "input");
   await index("responses", "input").where("input", "is not", null).execute();

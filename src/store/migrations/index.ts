@@ -3,7 +3,7 @@ import { firstFormat } from "./001-first-format.ts";
 import { homesAndSharedInputs } from "./002-homes-and-shared-inputs.ts";
 import { trueCosts } from "./003-true-costs.ts";
 import { teamViews } from "./004-team-views.ts";
-import { taskBudgets } from "./006-task-budgets.ts";
+import { taskBudgets } from "./005-task-budgets.ts";
 
 /** A released migration never changes: a later format is a later migration. They run in the order of their names. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -11,5 +11,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   "002_homes_and_shared_inputs": { up: homesAndSharedInputs },
   "003_true_costs": { up: trueCosts },
   "004_team_views": { up: teamViews },
-  "006_task_budgets": { up: taskBudgets },
+  "005_task_budgets": { up: taskBudgets },
 };
