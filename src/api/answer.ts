@@ -100,8 +100,8 @@ async function respond(
     whole ??= dialect.writeReply(reply, context);
     return whole;
   };
-  const keep: StoreWithTurn = (reply, memory) =>
-    stored && engine.responses.save(incoming.caller.owner, { memory, ...stored, response: written(reply) });
+  const keep: StoreWithTurn = (reply, memoryId) =>
+    stored && engine.responses.save(incoming.caller.owner, { memory: memoryId(), ...stored, response: written(reply) });
   if (request.stream) return stream(engine, turn, dialect.writeStream(context), keep, incoming.id, responseWriter);
   const reply = await turn.run(() => undefined, keep);
   sendJson(responseWriter, incoming.id, written(reply), 200, headersOf(turn));

@@ -28,7 +28,7 @@ export type RecallResult = RestoredHistory & {
   /** A digest of the user that the request names, if it names one. */
   readonly user?: string;
   /** Stores the turn's reply. `id` names its record, and `saving` resolves once that is committed. */
-  remember(output: TurnOutput, conversation?: string): { readonly id: string; readonly saving?: Promise<void> };
+  remember(output: TurnOutput, conversation?: string): { id(): string; readonly saving?: Promise<void> };
 };
 
 type RestoredHistory = {
@@ -67,14 +67,15 @@ export class Memory {
     const history = restoreHistory(request.messages, found, extend(options, { scope }));
 
     const remember: RecallResult["remember"] = ({ added, shown }, conversation) => {
+      const whole = history.tail.concat(added);
+      // Working out a key means hashing the latest messages, which most plain replies have no use for.
+      if (!conversation && !whole.some(holdsPrivateData)) return { id: () => recordId(owner, keys.next(shown).key) };
       const { key, minted } = keys.next(shown);
-      const [id, whole] = [recordId(owner, key), history.tail.concat(added)];
-      if (!conversation && !whole.some(holdsPrivateData)) return { id };
       const kept = this.#storesContent
         ? contentToKeep(request, whole, shown)
         : { marks: marksIn(whole), issuer: recordedIssuer({ messages: whole }) };
       return {
-        id,
+        id: () => recordId(owner, key),
         saving: this.#table.save({
           owner,
           key,

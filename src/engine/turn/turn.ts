@@ -20,8 +20,8 @@ import { guardKeyBudget, type KeyBudgetGuard } from "./key-budget.ts";
 import { type PreparedTurn, prepareTurn, type TurnOptions, type TurnStart } from "./prepare-turn.ts";
 import { beginRecord, delegatedConsultations } from "./turn-record.ts";
 
-/** Stores something more with a turn. `memory` is the id of its hidden rounds. */
-export type StoreWithTurn = (reply: Reply, memory: string) => Promise<void> | undefined;
+/** Stores something more with a turn. `memoryId` gives the id of its hidden rounds. */
+export type StoreWithTurn = (reply: Reply, memoryId: () => string) => Promise<void> | undefined;
 
 /** One answer to one client request. The constructor throws a Fault for a model that is unknown or not allowed. */
 export class Turn {
