@@ -40,3 +40,9 @@ export type Preset = {
   /** What holds for every model that it serves. */
   readonly profile?: Profile;
 };
+
+/** Whether the environment switches a built-in provider on. A variable that holds only blanks is not set. */
+export function isSwitchedOn({ variables, needs }: Preset, env: Environment): boolean {
+  const isSet = (variable: string) => Boolean(env[variable]?.trim());
+  return variables.some(isSet) && (!needs || isSet(needs));
+}

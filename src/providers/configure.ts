@@ -4,7 +4,7 @@ import { invalid } from "../core/fault.ts";
 import { profileSchema } from "../core/profile.ts";
 import { DIALECTS, type DialectName } from "../core/wire.ts";
 import { upstreamDialects } from "../dialects/index.ts";
-import type { Preset } from "../models/preset.ts";
+import { isSwitchedOn, type Preset } from "../models/preset.ts";
 import { PRESETS, presetNamed } from "../models/presets.ts";
 import { detectCutPrompts } from "./cut-prompt.ts";
 import { demoProvider } from "./demo.ts";
@@ -58,7 +58,7 @@ export function configureProviders(
   network: Network,
 ): Provider[] {
   const found = Object.entries(PRESETS)
-    .filter(([, { variables, needs }]) => variables.some((variable) => env[variable]) && (!needs || env[needs]))
+    .filter(([, preset]) => isSwitchedOn(preset, env))
     .map(([name]): [string, ProviderConfig] => [name, {}]);
   const providers = Object.entries({ ...Object.fromEntries(found), ...configured }).map(([name, config]) =>
     configure({ name, config, preset: presetNamed(config.preset ?? name), env }, network),

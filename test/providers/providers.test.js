@@ -60,8 +60,8 @@ describe("built-in providers", () => {
     expect(providersOf(env)).toMatchObject([{ name, baseUrl }]);
   });
 
-  test("stay off for an empty variable, and for half of Azure's", () => {
-    expect(providersOf({ OPENAI_API_KEY: "", AZURE_OPENAI_API_KEY: KEY })).toEqual([]);
+  test("stay off for an empty or blank variable, and for half of Azure's", () => {
+    expect(providersOf({ OPENAI_API_KEY: "", ANTHROPIC_API_KEY: " \r", AZURE_OPENAI_API_KEY: KEY })).toEqual([]);
   });
 
   test("bedrock stays off for AWS credentials until the config names it", () => {

@@ -3,6 +3,7 @@ import { type Config, type RouteConfig, schemaAt } from "../../config/config.ts"
 import { describeRoute } from "../../config/describe-route.ts";
 import { resolveRoutes } from "../../config/routes.ts";
 import type { Skip } from "../../config/values.ts";
+import { isSwitchedOn } from "../../models/preset.ts";
 import { PRESETS, presetNamed } from "../../models/presets.ts";
 import { Catalog, providerWantedBy } from "../../providers/catalog.ts";
 import { demoProvider } from "../../providers/demo.ts";
@@ -35,7 +36,7 @@ export function catalogWithoutKeys({ providers, models, routes, default_provider
     .filter((model) => model.includes("/") || !default_provider)
     .map(providerWantedBy);
   const builtIn = Object.entries(PRESETS)
-    .filter(([name, { variables }]) => wanted.includes(name) || variables.some((variable) => process.env[variable]))
+    .filter(([name, preset]) => wanted.includes(name) || isSwitchedOn(preset, process.env))
     .map(([name]) => name);
   const described = [...builtIn, ...Object.keys(providers)].map((name) => {
     const preset = presetNamed(providers[name]?.preset ?? name);

@@ -14,7 +14,7 @@ const skip: Skip = ([section]) => section === "agents" || section === "approvals
 export function adoptPrefixedVariables(env: NodeJS.ProcessEnv): void {
   for (const [name, value] of Object.entries(env)) {
     const [, usual] = /^CONFEREE_(\w+_(?:API_KEY|BASE_URL))$/.exec(name) ?? [];
-    if (!usual || !value) continue;
+    if (!usual || !value?.trim()) continue;
     env[usual] = value;
     // The agent may be pointed at somebody else's server, which must not get the advisor's key.
     const address = usual.replace(/API_KEY$/, "BASE_URL");
