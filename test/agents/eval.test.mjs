@@ -6,7 +6,6 @@ import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { SOLUTIONS } from "../evaluate/example-solutions.js";
-import { processesWith } from "./processes.mjs";
 import { ADVICE, startRig } from "./rig.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -18,6 +17,15 @@ const CLIENTS = {
   codex: { dialect: "responses", shell: (cmd) => ({ call: "exec_command", input: { cmd } }) },
   opencode: { dialect: "chat", shell: (command) => ({ call: "bash", input: { command, description: "Run it" } }) },
 };
+
+const isRunning = (text) =>
+  readdirSync("/proc").some((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes(text);
+    } catch {
+      return false;
+    }
+  });
 
 for (const [client, { dialect, shell }] of Object.entries(CLIENTS))
   test(`eval: ${client} solves a task when advised, fails it alone, and leaves nothing behind`, async (t) => {
@@ -58,6 +66,6 @@ for (const [client, { dialect, shell }] of Object.entries(CLIENTS))
       assert.doesNotMatch(look, /duration\.test|a-provider-key/);
     }
     assert.deepEqual(readdirSync(temporary), []);
-    assert.ok(!processesWith("cmdline", nap).length && !existsSync(join(rig.home, `.${client}`)));
+    assert.ok(!isRunning(nap) && !existsSync(join(rig.home, `.${client}`)));
     assert.deepEqual([...new Set((await rig.turns()).map(({ route }) => route))], ["(eval)"]);
   });

@@ -7,8 +7,8 @@ import { networkInterfaces, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { endMarkedProcesses, MARK_VARIABLE } from "../../dist/evaluate/workspace/processes.js";
 import { startScriptedProvider } from "../../dist/testing/index.js";
-import { endProcessesAt } from "./processes.mjs";
 import { openTerminal } from "./terminal.mjs";
 
 assert.deepEqual(
@@ -50,7 +50,7 @@ export async function startRig(t, { dialect, small, profile, route = "coder", ..
     routes: { [route]: { executor: "up/small", advisors: [{ model: "up/big" }], ...fields } },
   };
   writeFileSync(config, JSON.stringify(settings));
-  const env = { PATH, HOME: home };
+  const env = { PATH, HOME: home, [MARK_VARIABLE]: folder };
   const gateway = spawn(process.execPath, [CLI, "serve", "--config", config, "--port", "0"], {
     env: { ...env, CONFEREE_ADMIN_TOKEN: ADMIN_TOKEN, CONFEREE_LOG: "error" },
     stdio: ["ignore", "pipe", "inherit"],
@@ -59,7 +59,7 @@ export async function startRig(t, { dialect, small, profile, route = "coder", ..
   let terminals = 0;
   t.after(async () => {
     // An agent whose terminal has closed goes on writing to its home for a while.
-    await endProcessesAt(home);
+    endMarkedProcesses(folder);
     await Promise.all([exited, upstream.close()]);
     await rm(folder, { recursive: true, force: true, maxRetries: 10 });
     assert.deepEqual(upstream.rejections, []);

@@ -1,6 +1,7 @@
 import type { ChildProcess, SpawnOptions } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 import spawn from "cross-spawn";
@@ -50,7 +51,8 @@ export async function spawnAgent(
 ): Promise<RunningAgent> {
   const program = findAgent(agent, env);
   const folder = mkdtempSync(join(scratch, "conferee-"));
-  const tidy = () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  // A status line can outlive its agent by a moment, and write here. `rmSync` would not look for new files again.
+  const tidy = () => rm(folder, { recursive: true, force: true, maxRetries: 3 });
   try {
     const command = await commandFor({ program, cwd, env, folder });
     const child = spawn(program, command.args, { cwd, stdio, detached, env: { ...env, ...command.env } });
@@ -62,7 +64,7 @@ export async function spawnAgent(
     );
     return { child, exited: exited.finally(tidy) };
   } catch (error) {
-    tidy();
+    await tidy();
     throw error;
   }
 }
