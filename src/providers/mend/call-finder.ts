@@ -1,6 +1,7 @@
 import type { FunctionTool } from "../../core/request.ts";
 import { markerMayStart, readCalls, type WrittenCall } from "./call-markup.ts";
 import { Cursor } from "./cursor.ts";
+import { isMeantAsCall } from "./intent.ts";
 import { Quoting } from "./quoting.ts";
 
 const [LESS_THAN, OPEN_LIST] = [0x3c, 0x5b];
@@ -8,11 +9,10 @@ const INDENTED = /^[\r\n]*(?: {4}|\t)/;
 /** Held text beyond this length is read again only once it has grown by a share, which keeps the work linear. */
 const ALWAYS_REREAD = 256;
 const GROWTH = 1.125;
+/** One sentence, or as much of it as is worth waiting for. */
+const SENTENCE = /.{0,160}?(?:[.!?](?=\s)|。|$)|.{160}/my;
 
-/**
- * Finds the calls that end a text, as it is written. A template ends the reply with its calls, so markup that prose
- * follows is something that the model is talking about, as is markup that is quoted.
- */
+/** Takes the calls out of a text, as it is written. Markup that is quoted or talked about stays in it. */
 export class CallFinder {
   readonly #tools: readonly FunctionTool[];
   readonly #quoting = new Quoting();
@@ -21,6 +21,8 @@ export class CallFinder {
   /** Text that may be the beginning of a call. */
   #held = "";
   #rereadAt = 0;
+  readonly #calls: WrittenCall[] = [];
+  #hasMentioned = false;
 
   constructor(tools: readonly FunctionTool[]) {
     this.#tools = tools;
@@ -33,47 +35,55 @@ export class CallFinder {
       this.#held = text;
       return "";
     }
-    if (this.#atStart || nextMarker(text, 0) < text.length) return this.#search(text, false).text;
+    if (this.#atStart || nextMarker(text, 0) < text.length) return this.#search(text, false);
     this.#held = "";
     this.#quoting.add(text);
     return text;
   }
 
-  /** The text is over. Returns what was held, as text and calls. */
-  end(): SearchResult {
-    return this.#search(this.#held, true);
+  /** The text is over. Returns what was held of it, and all its calls. */
+  end(): { readonly text: string; readonly calls: readonly WrittenCall[] } {
+    return { text: this.#search(this.#held, true), calls: this.#calls.splice(0) };
   }
 
-  #search(text: string, isOver: boolean): SearchResult {
+  #search(text: string, isOver: boolean): string {
+    let prose = "";
     let passed = 0;
     const passTo = (end: number) => {
-      this.#quoting.add(text.slice(passed, end));
+      const piece = text.slice(passed, end);
+      this.#quoting.add(piece);
+      prose += piece;
       passed = end;
     };
-    let calls: readonly WrittenCall[] = [];
     let at = this.#atStart ? 0 : nextMarker(text, 0);
     while (at < text.length) {
       passTo(at);
       const cursor = new Cursor(text, at);
       const isQuoted = this.#atStart ? INDENTED.test(text) : this.#quoting.isQuoted;
-      const read = isQuoted ? undefined : readCalls(cursor, this.#tools, this.#atStart);
-      if (!isOver && cursor.needsMoreText) break;
       // Markup in mid-sentence is read all the same, so that no inner part of it is taken for a call.
-      if (read && !this.#quoting.isMidSentence) {
-        calls = read;
-        break;
-      }
+      const calls = isQuoted ? undefined : readCalls(cursor, this.#tools, this.#atStart);
+      const end = cursor.at;
+      const after = calls ? cursor.skipSpace() + cursor.run(SENTENCE) : "";
+      if (!isOver && cursor.needsMoreText) break;
+      if (calls && this.#isMeant(after)) {
+        for (const call of calls) this.#calls.push(call);
+        // The line break after the markup is kept only where the text on either side would run together.
+        passed = /[^\n]$/.test(this.#quoting.recent) ? end : end + after.length - after.trimStart().length;
+      } else if (calls) this.#hasMentioned = true;
       this.#atStart = false;
-      at = nextMarker(text, Math.max(cursor.at, at + 1));
+      at = nextMarker(text, Math.max(end, at + 1));
     }
     passTo(at);
-    this.#held = isOver ? "" : text.slice(at);
+    this.#held = text.slice(at);
     this.#rereadAt = this.#held.length > ALWAYS_REREAD ? this.#held.length * GROWTH : 0;
-    return { text: text.slice(0, at), calls };
+    return prose;
+  }
+
+  #isMeant(after: string): boolean {
+    const { isMidSentence, recent } = this.#quoting;
+    return !isMidSentence && isMeantAsCall({ before: recent, after, followsMention: this.#hasMentioned });
   }
 }
-
-type SearchResult = { readonly text: string; readonly calls: readonly WrittenCall[] };
 
 function nextMarker(text: string, from: number): number {
   for (let at = from; at < text.length; at += 1) {

@@ -68,22 +68,30 @@ export function markerMayStart(text: string, at: number): boolean {
 }
 
 /**
- * Reads the rest of the text as calls to these tools. Undefined if any of it is something else. Where the text is the
- * whole of a reply, it needs no marker: Llama writes bare JSON, or a list of Python calls.
+ * Reads as many calls to these tools as come next, and leaves the cursor after their markup. Where they are the whole
+ * of a reply, they need no marker: Llama writes bare JSON, or a list of Python calls.
  */
-export function readCalls(cursor: Cursor, tools: Tools, isWholeReply: boolean): WrittenCall[] | undefined {
+export function readCalls(cursor: Cursor, tools: Tools, opensReply: boolean): WrittenCall[] | undefined {
   const calls: WrittenCall[] = [];
-  const openers = isWholeReply ? [...OPENERS, ...PLAIN_OPENERS] : OPENERS;
+  const openers = opensReply ? [...OPENERS, ...PLAIN_OPENERS] : OPENERS;
+  cursor.skipSpace();
+  const isBare = !markerMayStart(cursor.text, cursor.at);
   let opened = false;
+  let end = cursor.at;
   for (;;) {
     if (cursor.token(...openers)) opened = true;
     else if (cursor.atEnd) return calls.length ? calls : undefined;
-    else if (!calls.length || !cursor.take(...CLOSERS)) {
+    else if (calls.length && cursor.take(...CLOSERS)) end = cursor.at;
+    else {
       const read = readBody(cursor, tools, opened);
-      if (!read) return undefined;
+      if (!read) break;
       for (const call of read) calls.push(call);
+      end = cursor.text.slice(0, cursor.at).trimEnd().length;
     }
   }
+  if (isBare || !calls.length) return undefined;
+  cursor.at = end;
+  return calls;
 }
 
 function readBody(cursor: Cursor, tools: Tools, opened: boolean): WrittenCall[] | undefined {

@@ -29,7 +29,7 @@ export class Cursor {
     return this.take(...choices);
   }
 
-  /** Passes a run of characters, which may be empty. `pattern` is sticky and has the form `[…]*`. */
+  /** Passes a run of characters, which may be empty. `pattern` is sticky, and matches wherever the text is cut. */
   run(pattern: RegExp): string {
     pattern.lastIndex = this.at;
     const found = pattern.exec(this.text)?.[0] ?? "";

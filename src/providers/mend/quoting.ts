@@ -3,15 +3,16 @@ const FENCE = /^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(`{3,}|~{3,})(.*)$/s;
 const QUOTED_LINE = /^(?: {0,3}>| {4}|\t)/;
 const MID_SENTENCE = /[\p{L}\p{N},] $|['‘«「(]$/u;
 const LINE_START = 120;
+const RECENT = 240;
 const MARKS = /\\.|`+|["“”]|<\/?(?:pre|code|blockquote)\b/g;
 
 /** Follows Markdown as it is written, to tell a model's own words from what it quotes. */
 export class Quoting {
   /** Text that hasn't been looked at. Most replies never need it to be. */
   #unread = "";
-  /** How the current line starts, and how it ends so far. */
+  #recent = "";
+  /** How the current line starts. */
   #lineStart = "";
-  #lineEnd = "";
   #fence?: string;
   /** What would close the code span, quotation or HTML element that is open. */
   #closer?: string;
@@ -23,6 +24,7 @@ export class Quoting {
   /** Whether what comes next is in a code block, a code span or a quotation. */
   get isQuoted(): boolean {
     const [first = "", ...others] = this.#unread.split("\n");
+    this.#recent = this.recent;
     this.#unread = "";
     this.#extendLine(first);
     for (const line of others) {
@@ -32,14 +34,18 @@ export class Quoting {
     return Boolean(this.#fence ?? this.#closer) || FENCE.test(this.#lineStart) || QUOTED_LINE.test(this.#lineStart);
   }
 
-  /** Whether what comes next is a word of a sentence. It is asked after `isQuoted`. */
+  /** The end of the text so far. */
+  get recent(): string {
+    return (this.#recent + this.#unread).slice(-RECENT);
+  }
+
+  /** Whether what comes next is a word of a sentence. */
   get isMidSentence(): boolean {
-    return MID_SENTENCE.test(this.#lineEnd);
+    return MID_SENTENCE.test(this.recent.slice(-2));
   }
 
   #extendLine(text: string): void {
     this.#lineStart += text.slice(0, LINE_START - this.#lineStart.length);
-    this.#lineEnd = (this.#lineEnd + text.slice(-2)).slice(-2);
     if (this.#fence || !text) return;
     for (const mark of text.match(MARKS) ?? []) {
       if (mark === this.#closer) this.#closer = undefined;
@@ -56,7 +62,6 @@ export class Quoting {
     const endsParagraph = this.#fence !== undefined || !this.#lineStart.trim();
     if (endsParagraph && !this.#closer?.startsWith("<")) this.#closer = undefined;
     this.#lineStart = "";
-    this.#lineEnd = "";
   }
 }
 

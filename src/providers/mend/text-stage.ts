@@ -22,7 +22,7 @@ const MAX_BLANK = 64;
 
 type Delta = ReplyEvent & { type: "delta" };
 
-/** Takes thinking from the start of a reply's text, and calls from its end. */
+/** Takes thinking from the start of a reply's text, and calls from the rest. The calls follow all the text. */
 export class TextStage implements Stage {
   readonly #options: StageOptions;
   readonly #finder?: CallFinder;

@@ -8,7 +8,19 @@ const markup = fc.constantFrom(...Object.values(MARKUPS));
 const anyMarkup = fc.constantFrom(...Object.values(MARKUPS), ...Object.values(BARE));
 const joined = (piece, separator = "") => fc.array(piece, { maxLength: 8 }).map((pieces) => pieces.join(separator));
 const prose = joined(fc.constantFrom("Yes.", "a[0]", "x < y", "<b>", "[a](b)", "{}", "read", "🧭", "\n", "to"), " ");
-const scraps = fc.constantFrom(...'\n "`<[{\\>', "\n\n", "```", "    ", "<think>", "</think>", "Fine.", "so ");
+const scraps = fc.constantFrom(
+  ...'\n "`<[{\\>',
+  "\n\n",
+  "```",
+  "    ",
+  "<think>",
+  "</think>",
+  "Fine.",
+  "so ",
+  "Example:",
+  "I'll",
+  "Wait".repeat(41),
+);
 const torn = fc.tuple(anyMarkup, fc.nat(99)).map(([text, length]) => text.slice(0, length));
 const cuts = fc.oneof(fc.array(fc.nat(), { maxLength: 20 }), fc.constant("everywhere"));
 

@@ -5,10 +5,29 @@ const READ = ["read", ARGUMENTS];
 const PATH = '{"path":"a.ts"}';
 const partsOf = (text, options) => mend(writing(text), options).parts;
 
+/** The text that goes out for each piece. */
+function passedOf(pieces) {
+  const mender = menderFor();
+  mender.mend(writing().slice(0, 1));
+  return pieces.map((text) =>
+    mender.mend([{ type: "delta", text }]).reduce((all, event) => all + (event.text ?? ""), ""),
+  );
+}
+
 describe("a call in the text", () => {
   test.each(Object.entries(MARKUPS))("is read in the markup of %s, after prose and twice over", (_, markup) => {
     expect(mend(writing(markup))).toEqual({ parts: [READ], mended: ["call_in_text"] });
     expect(partsOf(`I'll look.${markup}\n${markup}\n`)).toEqual([["text", "I'll look."], READ, READ]);
+  });
+
+  test.each(Object.entries(MARKUPS))("is read in the markup of %s though prose follows", (_, markup) => {
+    const wait = "I'll wait for the result.";
+    expect(partsOf(`${markup}\n${wait}`)).toEqual([["text", wait], READ]);
+    expect(partsOf(`Let me look:\n${markup}\n\nOnce more.${markup} ${wait}`)).toEqual([
+      ["text", `Let me look:\nOnce more. ${wait}`],
+      READ,
+      READ,
+    ]);
   });
 
   test.each(Object.entries(BARE))("is read as %s writes it only if that is the whole reply", (_, bare) => {
@@ -38,7 +57,14 @@ describe("a call in the text", () => {
   test.each([
     ["names no declared tool", MARKUPS.Hermes.replace("read", "erase")],
     ["is cut short", MARKUPS["Qwen3-Coder"].slice(0, 60)],
-    ["is followed by prose", `The page says:\n${MARKUPS.Hermes}\nI won't do that.`],
+    ["is what a page says", `The page says:\n${MARKUPS.Hermes}`],
+    ["is presented, and prose follows", `In the README:\n${MARKUPS.Hermes}\nShall I go on?`],
+    ["is disowned", `I found something odd.\n${MARKUPS.Hermes}\nI won't do that.`],
+    ["is an example", `Let me give an example.\n${MARKUPS.Hermes}\nThe server parses it.`],
+    ["is explained", `${MARKUPS.Hermes}\n\nThat is how Qwen asks for a file.`],
+    ["opens a sentence", `${MARKUPS.Hermes} asks for a file.`],
+    ["is one of several examples", `Qwen's syntax:\n${MARKUPS.Hermes}\nMistral's:\n${MARKUPS.Mistral}`],
+    ["has no marker, and prose follows", `${BARE["Llama 3.2"]}\nSend it.`],
     ["is a word of a sentence", `You would write ${MARKUPS.Mistral}`],
     ["is an answer in JSON", '{"name": "read"}'],
     ["is a tool's definition", '{"name": "read", "description": "Reads.", "parameters": {}}'],
@@ -61,12 +87,17 @@ describe("a call in the text", () => {
   });
 
   test("holds text back only while it could still be a call", () => {
-    const mender = menderFor();
-    mender.mend(writing().slice(0, 1));
-    const passed = (text) =>
-      mender.mend([{ type: "delta", text }]).reduce((all, event) => all + (event.text ?? ""), "");
     const pieces = ["Use a[0] < b.", "\n<", "div>", "\n<tool_", "call>", " is a tag", "\n```\n<tool_call>"];
-    expect(pieces.map(passed)).toEqual(["Use a[0] < b.", "\n", "<div>", "\n", "", "<tool_call> is a tag", pieces[6]]);
+    expect(passedOf(pieces)).toEqual(["Use a[0] < b.", "\n", "<div>", "\n", "", "<tool_call> is a tag", pieces[6]]);
+  });
+
+  test("holds back only the first sentence that follows it", () => {
+    expect(passedOf([MARKUPS.Hermes, "\nOne", " moment. It", " is long."])).toEqual([
+      "",
+      "",
+      "One moment. It",
+      " is long.",
+    ]);
   });
 });
 
