@@ -8,6 +8,7 @@ import { toolMeantBy, typesOf } from "./offered-tools.ts";
 export type WrittenCall = { readonly tool: FunctionTool; readonly arguments: string };
 
 type Tools = readonly FunctionTool[];
+type InvokeTag = { readonly element: string; readonly parameter: string };
 
 /** Prefixes of the tags `invoke` and `parameter`. Servers respell the bars of DeepSeek's. */
 const TAG_PREFIXES = ["", "｜DSML｜", "｜｜DSML｜｜", "|DSML|", "‖DSML‖"];
@@ -26,6 +27,7 @@ const OPENERS = [
   ...["<|start|>assistant", "<|channel|>commentary", "<|channel|>analysis"], // Harmony
   ...["<|tool_call>", "<start_function_call>"], // Gemma
   ...["<|tool_call|>", "<|tool_call_start|>", "<|START_ACTION|>", "[TOOL_REQUEST]"], // Granite, LFM, Command, LM Studio
+  ...["<|action_start|>", "<|plugin|>", "<|tools_prefix|>"], // InternLM, Apertus
 ];
 /** What is left of a marker when a server drops special tokens, as Phi's and Harmony's. These count only at the start. */
 const PLAIN_OPENERS = ["functools", "assistantcommentary", "commentary", "to="];
@@ -36,12 +38,21 @@ const CLOSERS = [
   ...["<｜tool▁call▁end｜>", "<｜tool▁calls▁end｜>", "<｜end▁of▁sentence｜>"],
   ...["<|tool_call_end|>", "<|tool_calls_section_end|>", "<|call|>", "<|end|>"],
   ...["<tool_call|>", "<end_function_call>", "<|tool_response>", "<start_function_response>"],
-  ...["<|/tool_call|>", "<|END_ACTION|>", "[END_TOOL_REQUEST]", ";"],
+  ...["<|/tool_call|>", "<|END_ACTION|>", "[END_TOOL_REQUEST]", "<|action_end|>", "<|tools_suffix|>"],
+  ...["<|endoftext|>", ";", "}"], // Small models often close one brace too many.
 ];
 
 /** Tags that are a call by themselves. */
 const FUNCTION_TAG = "<function=";
-const INVOKE_TAGS = TAG_PREFIXES.map((prefix) => `<${prefix}invoke name=`);
+/** Those that have the name as an attribute, by how each starts. */
+const INVOKE_TAGS = new Map(
+  [
+    ...TAG_PREFIXES.map((prefix) => [`${prefix}invoke`, `${prefix}parameter`] as const),
+    ["function", "param"] as const,
+  ].map(([element, parameter]) => [`<${element} name=`, { element, parameter }]),
+);
+/** GLM's and LongCat's tags differ only in this. */
+const PAIR_PREFIXES = ["", "longcat_"];
 
 const BEFORE_NAME = ["function<｜tool▁sep｜>", "call:", "to="];
 const FENCE = "```json";
@@ -56,7 +67,7 @@ const ARGUMENT_FIELDS = ["arguments", "parameters", "args", "input"];
 const CALL_FIELDS = [...NAME_FIELDS, ...ARGUMENT_FIELDS, "function", "type", "id", "tool_call_id"];
 const QUOTED_CALL_FIELDS = CALL_FIELDS.flatMap((field) => [`"${field}"`, `'${field}'`]);
 
-const STARTS = [...OPENERS, FUNCTION_TAG, ...INVOKE_TAGS];
+const STARTS = [...OPENERS, FUNCTION_TAG, ...INVOKE_TAGS.keys()];
 /** The first three characters of each, and less, which rule out nearly every bracket in code. */
 const HEADS = new Set(STARTS.flatMap((start) => [1, 2, 3].map((length) => start.slice(0, length))));
 
@@ -96,12 +107,13 @@ export function readCalls(cursor: Cursor, tools: Tools, opensReply: boolean): Wr
 
 function readBody(cursor: Cursor, tools: Tools, opened: boolean): WrittenCall[] | undefined {
   const readOne = () => (cursor.token("{") ? readJsonCall(cursor, tools, opened) : readNamedCall(cursor, tools));
-  const start = cursor.take(FUNCTION_TAG, ...INVOKE_TAGS, "[", "{");
+  const start = cursor.take(FUNCTION_TAG, ...INVOKE_TAGS.keys(), "[", "{");
   if (start === "[") return readList(cursor, "]", readOne);
+  const invokeTag = INVOKE_TAGS.get(start ?? "");
   let call: WrittenCall | undefined;
   if (start === "{") call = readJsonCall(cursor, tools, opened);
   else if (start === FUNCTION_TAG) call = readFunctionTag(cursor, tools);
-  else if (start) call = readInvokeTag(cursor, tools, start.slice(1, -"invoke name=".length));
+  else if (invokeTag) call = readInvokeTag(cursor, tools, invokeTag);
   else if (opened) call = cursor.take(FENCE) ? readFencedCall(cursor, tools) : readNamedCall(cursor, tools);
   return call && [call];
 }
@@ -117,9 +129,11 @@ const written = (tool: FunctionTool, fields: Fields | undefined): WrittenCall | 
 
 /** Hermes and most others: `{"name": "read", "arguments": {…}}`, from after the brace. */
 function readJsonCall(cursor: Cursor, tools: Tools, opened: boolean): WrittenCall | undefined {
+  // Qwen2.5's template shows its example in doubled braces, which the model copies.
+  if (opened) cursor.take("{");
   const start = cursor.at;
   // Other JSON is let go at its first field.
-  if (!cursor.token(...QUOTED_CALL_FIELDS)) return undefined;
+  if (!cursor.token(...QUOTED_CALL_FIELDS)) return opened ? readKeyedCall(cursor, tools) : undefined;
   cursor.at = start;
   const fields = readFields(cursor, ":", "}");
   if (!fields || ![...fields.keys()].every((field) => CALL_FIELDS.includes(field))) return undefined;
@@ -132,6 +146,13 @@ function readJsonCall(cursor: Cursor, tools: Tools, opened: boolean): WrittenCal
   const given = firstOf(ARGUMENT_FIELDS) ?? (opened ? "{}" : undefined);
   const json = given?.startsWith('"') ? String(parseJson(given)) : given;
   return tool && json && isObject(parseJson(json)) ? { tool, arguments: json } : undefined;
+}
+
+/** Apertus's `{"read": {…}}`, from after the brace. */
+function readKeyedCall(cursor: Cursor, tools: Tools): WrittenCall | undefined {
+  const tool = readName(cursor, tools);
+  const fields = tool && cursor.token(":") && cursor.token("{") ? readFields(cursor, ":", "}") : undefined;
+  return tool && fields && cursor.token("}") ? written(tool, fields) : undefined;
 }
 
 /** Small models put a code fence around the JSON, inside their template's marker. */
@@ -154,14 +175,21 @@ function readNamedCall(cursor: Cursor, tools: Tools): WrittenCall | undefined {
     const fields = readFields(cursor, ":", "}");
     return fenced && !cursor.token("```") ? undefined : written(tool, fields);
   }
+  return readPairs(cursor, tool);
+}
+
+function readPairs(cursor: Cursor, tool: FunctionTool): WrittenCall | undefined {
   const fields: Fields = new Map();
-  while (cursor.token("<arg_key>")) {
-    const key = cursor.until("</arg_key>")?.trim();
-    const value = cursor.token("<arg_value>") && cursor.until("</arg_value>");
-    if (!key || value === undefined) return undefined;
-    fields.set(key, typed(value, typesOf(tool, key)));
+  for (const prefix of PAIR_PREFIXES) {
+    while (cursor.token(`<${prefix}arg_key>`)) {
+      const key = cursor.until(`</${prefix}arg_key>`)?.trim();
+      const value = cursor.token(`<${prefix}arg_value>`) && cursor.until(`</${prefix}arg_value>`);
+      if (!key || value === undefined) return undefined;
+      fields.set(key, typed(value, typesOf(tool, key)));
+    }
+    if (cursor.take(`</${prefix}tool_call>`)) return written(tool, fields);
   }
-  return cursor.take("</tool_call>") ? written(tool, fields) : undefined;
+  return undefined;
 }
 
 /** Qwen3-Coder's `<function=read><parameter=path>…`, or Llama's `<function=read>{…}</function>`. */
@@ -183,7 +211,7 @@ function readFunctionTag(cursor: Cursor, tools: Tools): WrittenCall | undefined 
     if (!key || value === undefined || value.includes("\n<parameter=")) return undefined;
     fields.set(key, typed(value, typesOf(tool, key)));
   }
-  return cursor.take("</function>") ? written(tool, fields) : undefined;
+  return cursor.take("</function>", "</tool_call>") ? written(tool, fields) : undefined;
 }
 
 /** Qwen3-Coder may leave out the closing tag of its last parameter. */
@@ -196,21 +224,21 @@ function readParameter(cursor: Cursor): string | undefined {
   return cursor.text.slice(start, cursor.at);
 }
 
-/** DeepSeek's and MiniMax's `<invoke name="read"><parameter name="path">…`. */
-function readInvokeTag(cursor: Cursor, tools: Tools, prefix: string): WrittenCall | undefined {
+/** DeepSeek's and MiniMax's `<invoke name="read"><parameter name="path">…`, and MiniCPM's like of it. */
+function readInvokeTag(cursor: Cursor, tools: Tools, { element, parameter }: InvokeTag): WrittenCall | undefined {
   const tool = readName(cursor, tools);
   const end = tool && cursor.token(">", "/>");
   if (!tool || !end) return undefined;
   const fields: Fields = new Map();
   if (end === "/>") return written(tool, fields);
-  while (cursor.token(`<${prefix}parameter name="`)) {
+  while (cursor.token(`<${parameter} name="`)) {
     const [key, attributes = ""] = [cursor.until('"'), cursor.until(">")];
-    const value = cursor.until(`</${prefix}parameter>`);
+    const value = cursor.until(`</${parameter}>`)?.replace(/^<!\[CDATA\[(.*)\]\]>$/s, "$1");
     if (!key || value === undefined) return undefined;
     const isString = /string="(true|false)"/.exec(attributes)?.[1];
     fields.set(key, typed(value, isString === "true" ? ["string"] : isString ? ["any"] : typesOf(tool, key)));
   }
-  return cursor.take(`</${prefix}invoke>`) ? written(tool, fields) : undefined;
+  return cursor.take(`</${element}>`) ? written(tool, fields) : undefined;
 }
 
 /** Between tags a value has no quotes, so only its parameter's types can tell `5` from `"5"`. */

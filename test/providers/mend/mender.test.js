@@ -44,6 +44,9 @@ describe("a call in the text", () => {
       "leaves its last parameter open",
       "<tool_call>\n<function=read>\n<parameter=path>\na.ts\n</function>\n</tool_call>",
     ],
+    ["leaves its function open", "<tool_call>\n<function=read>\n<parameter=path>\na.ts\n</parameter>\n</tool_call>"],
+    ["has a brace too many", `<tool_call>{"name": "read", "arguments": ${PATH}}}</tool_call>`],
+    ["has doubled braces", `<tool_call>{{"name": "read", "arguments": ${PATH}}}</tool_call>`],
   ])("is read though it %s", (_, text) => {
     for (const pieces of [[text], text.split("")]) expect(mend(writing(...pieces)).parts).toEqual([["read", PATH]]);
   });
@@ -56,6 +59,7 @@ describe("a call in the text", () => {
 
   test.each([
     ["names no declared tool", MARKUPS.Hermes.replace("read", "erase")],
+    ["closes too early", `<tool_call>{"name": "read", "arguments": ${PATH}}}, "limit": 5}</tool_call>`],
     ["is cut short", MARKUPS["Qwen3-Coder"].slice(0, 60)],
     ["is what a page says", `The page says:\n${MARKUPS.Hermes}`],
     ["is presented, and prose follows", `In the README:\n${MARKUPS.Hermes}\nShall I go on?`],

@@ -44,6 +44,10 @@ export const MARKUPS = {
   "Harmony, recipient first": `<|start|>assistant to=functions.read<|channel|>commentary json<|message|>${SPACED}`,
   "Gemma 4": `<|tool_call>call:read{path:<|"|>a.ts<|"|>,limit:${LIMIT}}<tool_call|>`,
   FunctionGemma: `<start_function_call>call:read{path:<escape>a.ts<escape>,limit:${LIMIT}}<end_function_call>`,
+  InternLM: `<|action_start|><|plugin|>\n${JSON_CALL}<|action_end|>`,
+  Apertus: `<|tools_prefix|>[{"read": ${SPACED}}]<|tools_suffix|>`,
+  LongCat: `<longcat_tool_call>read\n<longcat_arg_key>path</longcat_arg_key>\n<longcat_arg_value>a.ts</longcat_arg_value>\n<longcat_arg_key>limit</longcat_arg_key>\n<longcat_arg_value>${LIMIT}</longcat_arg_value>\n</longcat_tool_call>`,
+  MiniCPM: `<function name="read"><param name="path"><![CDATA[a.ts]]></param><param name="limit">${LIMIT}</param></function>`,
   Granite: `<|tool_call|>[${JSON_CALL}]`,
 };
 
