@@ -6,6 +6,7 @@ import { readCall } from "./read-message.ts";
 
 type Draft = {
   readonly key: number;
+  readonly index: unknown;
   json: JsonObject;
   name: string;
   unsentArguments: string;
@@ -18,7 +19,8 @@ export const CALL_FIELDS = new Set(["index", "id", "type", "function", "custom"]
 
 /**
  * Assembles streamed tool calls. Servers vary: fragments of several calls may interleave, `index` may be missing,
- * always 0 or changed in mid-call, `id` may be empty, and a signature may come in a fragment of its own.
+ * always 0 or changed in mid-call, `id` may be empty or the same for all, a name may come in pieces or with every
+ * fragment, and a signature may come in a fragment of its own.
  */
 export class CallDrafts {
   readonly #parts: PartStream;
@@ -32,13 +34,23 @@ export class CallDrafts {
   add(fragment: JsonObject): void {
     const called = objectOf(fragment.function ?? fragment.custom);
     const name = typeof called.name === "string" ? called.name : "";
-    const piece = called.arguments ?? called.input ?? "";
-    const draft = this.#draftFor(fragment, name);
+    const given = called.arguments ?? called.input ?? "";
+    const piece = typeof given === "string" ? given : stringifyExact(given);
+    const draft = this.#draftFor(fragment, name, piece);
     const others = otherFields(fragment, CALL_FIELDS);
     if (others || (fragment.id && !draft.json.id))
       draft.json = { ...draft.json, id: draft.json.id || fragment.id, ...others };
-    draft.name ||= name;
-    draft.unsentArguments += typeof piece === "string" ? piece : stringifyExact(piece);
+    if (name) draft.name = name.startsWith(draft.name) ? name : draft.name + name;
+    draft.unsentArguments += piece;
+    // Until the arguments begin, more of the name may come.
+    if (draft.unsentArguments) this.#send(draft);
+  }
+
+  closeAll(): void {
+    for (const draft of this.#all) this.#close(draft);
+  }
+
+  #send(draft: Draft): void {
     if (!draft.name) return;
     if (draft.opened) this.#parts.append(draft.key, draft.unsentArguments);
     else this.#parts.open(draft.key, callOf(draft, draft.unsentArguments));
@@ -46,26 +58,36 @@ export class CallDrafts {
     draft.unsentArguments = "";
   }
 
-  closeAll(): void {
-    for (const draft of this.#all) this.#close(draft);
-  }
-
-  #draftFor({ index, id, type }: JsonObject, name: string): Draft {
+  #draftFor(fragment: JsonObject, name: string, piece: string): Draft {
+    const { index, id, type } = fragment;
     const last = this.#all.at(-1);
-    const known = index == null ? last : (this.#byIndex.get(index) ?? this.#continued(id, name));
-    const isAnother = (draft: Draft) =>
-      name && draft.name && (id && draft.json.id ? id !== draft.json.id : index == null || this.#isWhole(draft));
-    if (known && !isAnother(known)) {
+    const placed = index == null ? last : (this.#byIndex.get(index) ?? this.#continued(id, name));
+    // Only their ids tell apart calls that interleave under one index.
+    const isElsewhere = id && placed && id !== placed.json.id;
+    const known = (isElsewhere && this.#all.find((draft) => draft.json.id === id && draft.index === index)) || placed;
+    if (known && !(name && known.name && this.#beginsAnother(known, fragment, name, piece))) {
       this.#byIndex.set(index, known);
       return known;
     }
+    if (last) this.#send(last);
     // Only one part streams at a time, so closing the last call, if it is complete, spares the new one a wait.
     if (last && this.#isWhole(last)) this.#close(last);
     const json = { id, type: type ?? "function" };
-    const draft = { key: this.#all.length, json, name: "", unsentArguments: "", opened: false, closed: false };
+    const draft = { key: this.#all.length, index, json, name: "", unsentArguments: "", opened: false, closed: false };
     this.#all.push(draft);
     this.#byIndex.set(index, draft);
     return draft;
+  }
+
+  /** Whether a fragment with a name, in the place of this call, is the start of another. */
+  #beginsAnother(draft: Draft, { index, id }: JsonObject, name: string, piece: string): boolean {
+    const known = draft.json.id;
+    if (id && known && id !== known) return true;
+    // With no index, a call that has no arguments yet may be one that takes none.
+    if (!this.#isWhole(draft)) return index == null && !known && (Boolean(id) || !draft.opened);
+    if (!id || !known || name !== draft.name) return true;
+    // Some servers open with `{}`, and then send the real arguments.
+    return piece.startsWith("{") && this.#parts.textOf(draft.key) !== "{}";
   }
 
   /** The unfinished call that a fragment under a new index belongs to: it has that call's id, or no id and no name. */
@@ -81,7 +103,8 @@ export class CallDrafts {
   }
 
   #close(draft: Draft): void {
-    if (draft.closed || !draft.opened) return;
+    if (draft.closed || !draft.name) return;
+    this.#send(draft);
     draft.closed = true;
     const text = this.#parts.textOf(draft.key) ?? "";
     this.#parts.close(draft.key, callOf(draft, text || (draft.json.type === "custom" ? "" : "{}")));

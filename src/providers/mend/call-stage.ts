@@ -35,6 +35,8 @@ export class CallStage implements Stage {
   readonly #written = new Map<FunctionTool, Call[]>();
   readonly #sent = new Map<FunctionTool, Call[]>();
   #draft?: Draft;
+  /** The events of a call that opened with only the beginning of a tool's name. Its closing has the whole name. */
+  #unnamed?: ReplyEvent[];
 
   constructor(tools: readonly FunctionTool[], options: CallStageOptions) {
     this.#tools = tools;
@@ -43,16 +45,30 @@ export class CallStage implements Stage {
 
   take(event: ReplyEvent): void {
     const draft = this.#draft;
-    if (event.type === "open" && event.part.kind === "call") this.#open(event, event.part);
+    if (this.#unnamed) this.#awaitName(event, this.#unnamed);
+    else if (event.type === "open" && event.part.kind === "call") this.#open(event, event.part);
     else if (draft && event.type === "delta") this.#write(draft, event);
     else if (draft && event.type === "close" && event.part.kind === "call") this.#close(draft, event, event.part);
     else this.#options.emit(event);
   }
 
-  #open(event: ReplyEvent & { type: "open" }, call: Call): void {
+  #awaitName(event: ReplyEvent, held: ReplyEvent[]): void {
+    held.push(event);
+    if (event.type !== "close" || event.part.kind !== "call") return;
+    this.#unnamed = undefined;
+    const call = { ...event.part, arguments: "" };
+    this.#open({ type: "open", part: call }, call, true);
+    for (const each of held) this.take(each);
+  }
+
+  #open(event: ReplyEvent & { type: "open" }, call: Call, isNameWhole = false): void {
     const { emit, note } = this.#options;
     const tools = call.namespace ? this.#tools.filter(({ namespace }) => namespace === call.namespace) : this.#tools;
     const tool = toolMeantBy(call.name, tools);
+    if (!tool && !isNameWhole && tools.some(({ name }) => name.startsWith(call.name))) {
+      this.#unnamed = [];
+      return;
+    }
     // A custom tool's own call holds free text, in which nothing can be mended.
     if (!tool || call.form) {
       emit(event);

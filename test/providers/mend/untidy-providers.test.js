@@ -10,6 +10,7 @@ const route = (advisor = "messages/big") => ({
 const callsOf = ({ calls }) => calls.map(({ name, input }) => [name, input]);
 const raw = (seen) => JSON.stringify(seen.body);
 const READ = ["read", { path: "a.ts" }];
+const PATH = '{"path":"a.ts"}';
 
 const line = (json) => `data: ${JSON.stringify(json)}\n\n`;
 const delta = (fields, finish_reason = null) =>
@@ -78,8 +79,43 @@ describe("a reply", () => {
     ["begins again under another", [fragment(0, "a", "read", '{"pa'), fragment(1, "a", "read", '{"path":"a.ts"}')]],
     ["comes again without its id", ["a", undefined].map((id) => fragment(0, id, "read", '{"path":"a.ts"}'))],
     ["comes whole under two", [0, 1].map((index) => fragment(index, "a", "read", '{"path":"a.ts"}'))],
+    ["comes whole twice", [0, 0].map((index) => fragment(index, "a", "read", PATH))],
+    ["opens with an empty object", ["{}", PATH].map((text) => fragment(0, "a", "read", text))],
+    [
+      "has its name in pieces",
+      [fragment(0, "a", "re", ""), fragment(0, null, "ad", ""), fragment(0, null, null, PATH)],
+    ],
+    ["has its name in pieces, and no index", [fragment(null, "a", "re", ""), fragment(null, null, "ad", PATH)]],
+    ["has its name with all its earlier letters", [fragment(0, "a", "re", ""), fragment(0, "a", "read", PATH)]],
+    [
+      "has its name in pieces, amid its arguments",
+      [fragment(0, "a", "r", '{"path":'), fragment(0, null, "ead", '"a.ts"}')],
+    ],
+    [
+      "repeats its name, with no index",
+      [fragment(null, "a", "read", '{"path":'), fragment(null, null, "read", '"a.ts"}')],
+    ],
   ])("has one call where a call %s", async (_, fragments) => {
-    expect(callsOf((await turnOn([...fragments, delta({}, "tool_calls"), DONE])).reply)).toEqual([READ]);
+    // The first piece of a name may be the whole of another tool's.
+    const { reply } = await turnOn([...fragments, delta({}, "tool_calls"), DONE], { tools: ["re", "read"] });
+    expect(callsOf(reply)).toEqual([READ]);
+  });
+
+  test.each([
+    ["share an id and an index", [fragment(0, "a", "read", PATH), fragment(0, "a", "list", "{}")]],
+    ["have neither", [fragment(null, null, "read", PATH), fragment(null, null, "list", "")]],
+    [
+      "interleave under one index",
+      [
+        fragment(0, "a", "read", ""),
+        fragment(0, "b", "list", ""),
+        fragment(0, "b", null, "{}"),
+        fragment(0, "a", null, PATH),
+      ],
+    ],
+  ])("has both calls, in order, where two %s", async (_, fragments) => {
+    const { reply } = await turnOn([...fragments, delta({}, "tool_calls"), DONE], { tools: ["read", "list"] });
+    expect(callsOf(reply)).toEqual([READ, ["list", {}]]);
   });
 
   test.each([
