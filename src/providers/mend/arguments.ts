@@ -4,11 +4,12 @@ import { stringifyExact } from "../../core/exact-json.ts";
 import { isObject, type JsonObject, parseJson } from "../../core/json.ts";
 import type { FunctionTool } from "../../core/request.ts";
 import { Cursor } from "./cursor.ts";
-import { readFields, readValue } from "./literals.ts";
+import { objectText, readFields, readValue } from "./literals.ts";
 import { parametersOf, toolMeantBy, typesOf } from "./offered-tools.ts";
 
 const WRAPPERS = ["arguments", "parameters", "params", "args", "kwargs", "input", "properties"];
 const MAX_WRAPPINGS = 3;
+const NO_ARGUMENTS = /^\s*(?:(?:null|None|""|\[\])\s*)?$/;
 
 /** Whether a field that the tool doesn't have may stand around the real arguments, or beside them as their name. */
 export const mayWrap = (field: string, tool: FunctionTool): boolean =>
@@ -54,6 +55,7 @@ export function areSameArguments(a: string, b: string): boolean {
 
 /** The arguments without what a model put around them or their values. Text that needs nothing comes back as it is. */
 export function unwrapped(json: string, tool: FunctionTool): string {
+  if (NO_ARGUMENTS.test(json)) return "{}";
   let text = json;
   for (let wrappings = 0; wrappings <= MAX_WRAPPINGS; wrappings += 1) {
     const value = parseJson(text);
@@ -64,13 +66,14 @@ export function unwrapped(json: string, tool: FunctionTool): string {
   return json;
 }
 
-/** An object in a code fence, or with a template's closing marker after it. */
+/** An object in a code fence, in Python's spelling, or with a template's marker or a stray closing after it. */
 function withoutMarkers(text: string): string | undefined {
   const cursor = new Cursor(text);
   const start = cursor.token("```json", "```") ? text.indexOf("{") : 0;
-  if (!cursor.token("{") || !readFields(cursor, ":", "}")) return undefined;
-  const isMarker = /^\s*(?:```|(?:<[^<>\s]+>\s*)+)\s*$/.test(text.slice(cursor.at));
-  return isMarker ? text.slice(start, cursor.at) : undefined;
+  const fields = cursor.token("{") && readFields(cursor, ":", "}");
+  if (!fields || !/^(?:```|<[^<>\s]+>|[\s"}\]])*$/.test(text.slice(cursor.at))) return undefined;
+  const object = text.slice(start, cursor.at);
+  return isJsonObject(object) ? object : objectText(fields);
 }
 
 function innerOf(value: unknown, tool: FunctionTool): string | undefined {

@@ -174,8 +174,15 @@ describe("a call", () => {
     `[${ARGUMENTS}]`,
     `\`\`\`json\n${ARGUMENTS}\n\`\`\``,
     `${ARGUMENTS}<|call|>`,
+    `${ARGUMENTS}}`,
+    `${ARGUMENTS}""`,
+    ARGUMENTS.replaceAll('"', "'"),
   ])("loses the wrapping of %s", (wrapped) => {
     expect(mend(calling("read", [...wrapped]))).toEqual({ parts: [READ], mended: ["wrapped_arguments"] });
+  });
+
+  test.each(["null", '""', " ", "[]"])("has no arguments where they are %j", (nothing) => {
+    expect(mend(calling("list", nothing)).parts).toEqual([["list", "{}"]]);
   });
 
   test("gets a list for a string that holds one, only where the schema takes no string", () => {
