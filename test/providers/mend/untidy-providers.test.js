@@ -168,6 +168,14 @@ describe("a stream", () => {
     expect([reply.tokens, turn.mended]).toEqual([[510, 2], ["usage"]]);
   });
 
+  test.each([{ prompt_tokens: 0 }, { prompt_tokens: 10, prompt_tokens_details: { cached_tokens: 8990 } }])(
+    "doesn't take the prompt for output where its count is %j",
+    async (counts) => {
+      const last = line({ choices: [], usage: { ...counts, completion_tokens: 7, total_tokens: 9007 } });
+      expect((await turnOn([HI, delta({}, "stop"), last, DONE])).reply.tokens).toEqual([9000, 7]);
+    },
+  );
+
   test("has counts of zero estimated", async () => {
     const { reply, turn } = await turnOn([HI, delta({}, "stop"), usage(0, 0), DONE]);
     expect(Math.min(...reply.tokens)).toBeGreaterThan(0);
