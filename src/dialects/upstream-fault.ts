@@ -12,6 +12,10 @@ const OVERFLOWS = [
   /(input|prompt) (length|tokens?|token count).{0,40}exceeds?|prompt exceeds max|range of input length/i,
   /reduce the length of the messages|exceeded model token limit|`inputs` tokens \+ `max_new_tokens`/i,
   /context (the )?overflows|context length of only|tokens in the prompt cannot exceed/i,
+  /too many input tokens|reduce the input token count|exceed max message tokens|max_prompt_tokens_exceeded/i,
+  /`inputs` must have less than|configured context size is|supports only \d+k context|tokens_limit_reached/i,
+  // vLLM works out its default cap as the context less the prompt.
+  /max_tokens must be at least 1, got -\d\d/,
 ];
 /** A limit on tokens in a minute, which some providers word as they do an overflow. */
 const RATE_LIMIT = /rate.?limit|per min/i;

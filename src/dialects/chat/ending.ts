@@ -19,8 +19,8 @@ export function readStop(reason: unknown): Stop {
   if (/error|malformed|insufficient|abort/.test(said)) {
     throw new Fault("upstream_error", `the model stopped with finish_reason "${reason}"`);
   }
-  if (/length|max_tokens/.test(said)) return "length";
-  if (/^content_filter|safety/.test(said)) return "refusal";
+  if (/length|max_tokens|context_window/.test(said)) return "length";
+  if (/^content_filter|safety|sensitive/.test(said)) return "refusal";
   return said === "tool_calls" ? "tools" : "end";
 }
 

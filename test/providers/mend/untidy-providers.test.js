@@ -157,6 +157,13 @@ describe("a stream", () => {
     expect((await turnOn(chunks, { up })).reply).toMatchObject({ texts: ["Hi."], stop: "end_turn" });
   });
 
+  test.each([
+    ["model_context_window_exceeded", "max_tokens"],
+    ["sensitive", "refusal"],
+  ])("that finishes with %s stops for %s", async (reason, stop) => {
+    expect((await turnOn([HI, delta({}, reason), DONE])).reply.stop).toBe(stop);
+  });
+
   test("is broken if only [DONE] follows its text", async () => {
     await expect(turnOn([HI, DONE])).rejects.toThrow(/ended before the reply did/);
   });
@@ -284,6 +291,14 @@ describe("a refusal", () => {
     ["Trying to keep the first 9000 tokens when context the overflows.", true],
     ["Range of input length should be [1, 129024]", true],
     ["Input tokens exceed the configured limit of 272000 tokens.", true],
+    ["Too many input tokens. Max input tokens: 8192, request input token count: 9000", true],
+    ["The input token count is 9000 but model only supports up to 8192. Reduce the input token count.", true],
+    ["Total tokens of image and text exceed max message tokens.", true],
+    ["Input validation error: `inputs` must have less than 4096 tokens. Given: 5000", true],
+    ["Prompt has 9000 tokens, but the configured context size is 8192 tokens", true],
+    ["max_tokens must be at least 1, got -120.", true],
+    ["max_tokens must be at least 1, got -1.", false],
+    ["Too many tokens, please wait before trying again.", false],
     ["Input tokens per minute exceed your rate limit.", false],
   ])("%s is an overflow: %s", async (message, overflows) => {
     const { json } = await startGateway({ models: { small: () => ({ status: 400, message }) } });
