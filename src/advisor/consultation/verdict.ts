@@ -16,7 +16,7 @@ export function withoutThinking(reply: string): string {
 
 /** Markdown, quotes, emoji, list numbers and tags such as `<verdict>`. */
 const MARKS = String.raw`(?:<\w{1,20}>|\d{1,2}[.)]|[^\p{L}\p{N}]){0,40}`;
-const LABEL = String.raw`(?:\p{L}{1,12} ){0,2}(?:verdict|decision|status|result|review|answer|assessment|conclusion|recommendation|judge?ment)(?: is)?`;
+const LABEL = String.raw`(?:\p{L}{1,12} ){0,3}(?:verdict|decision|status|result|review|answer|assessment|conclusion|recommendation|judge?ment|outcome|overall|final)(?: is)?`;
 /** Groups: the label, if there is one; the verdict; and the rest of the line. */
 const VERDICT_LINE = new RegExp(
   String.raw`^${MARKS}(${LABEL}${MARKS})?(?:I )?(approved?|revise)(?![\p{L}\p{N}])(.*)`,
@@ -25,17 +25,30 @@ const VERDICT_LINE = new RegExp(
 /** A line that only introduces what follows. */
 const INTRODUCTION = new RegExp(String.raw`^(?:${MARKS}(?:${LABEL}${MARKS})?|#{1,6} .*|\x60{3}\w*)$`, "iu");
 
+/** A heading for the verdict, which is the label of a line in capitals under it. */
+const HEADING = new RegExp(String.raw`^${MARKS}(?:\p{L}{1,12} )?(?:verdict|decision|conclusion)${MARKS}$`, "iu");
+const IN_CAPITALS = /^[^\p{L}\d-]*(?:APPROVED?|REVISE)\b/u;
+/** The gap in a line before a labelled verdict, or before a REVISE that takes an approval back. */
+const BEFORE_VERDICT =
+  /(?<=\p{L}[.!]) (?=[*_]*(?:Verdict|(?:My|Final) verdict)\b)|, ?(?="verdict")|(?<=\p{L}[.!:]) (?=[*_`]*REVISE[*_`]*(?:[.:]|$))/u;
+const LIST_ITEM = /^(?:[-*+]|\d+[.)]) /;
+
+/** Uses of the words below that set no condition. */
+const HARMLESS =
+  /\b(?:(?:with no|no|without)(?: any| further)? (?:conditions?|caveats?|reservations?)|no need to REVISE|race conditions?|the (?:pending|provided))\b/gi;
 /** Words that make an approval conditional anywhere in its sentence. */
 const CONDITION =
-  /\b(?:but|however|(?:al)?though|except|unless|provided|providing|assuming|as (?:long|soon) as|so long as|(?:make|be) sure|remember to|subject to|contingent|pending|caveats?|condition(?:ally|al|s)?|reservations?|only (?:if|after|once|when|with)|(?:if|after|once|when|before|until) (?:you|it|the executor))\b/i;
+  /\b(?:but|however|(?:al)?though|except|unless|provided|providing|assuming|as (?:long|soon) as|so long as|(?:make|be) sure|remember to|subject to|contingent|pending|caveats?|condition(?:ally|al|s)?|reservations?|only (?:if|after|once|when|with)|(?:if|after|once|when|before|until|given that) (?:you|it|the executor)|on the understanding|(?:right|fine|safe|okay|ok|proceed|ahead) (?:if|once)|and [^,;]{1,80} first)\b/i;
 /** Words that do so right after it. Further on they usually give a reason, as in "the tests pass after the fix". */
 const LEADING_CONDITION =
-  /^[^\p{L}\p{N}]*(?:\?|(?:only|if|after|once|when|before|until|first|just|no(?=[,.!]|$)|not|none|nothing(?! to| else| more| further)|in part|partially|with(?! no\b))\b)/iu;
+  /^[^\p{L}\p{N}]*(?:\?|(?:only|if|after|once|when|before|until|first|just|no(?=[,.!]|$)|not|none|nothing(?! to| else| more| further)|in part|partially|with(?! no\b)|w(?=\/)|upon|following|iff|false|denied|withheld|can ?not|can['’]t|would)\b)/iu;
 /** An approval that names what it covers, as in "APPROVE the read, not the drop", is limited by any of these. */
 const LIMITED_OBJECT = /^[*_` ]+\p{L}[^:;–—]*\b(?:only|if|after|once|when|until|not)\b/iu;
 /** A sentence that does nothing but put a condition on the one before. */
 const LATE_CONDITION =
-  /^\P{L}*(?:(?:but )?only (?:if|after|once|when)|provided|as long as|(?:but|however|just)\b.*\b(?:first|before|must))\b/iu;
+  /^\P{L}*(?:(?:but )?only (?:if|after|once|when)|provided|as long as|(?:but|however|just|(?:make|be) sure)\b.*\b(?:first|before|must)|before you|first(?=,? (?!the|it|this|all)\p{L})|(?:one )?conditions?(?=[*_]*:(?!\W*none)))\b/iu;
+/** The word as an adjective, as in "Approved orders never ship". */
+const ADJECTIVE = /^[Aa]pproved (?!(?:as|with(?:out)?|because|since|and|for|to)\b)\p{Ll}/u;
 const LONGEST_LINE = 2000;
 
 type Stated = { readonly verdict: Verdict; readonly isLabelled: boolean; readonly isClear: boolean };
@@ -43,14 +56,28 @@ type Stated = { readonly verdict: Verdict; readonly isLabelled: boolean; readonl
 /** The verdict that a line begins with. It is clear if it can't be an ordinary sentence, such as "Approve the PR". */
 function statedIn(line: string, next = ""): Stated | undefined {
   const [, label, word, rest = ""] = VERDICT_LINE.exec(line) ?? [];
-  if (!word) return undefined;
+  if (!word || ADJECTIVE.test(word + rest)) return undefined;
   const isClear = Boolean(label) || word === word.toUpperCase() || !/\p{L}/u.test(rest);
   const runsOn = /[,:]\W*$/.test(rest) || /^\p{Ll}/u.test(next);
-  const [sentence = "", ...later] = `${rest}${runsOn ? "" : "."} ${next}`.split(/[.!](?:[\s*_]|$)/);
+  const [sentence = "", ...later] = `${rest}${runsOn ? "" : "."} ${next}`
+    .replace(/^_WITH_/, " with ")
+    .replace(HARMLESS, "")
+    .split(/[.!](?:[\s*_]|$)/);
   const isQualified =
     [CONDITION, LEADING_CONDITION, LIMITED_OBJECT, /REVISE/].some((words) => words.test(sentence)) ||
     LATE_CONDITION.test(later.find((each) => /\p{L}/u.test(each)) ?? "");
   return { verdict: /^revise/i.test(word) || isQualified ? "revise" : "approve", isLabelled: Boolean(label), isClear };
+}
+
+/** The lines that say something. A verdict begins one, with its label if it has one. */
+function linesOf(advice: string): string[] {
+  return advice
+    .split("\n")
+    .map((line) => line.trim().slice(0, LONGEST_LINE))
+    .flatMap((line) => (LIST_ITEM.test(line) ? line : line.split(BEFORE_VERDICT)))
+    .filter(Boolean)
+    .map((line, at, all) => (HEADING.test(all[at - 1] ?? "") && IN_CAPITALS.test(line) ? `Verdict: ${line}` : line))
+    .filter((line) => VERDICT_LINE.test(line) || !INTRODUCTION.test(line));
 }
 
 /**
@@ -58,16 +85,13 @@ function statedIn(line: string, next = ""): Stated | undefined {
  * with a condition, or beside a REVISE, asks for a revision. Undefined if the reply gives no verdict.
  */
 export function readVerdict(reply: string): Verdict | undefined {
-  const lines = withoutThinking(reply)
-    .split("\n")
-    .map((line) => line.trim().slice(0, LONGEST_LINE))
-    .filter((line) => VERDICT_LINE.test(line) || !INTRODUCTION.test(line));
+  const lines = linesOf(withoutThinking(reply));
   const stated = lines.map((line, index) => statedIn(line, lines[index + 1]));
   if (stated.some((each) => each?.isClear && each.verdict === "revise")) return "revise";
   const given = stated[0] ?? stated.find((each) => each?.isLabelled);
   if (given) return given.verdict;
   // In a list, APPROVE is about one item.
-  return stated.at(-1)?.isClear && !/^(?:[-*+]|\d+[.)]) /.test(lines.at(-1) ?? "") ? "approve" : undefined;
+  return stated.at(-1)?.isClear && !LIST_ITEM.test(lines.at(-1) ?? "") ? "approve" : undefined;
 }
 
 /** Whether work may go ahead without the executor reading this advice. */
