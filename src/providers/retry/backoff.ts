@@ -11,7 +11,7 @@ const ABOUT_THE_REQUEST: readonly FaultCode[] = ["refused", "empty_reply", "cont
 const TEMPLATE_REJECTION =
   /jinja|system message must be|roles must alternate|input is not supported|no user query found/i;
 /** The server couldn't parse the call that the model wrote (Groq, Ollama, llama.cpp, Gemini, Bedrock). The next may do. */
-const UNPARSED_CALL =
+export const UNPARSED_CALL =
   /failed to call a function|failed_generation|tool call validation failed|(error parsing|failed to parse) (tool.call|input at pos)|malformed_function_call|output that could not be parsed|invalid sequence as part of ToolUse/i;
 const OUT_OF_MONEY = /insufficient_quota|spend|usage limit|credit|\bbalance\b/i;
 

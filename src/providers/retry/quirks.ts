@@ -28,6 +28,14 @@ const canDoWithoutImages = ({ imagesOptional, messages }: ModelRequest) =>
 export const TAKES_NO_IMAGES =
   /(not|n't|that) support (image input|images|vision|multi-?modal)(?! (larger|over|of|with|in)\b)|image(_url| input)s? (is |are )?(not|only) supported|not an? (multi-?modal|vision)|unknown variant .image_url|at most 0 image/i;
 
+/** Text-only servers refuse an image in any words, many of which don't name it. */
+export const WITHOUT_IMAGES: Quirk = {
+  rejection: /image|\bvision|multi-?modal|content.{0,20}(must be a string|type is invalid)|concatenate str/i,
+  suits: canDoWithoutImages,
+  correction: () => ({ images: false }),
+  transient: true,
+};
+
 export const QUIRKS: readonly Quirk[] = [
   { rejection: /system message must be at the beginning/i, correction: () => ({ system_messages: false }) },
   {
@@ -48,7 +56,7 @@ export const QUIRKS: readonly Quirk[] = [
   },
   {
     rejection:
-      /non.?stream|only supports? stream|streaming (mode )?(is required|only)|stream.{0,3} (must|should) be|stream.{0,3}=.?(true|false)|(requires?|enable the) .?stream/i,
+      /non.?stream|only (supports? )?stream|stream(ing)?( mode)?.(is required|only)|stream(ing)?.{0,3} (must|should) be|stream.{0,3}[=:].?(true|false)|(requires?|enable the) .?stream|not support http call/i,
     suits: ({ stream }) => !stream,
     correction: () => ({ stream_only: true }),
   },
@@ -66,12 +74,7 @@ export const QUIRKS: readonly Quirk[] = [
     suits: canDoWithoutImages,
     correction: () => ({ images: false }),
   },
-  {
-    rejection: /image|\bvision|multi-?modal|content.{0,20}(must be a string|type is invalid)/i,
-    suits: canDoWithoutImages,
-    correction: () => ({ images: false }),
-    transient: true,
-  },
+  WITHOUT_IMAGES,
   { rejection: /missing a thought_signature/i, correction: () => ({ call_signature: SKIP_SIGNATURE }) },
   {
     rejection: /reasoning_content.{0,80}(must be passed back|is missing)/i,

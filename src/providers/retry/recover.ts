@@ -5,7 +5,8 @@ import type { Profile } from "../../core/profile.ts";
 import type { ModelRequest } from "../../core/request.ts";
 import { isSealed } from "../../dialects/private-fields.ts";
 import type { Target } from "../provider.ts";
-import { QUIRKS, type Quirk } from "./quirks.ts";
+import { UNPARSED_CALL } from "./backoff.ts";
+import { QUIRKS, type Quirk, WITHOUT_IMAGES } from "./quirks.ts";
 
 /** What to send, and to which model as we now understand it. */
 export type AttemptPlan = {
@@ -21,7 +22,7 @@ const REJECTED_SEAL =
 
 /** vLLM and OpenRouter count the cap against the context, and word that as an overflow. */
 const CAP_TOO_HIGH =
-  /max_(completion_|output_)?tokens.{0,120}(too large|less than|at most|maximum|range)|\d in the (completion|output)|requested \d+ output tokens/i;
+  /max_(completion_|output_)?tokens.{0,120}(too large|less than|at most|maximum|range)|range of max_tokens|\d in the (completion|output)|requested \d+ output tokens/i;
 
 /** Another way to ask, if the provider's rejection points to one that we haven't tried. */
 export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): AttemptPlan | undefined {
@@ -55,6 +56,8 @@ export function recover(plan: AttemptPlan, fault: Fault, translated: boolean): A
   // A client of the provider's own dialect chose these settings for it, and so gets the rejection as it is.
   if (!translated) return undefined;
   const learned = planCorrectedBy(quirks.filter(({ setting }) => setting?.(request) !== undefined));
-  if (learned || !request.maxTokens || !CAP_TOO_HIGH.test(said)) return learned;
-  return { ...plan, request: { ...request, maxTokens: undefined } };
+  if (learned) return learned;
+  if (request.maxTokens && CAP_TOO_HIGH.test(said)) return { ...plan, request: { ...request, maxTokens: undefined } };
+  const isUnexplained = fault.code === "invalid_request" && !UNPARSED_CALL.test(said);
+  return isUnexplained && WITHOUT_IMAGES.suits?.(request) ? planCorrectedBy([WITHOUT_IMAGES]) : undefined;
 }

@@ -216,6 +216,13 @@ describe("a refusal", () => {
     [404, "No endpoints found that support image input", (seen) => imagesIn(seen) > 0, 0],
     [500, "image input is not supported - hint: you may need to provide the mmproj", (seen) => imagesIn(seen) > 0, 0],
     [400, "messages[1].content must be a string", (seen) => imagesIn(seen) > 0, 0],
+    [400, "Unexpected item type in content.", (seen) => imagesIn(seen) > 0, 0],
+    [422, "Input should be a valid string", (seen) => imagesIn(seen) > 0, 0],
+    [500, 'can only concatenate str (not "list") to str', (seen) => imagesIn(seen) > 0, 0],
+    [400, "Range of max_tokens should be [1, 1024]", (seen) => seen.body.max_tokens > 1024, 3],
+    [400, "Only streaming requests are supported", (seen) => !seen.body.stream, 3],
+    [400, "current user api does not support http call", (seen) => !seen.body.stream, 3],
+    [400, "Failed to call a function.", (_, tries) => tries === 1, 3],
     [400, "At most 1 image(s) may be provided in one request.", (seen) => imagesIn(seen) > 1, 1],
     [
       400,
@@ -226,7 +233,7 @@ describe("a refusal", () => {
     [400, "Stream must be set to true", (seen) => !seen.body.stream, 3],
     [400, "parameter.enable_thinking must be set to false for non-streaming calls", (seen) => !seen.body.stream, 3],
   ])("%i %s doesn't keep an advisor from advising", async (status, message, refuses, images) => {
-    const big = (seen) => (refuses(seen) ? { status, message } : ADVICE);
+    const big = (seen) => (refuses(seen, upstream.requestsTo("big").length) ? { status, message } : ADVICE);
     const { talk, upstream } = await startGateway({ models: { big }, config: route("chat/big") });
     await talk("chat", { model: "coder" }).say([{ type: "text", text: "Fix it." }, picture(), picture(), picture()]);
     expect(upstream.requestsTo("small").at(-1).has(ADVICE)).toBe(true);
