@@ -25,7 +25,10 @@ export type CallOutcome = "ok" | "failed" | "refused";
 
 /** How tools commonly word a failure, and harnesses an exit code. */
 const FAILURE =
-  /^\s*(?:error\b|\{\s*"error"\s*:(?!\s*(?:null|false|""))|traceback \(most)|^exit code:? -?[1-9]|<returncode>-?[1-9]|"(?:exit_code|returncode)": ?-?[1-9]/im;
+  /^\s*(?:error\b(?![./-]\w)|\{\s*"error"\s*:(?!\s*(?:null|false|""))|traceback \(most)|^exit code:? -?[1-9]|<returncode>-?[1-9]|"(?:exit_?code|returncode)": ?-?[1-9]/im;
+/** These count only as a result's first words. Further on, they may be in a file or a log that was read. */
+const OPENING_FAILURE =
+  /^\s*(?:(?:\w*(?:error|exception)|fatal|ENOENT|EACCES):|[<[]error[>\]]|(?:an|mcp) error\b|(?:(?:command|tool|execution) )+(?:failed|exited with code [1-9])|failed to\b|\{\s*"(?:(?:success|ok)": ?false|status": ?"(?:error|failed)"))/i;
 
 /** Harnesses put the exit code first, and what follows it is the program's own output. */
 const SUCCESS = /^exit code:? 0$|<returncode>0</im;
@@ -40,7 +43,8 @@ export function outcomeOf(result: Result): CallOutcome {
   if (CODING_AGENTS.some(({ wording }) => wording.refusal.test(opening))) return "refused";
   if (flag) return "failed";
   if (SUCCESS.test(opening) || CODING_AGENTS.some(({ wording }) => wording.success?.test(opening))) return "ok";
-  return FAILURE.test(opening) || CODING_AGENTS.some(({ wording }) => wording.failure?.test(opening)) ? "failed" : "ok";
+  if (FAILURE.test(opening) || OPENING_FAILURE.test(opening)) return "failed";
+  return CODING_AGENTS.some(({ wording }) => wording.failure?.test(opening)) ? "failed" : "ok";
 }
 
 /** A result's text without what its agent stamps on each one, so that a result that repeats reads the same. */
