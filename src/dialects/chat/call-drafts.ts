@@ -63,7 +63,7 @@ export class CallDrafts {
     const last = this.#all.at(-1);
     const placed = index == null ? last : (this.#byIndex.get(index) ?? this.#continued(id, name));
     // Only their ids tell apart calls that interleave under one index.
-    const isElsewhere = id && placed && id !== placed.json.id;
+    const isElsewhere = Boolean(id) && placed !== undefined && id !== placed.json.id;
     const known = (isElsewhere && this.#all.find((draft) => draft.json.id === id && draft.index === index)) || placed;
     if (known && !(name && known.name && this.#beginsAnother(known, fragment, name, piece))) {
       this.#byIndex.set(index, known);
