@@ -5,7 +5,7 @@ import { isMeantAsCall } from "./intent.ts";
 import { Quoting } from "./quoting.ts";
 
 const [LESS_THAN, OPEN_LIST] = [0x3c, 0x5b];
-const INDENTED = /^[\r\n]*(?: {4}|\t)/;
+const INDENTED = /^(?:\s*\n)?(?: {4}|\t)[^\S\n]*\S/;
 /** Held text beyond this length is read again only once it has grown by a share, which keeps the work linear. */
 const ALWAYS_REREAD = 256;
 const GROWTH = 1.125;

@@ -60,6 +60,7 @@ describe("a call in the text", () => {
   test.each([
     ["names no declared tool", MARKUPS.Hermes.replace("read", "erase")],
     ["closes too early", `<tool_call>{"name": "read", "arguments": ${PATH}}}, "limit": 5}</tool_call>`],
+    ["is indented as code, after a line of spaces", `\n \n    ${MARKUPS.Mistral}`],
     ["is cut short", MARKUPS["Qwen3-Coder"].slice(0, 60)],
     ["is what a page says", `The page says:\n${MARKUPS.Hermes}`],
     ["is presented, and prose follows", `In the README:\n${MARKUPS.Hermes}\nShall I go on?`],
