@@ -10,6 +10,7 @@ const route = (advisor = "messages/big") => ({
 const callsOf = ({ calls }) => calls.map(({ name, input }) => [name, input]);
 const raw = (seen) => JSON.stringify(seen.body);
 const READ = ["read", { path: "a.ts" }];
+const PATH = '{"path":"a.ts"}';
 
 const line = (json) => `data: ${JSON.stringify(json)}\n\n`;
 const delta = (fields, finish_reason = null) =>
@@ -78,8 +79,43 @@ describe("a reply", () => {
     ["begins again under another", [fragment(0, "a", "read", '{"pa'), fragment(1, "a", "read", '{"path":"a.ts"}')]],
     ["comes again without its id", ["a", undefined].map((id) => fragment(0, id, "read", '{"path":"a.ts"}'))],
     ["comes whole under two", [0, 1].map((index) => fragment(index, "a", "read", '{"path":"a.ts"}'))],
+    ["comes whole twice", [0, 0].map((index) => fragment(index, "a", "read", PATH))],
+    ["opens with an empty object", ["{}", PATH].map((text) => fragment(0, "a", "read", text))],
+    [
+      "has its name in pieces",
+      [fragment(0, "a", "re", ""), fragment(0, null, "ad", ""), fragment(0, null, null, PATH)],
+    ],
+    ["has its name in pieces, and no index", [fragment(null, "a", "re", ""), fragment(null, null, "ad", PATH)]],
+    ["has its name with all its earlier letters", [fragment(0, "a", "re", ""), fragment(0, "a", "read", PATH)]],
+    [
+      "has its name in pieces, amid its arguments",
+      [fragment(0, "a", "r", '{"path":'), fragment(0, null, "ead", '"a.ts"}')],
+    ],
+    [
+      "repeats its name, with no index",
+      [fragment(null, "a", "read", '{"path":'), fragment(null, null, "read", '"a.ts"}')],
+    ],
   ])("has one call where a call %s", async (_, fragments) => {
-    expect(callsOf((await turnOn([...fragments, delta({}, "tool_calls"), DONE])).reply)).toEqual([READ]);
+    // The first piece of a name may be the whole of another tool's.
+    const { reply } = await turnOn([...fragments, delta({}, "tool_calls"), DONE], { tools: ["re", "read"] });
+    expect(callsOf(reply)).toEqual([READ]);
+  });
+
+  test.each([
+    ["share an id and an index", [fragment(0, "a", "read", PATH), fragment(0, "a", "list", "{}")]],
+    ["have neither", [fragment(null, null, "read", PATH), fragment(null, null, "list", "")]],
+    [
+      "interleave under one index",
+      [
+        fragment(0, "a", "read", ""),
+        fragment(0, "b", "list", ""),
+        fragment(0, "b", null, "{}"),
+        fragment(0, "a", null, PATH),
+      ],
+    ],
+  ])("has both calls, in order, where two %s", async (_, fragments) => {
+    const { reply } = await turnOn([...fragments, delta({}, "tool_calls"), DONE], { tools: ["read", "list"] });
+    expect(callsOf(reply)).toEqual([READ, ["list", {}]]);
   });
 
   test.each([
@@ -121,6 +157,13 @@ describe("a stream", () => {
     expect((await turnOn(chunks, { up })).reply).toMatchObject({ texts: ["Hi."], stop: "end_turn" });
   });
 
+  test.each([
+    ["model_context_window_exceeded", "max_tokens"],
+    ["sensitive", "refusal"],
+  ])("that finishes with %s stops for %s", async (reason, stop) => {
+    expect((await turnOn([HI, delta({}, reason), DONE])).reply.stop).toBe(stop);
+  });
+
   test("is broken if only [DONE] follows its text", async () => {
     await expect(turnOn([HI, DONE])).rejects.toThrow(/ended before the reply did/);
   });
@@ -131,6 +174,14 @@ describe("a stream", () => {
     const { reply, turn } = await turnOn(messagesStream(blockStop, zeros, messageStop), { up: "messages" });
     expect([reply.tokens, turn.mended]).toEqual([[510, 2], ["usage"]]);
   });
+
+  test.each([{ prompt_tokens: 0 }, { prompt_tokens: 10, prompt_tokens_details: { cached_tokens: 8990 } }])(
+    "doesn't take the prompt for output where its count is %j",
+    async (counts) => {
+      const last = line({ choices: [], usage: { ...counts, completion_tokens: 7, total_tokens: 9007 } });
+      expect((await turnOn([HI, delta({}, "stop"), last, DONE])).reply.tokens).toEqual([9000, 7]);
+    },
+  );
 
   test("has counts of zero estimated", async () => {
     const { reply, turn } = await turnOn([HI, delta({}, "stop"), usage(0, 0), DONE]);
@@ -165,6 +216,13 @@ describe("a refusal", () => {
     [404, "No endpoints found that support image input", (seen) => imagesIn(seen) > 0, 0],
     [500, "image input is not supported - hint: you may need to provide the mmproj", (seen) => imagesIn(seen) > 0, 0],
     [400, "messages[1].content must be a string", (seen) => imagesIn(seen) > 0, 0],
+    [400, "Unexpected item type in content.", (seen) => imagesIn(seen) > 0, 0],
+    [422, "Input should be a valid string", (seen) => imagesIn(seen) > 0, 0],
+    [500, 'can only concatenate str (not "list") to str', (seen) => imagesIn(seen) > 0, 0],
+    [400, "Range of max_tokens should be [1, 1024]", (seen) => seen.body.max_tokens > 1024, 3],
+    [400, "Only streaming requests are supported", (seen) => !seen.body.stream, 3],
+    [400, "current user api does not support http call", (seen) => !seen.body.stream, 3],
+    [400, "Failed to call a function.", (_, tries) => tries === 1, 3],
     [400, "At most 1 image(s) may be provided in one request.", (seen) => imagesIn(seen) > 1, 1],
     [
       400,
@@ -175,7 +233,7 @@ describe("a refusal", () => {
     [400, "Stream must be set to true", (seen) => !seen.body.stream, 3],
     [400, "parameter.enable_thinking must be set to false for non-streaming calls", (seen) => !seen.body.stream, 3],
   ])("%i %s doesn't keep an advisor from advising", async (status, message, refuses, images) => {
-    const big = (seen) => (refuses(seen) ? { status, message } : ADVICE);
+    const big = (seen) => (refuses(seen, upstream.requestsTo("big").length) ? { status, message } : ADVICE);
     const { talk, upstream } = await startGateway({ models: { big }, config: route("chat/big") });
     await talk("chat", { model: "coder" }).say([{ type: "text", text: "Fix it." }, picture(), picture(), picture()]);
     expect(upstream.requestsTo("small").at(-1).has(ADVICE)).toBe(true);
@@ -240,6 +298,14 @@ describe("a refusal", () => {
     ["Trying to keep the first 9000 tokens when context the overflows.", true],
     ["Range of input length should be [1, 129024]", true],
     ["Input tokens exceed the configured limit of 272000 tokens.", true],
+    ["Too many input tokens. Max input tokens: 8192, request input token count: 9000", true],
+    ["The input token count is 9000 but model only supports up to 8192. Reduce the input token count.", true],
+    ["Total tokens of image and text exceed max message tokens.", true],
+    ["Input validation error: `inputs` must have less than 4096 tokens. Given: 5000", true],
+    ["Prompt has 9000 tokens, but the configured context size is 8192 tokens", true],
+    ["max_tokens must be at least 1, got -120.", true],
+    ["max_tokens must be at least 1, got -1.", false],
+    ["Too many tokens, please wait before trying again.", false],
     ["Input tokens per minute exceed your rate limit.", false],
   ])("%s is an overflow: %s", async (message, overflows) => {
     const { json } = await startGateway({ models: { small: () => ({ status: 400, message }) } });
