@@ -24,6 +24,7 @@ export function assignedValue(match: RegExpExecArray): Span | undefined {
   if (name === "PASS" && match[0].startsWith(":") && !/USER\w*:/.test(before)) return undefined;
   // A branch and its commit, as in `feature/auth: d5a174d`.
   if (before.endsWith("/") && /auth$|token$/i.test(name) && readAt(COMMIT, match.input, match.index)) return undefined;
+  if (/\$\{[\w.-]*$/.test(before)) return interpolationDefault(match, name);
   const inConnectionString = /;$/.test(before) || (/; $/.test(before) && /^[A-Z]/.test(name));
   const isLiteral = name.startsWith("-") || (match[0] === "=" && (isConstant(name) || inConnectionString));
   return namedValue(match, isLiteral ? "literal" : "code");
@@ -31,20 +32,37 @@ export function assignedValue(match: RegExpExecArray): Span | undefined {
 
 const COMMIT = /: (?:[0-9a-f]{7,12}|[0-9a-f]{40})\b/y;
 
-export function namedValue(match: RegExpExecArray, bareWords: BareWords): Span | undefined {
-  const { name } = nameIn(match);
+/** What follows the name in a shell's `${NAME:-value}` or Spring's `${name:value}`. `${NAME:0:4}` is a substring. */
+const DEFAULT_VALUE = /:[-=]?(?![-=?+]|\d{1,3}[:}])(?=[^\s{}"'\\]{3,128}\})/y;
+
+function interpolationDefault({ input: text, index }: RegExpExecArray, name: string): Span | undefined {
+  const suspicion = suspicionOf(name);
+  const start = index + readAt(DEFAULT_VALUE, text, index).length;
+  // `${secret:billing}` looks a secret up by its name.
+  if (!suspicion || start === index || name === "secret") return undefined;
+  const end = text.indexOf("}", start);
+  return isSecret(text.slice(start, end), suspicion) ? { start, end } : undefined;
+}
+
+/** What a name says of its value. Undefined if it holds no secret. */
+export function suspicionOf(name: string): Suspicion | undefined {
   const words = name.replace(/(?<=[a-z])(?=[A-Z])|[-.:]/g, "_").toLowerCase();
   if (rules.HARMLESS_NAME.test(words) && !/password$|secret/.test(words)) return undefined;
-  if (words.endsWith("cookie")) return cookies(match);
-  if (rules.PASSWORD_NAME.test(words)) return secretAfter(match, "password", bareWords);
-  if (rules.TOKEN_NAME.test(words) || (isConstant(name) && words.endsWith("_key")))
-    return secretAfter(match, "token", bareWords);
-  return words.endsWith("key") ? secretAfter(match, "key", bareWords) : undefined;
+  if (rules.PASSWORD_NAME.test(words)) return "password";
+  if (rules.TOKEN_NAME.test(words) || (isConstant(name) && words.endsWith("_key"))) return "token";
+  return words.endsWith("key") ? "key" : undefined;
+}
+
+export function namedValue(match: RegExpExecArray, bareWords: BareWords): Span | undefined {
+  const { name } = nameIn(match);
+  if (/cookie$/i.test(name)) return cookies(match);
+  const suspicion = suspicionOf(name);
+  return suspicion && secretAfter(match, suspicion, bareWords);
 }
 
 export function phrase(match: RegExpExecArray): Span | undefined {
   // Most phrases also occur in sentences, where the next word is no secret. A tag or a quote settles it.
-  const isDelimited = match[0].endsWith(">") || (/[A-Z] $/.test(match[0]) && match.input[endOf(match)] === "'");
+  const isDelimited = match[0].endsWith(">") || (/[A-Z][ (]$/.test(match[0]) && match.input[endOf(match)] === "'");
   return secretAfter(match, isDelimited ? "password" : "token", "literal");
 }
 
@@ -69,24 +87,30 @@ const LINE_END = /[ \t]{0,32}(?:$|[\r\n#]|\\+[rn])|\\*"[,}]/y;
 export function secretAfter(match: RegExpExecArray, named: Suspicion, bareWords: BareWords): Span | undefined {
   const text = match.input;
   if (readAt(rules.BLOCK_SCALAR, text, endOf(match))) return blockScalar(text, endOf(match), named);
-  const quote = readAt(OPENING_QUOTE, text, endOf(match)).replace(/^[bru]/, " ");
+  const quote = readAt(OPENING_QUOTE, text, endOf(match));
   const scheme = readAt(SCHEME, text, endOf(match) + quote.length);
+  if (!scheme && (quote || readAt(rules.WRAPPER, text, endOf(match)))) return quotedSecretAt(text, endOf(match), named);
+
   const start = endOf(match) + quote.length + scheme.length;
-
-  if (quote && !scheme) {
-    const end = closingQuote(text, start, quote.trim());
-    return isSecret(text.slice(start, end), named) ? { start, end } : undefined;
-  }
-
   const read = readAt(BARE_VALUE, text, start);
   const value = read.slice(0, read.length - (/[.,;:?)\]}]*$/.exec(read.slice(-8))?.[0].length ?? 0));
   if (!isSecret(value, scheme ? "password" : named)) return undefined;
   if (!scheme && (bareWords === "literal" ? CALL.test(read) : isCode(match, value, read))) return undefined;
   // "the --password option" and "token: Bearer tokens expire" are prose.
   const isLast = () => !readAt(/ [a-z(]/y, text, start + read.length);
-  if ((scheme || match[0].startsWith(" --")) && /^[A-Z]?[a-z]+$|^[A-Z_]+$/.test(value) && !isLast()) return undefined;
+  if ((scheme || match[0].startsWith("-")) && /^[A-Z]?[a-z]+$|^[A-Z_]+$/.test(value) && !isLast()) return undefined;
   const rest = read.length === 128 ? readAt(REST_OF_VALUE, text, start + 128) : "";
   return { start, end: start + (rest ? read + rest : value).length };
+}
+
+/** The secret in the string that opens at `index`, if one does. */
+export function quotedSecretAt(text: string, index: number, named: Suspicion): Span | undefined {
+  const opening = index + readAt(rules.WRAPPER, text, index).length;
+  const quote = readAt(OPENING_QUOTE, text, opening);
+  if (!quote) return undefined;
+  const start = opening + quote.length;
+  const end = closingQuote(text, start, quote.replace(/^[bru]/, ""));
+  return isSecret(text.slice(start, end), named) ? { start, end } : undefined;
 }
 
 const REST_OF_LINE = /(?:[^\r\n\\]|\\[^nr]){0,4096}/y;

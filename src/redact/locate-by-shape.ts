@@ -34,3 +34,8 @@ export function lastGroup(match: RegExpExecArray): Span | undefined {
   const value = match[1] ?? "";
   return isPlaceholder(value) ? undefined : { start: endOf(match) - value.length, end: endOf(match) };
 }
+
+/** For a pattern that looks behind for its secret, which is group 1. */
+export function groupBefore({ 1: value = "", index }: RegExpExecArray): Span | undefined {
+  return isPlaceholder(value) ? undefined : { start: index - value.length, end: index };
+}

@@ -1,5 +1,7 @@
+import * as commands from "./command-rules.ts";
 import { assignedValue, namedValue, phrase, secretAfter } from "./locate-by-name.ts";
-import { lastGroup, prefixedToken, privateKey, unmarkedToken } from "./locate-by-shape.ts";
+import { groupBefore, lastGroup, prefixedToken, privateKey, unmarkedToken } from "./locate-by-shape.ts";
+import { CALL, callArgument } from "./locate-in-call.ts";
 import type { Span } from "./matches.ts";
 import * as rules from "./rules.ts";
 
@@ -19,24 +21,44 @@ type Pass = {
   readonly numbered?: boolean;
 };
 
+/** A search is fastest for a piece whose first character is rare. */
+const holdsAny =
+  (...pieces: string[]) =>
+  (text: string) =>
+    pieces.some((piece) => text.includes(piece));
+
+const namedLiteral: Locate = (match) => namedValue(match, "literal");
+const namedInCode: Locate = (match) => namedValue(match, "code");
+const password: Locate = (match) => secretAfter(match, "password", "literal");
+
 /** Shapes go first, so that a looser rule can't mask the start of a token and leave the rest. */
 const PASSES: readonly Pass[] = [
   { pattern: rules.PRIVATE_KEY_HEADER, locate: privateKey },
   { pattern: rules.PREFIXED_TOKEN, locate: prefixedToken },
   { pattern: rules.UNMARKED_TOKEN, locate: unmarkedToken },
   { pattern: rules.URL_PASSWORD, locate: lastGroup, numbered: true },
-  { pattern: rules.WEBHOOK, locate: lastGroup, hint: (text) => text.includes("/servi") || text.includes("/webho") },
+  { pattern: rules.WEBHOOK, locate: lastGroup, hint: holdsAny("/servi", "/webho") },
   { pattern: rules.PGPASS, locate: lastGroup },
+  { pattern: rules.DSN_PASSWORD, locate: groupBefore, hint: holdsAny("@") },
+  { pattern: commands.ORACLE_LOGIN, locate: lastGroup },
   { pattern: rules.ASSIGNMENT, locate: assignedValue },
-  { pattern: rules.NAMED_VALUE, locate: (match) => namedValue(match, "literal") },
-  { pattern: rules.ELEMENT, locate: (match) => namedValue(match, "literal"), hint: (text) => text.includes("</") },
-  { pattern: rules.SETTER, locate: (match) => namedValue(match, "code") },
-  { pattern: rules.LONG_FLAG, locate: (match) => namedValue(match, "literal"), hint: (text) => text.includes("--") },
+  { pattern: rules.NAMED_VALUE, locate: namedLiteral },
+  { pattern: rules.ELEMENT, locate: namedLiteral, hint: holdsAny("</") },
+  { pattern: rules.SETTER, locate: namedInCode },
+  { pattern: rules.FALLBACK, locate: namedInCode },
+  { pattern: rules.COMPARISON, locate: namedInCode, hint: holdsAny("word ") },
+  { pattern: rules.VARIABLE_DEFAULT, locate: namedInCode, hint: holdsAny("variable ") },
+  { pattern: CALL, locate: callArgument },
+  { pattern: commands.LONG_FLAG, locate: namedLiteral },
+  { pattern: commands.SHORT_FLAG, locate: password, hint: (text) => /-(?<=[ "']-)(?:[pauwPU]|-user)/.test(text) },
+  { pattern: commands.POSITIONAL, locate: password, hint: holdsAny("wd", "qctl", "-S", "-stdin") },
+  { pattern: commands.SETTING, locate: namedLiteral },
   {
-    pattern: rules.SHORT_FLAG,
-    locate: (match) => secretAfter(match, "password", "literal"),
-    hint: (text) => /-(?<= -)(?:[pau]|-user)/.test(text),
+    pattern: commands.DIRECTIVE,
+    locate: password,
+    hint: holdsAny("quirepass", "masterauth", "pw", "_pass", "-pass", "Password"),
   },
+  { pattern: rules.SQL_PASSWORD, locate: password },
   { pattern: rules.PHRASE, locate: phrase },
 ];
 

@@ -1,4 +1,4 @@
-// The patterns behind `redact`. Two habits keep them fast and linear:
+// The patterns behind `redact`, but for those of commands and calls. Two habits keep them fast and linear:
 //
 // - A pattern that scans the text starts at a literal or a punctuation mark and looks behind for the rest. V8 skips to
 //   those up to ten times faster than it tests a word boundary or a list of words at every letter.
@@ -6,11 +6,11 @@
 //   failure costs a bounded number of steps, however long the text is.
 
 const { raw } = String;
-const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join("|")})`;
+export const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join("|")})`;
 
 /** In raw JSON a word may follow `\n`, whose letter hides the word boundary. */
 const WORD_START = raw`(?:\b|(?<=\\[nrt]))`;
-const QUOTE = raw`(?:\\{0,3}["'\x60])`;
+export const QUOTE = raw`(?:\\{0,3}["'\x60])`;
 
 // Credentials known by their shape.
 
@@ -45,39 +45,60 @@ export const URL_PASSWORD = new RegExp(
   "g",
 );
 
+/** The `@` of a Go address for MySQL, `user:password@tcp(`, or of Oracle's `user/password@host:1521`. Group 1 is the password. */
+export const DSN_PASSWORD = /@(?=(?:tcp|unix)\(|\/\/\w|[\w.-]{1,253}:152\d\b)(?<=\w[:/]([^\s:/"'`\\]{3,128})@)/g;
+
 /** Group 1 is the path of a webhook whose address is its credential. */
 export const WEBHOOK = /(?:slack\.com\/services|(?:discord|discordapp)\.com\/api\/webhooks)\/([\w/-]{24,256})/g;
 
 // Credentials known by what introduces them. Each pattern ends where the value starts.
 
-const SECRET_WORD = anyOf(`
-  pass(?:word|wd|phrase)? pwd secret token key(?:[_-]base|-data)? auth(?:orization)?
+export const SECRET_WORD = anyOf(`
+  pass(?:word|wd|phrase)? pwd? psk secret token key(?:[_-]base|-data)? auth(?:orization)?
   credentials? cookie sig(?:nature)?`);
+
+/** What tells two secrets of one kind apart, as in `DB_PASSWORD_PROD` and `password2`. */
+const NAME_SUFFIX = raw`_(?:prod(?:uction)?|staging|dev|test|local|confirmation)|_?\d`;
+
+/** A string's type between its name and its value, in TypeScript, Python, Rust, Kotlin, Go, Visual Basic, C and C#. */
+const STRING_TYPE =
+  raw`: (?:&(?:'static )?|Optional\[|Final\[|Secret)?str(?:ing)?(?:\?| \| None)?` +
+  raw`| (?:As )?string(?= =)|\[(?=\] ?=)| \{ get; set; \}`;
 
 /** `name=`, `"name": `, `name := `, `'name' => `, `env["NAME"] = ` and `name: str = `. Group 1 is the name. */
 export const ASSIGNMENT = new RegExp(
-  raw`[:=](?<=([\w-]{0,48}${SECRET_WORD})(?:: str|: string|_prod|_staging|_dev|_\d|)[\\"'\x60\]]*[ \t]*.)` +
+  raw`[:=](?<=([\w-]{0,48}${SECRET_WORD})(?:${NAME_SUFFIX}|${STRING_TYPE}| \?(?==)|)[\\"'\x60\]]*[ \t]*.)` +
     raw`(?:(?<=:)=|(?<==)>|\*\*(?= ))?(?![:=])[ \t]*`,
   "gi",
 );
 
-/** `--name value`. Group 1 is the name. */
-export const LONG_FLAG = new RegExp(raw` --([a-z-]{0,32}${SECRET_WORD}) (?![-=:])`, "g");
+/** A literal that stands in for a missing value, as in `env.NAME || ` and `getenv("NAME") or `. Group 1 is the name. */
+export const FALLBACK = new RegExp(
+  raw`[|?)\]](?:[|?:]| or) (?=[\\"'])(?<=([\w-]{0,48}${SECRET_WORD})[\\"')\]]{0,6} (?:\|\||\?[?:]|or) )`,
+  "gi",
+);
 
-const SAME_COMMAND = raw`[^\n|;&]{0,160}?`;
+/** A password that code checks against a literal. Group 1 is the name. */
+export const COMPARISON = /assword (?<=(\w{0,48}assword) )[!=]==? (?=[\\"'])/g;
 
-/** Short flags mean a password only to the programs named here. To Docker, `-p 80:80` is a port. */
-export const SHORT_FLAG = new RegExp(
-  raw`(?:(?:mysql|mariadb)${SAME_COMMAND} -p(?! )|(?:sshpass|mongo|docker login)${SAME_COMMAND} -p )(?![\d.]{2,15}:\d)` +
-    raw`|redis-cli${SAME_COMMAND} -a |curl[^|;&]{0,240}? -(?:u|-user) ${QUOTE}?[\w.@-]{1,64}:`,
+/** The default of a Terraform variable. Group 1 is the name. */
+export const VARIABLE_DEFAULT = new RegExp(
+  raw`variable ${QUOTE}([\w-]{1,64})${QUOTE} \{[^{}]{0,400}?default {1,16}= `,
   "g",
 );
 
 /** Introductions with no `=` or `:`, from HTTP, SQL, XML, Dockerfiles, `.netrc` and prose. */
-export const PHRASE = /Bearer |IDENTIFIED BY (?=')|PASSWORD (?![=:])|assword(?:>(?<!\/.{9})| is | (?=\w))/g;
+export const PHRASE = /Bearer |IDENTIFIED BY (?=')|PASSWORD(?: (?![=:])|\((?='))|assword(?:>(?<!\/.{9})| is | (?=\w))/g;
+
+/** A database user's password, in either case. Only the statement tells these words from prose. */
+export const SQL_PASSWORD = new RegExp(
+  raw`(?:identified (?:with \w{1,40} )?by (?!random|values)|password (?=${QUOTE}))` +
+    raw`(?<=(?:(?:create|alter) (?:user|role)|grant [^;\n]{1,80} to) [^;]{1,160})`,
+  "gi",
+);
 
 /** What can lie between two lines' words: blanks, and the line numbers and diff marks that tools add. */
-const LINE_GAP = raw`(?:[\s\d→|:+-]|\\{1,2}[nrt]){0,80}`;
+export const LINE_GAP = raw`(?:[\s\d→|:+-]|\\{1,2}[nrt]){0,80}`;
 
 /** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation and XML settings. In a diff, the old
  * value may come between them. Group 1 is the name. */
@@ -94,10 +115,12 @@ export const ELEMENT = new RegExp(
   "gi",
 );
 
+const SETTER_VERB = anyOf(raw`define put env get getOrDefault fetch config header fill (?:set|add)\w{0,24}`);
+
 /** A call that sets or defaults a value, such as PHP's `define('NAME', ` or `setProperty("name", `. Group 1 is the name. */
 export const SETTER = new RegExp(
-  raw`,(?<=["'] ?,)(?<=(?:define|put|env|get|header|(?:set|add)\w{0,24})\( ?${QUOTE}([\w.:-]{0,48}${SECRET_WORD})${QUOTE} ?,)` +
-    raw`[ \t]{0,32}(?=${QUOTE})`,
+  raw`,(?<=["'] ?,)(?<=${SETTER_VERB}\( ?${QUOTE}#?([\w.:-]{0,48}${SECRET_WORD})${QUOTE} ?,)` +
+    raw`[ \t]{0,32}(?:default=)?(?=${QUOTE})`,
   "gi",
 );
 
@@ -106,6 +129,14 @@ export const PGPASS = new RegExp(
   raw`:(?:\d{4,5}|\*):(?<=(?:^|[\s"'→+]|\\n)[\w.*-]{1,253}:[\d*]+:)(?:[A-Za-z_*][\w.@-]{0,62}:){2}` +
     raw`((?:[^\s:\\]|\\+:){3,128}?)(?=["']?(?:$|[\r\n]|\\+[nr]| >)|"[,}])`,
   "g",
+);
+
+/** What only gives a literal another type, as in `SecretStr("…")`, `[]byte("…")` and `N'…'`. */
+export const WRAPPER = new RegExp(
+  raw`(?:[@N]|(?:new )?${anyOf(raw`
+    Secret(?:Str)? Some String::from Buffer\.from \[\]byte (?:aws|pulumi)\.String \w{0,16}KeyCredential`)}\(` +
+    raw`|Field\(default=)(?=${QUOTE})`,
+  "y",
 );
 
 /** Opens a YAML block scalar, up to its first word. Group 1 is that word's indentation. */
@@ -119,8 +150,9 @@ export const NEXT_LINE = /(?:\r?\n|(?:\\r)?\\n)(?: {0,8}\d{1,7}(?:→|\t|\\t)|[+
 /** Any literal is a secret, even a dictionary word. */
 export const PASSWORD_NAME = new RegExp(
   `${anyOf(`
-    pass(?:word|wd|phrase) _pwd ^pwd secret (?:db|pg|sql|redis|smtp|mail|ftp|ssh|admin|root|user|auth)_?pass
-    (?:api|secret|access|master|encryption|signing|license)_?key`)}$`,
+    pass(?:word|wd|phrase) (?:^|_)pwd? ^(?:wpa_|wifi_)?psk (?:bind|root)pw secret masterauth
+    (?:db|pg|sql|redis|smtp|mail|ftp|ssh|admin|root|user|auth|require|store|key|become|wifi)_?pass
+    (?:api|secret|access|master|encryption|signing|license|preshared)_?key`)}$`,
 );
 
 /** A secret if it looks generated. Parsers and routers use these words too. */

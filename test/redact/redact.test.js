@@ -115,6 +115,99 @@ describe("credentials known by their context", () => {
     ])("is masked in %j", (template) => expectMasked(template, password));
   });
 
+  describe.each([WORD, "S3cr3t!pw", "swordfish"])("the password %s", (password) => {
+    test.each([
+      'source.setPassword("§");',
+      "user.set_password('§')",
+      'builder().user("app").password("§").build()',
+      'client.withApiKey("§")',
+      'get(url, auth=HTTPBasicAuth("app", "§"))',
+      'get(url, auth=("app", "§"), timeout=5)',
+      "session.auth = (user, '§')",
+      'request.SetBasicAuth("app", "§")',
+      'new PasswordAuthentication("app", "§".toCharArray())',
+      'new NetworkCredential(\n    "app",\n    "§"\n)',
+      'server.login("me@example.com", "§")',
+      'jwt.sign({ id: user.id, role }, "§")',
+      'DriverManager.getConnection("jdbc:mysql://db/shop?a=1,2", user(), "§")',
+      "new mysqli('db', 'app', '§', 'shop')",
+      "page.fill('#password', '§')",
+    ])("is masked as the argument in %j", (template) => expectMasked(template, password));
+
+    test.each([
+      'let password: &str = "§";',
+      'password: Optional[str] = "§"',
+      'var password string = "§"',
+      'char password[] = "§";',
+      'public string Password { get; set; } = "§";',
+      'password = SecretStr("§")',
+      'secret := []byte("§")',
+      'NSString *password = @"§";',
+      "CREATE LOGIN app WITH PASSWORD = N'§';",
+      'db_pw = "§"',
+      'psk="§"',
+      "DB_PASSWORD_TEST=§",
+      "DB_PASSWORD ?= §",
+      'if (password === "§") {',
+    ])("is masked as the value in %j", (template) => expectMasked(template, password));
+
+    test.each([
+      'process.env.DB_PASSWORD || "§"',
+      "env.JWT_SECRET ?? '§'",
+      'os.getenv("DB_PASSWORD") or "§"',
+      'config("DB_PASSWORD", default="§")',
+      'ENV.fetch("DB_PASSWORD", "§")',
+      `POSTGRES_PASSWORD: $\{POSTGRES_PASSWORD:-§}`,
+      `password=$\{db.password:§}`,
+      'variable "db_password" {\n  type    = string\n  default = "§"\n}',
+    ])("is masked as the default in %j", (template) => expectMasked(template, password));
+
+    test.each([
+      "port 6379\nrequirepass §\nmasterauth §",
+      '    12→requirepass "§"',
+      "redis-cli CONFIG SET requirepass §",
+      "sentinel auth-pass primary §",
+      "bindpw §",
+      "  storePassword '§'",
+      "ENV API_KEY §",
+      '#define WIFI_PASS "§"',
+      "sqlplus -s scott/§@orcl",
+      "sqlplus sys/§ as sysdba",
+      "jdbc:oracle:thin:scott/§@db:1521:orcl",
+      'oracledb.connect("scott/§@db/orcl")',
+      "DSN=scott/§@db.example:1521/orcl",
+      'sql.Open("mysql", "app:§@tcp(db:3306)/shop")',
+      "CREATE USER scott IDENTIFIED BY §;",
+      "ALTER USER 'app'@'%' IDENTIFIED WITH mysql_native_password BY '§';",
+      "create role app login password '§';",
+      "SET PASSWORD = PASSWORD('§');",
+    ])("is masked in the setting or login %j", (template) => expectMasked(template, password));
+
+    test.each([
+      "redis-server --requirepass §",
+      '["redis-server", "--requirepass", "§"]',
+      '"args": [\n  "--api-key",\n  "§"\n]',
+      "args:\n  - --password\n  - §\n  - --verbose",
+      'run(["mysql", "-u", "app", "-p§"])',
+      "mysql -h db \\\n  -u app \\\n  -p§ shop",
+      "sqlcmd -S db -U sa -P '§'",
+      "ldapsearch -x -D cn=admin -w § -b dc=example",
+      "az login -u app -p §",
+      "smbclient //files/share -U app%§",
+      "keytool -list -storepass § -keystore app.jks",
+      'Invoke-Sqlcmd -Password "§"',
+      'ConvertTo-SecureString "§" -AsPlainText',
+      "htpasswd -bc .htpasswd app §",
+      "htpasswd -nb app §",
+      "rabbitmqctl add_user app §",
+      'echo "§" | docker login -u app --password-stdin',
+      "echo § | sudo -S true",
+      "echo 'app:§' | chpasswd",
+      "aws configure set aws_secret_access_key §",
+      'gh secret set DB_PASSWORD --body "§"',
+    ])("is masked in the command %j", (template) => expectMasked(template, password));
+  });
+
   test("addresses that differ only in their passwords stay different", () => {
     const urls = (...passwords) => passwords.map((password) => `https://app:${password}@git.example`).join("\n");
     const masked = urls(MASK, "[redacted-2]", MASK);
@@ -162,6 +255,21 @@ describe("ordinary text", () => {
     'if (password === "") throw new Error("password: " + reason + "!");',
     '{ "password": "Password is required", "apiKey": "OPENAI_API_KEY" }',
     "max_tokens=4096",
+    'getSecret("billing-db"); getpass("Password: "); prompt.password("Enter your password")',
+    'setPassword(""); setPassword(event.target.value); setToken("identifier"); row.key("customer")',
+    'core.setSecret("name", value); getCredentials("aws", "default")',
+    'HTTPBasicAuth(user, password); auth=(user, os.environ["PASSWORD"]); DriverManager.getConnection(url)',
+    'typeof password === "string" || kind === "password" || "text"',
+    'Give a "password" or "certificate".',
+    `$\{DB_PASSWORD:?unset} $\{API_KEY:0:4} $\{DB_PASSWORD:-} $\{DB_PASSWORD:-$FALLBACK} $\{secret:billing}`,
+    "Set requirepass before you expose it, and masterauth likewise.",
+    "uses: actions/checkout@v4, and connect client/server through @scope/name@1.5.2",
+    'Sprintf("%s:%s@tcp(%s)/shop", user, password, host)',
+    "Each row is identified by 'slug'. CREATE USER app IDENTIFIED BY RANDOM PASSWORD;",
+    '["--password", "--verbose"]; option("--password", "the password to use")',
+    'echo "$TOKEN" | docker login --password-stdin; mysql -P 3306; htpasswd -c .htpasswd app',
+    "which mysql\nmkdir -pv build",
+    "#define RSA_KEY 0x00012345ul",
     "--- PASS: TestSHA256 (0.01s)",
     "PASS: 1e-200",
     "feature/auth: d5a174d",
@@ -212,6 +320,14 @@ test.each([
   "value: 1",
   ">key</",
   '"',
+  "auth=(",
+  '.login("a",',
+  '.password("',
+  "mysql -p \\\n",
+  "grant a to identified by ",
+  "${token:",
+  "a:b@tcp(",
+  "echo a",
 ])(
   "gets through a megabyte of %j",
   (unit) => {
