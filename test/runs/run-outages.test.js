@@ -49,8 +49,14 @@ describe("a provider's outage", () => {
     expect(pauses.filter(({ ms }) => ms)).toEqual([]);
   });
 
-  test.each([401, 402])("includes a %i once a call has been made, and not before", async (status) => {
-    const [lapsed, lapse] = [{ status, message: "Pay up." }, { over: false }];
+  test.each([
+    [401, "Unknown key."],
+    [402, "Pay up."],
+    [400, "Your credit balance is too low."],
+    [400, "You have reached your API usage limits."],
+    [400, "API key expired."],
+  ])("includes a %i that says %j once a call has been made, and not before", async (status, message) => {
+    const [lapsed, lapse] = [{ status, message }, { over: false }];
     const doer = (seen) => (seen.results.length === 1 && !lapse.over ? lapsed : next(seen));
     const dba = await startAgent({ plan, models: { doer } });
     const run = await dba.approve(await dba.run());
@@ -59,6 +65,12 @@ describe("a provider's outage", () => {
     await dba.gateway.json(`/v1/runs/${run.id}/resume`, {});
     expect([(await dba.settled(run)).status, dba.effects]).toEqual(["completed", ["drop a", "drop b"]]);
     dba.gateway.upstream.models.doer = () => lapsed;
+    expect((await dba.approve(await dba.run())).status).toBe("failed");
+  });
+
+  test("doesn't include a 400 about the request", async () => {
+    const doer = (seen) => (seen.results.length ? { status: 400, message: "Unknown field." } : next(seen));
+    const dba = await startAgent({ plan, models: { doer } });
     expect((await dba.approve(await dba.run())).status).toBe("failed");
   });
 

@@ -15,9 +15,15 @@ export class Outage extends Fault {
   }
 }
 
+/** Anthropic and OpenAI can answer 400 when an account's credit or spending limit is used up, and Google to a bad key. */
+const ABOUT_THE_ACCOUNT = /credit balance|API usage limits|billing hard limit|API key (?:expired|not valid)/i;
+
 /** A provider's key has expired, or its credit has run out. Once calls have been made, a run waits for that to be mended. */
-export const isLapse = ({ code, status }: Fault, run: RunState): boolean =>
-  code === "upstream_error" && [401, 402, 403].includes(status) && run.executor.calls.some(({ starts }) => starts > 0);
+export function isLapse({ code, status, message }: Fault, run: RunState): boolean {
+  const isRefused =
+    status === 400 ? ABOUT_THE_ACCOUNT.test(message) : code === "upstream_error" && [401, 402, 403].includes(status);
+  return isRefused && run.executor.calls.some(({ starts }) => starts > 0);
+}
 
 /** Each wait is twice the last, give or take a fifth, so that the runs which one outage stopped don't return at once. */
 export function pauseFor({ message, retryAfterMs = 0 }: Outage, run: RunState): Fact {
