@@ -43,7 +43,7 @@ export function maskPart(part: Part, redact: Redactor): Part {
       return orMasked(part.text ?? JSON.stringify(part.wire?.json ?? {}));
     case "call": {
       const input = parseJson(part.arguments);
-      const masked = isObject(input) ? maskJson(input, redact) : redact(part.arguments);
+      const masked = isObject(input) ? maskInput(input, redact) : redact(part.arguments);
       if (masked === input || masked === part.arguments) return part;
       return { ...part, arguments: typeof masked === "string" ? masked : stringifyExact(masked), wire: undefined };
     }
@@ -82,13 +82,23 @@ function maskTool(tool: Tool, redact: Redactor): Tool {
   return masked === shown ? tool : { ...tool, ...masked, wire: undefined };
 }
 
-/** Masks each string beside its key, which is often all that marks it as a secret. The same object if it has none. */
+/** A call's input, where a secret may also be known by its neighbour, as in `["--password", "…"]` and `{name, value}`. */
+function maskInput(input: JsonObject, redact: Redactor): JsonObject {
+  const byField = maskJson(input, redact);
+  const json = stringifyExact(byField);
+  const masked = redact(json);
+  const whole = masked === json ? undefined : parseJson(masked);
+  return isObject(whole) ? whole : byField;
+}
+
+/** Masks each string or number beside its key, which is often all that marks it as a secret. The same object if it has none. */
 function maskJson<T extends JsonObject>(json: T, redact: Redactor): T {
   let changed = false;
   const masked = stringifyExact(json, undefined, (key, value) => {
-    if (typeof value !== "string") return value;
-    const shown = maskField(key, value, redact);
-    changed ||= shown !== value;
+    if (typeof value !== "string" && typeof value !== "number") return value;
+    const shown = maskField(key, String(value), redact);
+    if (shown === String(value)) return value;
+    changed = true;
     return shown;
   });
   return changed ? (parseExact(masked) as T) : json;
