@@ -6,6 +6,7 @@ import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import { messageOf } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { RunContext, ToolOutput } from "../core/server-tool.ts";
+import { redact } from "../redact/redact.ts";
 import type { McpServerConfig } from "./mcp-config.ts";
 import { ExactStdioTransport, exactFetch, marked, unmarked } from "./mcp-long-integers.ts";
 import { toolOutputOf } from "./mcp-output.ts";
@@ -91,7 +92,9 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
       } catch (error) {
         // An HTTP server that has restarted has forgotten our session, and only a new connection gets one.
         if (config.url && !signal.aborted && (error as Error).name !== "McpError") await client.close();
-        const text = `The call failed, and may or may not have had its effect: ${messageOf(error)}`;
+        // An HTTP error can quote the headers that were sent.
+        const why = error instanceof McpError ? error.message : redact(messageOf(error));
+        const text = `The call failed, and may or may not have had its effect: ${why}`;
         return { text, isError: true, cutOff: isConnectionLost(error) || undefined };
       }
     },

@@ -5,8 +5,9 @@ import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { createAgent } from "../../src/library/index.ts";
+import { McpServers } from "../../src/tools/mcp-servers.ts";
 import { scratchFolder, startUpstream } from "../support/gateway.js";
 import { jobScript } from "../support/planned-job.js";
 import { toolServer } from "../support/tool-server.js";
@@ -58,10 +59,11 @@ test("a plan on the published filesystem server outlasts the server being stoppe
   expect(readdirSync(folder)).toEqual(["final.txt"]);
 });
 
-/** The test tool server over HTTP. It forgets its sessions when it stops. */
-async function httpToolServer(onEffect) {
+/** The test tool server over HTTP. It forgets its sessions when it stops, and quotes the key of a request that it `refuses`. */
+async function httpToolServer(onEffect, refuses) {
   const sessions = new Map();
   const server = createServer(async (request, response) => {
+    if (refuses?.()) return response.writeHead(401).end(`Refused: ${request.headers.authorization}`);
     const id = request.headers["mcp-session-id"];
     if (id && !sessions.has(id)) return response.writeHead(404).end();
     const transport =
@@ -124,4 +126,29 @@ test("a server that restarted between calls costs nothing, and each call carries
   const { id, approvals, review } = await agent.run("Go.", { metadata: { ticket: 7 } });
   expect([approvals.length, review.deviations]).toEqual([1, []]);
   expect(contexts).toEqual(Array(2).fill({ "conferee/run_id": id, "conferee/metadata": { ticket: 7 } }));
+});
+
+describe("a server's credentials", () => {
+  const secret = ["example", "4471"].join("-");
+  const headers = { authorization: `Bearer ${secret}` };
+
+  function toolsAt(settings) {
+    const servers = new McpServers({ db: { timeout_s: 300, ...settings } });
+    onTestFinished(() => servers.close());
+    return servers.toolsOf(["db"]);
+  }
+
+  test("are masked where a failure to connect quotes them", async () => {
+    const { url } = await httpToolServer(undefined, () => true);
+    await expect(toolsAt({ url, headers })).rejects.toThrow("Refused: Bearer [redacted]");
+    await expect(toolsAt({ url: url.replace("//", `//bot:${secret}@`) })).rejects.toThrow("//bot:[redacted]@");
+  });
+
+  test("are masked where a failed call quotes them", async () => {
+    let isRevoked = false;
+    const { url } = await httpToolServer(undefined, () => isRevoked);
+    const [tool] = await toolsAt({ url, headers });
+    isRevoked = true;
+    expect((await tool.call({}, new AbortController().signal)).text).toContain("Refused: Bearer [redacted]");
+  });
 });
