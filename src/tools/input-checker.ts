@@ -1,4 +1,5 @@
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { Ajv } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { mapLongIntegers } from "../core/exact-json.ts";
 import type { JsonObject } from "../core/json.ts";
@@ -25,15 +26,23 @@ const OPTIONS = {
 
 const withPlainNumbers = (value: JsonObject) => mapLongIntegers(value, Number) as JsonObject;
 
+/** The SDK's own validator checks formats too, but can't compile a pattern with needless escapes. */
+function draft7ValidatorFor(schema: JsonObject) {
+  try {
+    return new AjvJsonSchemaValidator().getValidator(schema);
+  } catch {
+    return new AjvJsonSchemaValidator(new Ajv(OPTIONS)).getValidator(schema);
+  }
+}
+
 /** Tools' schemas are JSON Schema 2020-12 unless they say otherwise. The SDK's own validator knows only draft 7. */
 function validatorFor(schema: JsonObject) {
-  const asDraft7 = () => new AjvJsonSchemaValidator().getValidator(schema);
-  if (/draft-0\d/.test(String(schema.$schema))) return asDraft7();
+  if (/draft-0\d/.test(String(schema.$schema))) return draft7ValidatorFor(schema);
   try {
     return new AjvJsonSchemaValidator(new Ajv2020(OPTIONS)).getValidator(schema);
   } catch {
     // Older servers write draft 7 without saying so, and its tuples don't compile as 2020-12.
-    return asDraft7();
+    return draft7ValidatorFor(schema);
   }
 }
 

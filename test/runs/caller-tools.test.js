@@ -70,6 +70,16 @@ describe("a tool that the caller runs", () => {
     expect((await send({ call: calls[0].id, output: null, is_error: null })).status).toBe(200);
   });
 
+  test("may have needless escapes in a schema of draft 7 too", async () => {
+    const $schema = "http://json-schema.org/draft-07/schema#";
+    const schema = { $schema, type: "object", additionalProperties: { pattern: String.raw`^a\_b$` } };
+    const { run } = await withShip(
+      { risk: "low", input_schema: schema },
+      { replies: [on("ship", "ab"), on("ship", "a_b")] },
+    );
+    expect(run.calls).toMatchObject([{ arguments: { table: "a_b" } }]);
+  });
+
   test("holds up no other request while its schema is being applied", async () => {
     const check = untrustedCheckerFor({ type: "object", additionalProperties: { pattern: "^(a+)+$" } });
     const { gateway } = await startAgent();
