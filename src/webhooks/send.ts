@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from "node:querystring";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Dispatcher } from "undici";
 import { stringifyExact } from "../core/exact-json.ts";
@@ -18,14 +19,22 @@ export async function sendWebhook(
   signal: AbortSignal,
 ): Promise<boolean> {
   const body = stringifyExact(event);
-  const { origin, pathname, search } = new URL(url);
+  const address = new URL(url);
+  const { origin, pathname, search } = address;
   const request = { origin, path: pathname + search, method: "POST", body, signal };
   for (const wait of WAITS_MS) {
     await sleep(wait, undefined, { signal }).catch(() => {});
-    if (await accepts(dispatcher, { ...request, headers: signedHeaders(secret, id, body) })) return true;
+    const headers = { ...signedHeaders(secret, id, body), authorization: basicAuthorization(address) };
+    if (await accepts(dispatcher, { ...request, headers })) return true;
     signal.throwIfAborted();
   }
   return false;
+}
+
+/** The header for a URL's `user:password@`, which undici would drop. */
+function basicAuthorization({ username, password }: URL): string | undefined {
+  if (!username && !password) return undefined;
+  return `Basic ${Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64")}`;
 }
 
 async function accepts(dispatcher: Dispatcher, request: Dispatcher.RequestOptions): Promise<boolean> {

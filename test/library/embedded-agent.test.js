@@ -73,7 +73,7 @@ test("onEvent hears each step, and can neither change the run nor break it", asy
 describe("the webhook", () => {
   const secret = "a-secret-for-tests";
 
-  async function withWebhook(options) {
+  async function withWebhook({ login = "", ...options } = {}) {
     const posts = [];
     const server = createServer(async (request, response) => {
       posts.push({ body: await buffer(request), headers: request.headers });
@@ -81,7 +81,7 @@ describe("the webhook", () => {
     });
     await once(server.listen(0, "127.0.0.1"), "listening");
     onTestFinished(() => server.close().closeAllConnections());
-    const webhook = { url: `http://127.0.0.1:${server.address().port}/`, secret };
+    const webhook = { url: `http://${login}127.0.0.1:${server.address().port}/`, secret };
     const events = () => posts.map(({ body, headers }) => verifyWebhook(body, headers, secret));
     return { ...(await setUp({ ...options, approvals: { webhook } })), posts, events };
   }
@@ -111,6 +111,15 @@ describe("the webhook", () => {
     const agent = open();
     await end(agent, await agent.run("Delete it."));
     expect(events().slice(1)).toMatchObject([{ type: "run.ended", data: { status: "cancelled" } }]);
+  });
+
+  test.each([
+    ["bot:p%40ss@", `Basic ${btoa("bot:p@ss")}`],
+    ["", undefined],
+  ])("is sent the login %j from its address", async (login, authorization) => {
+    const { open, posts } = await withWebhook({ login });
+    await open().run("Delete it.");
+    expect(posts.map(({ headers }) => headers.authorization)).toEqual([authorization]);
   });
 
   test("is verified with either kind of headers, and refused if changed, old or signed with another secret", async () => {
