@@ -87,6 +87,22 @@ describe("an answer", () => {
   });
 });
 
+test("an answer holds back the calls that were made with its question, however low their risk", async () => {
+  const question = replan(planOf([], { recommendation: "clarify", missing_information: ["Copy b too?"] }));
+  const dba = await startAgent({
+    plan: planOf([step("peek", "a")]),
+    agent: { risk: { copy: "low" } },
+    replies: [[question, on("copy", "b")], on("copy", "a")],
+  });
+  await dba.answer(await dba.run(), "No, only a.");
+  expect(dba.effects).toEqual(["copy a"]);
+  expect(dba.told()).toEqual([
+    expect.stringContaining("No, only a."),
+    expect.stringContaining("did not run"),
+    "copy a: ok",
+  ]);
+});
+
 describe("a note on an approval", () => {
   const plan = planOf([step("drop", "a"), step("drop", "c")]);
   const note = "Skip step 2.";

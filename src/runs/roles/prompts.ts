@@ -74,7 +74,7 @@ export function notRunNote(why: "denied" | "expired", repeatsCutOff: boolean, no
 }
 
 export const HELD_FOR_NOTE =
-  "This call did not run, because a person has left a note since you made it. Read the note, and make the call again only if it still fits.";
+  "This call did not run, because a person has left a note or an answer since you made it. Read that, and make the call again only if it still fits.";
 
 export const unknownOutcomeNote = (note?: string): string =>
   withNote(

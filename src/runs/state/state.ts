@@ -43,7 +43,7 @@ export class RunState {
 
   readonly approvals = new Map<string, Approval>();
   pending?: Approval;
-  /** A person has left a note since the executor last replied. */
+  /** A person has left a note, or given an answer, since the executor last replied. */
   hasUnreadNote = false;
 
   readonly executor = new ExecutorLog();
@@ -191,6 +191,7 @@ export class RunState {
     const { plan, callId } = this.proposal as Proposal;
     (callId ? this.executorDialogue : this.plannerDialogue).push({ questions: plan.missing_information ?? [], answer });
     this.lastAnsweredBy = by;
+    this.hasUnreadNote = true;
     // The answer may be "don't", so what was approved before it no longer runs unasked.
     if (this.progress) this.progress.approvalId = undefined;
     this.#closeProposal(answerNote(answer));

@@ -125,7 +125,7 @@ async function handleCall(call: CallRecord, tools: Tools, run: RunState, rules: 
   if (approval?.status === "approved")
     return startCall(call, tool, call.edited ?? (approval.arguments as JsonObject), run, rules);
   if (approval) return notRun(approval.status === "denied" ? "denied" : "expired");
-  // The note may say to skip this very call, which the executor made before it could read it.
+  // A note or an answer may say to skip this very call, which the executor made before it could read it.
   if (run.hasUnreadNote) return refuse(call, HELD_FOR_NOTE);
   const wrong = await tool.check(input);
   if (wrong) return refuse(call, `The arguments don't fit the tool: ${wrong}`);
