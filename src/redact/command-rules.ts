@@ -4,8 +4,8 @@ import { anyOf, LINE_GAP, QUOTE, SECRET_WORD } from "./rules.ts";
 
 const { raw } = String;
 
-/** From one word to the next in a list of arguments, in JSON or in YAML. */
-const NEXT_ITEM = raw`${QUOTE},${LINE_GAP}(?=${QUOTE}(?!-))|(?:\n|\\n)[ \d→\t+]{1,40}- `;
+/** From one word to the next in a list of arguments, in JSON or in YAML. Several words are an option's help. */
+const NEXT_ITEM = raw`${QUOTE},${LINE_GAP}(?=${QUOTE}(?!-)[^\s"']{1,2048}["'])|(?:\n|\\n)[ \d→\t+]{1,40}- `;
 
 /** `--name value` and `-Name value`, also in a list of arguments. Group 1 is the name. */
 export const LONG_FLAG = new RegExp(raw`-(?<=[ "']-)-?([a-z-]{0,32}${SECRET_WORD})(?: |${NEXT_ITEM})(?![-=:])`, "gi");
@@ -13,12 +13,13 @@ export const LONG_FLAG = new RegExp(raw`-(?<=[ "']-)-?([a-z-]{0,32}${SECRET_WORD
 /** A backslash carries a command over to the next line. */
 const SAME_COMMAND = raw`(?:(?!\\n)[^\n|;&]|(?<=\\)(?:\n|\\n)){0,160}?`;
 const USER = raw`${QUOTE}?[\w.@-]{1,64}`;
+const NO_PROSE = "(?![a-z]{1,32} [a-z])";
 const NO_PORT = raw`(?![\d.]{2,15}:\d)`;
 
 /** Short flags mean a password only to the programs named here. To Docker, `-p 80:80` is a port. */
 export const SHORT_FLAG = new RegExp(
   [
-    raw`(?:mysql|mariadb|7z)${SAME_COMMAND}[ "']-p(?! )${NO_PORT}`,
+    raw`(?:mysql|mariadb|7z [ax](?= ))${SAME_COMMAND}[ "']-p(?! )${NO_PORT}`,
     raw`(?:mongo|cypher-shell|(?:docker|podman|registry|az|oc|cf) login)${SAME_COMMAND} -p ${NO_PORT}`,
     "sshpass(?: -v)? -p ?",
     `(?:sqlcmd|mosquitto_[ps]ub|ipmitool|zip(?= ))${SAME_COMMAND} -P `,
@@ -49,14 +50,14 @@ const SETTING_COMMAND =
 
 /** A name and then its value, after `ENV`, `#define`, `aws configure set` and the like. Group 1 is the name. */
 export const SETTING = new RegExp(
-  raw`(?:${SETTING_COMMAND}) ${QUOTE}?([\w./:-]{3,96})${QUOTE}? {1,32}(?:--body |-b )?(?![-=: ])`,
+  raw`(?:${SETTING_COMMAND}) ${QUOTE}?([\w./:-]{3,96})${QUOTE}? {1,32}(?:--body |-b )?(?![-=: ])${NO_PROSE}`,
   "g",
 );
 
 /** A line of a config for Redis, OpenLDAP, keepalived or Gradle. In the middle of a line, these words are prose. */
 export const DIRECTIVE = new RegExp(
   raw`${anyOf(raw`requirepass masterauth bindpw rootpw auth_pass (?:store|key)Password(?=\s[\\"'])`)}` +
-    raw`(?<=(?:^|[\n\t"'→+#]|\\[nt]|CONFIG SET|config set) {0,16}\w{6,13})[ \t]{1,16}(?![-=: \t])` +
+    raw`(?<=(?:^|[\n\t"'→+#]|\\[nt]|CONFIG SET|config set) {0,16}\w{6,13})[ \t]{1,16}(?![-=: \t])${NO_PROSE}` +
     raw`|sentinel auth-pass [\w.-]{1,64} `,
   "g",
 );

@@ -1,22 +1,22 @@
 // Finds a secret that is given as an argument of a call. Its patterns keep the habits of `rules.ts`.
 import { quotedSecretAt, suspicionOf } from "./locate-by-name.ts";
 import { endOf, readAt, type Span } from "./matches.ts";
-import { anyOf, QUOTE, SECRET_WORD } from "./rules.ts";
+import { anyOf, QUOTE, SECRET_WORD, WORD_START } from "./rules.ts";
 
 const { raw } = String;
 
 const GAP = raw`(?:[\s→]|\\[nt]|\d{1,7}(?=→|\t|\\t)){0,80}`;
 
-/** `setPassword`, `withApiKey` and a builder's `.password`. Other verbs won't do: `getSecret("billing")` takes a name. */
-const NAMES_ITS_SECRET = raw`(?:(?:set|with)\w{0,32}|\.(?:(?:api|client|secret|access|auth|bearer)_?){0,2})${SECRET_WORD}`;
+/** `setPassword`, `withApiKey` and a builder's `.password`. But `getSecret` and `.secret` take a name. */
+const NAMES_ITS_SECRET = raw`(?!(?:\.|with)secret\()(?:${WORD_START}(?:set|with)\w{0,32}|\.(?:(?:api|client|secret|access|auth|bearer)_?){0,2})${SECRET_WORD}`;
 
 /** Calls that take a user and then a password, or a payload and then its key. `auth=(` opens Python's pair. */
 const SECOND_IS_SECRET = anyOf(raw`
-  (?:basic|digest|ntlm)_?auth auth\.basic auth\s?=\s? (?:network|password|plain|aws|static)credentials?
-  passwordauthentication userpassword \.login jwt\.(?:sign|verify|encode|decode)`);
+  (?:basic|digest|ntlm)_?auth auth\.basic ${WORD_START}(?:basic_|http_)?auth\s?=\s? (?:network|password|plain|aws|static)credentials?
+  passwordauthentication userpassword \.login(?!\(req) jwt\.(?:sign|verify|encode|decode)`);
 
 /** Calls that take an address before those. */
-const THIRD_IS_SECRET = anyOf(raw`\.getconnection \bpdo mysqli(?:_connect)? sequelize plainauth`);
+const THIRD_IS_SECRET = anyOf(raw`\.getconnection ${WORD_START}pdo mysqli(?:_connect)? sequelize plainauth`);
 
 /** The bracket that opens a call. Its name is group 1 if that names the secret, and group 2 if the secret comes third. */
 export const CALL = new RegExp(

@@ -9,7 +9,7 @@ const { raw } = String;
 export const anyOf = (words: string) => `(?:${words.trim().split(/\s+/).join("|")})`;
 
 /** In raw JSON a word may follow `\n`, whose letter hides the word boundary. */
-const WORD_START = raw`(?:\b|(?<=\\[nrt]))`;
+export const WORD_START = raw`(?:\b|(?<=\\[nrt]))`;
 export const QUOTE = raw`(?:\\{0,3}["'\x60])`;
 
 // Credentials known by their shape.
@@ -58,7 +58,7 @@ export const SECRET_WORD = anyOf(`
   credentials? cookie sig(?:nature)?`);
 
 /** What tells two secrets of one kind apart, as in `DB_PASSWORD_PROD` and `password2`. */
-const NAME_SUFFIX = raw`_(?:prod(?:uction)?|staging|dev|test|local|confirmation)|_?\d`;
+const NAME_SUFFIX = raw`_(?:prod(?:uction)?|staging|dev|test|local|confirmation)|_\d|(?<=password)\d`;
 
 /** A string's type between its name and its value, in TypeScript, Python, Rust, Kotlin, Go, Visual Basic, C and C#. */
 const STRING_TYPE =
@@ -92,8 +92,8 @@ export const PHRASE = /Bearer |IDENTIFIED BY (?=')|PASSWORD(?: (?![=:])|\((?='))
 
 /** A database user's password, in either case. Only the statement tells these words from prose. */
 export const SQL_PASSWORD = new RegExp(
-  raw`(?:identified (?:with \w{1,40} )?by (?!random|values)|password (?=${QUOTE}))` +
-    raw`(?<=(?:(?:create|alter) (?:user|role)|grant [^;\n]{1,80} to) [^;]{1,160})`,
+  raw`(?:identified (?:with \w{1,40} )?by (?!random|values)|password (?='))` +
+    raw`(?<=(?:(?:create|alter) (?:user|role)(?: if not exists)?|grant [^;\n]{1,80} to) [^\s;,]{1,80}\s[\w\s\\]{1,96})`,
   "gi",
 );
 
@@ -150,7 +150,7 @@ export const NEXT_LINE = /(?:\r?\n|(?:\\r)?\\n)(?: {0,8}\d{1,7}(?:→|\t|\\t)|[+
 /** Any literal is a secret, even a dictionary word. */
 export const PASSWORD_NAME = new RegExp(
   `${anyOf(`
-    pass(?:word|wd|phrase) (?:^|_)pwd? ^(?:wpa_|wifi_)?psk (?:bind|root)pw secret masterauth
+    pass(?:word|wd|phrase) _pwd? ^pwd ^(?:wpa_|wifi_)?psk (?:bind|root)pw secret masterauth
     (?:db|pg|sql|redis|smtp|mail|ftp|ssh|admin|root|user|auth|require|store|key|become|wifi)_?pass
     (?:api|secret|access|master|encryption|signing|license|preshared)_?key`)}$`,
 );
@@ -158,7 +158,7 @@ export const PASSWORD_NAME = new RegExp(
 /** A secret if it looks generated. Parsers and routers use these words too. */
 export const TOKEN_NAME = new RegExp(
   `${anyOf(`
-    token (?:^|_)(?:auth|pass) ^sig authorization credentials? amz_signature secret_key_base client_key_data
+    token (?:^|_)(?:auth|pass) ^pw ^sig authorization credentials? amz_signature secret_key_base client_key_data
     (?:private|account|app|auth|client|consumer|subscription|service|hmac|jwt|session)_?key`)}$`,
 );
 
@@ -189,10 +189,10 @@ export const FIELD_NAME = new RegExp(
 
 /** Types, keywords and everyday variable names, which follow `password:` in code and prose. */
 export const CODE_WORD = new RegExp(
-  `^${anyOf(`
+  `^${anyOf(raw`
     string str bytes bool boolean number int any unknown object text void never char varchar
     null nil none undefined true false yes no on off required optional empty missing invalid
     await new this self typeof function async lambda yield not if the an? value val data input args? other result
-    credentials? 0x[0-9a-f]{1,4}`)}$`,
+    credentials? 0x[0-9a-f]{1,4} n/a \(?(?:none|unset|not[\s_-]?(?:set|configured|found|provided))\)?`)}$`,
   "i",
 );

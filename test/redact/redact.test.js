@@ -180,6 +180,8 @@ describe("credentials known by their context", () => {
       "CREATE USER scott IDENTIFIED BY §;",
       "ALTER USER 'app'@'%' IDENTIFIED WITH mysql_native_password BY '§';",
       "create role app login password '§';",
+      "create user if not exists 'app'@'%'\n  identified by '§';",
+      "grant all on shop.* to app identified by '§';",
       "SET PASSWORD = PASSWORD('§');",
     ])("is masked in the setting or login %j", (template) => expectMasked(template, password));
 
@@ -270,6 +272,12 @@ describe("ordinary text", () => {
     'echo "$TOKEN" | docker login --password-stdin; mysql -P 3306; htpasswd -c .htpasswd app',
     "which mysql\nmkdir -pv build",
     "#define RSA_KEY 0x00012345ul",
+    'resetPassword("me@example.com"); findUserWithPassword("alice"); pod.withSecret("tls-cert"); vault.secret("billing")',
+    'ALLOWED_AUTH = ("basic", "digest"); auth.login(request, "app.backends.Ldap")',
+    `option("--secret", "encrypt output"); log(apiKey || "not set", secret ?? "(none)"); echo $\{API_KEY:-unset}`,
+    'pw = "chromium"; auth0: "dev-12345.example"; token0: 0xA0b86991c6218b36',
+    "Use ENV password variables instead.\nrequirepass sets the password",
+    "To create user accounts, each identified by their email, see below.",
     "--- PASS: TestSHA256 (0.01s)",
     "PASS: 1e-200",
     "feature/auth: d5a174d",
