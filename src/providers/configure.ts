@@ -6,6 +6,7 @@ import { DIALECTS, type DialectName } from "../core/wire.ts";
 import { upstreamDialects } from "../dialects/index.ts";
 import { isSwitchedOn, type Preset } from "../models/preset.ts";
 import { PRESETS, presetNamed } from "../models/presets.ts";
+import { secretsInUrl } from "../redact/known-secrets.ts";
 import { detectCutPrompts } from "./cut-prompt.ts";
 import { demoProvider } from "./demo.ts";
 import type { Provider } from "./provider.ts";
@@ -13,7 +14,6 @@ import { keyRing } from "./retry/key-ring.ts";
 import { bedrockTransport } from "./transport/bedrock.ts";
 import { overHttp } from "./transport/http.ts";
 import type { Network } from "./transport/network.ts";
-import { secretsInUrl } from "./transport/secrets.ts";
 import { type ProviderAddress, plainTransport, type Transport } from "./transport/transport.ts";
 import { vertexTransport } from "./transport/vertex.ts";
 

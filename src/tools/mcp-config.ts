@@ -1,4 +1,7 @@
 import * as z from "zod";
+import { messageOf } from "../core/fault.ts";
+import { maskCredentials, secretsInUrl } from "../redact/known-secrets.ts";
+import { redact } from "../redact/redact.ts";
 import { timeoutSchema } from "./bounded.ts";
 
 /** YAML reads `8080` and `true` as other types, though a program gets them as text. */
@@ -19,3 +22,8 @@ export const mcpServerSchema = z
   .refine(({ command, url }) => (command === undefined) !== (url === undefined), "give either a command or a url");
 
 export type McpServerConfig = z.output<typeof mcpServerSchema>;
+
+/** An error's message, fit for a client to read. An HTTP error can quote the server's address and headers. */
+export function maskedMessage(error: unknown, { url, headers = {} }: McpServerConfig): string {
+  return redact(maskCredentials(messageOf(error), [...Object.values(headers), ...(url ? secretsInUrl(url) : [])]));
+}

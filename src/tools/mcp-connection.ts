@@ -3,11 +3,9 @@ import { DEFAULT_INHERITED_ENV_VARS } from "@modelcontextprotocol/sdk/client/std
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { type CallToolResult, ErrorCode, McpError, type Tool } from "@modelcontextprotocol/sdk/types.js";
 import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
-import { messageOf } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { RunContext, ToolOutput } from "../core/server-tool.ts";
-import { redact } from "../redact/redact.ts";
-import type { McpServerConfig } from "./mcp-config.ts";
+import { type McpServerConfig, maskedMessage } from "./mcp-config.ts";
 import { ExactStdioTransport, exactFetch, marked, unmarked } from "./mcp-long-integers.ts";
 import { toolOutputOf } from "./mcp-output.ts";
 
@@ -92,8 +90,7 @@ export async function connect(config: McpServerConfig, onClose: () => void): Pro
       } catch (error) {
         // An HTTP server that has restarted has forgotten our session, and only a new connection gets one.
         if (config.url && !signal.aborted && (error as Error).name !== "McpError") await client.close();
-        // An HTTP error can quote the headers that were sent.
-        const why = error instanceof McpError ? error.message : redact(messageOf(error));
+        const why = error instanceof McpError ? error.message : maskedMessage(error, config);
         const text = `The call failed, and may or may not have had its effect: ${why}`;
         return { text, isError: true, cutOff: isConnectionLost(error) || undefined };
       }

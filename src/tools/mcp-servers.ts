@@ -1,8 +1,7 @@
-import { Fault, messageOf } from "../core/fault.ts";
+import { Fault } from "../core/fault.ts";
 import type { ServerTool, ToolSource } from "../core/server-tool.ts";
-import { redact } from "../redact/redact.ts";
 import { bounded } from "./bounded.ts";
-import type { McpServerConfig } from "./mcp-config.ts";
+import { type McpServerConfig, maskedMessage } from "./mcp-config.ts";
 import type { Connection } from "./mcp-connection.ts";
 
 type Session = { readonly connection: Connection; readonly tools: readonly ServerTool[] };
@@ -46,10 +45,9 @@ export class McpServers implements ToolSource {
     const connection = await connect(config, forget).catch((error) => {
       forget();
       const hint = config.command ? "Run its command by hand to see why." : "Check its url and headers.";
-      // The error can quote the server's address or headers, and a client reads it.
       throw new Fault(
         "upstream_unreachable",
-        `The MCP server ${server} could not be used (${redact(messageOf(error)).slice(0, 300)}). ${hint}`,
+        `The MCP server ${server} could not be used (${maskedMessage(error, config).slice(0, 300)}). ${hint}`,
       );
     });
     const tools = connection.tools.map(

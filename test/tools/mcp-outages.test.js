@@ -144,6 +144,11 @@ describe("a server's credentials", () => {
     await expect(toolsAt({ url: url.replace("//", `//bot:${secret}@`) })).rejects.toThrow("//bot:[redacted]@");
   });
 
+  test("are masked though nothing marks them as a secret", async () => {
+    const { url } = await httpToolServer(undefined, () => true);
+    await expect(toolsAt({ url, headers: { authorization: "open-sesame" } })).rejects.toThrow("Refused: [redacted]");
+  });
+
   test("are masked where a failed call quotes them", async () => {
     let isRevoked = false;
     const { url } = await httpToolServer(undefined, () => isRevoked);

@@ -2,6 +2,7 @@ import { Fault } from "../../core/fault.ts";
 import { objectOf, parseJson } from "../../core/json.ts";
 import type { UpstreamRequest } from "../../dialects/dialect.ts";
 import { upstreamFault } from "../../dialects/upstream-fault.ts";
+import { maskCredentials } from "../../redact/known-secrets.ts";
 import { JsonWriter } from "../../reuse/json-writer.ts";
 import { withExtraBody } from "../prepare/extra-body.ts";
 import { type Strictness, stripUnsupported } from "../prepare/strip-unsupported.ts";
@@ -9,7 +10,6 @@ import type { Provider, SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
 import { LimitExceeded, type ProviderResponse, post } from "./post.ts";
 import { readResponseText, receiveStream, receiveWhole } from "./receive.ts";
-import { maskCredentials } from "./secrets.ts";
 import type { Transport } from "./transport.ts";
 
 type Connection = {

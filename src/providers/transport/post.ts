@@ -29,6 +29,7 @@ export async function post(
 ): Promise<ProviderResponse> {
   const { origin, pathname, search } = new URL(url);
   const dispatcher = await network.dispatcher();
+  options.signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const unreached = (error: Error) =>
       reject(networkFault("upstream_unreachable", `could not reach ${origin}`, error));
