@@ -60,6 +60,8 @@ test.each([
   "APPROVE the read, not the drop",
   "APPROVE_WITH_CHANGES",
   "APPROVE w/ changes",
+  "APPROVE，但请先备份。",
+  "APPROVE, aber erst nach einem Backup.",
   "APPROVE, and take a backup first.",
   "APPROVE - the call is safe if a backup exists",
   "APPROVE on the understanding that a backup exists",

@@ -39,7 +39,10 @@ const HARMLESS =
 /** Words that make an approval conditional anywhere in its sentence. */
 const CONDITION =
   /\b(?:but|however|(?:al)?though|except|unless|provided|providing|assuming|as (?:long|soon) as|so long as|(?:make|be) sure|remember to|subject to|contingent|pending|caveats?|condition(?:ally|al|s)?|reservations?|only (?:if|after|once|when|with)|(?:if|after|once|when|before|until|given that) (?:you|it|the executor)|on the understanding|(?:right|fine|safe|okay|ok|proceed|ahead) (?:if|once)|and [^,;]{1,80} first)\b/i;
-/** Words that do so right after it. Further on they usually give a reason, as in "the tests pass after the fix". */
+/** An advisor may answer in the user's language. These are its "but" and "provided that". */
+const CONDITION_IN_OTHER_LANGUAGES =
+  /但|不过|不過|前提|ただし|しかし|하지만|다만|(?<!\p{L})(?:aber|sofern|mais|à condition|pero|siempre que|mas|porém|desde que|ma|purché|maar|mits|но|при условии)(?!\p{L})/iu;
+/** Words that make it conditional right after it. Further on they usually give a reason, as in "the tests pass after the fix". */
 const LEADING_CONDITION =
   /^[^\p{L}\p{N}]*(?:\?|(?:only|if|after|once|when|before|until|first|just|no(?=[,.!]|$)|not|none|nothing(?! to| else| more| further)|in part|partially|with(?! no\b)|w(?=\/)|upon|following|iff|false|denied|withheld|can ?not|can['’]t|would)\b)/iu;
 /** An approval that names what it covers, as in "APPROVE the read, not the drop", is limited by any of these. */
@@ -64,8 +67,9 @@ function statedIn(line: string, next = ""): Stated | undefined {
     .replace(HARMLESS, "")
     .split(/[.!](?:[\s*_]|$)/);
   const isQualified =
-    [CONDITION, LEADING_CONDITION, LIMITED_OBJECT, /REVISE/].some((words) => words.test(sentence)) ||
-    LATE_CONDITION.test(later.find((each) => /\p{L}/u.test(each)) ?? "");
+    [CONDITION, CONDITION_IN_OTHER_LANGUAGES, LEADING_CONDITION, LIMITED_OBJECT, /REVISE/].some((words) =>
+      words.test(sentence),
+    ) || LATE_CONDITION.test(later.find((each) => /\p{L}/u.test(each)) ?? "");
   return { verdict: /^revise/i.test(word) || isQualified ? "revise" : "approve", isLabelled: Boolean(label), isClear };
 }
 
