@@ -34,6 +34,7 @@ const PROFILE = {
   forced_tools: "Whether tool_choice can force a call.",
   named_tools: "False if tool_choice can require a call but not name the tool.",
   system_messages: "Whether it takes system messages after the conversation has begun.",
+  system_prompt: "False if it takes no system message at all.",
   user_after_result: "Chat: false if a user message can't come right after a tool's result.",
   call_id_length: "Tool call ids must be exactly this many letters and digits.",
   plain_schemas: "Tool schemas must keep to a subset of JSON Schema with no references.",

@@ -52,6 +52,8 @@ export const profileSchema = z
     named_tools: z.boolean(),
     /** Whether it takes system messages after the conversation has begun. `opening`: no, but several before it. */
     system_messages: z.union([z.boolean(), z.literal("opening")]),
+    /** False if it takes no system message at all. The user then says it. */
+    system_prompt: z.boolean(),
     /** Chat: false if a user message can't come right after a tool's result. */
     user_after_result: z.boolean(),
     /** False to leave its text as it is, with any calls and thinking that are written there. */

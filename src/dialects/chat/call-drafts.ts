@@ -1,5 +1,6 @@
 import { stringifyExact } from "../../core/exact-json.ts";
 import { extend } from "../../core/extend.ts";
+import { Fault } from "../../core/fault.ts";
 import { isObject, type JsonObject, objectOf, otherFields, parseJson } from "../../core/json.ts";
 import type { PartStream } from "../part-stream.ts";
 import { readCall } from "./read-message.ts";
@@ -47,6 +48,9 @@ export class CallDrafts {
   }
 
   closeAll(): void {
+    // The reply would otherwise pass for an empty answer.
+    if (this.#all.length && this.#all.every(({ name, unsentArguments }) => !name && unsentArguments))
+      throw new Fault("upstream_broken", "the reply's tool call has no name");
     for (const draft of this.#all) this.#close(draft);
   }
 
@@ -82,7 +86,9 @@ export class CallDrafts {
   /** Whether a fragment with a name, in the place of this call, is the start of another. */
   #beginsAnother(draft: Draft, { index, id }: JsonObject, name: string, piece: string): boolean {
     const known = draft.json.id;
-    if (id && known && id !== known) return true;
+    // Some servers make up an id for each fragment. Arguments that don't open an object can only go on.
+    if (id && known && id !== known)
+      return name !== draft.name || !/^\s*[^\s{]/.test(piece) || !this.#isMidObject(draft);
     // With no index, a call that has no arguments yet may be one that takes none.
     if (!this.#isWhole(draft)) return index == null && !known && (Boolean(id) || !draft.opened);
     if (!id || !known || name !== draft.name) return true;
@@ -95,6 +101,10 @@ export class CallDrafts {
     const last = this.#all.at(-1);
     const belongs = id ? id === last?.json.id && (!name || name === last.name) : !name;
     return last && belongs && !this.#isWhole(last) ? last : undefined;
+  }
+
+  #isMidObject(draft: Draft): boolean {
+    return Boolean(this.#parts.textOf(draft.key)?.startsWith("{")) && !this.#isWhole(draft);
   }
 
   #isWhole(draft: Draft): boolean {

@@ -60,7 +60,9 @@ export function readAssistant(json: JsonObject, at: string): Part[] {
   return parts.concat(said, refused, readEach(tool_calls ?? [], `${at}.tool_calls`, readCall));
 }
 
-export function readCall(json: JsonObject, at: string): Call {
+export function readCall(sent: JsonObject, at: string): Call {
+  // A few servers number their calls.
+  const json = typeof sent.id === "number" ? { ...sent, id: String(sent.id) } : sent;
   if (json.type === "custom") {
     const { id, custom } = check(customCall, json, at);
     return { kind: "call", form: "custom", id, name: custom.name, arguments: custom.input ?? "", wire: wired(json) };

@@ -42,6 +42,7 @@ export function prepareParts(messages: readonly Message[], recipient: Recipient)
       foreign || (index < lastDrop && original.role === "assistant") ? unsealed(original, foreign) : original;
     const parts = prepareEach(message.parts, message.role, recipient);
     if (recipient.translated && message.wire?.json.name) recipient.drop("name");
+    if (message.role === "system" && recipient.profile.system_prompt === false) return asUserMessage(parts);
     if (message.role === "system" && !recipient.takesSystem) {
       if (index >= preamble) return asUserMessage(parts);
       // Without their wire form, the opening system messages merge into one.

@@ -37,6 +37,11 @@ export const WITHOUT_IMAGES: Quirk = {
 };
 
 export const QUIRKS: readonly Quirk[] = [
+  // Gemma, in its own template and on Google's API.
+  {
+    rejection: /system role (is )?not supported|developer instruction is not enabled/i,
+    correction: () => ({ system_prompt: false }),
+  },
   { rejection: /system message must be at the beginning/i, correction: () => ({ system_messages: false }) },
   {
     rejection: /system message must be|role .?system|mid-conversation/i,

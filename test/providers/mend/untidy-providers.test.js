@@ -79,6 +79,8 @@ describe("a reply", () => {
     ["begins again under another", [fragment(0, "a", "read", '{"pa'), fragment(1, "a", "read", '{"path":"a.ts"}')]],
     ["comes again without its id", ["a", undefined].map((id) => fragment(0, id, "read", '{"path":"a.ts"}'))],
     ["comes whole under two", [0, 1].map((index) => fragment(index, "a", "read", '{"path":"a.ts"}'))],
+    ["has a number for its id", [fragment(0, 7, "read", '{"path":'), fragment(0, 7, null, '"a.ts"}')]],
+    ["has a new id in each fragment", [fragment(0, "a", "read", '{"path":'), fragment(0, "b", "read", '"a.ts"}')]],
     ["comes whole twice", [0, 0].map((index) => fragment(index, "a", "read", PATH))],
     ["opens with an empty object", ["{}", PATH].map((text) => fragment(0, "a", "read", text))],
     [
@@ -99,6 +101,11 @@ describe("a reply", () => {
     // The first piece of a name may be the whole of another tool's.
     const { reply } = await turnOn([...fragments, delta({}, "tool_calls"), DONE], { tools: ["re", "read"] });
     expect(callsOf(reply)).toEqual([READ]);
+  });
+
+  test("fails where its only call has no name", async () => {
+    const chunks = [fragment(0, "a", null, PATH), delta({}, "tool_calls"), DONE];
+    await expect(turnOn(chunks)).rejects.toThrow("tool call has no name");
   });
 
   test.each([
@@ -276,6 +283,19 @@ describe("a refusal", () => {
     const [user, assistant, system] = ["user", "assistant", "system"].map((role) => ({ role, content: "Hm." }));
     const messages = [assistant, user, user, call, { role: "tool", tool_call_id: "a", content: "ok" }, user, system];
     expect((await json(PATHS.chat, { model: "chat/small", messages })).status).toBe(200);
+  });
+
+  test("a model that takes no system message gets it from the user, and is rejected only once", async () => {
+    const small = ({ body }) =>
+      body.messages.length === 1 ? "Fine." : { status: 400, message: "System role not supported" };
+    const { json, upstream } = await startGateway({ models: { small } });
+    const messages = [
+      { role: "system", content: "Be brief." },
+      { role: "user", content: "Hm." },
+    ];
+    for (const _ of [1, 2]) expect((await json(PATHS.chat, { model: "chat/small", messages })).status).toBe(200);
+    expect(upstream.requests).toHaveLength(3);
+    expect(JSON.stringify(upstream.requests.at(-1).body.messages)).toMatch(/"user".*Be brief\..*Hm\./);
   });
 
   test.each([
