@@ -12,6 +12,7 @@ import { type Message, marksIn, textOf } from "../core/transcript.ts";
 import type { Engine } from "../engine/engine.ts";
 import { runConsultationTurn } from "../engine/turn/consultation-turn.ts";
 import { dueAtEvent } from "./due-at-event.ts";
+import { holdRound } from "./held-round.ts";
 import { wholeSession } from "./session-at-event.ts";
 import type { SessionNotes } from "./session-notes.ts";
 
@@ -51,12 +52,14 @@ export async function consultAtEvent(engine: Engine, options: ConsultAtEventOpti
     signal,
   });
   const message = due ? reviewOf(record, due).message : consultationMark("user", record.advice);
+  const advice = textOf(message.parts) || undefined;
+  // The hold goes first, since the hook of a parallel call stops waiting once it finds the mark.
+  if (advice && happening.type === "call") holdRound(notes, happening.call.id, log);
   for (const mark of marksIn([message])) notes.addMark({ ...mark, ...place });
   if (record.error === "budget_exceeded")
     throw new Fault("budget_exceeded", `The budget of the route ${route.name} is spent.`);
   if (record.error) throw new Fault("upstream_error", `${record.model}: ${record.cause ?? record.error}`);
 
-  const advice = textOf(message.parts) || undefined;
   const headline = `${endHeadline(record)} (${record.model}${turn.cost_complete ? `, $${turn.cost_usd.toFixed(3)}` : ""})`;
   // Agents show why a hook stopped a call or an answer, but not what it added beside a result or a prompt.
   const isHidden = advice && (happening.type === "results" || happening.type === "prompt");

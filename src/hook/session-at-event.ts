@@ -43,9 +43,9 @@ export async function* recentTranscripts(options: SessionOptions) {
 export const wholeSession = (options: SessionOptions): Promise<SessionAtEvent> => readFrom(0, options);
 
 /** There is no log at a session's first prompt. */
-const sizeOf = (log: string | undefined) => (log && statSync(log, { throwIfNoEntry: false })?.size) || 0;
+export const sizeOf = (log: string | undefined) => (log && statSync(log, { throwIfNoEntry: false })?.size) || 0;
 
-async function entriesFrom(from: number, log: string): Promise<PlacedEntry[]> {
+export async function entriesFrom(from: number, log: string): Promise<PlacedEntry[]> {
   const placed: PlacedEntry[] = [];
   try {
     for await (const lines of readLog(log, { from }))

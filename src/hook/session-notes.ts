@@ -19,7 +19,10 @@ export type PlacedMark = Mark & {
   readonly afterPrompt?: boolean;
 };
 
-type Note = { readonly mark?: PlacedMark; readonly told?: string };
+/** A call that advice kept from running, and where the log ended then. */
+export type Hold = { readonly call: string; readonly offset: number };
+
+type Note = { readonly mark?: PlacedMark; readonly hold?: Hold | null; readonly told?: string };
 
 /** Claude Code keeps its logs this long. */
 const KEPT_MS = 30 * DAY_MS;
@@ -39,6 +42,14 @@ export class SessionNotes {
 
   addMark(mark: PlacedMark): void {
     this.#add({ mark });
+  }
+
+  get hold(): Hold | undefined {
+    return this.#read().findLast(({ hold }) => hold !== undefined)?.hold ?? undefined;
+  }
+
+  setHold(hold: Hold | null): void {
+    this.#add({ hold });
   }
 
   /** True the first time in a session for each problem, and every time if that can't be remembered. */

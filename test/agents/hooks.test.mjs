@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { AGENTS, QUIET } from "./agents.mjs";
@@ -106,12 +106,12 @@ for (const [name, agent] of Object.entries(OWN)) {
       );
     });
 
-    test("has a call held back by the hooks that setup prints, and carries on when the advisor fails", async (t) => {
+    test("has a reply's calls held back by the hooks that setup prints, and carries on when the advisor fails", async (t) => {
       const rig = await startRig(t, { dialect: "chat", checkpoints: { before_tools: [agent.writer], done: true } });
       const advice = [REVISE];
       rig.upstream.models.big = () => advice.shift() ?? { status: 400, message: "No credit." };
       follow(rig, [
-        [agent.write(rig.work, "wrong.txt", "marmalade")],
+        [agent.write(rig.work, "wrong.txt", "marmalade"), agent.write(rig.work, "worse.txt", "marmite")],
         [agent.write(rig.work, "note.txt", "quince")],
         "Written.",
       ]);
@@ -120,7 +120,7 @@ for (const [name, agent] of Object.entries(OWN)) {
       writeFileSync(file, await rig.conferee(["setup", name, "--hooks", "--config", rig.config]));
 
       assert.match(await rig.run(name, agent.args(rig, "Write the note."), agent.env(rig)), /Written\./);
-      assert.equal(existsSync(join(rig.work, "wrong.txt")), false);
+      assert.deepEqual(readdirSync(rig.work), ["note.txt"]);
       assert.equal(readFileSync(join(rig.work, "note.txt"), "utf8"), "quince");
       assert.ok(prompts(rig)[1].has("must say quince"));
       assert.deepEqual(await consultations(rig), [

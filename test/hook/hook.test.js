@@ -152,6 +152,33 @@ describe("the command", () => {
     expect(JSON.parse((await run("usage", "--format", "json")).out).total.consultations).toBe(1);
   });
 
+  describe("with several calls in one reply", () => {
+    const watched = { checkpoints: { before_tools: ["Bash", "exec_command"] } };
+    const before = (tool_use_id) => bash("PreToolUse", "rm -r data", { tool_use_id });
+    const decision = (answer) => answer.hookSpecificOutput?.permissionDecision;
+
+    test.each([
+      ["REVISE: keep the data.", "deny"],
+      ["APPROVE", undefined],
+    ])("gives parallel ones the same answer to %s, and lets the next reply run", async (advice, expected) => {
+      const { send, upstream } = await hooked(() => advice, watched);
+      const log = codexLog().say("Tidy up.").call("rm -r data", "a").call("rm -r data", "b").call("rm -r data", "c");
+      const answers = await Promise.all([send(before("a"), log), send(before("b")), send(before("c"))]);
+      expect(answers.map(decision)).toEqual([expected, expected, expected]);
+      log.add("response_item", { type: "function_call_output", call_id: "a", output: "" }).call("ls", "d");
+      expect([await send(before("d"), log), upstream.requests.length]).toEqual(["", 1]);
+    });
+
+    test("holds back those that the log lacks, until the round ends", async () => {
+      const { send } = await hooked(() => "REVISE: keep the data.", watched);
+      const log = task().call("Bash", {}, "a");
+      expect(decision(await send(before("a"), log))).toBe("deny");
+      expect(decision(await send(before("b"), log.result("a", "Denied.", true)))).toBe("deny");
+      await send({ hook_event_name: "PostToolBatch", tool_calls: [before("a"), before("b")] });
+      expect(await send(before("c"))).toBe("");
+    });
+  });
+
   test("keeps to a task's budget, which starts afresh when a person speaks", async () => {
     const { send } = await hooked(() => "REVISE: more.", { budget: { per_task: { consultations: 1 } } });
     const log = task().edit();
