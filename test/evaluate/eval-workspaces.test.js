@@ -84,6 +84,54 @@ test("copies a repository with its history and its uncommitted work, or as it wa
   expect(String(git("status", "--short"))).toBe(" M value\n");
 });
 
+test("reads a ref as the person's own git does, in any folder of the repository", async () => {
+  const { trial, commit, at, git } = await prepareCoding({}, { "repo/shop/value": "pushed" });
+  commit("First");
+  git("branch", "-M", "main");
+  git("update-ref", "refs/remotes/origin/main", "HEAD");
+  writeFileSync(at("repo/shop/value"), "local");
+  commit("Second");
+  git("branch", "fix");
+  const pushed = { client: undefined, command: "grep -r pushed --include=value ." };
+  for (const fields of [
+    { ref: "origin/main" },
+    { ref: "fix~1" },
+    { ref: "fix~1", workspace: `file://${at("repo")}` },
+    { ref: "HEAD~1", workspace: "repo/shop", command: "grep pushed value" },
+  ])
+    expect([fields, (await trial({ ...pushed, ...fields })).outcome]).toEqual([fields, "pass"]);
+  await expect(trial({ ref: "mian" })).rejects.toThrow(/line 1: workspace: it has no commit, branch or tag mian/);
+});
+
+/** The repository has a submodule, `lib`, that ignores `.env`. */
+async function prepareSubmodule() {
+  const prepared = await prepareCoding(
+    { small: runs("LC_ALL=C ls -A lib; cat lib/code") },
+    { ...REPO, "lib/code": "old", "lib/.gitignore": ".env" },
+  );
+  const { git, commit, at } = prepared;
+  // Git takes a submodule from a path only if it is told to.
+  const allowed = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "protocol.file.allow", GIT_CONFIG_VALUE_0: "always" };
+  for (const [name, value] of Object.entries(allowed)) vi.stubEnv(name, value);
+  for (const args of [
+    ["init", "-q"],
+    ["add", "-A"],
+    ["commit", "-qm", "Start"],
+  ])
+    git("-C", at("lib"), ...args);
+  git("init", "-q");
+  git("submodule", "-q", "add", at("lib"), "lib");
+  commit("Add a library");
+  writeAll(at("repo/lib"), { code: "new", ".env": "KEY=secret" });
+  return prepared;
+}
+
+test("copies a submodule as it was at the commit", async () => {
+  const { trial, at } = await prepareSubmodule();
+  for (const fields of [{ ref: "HEAD" }, { workspace: `file://${at("repo")}` }])
+    expect((await trial(fields)).answer).toBe("Output: .gitignore\ncode\nold");
+});
+
 test("leaves the evaluation's own files out of a workspace that holds them", async () => {
   const { write, run } = await prepareCoding({ small: runs("ls") });
   write([{ ...TASK, workspace: ".", command: undefined, regex: "^Output: repo$" }]);

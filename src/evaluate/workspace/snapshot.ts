@@ -8,7 +8,8 @@ import picomatch from "picomatch";
 import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
 import { hiddenPatterns, type TaskContent } from "../tasks/task.ts";
-import { git, ignoredIn } from "./git.ts";
+import { checkOutLocal, checkOutRemote } from "./check-out.ts";
+import { ignoredIn } from "./git.ts";
 import type { Scratch } from "./scratch.ts";
 
 export type Snapshot = {
@@ -52,12 +53,12 @@ export async function takeSnapshot(task: TaskContent, options: SnapshotOptions):
   const source = REMOTE.test(workspace) ? workspace : localFolder(workspace, options.folder);
   const [id, name] = [newId("snapshot"), basename(source, ".git") || "work"];
   const [shown, hidden, checkout] = [scratch.make(id, "shown"), scratch.make(id, "hidden"), scratch.make(id, "clone")];
-  const needsClone = Boolean(ref) || REMOTE.test(workspace) || isBare(source);
-  if (needsClone) {
-    await git(checkout, ["clone", "--quiet", "--no-checkout", "--", source, "."], scratch.env);
-    await git(checkout, ["checkout", "--quiet", "--force", ref ?? "HEAD", "--"], scratch.env);
-  }
-  const root = needsClone ? checkout : await realpath(source);
+  const isRemote = REMOTE.test(workspace) || isBare(source);
+  const needsClone = Boolean(ref) || isRemote;
+  const checkOut = isRemote ? checkOutRemote : checkOutLocal;
+  const root = await (needsClone
+    ? checkOut(source, { ref: ref ?? "HEAD", into: checkout, variables: scratch.env })
+    : realpath(source));
   const isRepository = existsSync(join(root, ".git"));
   const ignored = (await ignoredIn(root, isRepository)).map((path) => resolve(root, path));
   const real = (path: string) => realpath(path).catch(() => path);
