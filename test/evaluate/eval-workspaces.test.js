@@ -132,6 +132,20 @@ test("copies a submodule as it was at the commit", async () => {
     expect((await trial(fields)).answer).toBe("Output: .gitignore\ncode\nold");
 });
 
+test("leaves out what a repository inside the workspace ignores", async () => {
+  const { trial } = await prepareSubmodule();
+  expect((await trial({})).answer).toBe("Output: .gitignore\ncode\nnew");
+});
+
+test("doesn't show the evaluation's committed files through git", async () => {
+  const files = { ...REPO, "repo/conferee.yaml": "the-answers" };
+  const { trial, commit, at } = await prepareCoding({ small: runs("git diff; git log -p") }, files);
+  commit("First");
+  const { answer } = await trial({}, { privateFiles: [at("repo/conferee.yaml")] });
+  expect(answer).toContain("+broken");
+  expect(answer).not.toContain("the-answers");
+});
+
 test("leaves the evaluation's own files out of a workspace that holds them", async () => {
   const { write, run } = await prepareCoding({ small: runs("ls") });
   write([{ ...TASK, workspace: ".", command: undefined, regex: "^Output: repo$" }]);

@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { devNull } from "node:os";
+import { resolve } from "node:path";
 import { promisify } from "node:util";
 import { Fault, messageOf } from "../../core/fault.ts";
 
@@ -40,9 +41,18 @@ export async function cloneHistory(source: string, folder: string, variables: No
   await git(folder, ["reset", "--quiet"], variables);
 }
 
-/** The paths under a folder that git ignores. None, if it is in no repository. */
+const pathsIn = (listing: string, folder: string) =>
+  listing
+    .split("\0")
+    .filter(Boolean)
+    .map((path) => resolve(folder, path));
+
+/** The full paths under a folder that git ignores. None, if it is in no repository. */
 export async function ignoredIn(folder: string, isRepository: boolean): Promise<string[]> {
   const listing = git(folder, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
-  const paths = await (isRepository ? listing : listing.catch(() => ""));
-  return paths.split("\0").filter(Boolean);
+  return pathsIn(await (isRepository ? listing : listing.catch(() => "")), folder);
 }
+
+/** Whether a repository tracks any of these files, which are given by their full paths. */
+export const tracksAny = async (repository: string, files: readonly string[]): Promise<boolean> =>
+  pathsIn(await git(repository, ["ls-files", "-z"]), repository).some((path) => files.includes(path));

@@ -9,7 +9,7 @@ import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
 import { hiddenPatterns, type TaskContent } from "../tasks/task.ts";
 import { checkOutLocal, checkOutRemote } from "./check-out.ts";
-import { ignoredIn } from "./git.ts";
+import { ignoredIn, tracksAny } from "./git.ts";
 import type { Scratch } from "./scratch.ts";
 
 export type Snapshot = {
@@ -60,7 +60,7 @@ export async function takeSnapshot(task: TaskContent, options: SnapshotOptions):
     ? checkOut(source, { ref: ref ?? "HEAD", into: checkout, variables: scratch.env })
     : realpath(source));
   const isRepository = existsSync(join(root, ".git"));
-  const ignored = (await ignoredIn(root, isRepository)).map((path) => resolve(root, path));
+  const ignored = await ignoredIn(root, isRepository);
   const real = (path: string) => realpath(path).catch(() => path);
   const origin = await real(source);
   const leftOut = await Promise.all(
@@ -69,14 +69,15 @@ export async function takeSnapshot(task: TaskContent, options: SnapshotOptions):
   const skipped = new Set([...ignored, ...leftOut]);
   const copied = await copyTree({ root, shown, hidden, skipped, patterns: hiddenPatterns(task), ...options });
   await rm(checkout, { recursive: true });
-  // The history would hold the hidden tests, or the commits after `ref`.
-  const history = isRepository && !needsClone && !task.hidden ? root : undefined;
+  // The history would hold the hidden tests, the commits after `ref`, or the tasks and their answers.
+  const hasHistory = isRepository && !needsClone && !task.hidden && !(await tracksAny(root, leftOut));
+  const history = hasHistory ? root : undefined;
   return { name, shown, hidden, isRepository, history, ...copied };
 }
 
 type CopyTreeOptions = Pick<Snapshot, "shown" | "hidden"> & {
   readonly root: string;
-  readonly skipped: ReadonlySet<string>;
+  readonly skipped: Set<string>;
   readonly patterns: readonly string[];
   readonly signal: AbortSignal;
 };
@@ -89,6 +90,9 @@ async function copyTree({ root, shown, hidden, skipped, patterns, signal }: Copy
 
   async function copyFolder(folder: string, inHidden: boolean): Promise<void> {
     const entries = await readdir(join(root, folder), { withFileTypes: true });
+    // A submodule, or any other repository inside, has rules of its own.
+    if (folder && entries.some(({ name }) => name === ".git"))
+      for (const path of await ignoredIn(join(root, folder), false)) skipped.add(path);
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       signal.throwIfAborted();
       const path = folder ? `${folder}/${entry.name}` : entry.name;
