@@ -222,7 +222,8 @@ describe("a trial", () => {
 test.each([
   [{ workspace: "nowhere" }, /line 1: workspace: there is no folder .*nowhere/],
   [{ hidden: "test, tset/**" }, /nothing that matches tset\/\*\*/],
-  [{ ref: "main" }, /line 1: workspace: git: /],
+  [{ hidden: ["test/**", "!test/helper.js"] }, /line 1: hidden: a pattern can't begin with !/],
+  [{ workspace: "file:///nowhere" }, /line 1: workspace: git: /],
   [{ client: "emacs" }, /line 1: client: expected one of claude, codex, opencode/],
   [{ client: undefined, agent: "dba" }, /agent's tools don't work in the copy/],
   [{ workspace: undefined, hidden: "test" }, /hidden needs a workspace/],

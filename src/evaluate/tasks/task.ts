@@ -62,7 +62,7 @@ export function clientNamed(written: string): CodingAgent {
 }
 
 /** The patterns under `hidden`, which are split by lines, and by commas and semicolons outside braces. */
-export const hiddenPatterns = ({ hidden = "" }: TaskContent): string[] =>
+export const hiddenPatterns = ({ hidden = "" }: Pick<TaskContent, "hidden">): string[] =>
   hidden
     .split(/\n|[,;](?![^{]*\})/)
     .map((pattern) => pattern.trim().replace(/^\.?\/|\/$/g, ""))
@@ -100,6 +100,9 @@ function conflictIn({
   if (agent && client) return "give an agent or a client, and not both";
   if (agent && workspace) return "an agent's tools don't work in the copy of a workspace; name a client in its place";
   if (!workspace && (ref || hidden)) return `${ref ? "ref" : "hidden"} needs a workspace`;
+  // As a glob, !file matches all else, so the agent would see no files and its work would be overwritten.
+  if (hiddenPatterns({ hidden }).some((pattern) => /^!(?!\()/.test(pattern)))
+    return "hidden: a pattern can't begin with !; to leave one file in view, write test/!(helper.js)";
   if (setup && !workspace && !client) return "setup needs a workspace";
   return ref?.trim().startsWith("-") ? "ref: expected a commit, a branch or a tag" : undefined;
 }
