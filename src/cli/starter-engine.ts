@@ -3,12 +3,17 @@ import { parseConfig } from "../config/config.ts";
 import { starterConfig } from "../config/starter.ts";
 import { Fault } from "../core/fault.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
+import { presetNamed } from "../models/presets.ts";
 import { providersFound } from "./commands/init.ts";
 import { sourceOf } from "./open-engine.ts";
 
-/** An engine for the config that `init` would write. `prefix` goes before the variables that its Fault suggests. */
+/** An engine for the config that `init` would write. A provider whose variable is set with `prefix` goes before any other. */
 export async function starterEngine(options: EngineOptions, prefix = ""): Promise<Engine> {
-  const { text, note } = starterConfig(await providersFound(), "");
+  const found = await providersFound();
+  const prefixed = found.filter((name) =>
+    presetNamed(name)?.variables.some((each) => process.env[prefix + each]?.trim()),
+  );
+  const { text, note } = starterConfig(prefix && prefixed.length ? prefixed : found, "");
   if (!note) return new Engine(parseConfig(parse(text)), options, sourceOf(undefined));
   throw new Fault(
     "invalid_config",

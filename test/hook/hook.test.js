@@ -224,6 +224,15 @@ test("a key for the advisor alone doesn't go to the agent's own server", () => {
   expect(env).not.toHaveProperty("ANTHROPIC_BASE_URL");
 });
 
+test("with no config, the advisor is on the key that was set for it, and not on the agent's own", async () => {
+  const bin = scratchFolder();
+  writeFileSync(join(bin, "claude"), "#!/bin/sh", { mode: 0o755 });
+  const own = { ANTHROPIC_API_KEY: "own", ANTHROPIC_BASE_URL: "http://127.0.0.1:9" };
+  const advisors = { CONFEREE_OPENAI_API_KEY: "key", CONFEREE_OPENAI_BASE_URL: "http://127.0.0.1:9/v1" };
+  const { err } = await workspace(undefined, { PATH: bin, ...own, ...advisors }).run("claude", "--hooks");
+  expect(err).toMatch(/^conferee: openai\/\S+ advises/);
+});
+
 describe("installing", () => {
   test("names the config in full, or none, so that no repository's own is obeyed", async () => {
     const commandIn = async ({ run }) =>
