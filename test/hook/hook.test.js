@@ -179,6 +179,11 @@ describe("the command", () => {
     });
   });
 
+  test("gives the agent no escape sequence to show", async () => {
+    const { send } = await hooked(() => "REVISE: \u001b[8madd a test.");
+    expect((await send(STOP, task().edit())).reason).toContain("REVISE: [8madd a test.");
+  });
+
   test("keeps to a task's budget, which starts afresh when a person speaks", async () => {
     const { send } = await hooked(() => "REVISE: more.", { budget: { per_task: { consultations: 1 } } });
     const log = task().edit();

@@ -24,7 +24,8 @@ const WAIT_MS = 200;
 export async function hook(options: HookOptions): Promise<void> {
   const event = process.stdin.isTTY ? undefined : readHookEvent(parseJson(await text(process.stdin)));
   const { advice, notice } = event ? await answerTo(event, options) : { advice: undefined, notice: NO_EVENT };
-  const answer = { advice, notice: notice && printable(`Conferee: ${notice}`) };
+  // Agents show the advice as well, when it is why a call or an answer was stopped.
+  const answer = { advice: advice && printable(advice), notice: notice && printable(`Conferee: ${notice}`) };
   if (advice || notice) console.log(JSON.stringify(writeHookAnswer(answer, event)));
 }
 
