@@ -112,6 +112,20 @@ describe("totals", () => {
     });
   });
 
+  test.each([true, false])("leave out old calls that a fork copied under a new time (records: %s)", async (records) => {
+    const parent = codexLog({ records }).say("Fix it.").step("touch a").answer();
+    const fork = codexLog({ records, meta: { forked_from_id: parent.session } });
+    const since = START + 86_400_000;
+    const earlier = jsonLines(parent.lines);
+    const lines = [...fork.lines, ...parent.say("Why?").answer().lines];
+    const copied = lines.map((line) => ({ ...line, timestamp: new Date(since).toISOString() }));
+    expect(await estimated({ "a.jsonl": earlier, "b.jsonl": jsonLines(copied) }, { since })).toMatchObject({
+      sessions: 1,
+      turns: 1,
+      route: { consultations: 0 },
+    });
+  });
+
   test("don't take an unknown price for nothing", async () => {
     const result = await estimated(
       { "a.jsonl": oneTask({ model: "mystery" }) },

@@ -21,7 +21,7 @@ export class Spent {
   readonly byModel = new Map<string, ModelSpend>();
   /** Some calls were served at a speed that no price list holds. */
   isRough = false;
-  /** The output of each call that has been counted. */
+  /** The output of each call that has been counted, or Infinity for one that is too old to count. */
   readonly #outputs = new Map<string, number>();
   readonly #listingOf: (model: string) => Listing;
   readonly #since?: number;
@@ -42,7 +42,11 @@ export class Spent {
   #count({ id, model, usage, at = 0 }: TimedCall): Usage | undefined {
     // A copy that was kept through a compaction has its usage zeroed.
     if (!promptTokens(usage) && !usage.output) return undefined;
-    if (this.#since !== undefined && at < this.#since) return undefined;
+    if (this.#since !== undefined && at < this.#since) {
+      // Codex gives the lines that it copies into a fork the time of the fork.
+      this.#outputs.set(id, Infinity);
+      return undefined;
+    }
     const earlier = this.#outputs.get(id);
     if (earlier !== undefined && earlier >= usage.output) return undefined;
     this.#outputs.set(id, usage.output);
