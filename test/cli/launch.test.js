@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { proxyBypass } from "../../src/cli/gateway/proxy-bypass.ts";
 import { coder } from "../support/agents.js";
 import { until, workspace } from "../support/cli.js";
 import { scratchFolder, startGateway } from "../support/gateway.js";
@@ -52,6 +53,20 @@ test("serves an agent alone, keeps its settings and status line, and leaves noth
   expect(existsSync(file)).toBe(false);
   await expect(fetch(url)).rejects.toThrow();
 });
+
+test("keeps the agent's requests to a local gateway from a proxy, as setup does", async () => {
+  const variables = { HTTPS_PROXY: "http://127.0.0.1:9", no_proxy: ".corp.test" };
+  const { run } = withClaude(DEMO, variables, "console.log(process.env.NO_PROXY, process.env.no_proxy)");
+  expect((await run("claude", "--config", "conferee.yaml")).out).toBe(".corp.test,127.0.0.1 .corp.test,127.0.0.1\n");
+  expect((await run("setup", "codex")).out).toContain("NO_PROXY='.corp.test,127.0.0.1'");
+});
+
+test.each([
+  ["http://127.0.0.1:4141", {}, {}],
+  ["https://gateway.test", { http_proxy: "proxy" }, {}],
+  ["http://localhost:4141", { ALL_PROXY: "proxy" }, { NO_PROXY: "localhost", no_proxy: "localhost" }],
+  ["http://localhost:4141", { http_proxy: "proxy", NO_PROXY: "*" }, { NO_PROXY: "*", no_proxy: "*" }],
+])("the way to %s with %j needs %j", (url, env, expected) => expect(proxyBypass(url, env)).toEqual(expected));
 
 test("passes a signal on, and exits as a shell would", async () => {
   const running = withClaude(DEMO).start("claude", "--config", "conferee.yaml", "wait");

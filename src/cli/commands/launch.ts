@@ -4,6 +4,7 @@ import { pairOf, type RouteDescription } from "../../clients/launch/route-descri
 import { findAgent, type RunningAgent, startAgent } from "../../clients/launch/start-agent.ts";
 import { chooseRoute } from "../choose-route.ts";
 import { clientKey, LOCAL_GATEWAY, rootOf, routesAt } from "../gateway/gateway-routes.ts";
+import { proxyBypass } from "../gateway/proxy-bypass.ts";
 import { printable } from "../output/terminal.ts";
 
 export type LaunchOptions = {
@@ -37,8 +38,8 @@ export async function launch(name: string, args: readonly string[], options: Lau
   const { url, key, route, origin } = gateway;
   console.error(printable(`conferee: ${route.name} is ${pairOf(route)} (${origin}).`));
   warnOfUnknownContext(route);
-  const start = () =>
-    startAgent(agent, { url, key, route, args, cwd: process.cwd(), env: process.env, stdio: "inherit" });
+  const env = { ...process.env, ...proxyBypass(url, process.env) };
+  const start = () => startAgent(agent, { url, key, route, args, cwd: process.cwd(), env, stdio: "inherit" });
   process.exit(await runToEnd(start).finally(gateway.close));
 }
 

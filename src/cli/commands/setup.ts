@@ -5,6 +5,7 @@ import type { RouteDescription } from "../../clients/launch/route-description.ts
 import { Fault } from "../../core/fault.ts";
 import { chooseRoute } from "../choose-route.ts";
 import { LOCAL_GATEWAY, rootOf, routesAt } from "../gateway/gateway-routes.ts";
+import { proxyBypass } from "../gateway/proxy-bypass.ts";
 import { routesWithoutKeys } from "../gateway/routes-without-keys.ts";
 import { singleQuoted } from "../shell-words.ts";
 import { type LaunchOptions, warnOfUnknownContext } from "./launch.ts";
@@ -18,7 +19,9 @@ const quoted = (word: string) => (/^[\w.:/=-]*$/.test(word) ? word : singleQuote
 /** One command, so that its variables don't stay in a shell that may later start the gateway. */
 async function shellCommand({ name, launcher }: CodingAgent, url: string, route: RouteDescription): Promise<string> {
   const { env, args } = await launcher.command({ url, route, args: [] });
-  const variables = Object.entries(env).map(([variable, value]) => `${variable}=${quoted(value)}`);
+  const variables = Object.entries({ ...proxyBypass(url, process.env), ...env }).map(
+    ([variable, value]) => `${variable}=${quoted(value)}`,
+  );
   const words = args.map((arg) => (arg.startsWith("-") ? ` \\\n  ${quoted(arg)}` : ` ${quoted(arg)}`));
   return [`${launcher.keyVariable}=${KEY}`, ...variables, name + words.join("")].join(" \\\n  ");
 }
