@@ -18,10 +18,10 @@ export function releaseAt(happening: Happening, notes: SessionNotes): void {
   if (happening.type !== "results" || happening.steps.some(({ call }) => call.id === hold.call)) notes.setHold(null);
 }
 
-/** Whether a call that is made now is in a round that was held back. Codex has no event for a round's end. */
-export async function isRoundHeld(notes: SessionNotes, log: string | undefined): Promise<boolean> {
+/** Whether another call of this one's round was held back. Codex has no event for a round's end, so the log must say. */
+export async function isRoundHeld(notes: SessionNotes, call: string, log: string | undefined): Promise<boolean> {
   const { hold } = notes;
-  if (!hold || !log) return false;
+  if (!hold || hold.call === call || !log) return false;
   if (!(await hasLaterReply(log, hold))) return true;
   notes.setHold(null);
   return false;

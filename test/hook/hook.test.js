@@ -169,6 +169,14 @@ describe("the command", () => {
       expect([await send(before("d"), log), upstream.requests.length]).toEqual(["", 1]);
     });
 
+    test("leaves the advice as the only reason, where the hook is installed twice", async () => {
+      const { send } = await hooked(() => "REVISE: keep the data.", watched);
+      const answers = await Promise.all([send(before("a"), task().call("Bash", {}, "a")), send(before("a"))]);
+      expect(
+        answers.filter(Boolean).map(({ hookSpecificOutput }) => hookSpecificOutput.permissionDecisionReason),
+      ).toEqual([expect.stringContaining("keep the data")]);
+    });
+
     test("holds back those that the log lacks, until the round ends", async () => {
       const { send } = await hooked(() => "REVISE: keep the data.", watched);
       const log = task().call("Bash", {}, "a");

@@ -41,7 +41,7 @@ async function answerTo({ session, log, happening }: HookEvent, options: HookOpt
       await sleep(WAIT_MS);
       answer = await consultIfDue(event, options);
     }
-    const isHeld = happening.type === "call" && !answer?.advice && (await isRoundHeld(notes, log));
+    const isHeld = happening.type === "call" && !answer?.advice && (await isRoundHeld(notes, happening.call.id, log));
     return isHeld ? { advice: HELD } : (answer ?? {});
   } catch (error) {
     const problem = messageOf(error);
