@@ -276,3 +276,9 @@ test("the table names each model's provider, unless the route is named for it", 
   const { out } = await workspace().run("estimate", logs);
   expect(out).toMatch(/anthropic +│ claude-/);
 });
+
+test("one model without a price leaves the saving as a lower bound", async () => {
+  const logs = write(scratchFolder(), { "a.jsonl": oneTask(), "b.jsonl": oneTask({ model: "mystery" }) });
+  const { run } = workspace({ models: MODELS, routes: { coder: { executor: "anthropic/small" } } });
+  expect((await run("estimate", logs)).out).toMatch(/ 80%\+ .*price of mystery is unknown/s);
+});

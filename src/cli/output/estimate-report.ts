@@ -48,10 +48,18 @@ const modelTable = ({ models }: EstimateResult) =>
 const nameBeside = (route: string, model: string) =>
   model.startsWith(`${route}/`) ? model.slice(route.length + 1) : model;
 
-const routeTable = ({ routes, cost_usd: spent, models }: EstimateResult) =>
+/** Where some of the logged work has no price, the saving is at least this. */
+function saving(routeCost: number | null, { cost_usd: spent, models }: EstimateResult): string | undefined {
+  if (routeCost === null || !spent) return undefined;
+  const share = percent(1 - routeCost / spent);
+  if (models.every(({ cost_usd }) => cost_usd !== null)) return share;
+  return routeCost < spent ? `${share}+` : undefined;
+}
+
+const routeTable = (result: EstimateResult) =>
   table(
     ["Route", "Executor,\nadvisor", "Consults", "Advice", "Total", "Saving"],
-    routes.map(({ route, executor, advisor, consultations, advisor_cost_usd, cost_usd }) => [
+    result.routes.map(({ route, executor, advisor, consultations, advisor_cost_usd, cost_usd }) => [
       route,
       [executor, advisor ?? []]
         .flat()
@@ -60,16 +68,14 @@ const routeTable = ({ routes, cost_usd: spent, models }: EstimateResult) =>
       figure(consultations),
       cost(advisor_cost_usd),
       cost(cost_usd),
-      cost_usd !== null && spent && models.every((model) => model.cost_usd !== null)
-        ? percent(1 - cost_usd / spent)
-        : undefined,
+      saving(cost_usd, result),
     ]),
   );
 
 function* notesOnPrices({ models, routes, cost_complete }: EstimateResult): Generator<string> {
   const unpriced = [...new Set(models.filter(({ cost_usd }) => cost_usd === null).map(({ model }) => model))];
   if (unpriced.length)
-    yield `The price of ${unpriced.join(", ")} is unknown, so no saving can be given. Set it under models in the config.`;
+    yield `The price of ${unpriced.join(", ")} is unknown, so any saving shown is a lower bound. Set it under models in the config.`;
   else if (!cost_complete) yield "Some calls were served at another speed, and are priced at the standard rate.";
   for (const { route, cost_usd, refused_consultations: refused, oversized_turns: oversized } of routes) {
     if (cost_usd === null)

@@ -4,7 +4,7 @@ import { printable } from "./terminal.ts";
 export type Cell = string | number | null | undefined;
 
 /** Counts, money and shares. */
-const FIGURE = /^-?\$?\d[\d,.]*[%+]?$/;
+const FIGURE = /^-?\$?\d[\d,.]*%?\+?$/;
 
 /** A table for the terminal. Cells are made printable, a missing one shows as a dash, and figures align right. */
 export function table(head: readonly string[], rows: readonly (readonly Cell[])[]): string {
