@@ -213,6 +213,9 @@ describe("logs as people have them", () => {
     });
   });
 
+  test("a compressed one whose name is in capitals", async () =>
+    expect(await estimated({ "A.JSONL.GZ": gzipSync(jsonLines(oneTask().lines)) })).toMatchObject({ turns: 2 }));
+
   test("links are followed, but never twice or in circles", () => {
     const [folder, elsewhere] = [
       write(scratchFolder(), { "a.jsonl": clean }),

@@ -19,7 +19,7 @@ export type LinesOptions = {
 /** A file's lines, some at a time. `readline` has no limit on their length, and doesn't say where they begin. */
 export async function* linesOf(file: string, { from = 0, onRead }: LinesOptions = {}): AsyncGenerator<Line[]> {
   const raw = createReadStream(file, { start: from || undefined, highWaterMark: CHUNK });
-  const stream: Readable = file.endsWith(".gz") ? pipeline(raw, createGunzip({ chunkSize: CHUNK }), () => {}) : raw;
+  const stream: Readable = /\.gz$/i.test(file) ? pipeline(raw, createGunzip({ chunkSize: CHUNK }), () => {}) : raw;
   let pieces: Buffer[] = [];
   let start = from;
   let length = 0;
