@@ -112,6 +112,20 @@ describe("totals", () => {
     });
   });
 
+  test.each([true, false])("leave out old calls that a fork copied under a new time (records: %s)", async (records) => {
+    const parent = codexLog({ records }).say("Fix it.").step("touch a").answer();
+    const fork = codexLog({ records, meta: { forked_from_id: parent.session } });
+    const since = START + 86_400_000;
+    const earlier = jsonLines(parent.lines);
+    const lines = [...fork.lines, ...parent.say("Why?").answer().lines];
+    const copied = lines.map((line) => ({ ...line, timestamp: new Date(since).toISOString() }));
+    expect(await estimated({ "a.jsonl": earlier, "b.jsonl": jsonLines(copied) }, { since })).toMatchObject({
+      sessions: 1,
+      turns: 1,
+      route: { consultations: 0 },
+    });
+  });
+
   test("don't take an unknown price for nothing", async () => {
     const result = await estimated(
       { "a.jsonl": oneTask({ model: "mystery" }) },
@@ -199,6 +213,9 @@ describe("logs as people have them", () => {
     });
   });
 
+  test("a compressed one whose name is in capitals", async () =>
+    expect(await estimated({ "A.JSONL.GZ": gzipSync(jsonLines(oneTask().lines)) })).toMatchObject({ turns: 2 }));
+
   test("links are followed, but never twice or in circles", () => {
     const [folder, elsewhere] = [
       write(scratchFolder(), { "a.jsonl": clean }),
@@ -261,4 +278,10 @@ test("the table names each model's provider, unless the route is named for it", 
   );
   const { out } = await workspace().run("estimate", logs);
   expect(out).toMatch(/anthropic +│ claude-/);
+});
+
+test("one model without a price leaves the saving as a lower bound", async () => {
+  const logs = write(scratchFolder(), { "a.jsonl": oneTask(), "b.jsonl": oneTask({ model: "mystery" }) });
+  const { run } = workspace({ models: MODELS, routes: { coder: { executor: "anthropic/small" } } });
+  expect((await run("estimate", logs)).out).toMatch(/ 80%\+ .*price of mystery is unknown/s);
 });

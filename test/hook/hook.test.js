@@ -152,6 +152,46 @@ describe("the command", () => {
     expect(JSON.parse((await run("usage", "--format", "json")).out).total.consultations).toBe(1);
   });
 
+  describe("with several calls in one reply", () => {
+    const watched = { checkpoints: { before_tools: ["Bash", "exec_command"] } };
+    const before = (tool_use_id) => bash("PreToolUse", "rm -r data", { tool_use_id });
+    const decision = (answer) => answer.hookSpecificOutput?.permissionDecision;
+
+    test.each([
+      ["REVISE: keep the data.", "deny"],
+      ["APPROVE", undefined],
+    ])("gives parallel ones the same answer to %s, and lets the next reply run", async (advice, expected) => {
+      const { send, upstream } = await hooked(() => advice, watched);
+      const log = codexLog().say("Tidy up.").call("rm -r data", "a").call("rm -r data", "b").call("rm -r data", "c");
+      const answers = await Promise.all([send(before("a"), log), send(before("b")), send(before("c"))]);
+      expect(answers.map(decision)).toEqual([expected, expected, expected]);
+      log.add("response_item", { type: "function_call_output", call_id: "a", output: "" }).call("ls", "d");
+      expect([await send(before("d"), log), upstream.requests.length]).toEqual(["", 1]);
+    });
+
+    test("leaves the advice as the only reason, where the hook is installed twice", async () => {
+      const { send } = await hooked(() => "REVISE: keep the data.", watched);
+      const answers = await Promise.all([send(before("a"), task().call("Bash", {}, "a")), send(before("a"))]);
+      expect(
+        answers.filter(Boolean).map(({ hookSpecificOutput }) => hookSpecificOutput.permissionDecisionReason),
+      ).toEqual([expect.stringContaining("keep the data")]);
+    });
+
+    test("holds back those that the log lacks, until the round ends", async () => {
+      const { send } = await hooked(() => "REVISE: keep the data.", watched);
+      const log = task().call("Bash", {}, "a");
+      expect(decision(await send(before("a"), log))).toBe("deny");
+      expect(decision(await send(before("b"), log.result("a", "Denied.", true)))).toBe("deny");
+      await send({ hook_event_name: "PostToolBatch", tool_calls: [before("a"), before("b")] });
+      expect(await send(before("c"))).toBe("");
+    });
+  });
+
+  test("gives the agent no escape sequence to show", async () => {
+    const { send } = await hooked(() => "REVISE: \u001b[8madd a test.");
+    expect((await send(STOP, task().edit())).reason).toContain("REVISE: [8madd a test.");
+  });
+
   test("keeps to a task's budget, which starts afresh when a person speaks", async () => {
     const { send } = await hooked(() => "REVISE: more.", { budget: { per_task: { consultations: 1 } } });
     const log = task().edit();
@@ -195,6 +235,15 @@ test("a key for the advisor alone doesn't go to the agent's own server", () => {
   adoptPrefixedVariables(env);
   expect(env).toMatchObject({ ANTHROPIC_API_KEY: "key", OPENAI_API_KEY: "other", OPENAI_BASE_URL: "ours" });
   expect(env).not.toHaveProperty("ANTHROPIC_BASE_URL");
+});
+
+test("with no config, the advisor is on the key that was set for it, and not on the agent's own", async () => {
+  const bin = scratchFolder();
+  writeFileSync(join(bin, "claude"), "#!/bin/sh", { mode: 0o755 });
+  const own = { ANTHROPIC_API_KEY: "own", ANTHROPIC_BASE_URL: "http://127.0.0.1:9" };
+  const advisors = { CONFEREE_OPENAI_API_KEY: "key", CONFEREE_OPENAI_BASE_URL: "http://127.0.0.1:9/v1" };
+  const { err } = await workspace(undefined, { PATH: bin, ...own, ...advisors }).run("claude", "--hooks");
+  expect(err).toMatch(/^conferee: openai\/\S+ advises/);
 });
 
 describe("installing", () => {

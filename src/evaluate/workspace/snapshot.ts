@@ -8,7 +8,8 @@ import picomatch from "picomatch";
 import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
 import { hiddenPatterns, type TaskContent } from "../tasks/task.ts";
-import { git, ignoredIn } from "./git.ts";
+import { checkOutLocal, checkOutRemote } from "./check-out.ts";
+import { ignoredIn, tracksAny } from "./git.ts";
 import type { Scratch } from "./scratch.ts";
 
 export type Snapshot = {
@@ -52,14 +53,14 @@ export async function takeSnapshot(task: TaskContent, options: SnapshotOptions):
   const source = REMOTE.test(workspace) ? workspace : localFolder(workspace, options.folder);
   const [id, name] = [newId("snapshot"), basename(source, ".git") || "work"];
   const [shown, hidden, checkout] = [scratch.make(id, "shown"), scratch.make(id, "hidden"), scratch.make(id, "clone")];
-  const needsClone = Boolean(ref) || REMOTE.test(workspace) || isBare(source);
-  if (needsClone) {
-    await git(checkout, ["clone", "--quiet", "--no-checkout", "--", source, "."], scratch.env);
-    await git(checkout, ["checkout", "--quiet", "--force", ref ?? "HEAD", "--"], scratch.env);
-  }
-  const root = needsClone ? checkout : await realpath(source);
+  const isRemote = REMOTE.test(workspace) || isBare(source);
+  const needsClone = Boolean(ref) || isRemote;
+  const checkOut = isRemote ? checkOutRemote : checkOutLocal;
+  const root = await (needsClone
+    ? checkOut(source, { ref: ref ?? "HEAD", into: checkout, variables: scratch.env })
+    : realpath(source));
   const isRepository = existsSync(join(root, ".git"));
-  const ignored = (await ignoredIn(root, isRepository)).map((path) => resolve(root, path));
+  const ignored = await ignoredIn(root, isRepository);
   const real = (path: string) => realpath(path).catch(() => path);
   const origin = await real(source);
   const leftOut = await Promise.all(
@@ -68,14 +69,15 @@ export async function takeSnapshot(task: TaskContent, options: SnapshotOptions):
   const skipped = new Set([...ignored, ...leftOut]);
   const copied = await copyTree({ root, shown, hidden, skipped, patterns: hiddenPatterns(task), ...options });
   await rm(checkout, { recursive: true });
-  // The history would hold the hidden tests, or the commits after `ref`.
-  const history = isRepository && !needsClone && !task.hidden ? root : undefined;
+  // The history would hold the hidden tests, the commits after `ref`, or the tasks and their answers.
+  const hasHistory = isRepository && !needsClone && !task.hidden && !(await tracksAny(root, leftOut));
+  const history = hasHistory ? root : undefined;
   return { name, shown, hidden, isRepository, history, ...copied };
 }
 
 type CopyTreeOptions = Pick<Snapshot, "shown" | "hidden"> & {
   readonly root: string;
-  readonly skipped: ReadonlySet<string>;
+  readonly skipped: Set<string>;
   readonly patterns: readonly string[];
   readonly signal: AbortSignal;
 };
@@ -88,6 +90,9 @@ async function copyTree({ root, shown, hidden, skipped, patterns, signal }: Copy
 
   async function copyFolder(folder: string, inHidden: boolean): Promise<void> {
     const entries = await readdir(join(root, folder), { withFileTypes: true });
+    // A submodule, or any other repository inside, has rules of its own.
+    if (folder && entries.some(({ name }) => name === ".git"))
+      for (const path of await ignoredIn(join(root, folder), false)) skipped.add(path);
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       signal.throwIfAborted();
       const path = folder ? `${folder}/${entry.name}` : entry.name;
