@@ -40,16 +40,21 @@ export async function budgetSpend(db: Db, owner?: string): Promise<(owner: strin
 
 /**
  * Spend is counted against a budget only for the period that the key has. So a key that gets a budget, or another
- * period, takes what it has already spent in that period from the ledger.
+ * period, takes what it has already spent in that period from the ledger. Call it within a transaction.
  */
-export async function countEarlierSpend(db: Db, owner: string, period: Period): Promise<void> {
+export async function countEarlierSpend(db: Db, owner: string, period: Period): Promise<KeySpend> {
+  const raiseTo = (spent: number) =>
+    db
+      .insertInto("key_spend")
+      .values({ owner, period: periodNow(period), spent })
+      .onConflict((conflict) =>
+        conflict.columns(["owner", "period"]).doUpdateSet({ spent }).where("key_spend.spent", "<", spent),
+      )
+      .execute();
+  // This locks the row. A turn that ended between the two reads would count both as reserved and as spent.
+  await raiseTo(0);
   const { reserved } = (await budgetSpend(db, owner))(owner, period);
-  const spent = ((await ledgerSpend(db, period, owner)).get(owner) ?? 0) + reserved;
-  await db
-    .insertInto("key_spend")
-    .values({ owner, period: periodNow(period), spent })
-    .onConflict((conflict) =>
-      conflict.columns(["owner", "period"]).doUpdateSet({ spent }).where("key_spend.spent", "<", spent),
-    )
-    .execute();
+  const spent = (await ledgerSpend(db, period, owner)).get(owner) ?? 0;
+  await raiseTo(spent + reserved);
+  return { spent, reserved };
 }

@@ -109,15 +109,14 @@ export async function startServer(
 
   await app.listen({ host, port });
   first.runs.workers.watch();
-  // A failing store is reported by the requests that meet it.
-  const recovering = setInterval(() => service.engine.recover().catch(() => {}), RENEW_MS).unref();
+  const catchingUp = setInterval(() => service.catchUp(), RENEW_MS).unref();
   const url = `http://${host.includes(":") ? `[${host}]` : host}:${(app.server.address() as AddressInfo).port}`;
   return {
     url,
     service,
     signInLink: () => signInLink(url, token),
     async close() {
-      clearInterval(recovering);
+      clearInterval(catchingUp);
       await drain(app, service);
       await tracing?.close();
     },

@@ -1,6 +1,8 @@
 import { type Config, parseConfig } from "../config/config.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
+import type { Caller } from "../keys/caller.ts";
+import { LateSpend } from "../keys/late-spend.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
 
@@ -23,6 +25,7 @@ export class Service {
   engine: Engine;
   readonly #inFlight = new Set<Promise<unknown>>();
   readonly #retiring = new Set<Promise<unknown>>();
+  readonly #lateSpend = new LateSpend();
   readonly #onTurn: (turn: TurnRecord) => void;
   readonly #reloadOptions?: ReloadOptions;
   #lastReload: Promise<unknown> = Promise.resolve();
@@ -47,9 +50,17 @@ export class Service {
   }
 
   /** `serving` must not reject. */
-  track(serving: Promise<void>): void {
+  track(serving: Promise<void>, caller: Caller): void {
     this.#inFlight.add(serving);
-    serving.then(() => this.#inFlight.delete(serving));
+    serving.then(() => {
+      this.#inFlight.delete(serving);
+      this.#lateSpend.note(caller);
+    });
+  }
+
+  /** Books what crashes and edits of keys have left uncounted. A failing store is reported by the requests that meet it. */
+  async catchUp(): Promise<void> {
+    await Promise.allSettled([this.engine.recover(), this.#lateSpend.count(this.engine.store)]);
   }
 
   /** Reads the config again. Rejects if it won't do. Reloads take turns, so the one read last ends up in force. */
@@ -91,6 +102,7 @@ export class Service {
     this.#draining = true;
     await this.engine.runs.workers.stop();
     await Promise.allSettled([...this.#inFlight, ...this.#retiring]);
+    await this.#lateSpend.count(this.engine.store).catch((error) => this.engine.report(error));
   }
 }
 

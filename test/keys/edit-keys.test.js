@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { until, workspace } from "../support/cli.js";
 import { ADMIN_TOKEN, startGateway } from "../support/gateway.js";
+import { gated } from "../support/pacing.js";
 import { PRICES } from "../support/routes.js";
 import { ADVICE, bodyFor, PATHS } from "../support/scripts.js";
 
@@ -51,6 +52,31 @@ test("a new budget or period counts what the key has already spent", async () =>
   await edit({ budget_usd: 1, budget_period: "monthly" });
   await status();
   expect((await edit({ budget_period: "total" })).body.spent_usd).toBe(2 * TURN_USD);
+});
+
+test.each([
+  ["its first budget", {}],
+  ["another period", { budget_usd: 1, budget_period: "monthly" }],
+])("a turn that is in flight when its key gets %s counts against it", async (_, settings) => {
+  const gate = gated(["Done."]);
+  const { gateway, status, edit, listed } = await withKey(settings, { small: gate.script });
+  const slow = status();
+  await gate.asked;
+  await edit({ budget_usd: 0.000001, budget_period: "total" }).finally(gate.release);
+  expect(await slow).toBe(200);
+  await until(async () => (await listed()).spent_usd);
+  expect([(await listed()).spent_usd, await status()]).toEqual([(await gateway.turns())[0].cost_usd, 402]);
+});
+
+test("a gateway that stops right after such a turn still counts it, and only once", async () => {
+  const gate = gated(["Done."]);
+  const { gateway, status, edit, listed } = await withKey({}, { small: gate.script });
+  const slow = status();
+  await gate.asked;
+  await edit({ budget_usd: 1 }).finally(gate.release);
+  expect([await slow, await status()]).toEqual([200, 200]);
+  await gateway.restart();
+  expect((await listed()).spent_usd).toBe((await gateway.admin("/usage")).body.total.cost_usd);
 });
 
 test("reserved money is shown apart from what is spent", async () => {
