@@ -20,6 +20,19 @@ test("a conversation on two routes has each route's own cost, and both in all", 
   expect(await costs("")).toEqual([["mixed", 0.01025]]);
 });
 
+test.each([
+  ["in UTF-8", "請求書/12", "utf8"],
+  ["in Latin-1", "café", "latin1"],
+  ["at length", "ticket ".repeat(30).trim(), "utf8"],
+])("a conversation that its client named %s is found by that name", async (_, name, encoding) => {
+  const { gateway, say } = await startTeam();
+  await say({ conversation: Buffer.from(name, encoding).toString("latin1") });
+  await say({ model: "dear", conversation: "other" });
+  const filter = new URLSearchParams({ conversation: name });
+  expect((await gateway.admin(`/turns?${filter}`)).body.data).toMatchObject([{ route: "cheap" }]);
+  expect(await rowsOf(gateway, `by=conversation&${filter}`, "cost_usd")).toEqual([[0.00025]]);
+});
+
 test("conversations sort by cost, and page", async () => {
   const { gateway, say } = await startTeam();
   for (const [conversation, model] of [

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import type { Db, Store } from "../../store/store.ts";
 import { ARM_MEASURES, MEASURES, TRIGGER_MEASURES } from "../../store/tables.ts";
+import { storedNamesOf } from "../conversation-names.ts";
 import {
   type ArmFigures,
   armFiguresOf,
@@ -107,7 +108,8 @@ async function byConversation(db: Db, query: SummaryQuery): Promise<SummedRow[]>
   let select = db
     .selectFrom(route === undefined ? "conversation_usage" : "conversation_route_usage")
     .select(["conversation", "owner", "at", ...MEASURES])
-    .where((eb) => eb.and({ route, owner, conversation }));
+    .where((eb) => eb.and({ route, owner }));
+  if (conversation !== undefined) select = select.where("conversation", "in", storedNamesOf(conversation));
   if (since) select = select.where("at", ">=", Date.parse(since));
   if (until) select = select.where("at", "<=", Date.parse(`${until}T23:59:59.999Z`));
   if (sort === "cost") select = select.orderBy(sql`executor_cost + advisor_cost`, "desc");

@@ -4,6 +4,7 @@ import { Fault } from "../../core/fault.ts";
 import { DAY_MS } from "../../core/time.ts";
 import type { Db, Store } from "../../store/store.ts";
 import type { Tables } from "../../store/tables.ts";
+import { storedNamesOf } from "../conversation-names.ts";
 import type { TurnRecord } from "../records.ts";
 import { withContent } from "./content.ts";
 
@@ -107,7 +108,8 @@ function matching(db: Db, filter: TurnFilter) {
   let query = db
     .selectFrom("turns")
     .select("id")
-    .where((eb) => eb.and({ id, route, model, owner, conversation, status }));
+    .where((eb) => eb.and({ id, route, model, owner, status }));
+  if (conversation !== undefined) query = query.where("conversation", "in", storedNamesOf(conversation));
   if (before) query = query.where(sql<boolean>`(at, id) < (select at, id from turns where id = ${before})`);
   if (since) query = query.where("at", ">=", Date.parse(since));
   // A bare date includes its whole day.
