@@ -33,6 +33,26 @@ test.each([
   expect(await rowsOf(gateway, `by=conversation&${filter}`, "cost_usd")).toEqual([[0.00025]]);
 });
 
+test.each(["together", "apart"])("a conversation was last active at its newest turn, booked %s", async (how) => {
+  const { gateway, say } = await startTeam();
+  await say();
+  const [turn] = await gateway.turns();
+  const days = ["2030-03-10", "2030-03-12", "2030-03-11"];
+  const book = (day) =>
+    gateway.engine.ledger.book({
+      ...turn,
+      id: `turn_${day}`,
+      conversation: "long",
+      created_at: `${day}T23:59:00.000Z`,
+    });
+  if (how === "together") await Promise.all(days.map(book));
+  else for (const day of days) await book(day);
+  for (const filter of ["", "&route=cheap"])
+    expect(await rowsOf(gateway, `by=conversation&conversation=long&since=2030-03-12${filter}`, "turns")).toEqual([
+      [3],
+    ]);
+});
+
 test("conversations sort by cost, and page", async () => {
   const { gateway, say } = await startTeam();
   for (const [conversation, model] of [

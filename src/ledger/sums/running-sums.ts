@@ -17,6 +17,8 @@ function batchesFor<Name extends SumTable, Key extends keyof Tables[Name] & stri
   type Row = Tables[Name];
   const nothing = zeros(measures);
   const added = measures.map((name) => [name, sql`${sql.ref(`${table}.${name}`)} + ${sql.ref(`excluded.${name}`)}`]);
+  // Turns don't end in the order in which they began.
+  const latest = sql`case when excluded.at > ${sql.ref(`${table}.at`)} then excluded.at else ${sql.ref(`${table}.at`)} end`;
   const upsert = store.statement<Row>((db, row) =>
     db
       .insertInto(table as SumTable)
@@ -24,7 +26,7 @@ function batchesFor<Name extends SumTable, Key extends keyof Tables[Name] & stri
       .onConflict((conflict) =>
         conflict
           .columns(key as never[])
-          .doUpdateSet({ ...Object.fromEntries(added), ...("at" in row && { at: row.at }) }),
+          .doUpdateSet({ ...Object.fromEntries(added), ...("at" in row && { at: latest }) }),
       ),
   );
   return () => {
@@ -80,7 +82,10 @@ export function sumAdder(store: Store): (db: Db, turns: readonly TurnRecord[]) =
       }
       if (!conversation) continue;
       const place = { conversation, owner, route, at: Date.parse(turn.created_at) };
-      for (const row of [conversations.rowAt(place), routes.rowAt(place)]) measure(turn, () => row);
+      for (const row of [conversations.rowAt(place), routes.rowAt(place)]) {
+        row.at = Math.max(row.at, place.at);
+        measure(turn, () => row);
+      }
     }
     for (const batch of batches) await batch.write(db);
   };
