@@ -100,6 +100,14 @@ test("metrics count turns, advice, money and refusals, and a made-up model earns
   expect(text).not.toContain("made-up");
 });
 
+test("the metric of cost includes fees, as the ledger does", async () => {
+  const gateway = await startRoute({ up: "chat", config: { advisor: { fee_usd: 0.5 } } });
+  await post(gateway.url, { model: "coder" });
+  const response = await gateway.send("/metrics", undefined, { headers: { authorization: `Bearer ${ADMIN_TOKEN}` } });
+  expect(await response.text()).toContain('conferee_cost_usd_total{model="chat/big",role="advisor"} 0.51\n');
+  expect((await gateway.admin("/usage")).body.total.advisor_cost_usd).toBe(0.51);
+});
+
 describe("tracing", () => {
   test("a turn's spans join the caller's trace, hold no content, and are sent before the gateway stops", async () => {
     const exports = [];

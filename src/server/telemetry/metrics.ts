@@ -80,8 +80,9 @@ export function createMetrics(service: Service): Metrics {
     latency.observe({ route }, turn.latency_ms / 1000);
     if (turn.restore_misses) misses.inc(turn.restore_misses);
     for (const { model, code } of turn.failed_attempts) failures.inc({ model: label(model), code });
-    for (const { model, trigger, error = "ok", dispatched, latency_ms } of turn.consultations) {
+    for (const { model, trigger, error = "ok", dispatched, latency_ms, fee_usd } of turn.consultations) {
       consultations.inc({ model: label(model), trigger, outcome: error });
+      if (fee_usd) cost.inc({ model: label(model), role: "advisor" }, fee_usd);
       if (dispatched && latency_ms !== undefined) waiting.observe({ trigger }, latency_ms / 1000);
     }
   }
