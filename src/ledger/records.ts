@@ -119,3 +119,9 @@ export type ListedTurn = TurnRecord & { readonly key_name?: string };
 /** The whole prompt, cached tokens included. */
 export const promptTokensOf = (iteration: IterationRecord): number =>
   iteration.input_tokens + iteration.cache_read_input_tokens + iteration.cache_creation_input_tokens;
+
+/** One that was cut off because its client left has an error, but no more failed than an aborted turn did. */
+export const hasFailed = ({ id, dispatched, status }: ConsultationRecord, { failed_attempts }: TurnRecord): boolean =>
+  dispatched &&
+  status === "error" &&
+  !failed_attempts.some(({ consultation, code }) => code === "aborted" && consultation === id);

@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { workspace } from "../support/cli.js";
+import { until, workspace } from "../support/cli.js";
 import { ADMIN_TOKEN } from "../support/gateway.js";
-import { DIALECTS } from "../support/scripts.js";
+import { gated } from "../support/pacing.js";
+import { bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
 import { startTeam } from "../support/team.js";
 
 const rowsOf = async (gateway, query, ...fields) =>
@@ -81,6 +82,22 @@ test("keys are shown and asked for by name, and two of one name are told apart",
   ]);
   expect((await gateway.admin("/usage?key=ci")).body.error.message).toContain(first);
   expect((await gateway.admin("/turns?key=nobody")).body.data).toEqual([]);
+});
+
+test("a consultation that is cut off by its client's leaving is no failure of its provider or its trigger", async () => {
+  const { gateway } = await startTeam();
+  const gate = gated(["Too late."]);
+  gateway.upstream.models.big = gate.script;
+  const leaving = new AbortController();
+  const left = gateway
+    .send(PATHS.chat, bodyFor("chat", { model: "coder" }), { signal: leaving.signal })
+    .catch(() => {});
+  await gate.asked;
+  leaving.abort();
+  await left;
+  await until(async () => (await gateway.turns()).length).finally(gate.release);
+  for (const by of ["provider", "trigger"])
+    expect(await rowsOf(gateway, `by=${by}`, "consultations", "failed_consultations")).toEqual([[1, 0]]);
 });
 
 test("spend, verdicts and failures are summed by trigger", async () => {

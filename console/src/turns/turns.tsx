@@ -1,3 +1,4 @@
+import { hasFailed } from "../../../src/ledger/records.ts";
 import type { ListedTurn, TurnRecord } from "../api/types.ts";
 import { go, useAddress } from "../shell/address.ts";
 import { ChoiceFilter, DayFilter, FilterBar, FilterChips, KeyFilter, RouteFilter } from "../ui/filters.tsx";
@@ -14,10 +15,11 @@ import { TurnList } from "./turn-list.tsx";
 import { Views } from "./views.tsx";
 
 /** As in the filter and the sums, only what went to a model counts as a consultation. */
-function adviceIn({ consultations }: TurnRecord) {
+function adviceIn(turn: TurnRecord) {
+  const { consultations } = turn;
   if (!consultations.length) return <span className="muted">–</span>;
   const asked = consultations.filter(({ dispatched }) => dispatched);
-  const failed = asked.filter(({ status }) => status === "error").length;
+  const failed = asked.filter((consultation) => hasFailed(consultation, turn)).length;
   const refused = consultations.length - asked.length;
   return (
     <span className="row tight unbroken">

@@ -1,7 +1,7 @@
 import { isConsultation } from "../../core/usage.ts";
 import { toNanos } from "../../models/prices.ts";
 import type { Measures, TriggerMeasures } from "../../store/tables.ts";
-import { promptTokensOf, type TurnRecord } from "../records.ts";
+import { hasFailed, promptTokensOf, type TurnRecord } from "../records.ts";
 
 export const zeros = <Name extends string>(measures: readonly Name[]) =>
   Object.fromEntries(measures.map((name) => [name, 0])) as Record<Name, number>;
@@ -27,21 +27,23 @@ export function measure(turn: TurnRecord, sumsFor: (model: string) => Measures):
     sums[`${role}_output`] += iteration.output_tokens;
     sums[`${role}_cost`] += toNanos(iteration.cost_usd ?? 0);
   }
-  for (const { model, status, fee_usd = 0 } of dispatched) {
+  for (const consultation of dispatched) {
+    const { model, fee_usd = 0 } = consultation;
     const sums = sumsFor(model);
     sums.consultations += 1;
-    sums.failed_consultations += Number(status === "error");
+    sums.failed_consultations += Number(hasFailed(consultation, turn));
     sums.advisor_cost += toNanos(fee_usd);
   }
 }
 
 /** Adds a turn's consultations to running sums, by their model and trigger. */
 export function measureTriggers(turn: TurnRecord, sumsFor: (model: string, trigger: string) => TriggerMeasures): void {
-  for (const { model, trigger, dispatched, status, verdict, fee_usd = 0 } of turn.consultations) {
+  for (const consultation of turn.consultations) {
+    const { model, trigger, dispatched, verdict, fee_usd = 0 } = consultation;
     // A name that went to no provider may be any text that the executor wrote.
     const sums = sumsFor(dispatched ? model : "", trigger);
     sums[dispatched ? "consultations" : "refused"] += 1;
-    sums.failed += Number(dispatched && status === "error");
+    sums.failed += Number(hasFailed(consultation, turn));
     sums.approved += Number(verdict === "approve");
     sums.revised += Number(verdict === "revise");
     sums.cost += toNanos(fee_usd);
