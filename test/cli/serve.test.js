@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { until, workspace } from "../support/cli.js";
 import { providersOf, startUpstream } from "../support/gateway.js";
@@ -28,6 +29,21 @@ test("the welcome names the config file that was loaded, or says that there is n
   expect(out).toMatch(/Config +\/.+\/conferee\.yaml\n/);
   expect(out).not.toContain("write");
   expect((await workspace().serve()).out).toMatch(/Config +none in this folder.*conferee init/);
+});
+
+test("the commands in the welcome reach this gateway, whatever its config and port", async () => {
+  const { folder, run, start } = workspace();
+  writeFileSync(join(folder, "team.yaml"), "data_dir: ./team");
+  await run("keys", "create", "first", "--config", "team.yaml");
+  const server = start("serve", "--config", "team.yaml", "--port", "0");
+  await until(() => server.out.includes("curl"));
+  const [url] = /http:\S+/.exec(server.out);
+  const commands = server.out.match(/(?<=conferee )[^,)\n]+/g).map((line) => line.replaceAll("'", "").split(" "));
+  const ofThisGateway = expect.arrayContaining(["--url", url]);
+  expect(commands).toEqual([expect.arrayContaining(["keys"]), ofThisGateway, ofThisGateway]);
+  const [key, link, reload] = await Promise.all(commands.map((words) => run(...words)));
+  const models = await fetch(`${url}/v1/models`, { headers: { "x-api-key": key.out.trim() } });
+  expect([models.status, reload.code, link.out]).toEqual([200, 0, expect.stringContaining(url)]);
 });
 
 test("a port in use is named, with the way out", async () => {

@@ -6,7 +6,8 @@ import type { Engine } from "../../engine/engine.ts";
 import { isLoopback } from "../../server/access.ts";
 import { type Address, type Server, startServer } from "../../server/server.ts";
 import { logging } from "../../server/telemetry/log.ts";
-import { type ConfigOption, configFile } from "../config-option.ts";
+import { type ConfigOption, configFile, configFlag } from "../config-option.ts";
+import { LOCAL_GATEWAY } from "../gateway/gateway-routes.ts";
 import { openEngine } from "../open-engine.ts";
 
 type ServeOptions = ConfigOption &
@@ -51,7 +52,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   });
   obeySignals(server, Number(options.stopWith), log);
   const needsKey = !isLoopback(options.host) || (await engine.keys.anyExists());
-  console.log(welcome(server, config, needsKey));
+  console.log(welcome(server, options, needsKey));
   engine.pruner.serve();
 }
 
@@ -89,10 +90,14 @@ function providerAt({ catalog }: Engine, port: number): string | undefined {
   return [...catalog.providers.values()].find(({ baseUrl }) => baseUrl && isOurs(new URL(baseUrl)))?.name;
 }
 
-function welcome({ url, service, signInLink }: Server, file: string | undefined, needsKey: boolean): string {
+function welcome({ url, service, signInLink }: Server, options: ConfigOption, needsKey: boolean): string {
   const { catalog, routes, dataDir, config } = service.engine;
+  const file = configFile(options);
+  // Without these, a command would act on another gateway, or on none.
+  const ofThisConfig = configFlag(options);
+  const ofThisGateway = url === LOCAL_GATEWAY ? ofThisConfig : `${ofThisConfig} --url ${url}`;
   // Output that is no terminal is likely a log, where the link would let its readers in.
-  const link = process.stdout.isTTY ? signInLink() : `${url}/ (sign in with: conferee console)`;
+  const link = process.stdout.isTTY ? signInLink() : `${url}/ (sign in with: conferee console${ofThisGateway})`;
   const providers = [...catalog.providers.keys()].filter((name) => name !== "demo");
   return `Conferee is listening on ${url}
 
@@ -100,9 +105,9 @@ function welcome({ url, service, signInLink }: Server, file: string | undefined,
   Providers  ${providers.join(", ") || "none yet: set ANTHROPIC_API_KEY or OPENAI_API_KEY, or add one under providers in the config"}
   Routes     ${[...routes.keys()].join(", ") || "none"}
   Data       ${config.database_url ? "PostgreSQL" : dataDir}
-  Access     ${needsKey ? "by key; make one with: conferee keys create NAME" : "this machine only, with no key"}
+  Access     ${needsKey ? `by key; make one with: conferee keys create NAME${ofThisConfig}` : "this machine only, with no key"}
   Console    ${link}
-  Reload     conferee reload, or kill -HUP ${process.pid}
+  Reload     conferee reload${ofThisGateway}, or kill -HUP ${process.pid}
 
 Try it on the demo models, which are scripts and need no provider:
 
