@@ -129,3 +129,11 @@ test("the command line edits a key by its name, and asks which when two share on
   const { code, err } = await run("keys", "revoke", "ci");
   expect([code, err]).toEqual([1, expect.stringContaining(`" is ${JSON.parse(edited.out).id}`)]);
 });
+
+test("after a key is replaced by one of the same name, that name means the live one", async () => {
+  const { gateway, id } = await withKey();
+  await gateway.admin(`/keys/${id}`, undefined, { method: "DELETE" });
+  expect((await gateway.engine.keys.names()).idOf("ann")).toBe(id);
+  const { body: successor } = await gateway.admin("/keys", { name: "ann" });
+  expect((await gateway.engine.keys.names()).idOf("ann")).toBe(successor.id);
+});
