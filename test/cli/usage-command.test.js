@@ -41,6 +41,17 @@ test("the CSV escapes formulas, and keeps a loss a number", async () => {
   ]);
 });
 
+test("a list of conversations says when it stops short of all that match", async () => {
+  const { gateway, print } = await afterOneTurn();
+  for (const task of ["Two.", "Three."]) await gateway.agent("chat").say(task);
+  const note = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => note.mockRestore());
+  await print({ by: "conversation", format: "csv", limit: "3" });
+  expect(note).not.toHaveBeenCalled();
+  await print({ by: "conversation", format: "csv", limit: "1", offset: "1" });
+  expect(note.mock.calls).toEqual([[expect.stringContaining("--offset 2")]]);
+});
+
 test("a table's cells can't control the terminal", () => {
   expect(table(["Name"], [["a\x1b[2J\r\x9b\u202eb"]])).toContain("│ a[2Jb │");
 });

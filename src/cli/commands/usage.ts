@@ -1,3 +1,4 @@
+import type { Engine } from "../../engine/engine.ts";
 import { reportUsage } from "../../engine/reports.ts";
 import { toCsv } from "../../ledger/csv.ts";
 import type { AnyUsageSummary } from "../../ledger/sums/summary.ts";
@@ -7,11 +8,22 @@ import { exactly } from "../output/terminal.ts";
 import { labelColumns, usageTable } from "../output/usage-table.ts";
 
 /** The other options are the admin API's parameters. */
-export type UsageOptions = ConfigOption & { readonly format: keyof typeof FORMATS };
+export type UsageOptions = ConfigOption & { readonly format: keyof typeof FORMATS; readonly offset?: string };
 
 /** Prints the ledger's sums. It reads the store itself, so the gateway need not be running. */
-export async function usage({ config, format, ...query }: UsageOptions): Promise<void> {
-  console.log(FORMATS[format](await withStore({ config }, (engine) => reportUsage(engine, query))));
+export function usage({ config, format, ...query }: UsageOptions): Promise<void> {
+  return withStore({ config }, async (engine) => {
+    const summary = await reportUsage(engine, query);
+    console.log(FORMATS[format](summary));
+    if (summary.by.includes("conversation"))
+      await noteFurtherPages(engine, query, Number(query.offset ?? 0) + summary.data.length);
+  });
+}
+
+/** A page of conversations, and its total, would otherwise pass for all of them. */
+async function noteFurtherPages(engine: Engine, query: object, offset: number): Promise<void> {
+  const { data } = await reportUsage(engine, { ...query, offset, limit: 1 });
+  if (data.length) console.error(`More conversations match. Raise --limit, or go on with --offset ${offset}.`);
 }
 
 const FORMATS = { table: usageTable, csv: asCsv, json: (summary: AnyUsageSummary) => exactly(summary, 2) };
