@@ -33,6 +33,22 @@ test("a key is edited in place, on a phone and under a long name", async () => {
   expect((await say({ key, model: "dear" })).status).toBe(403);
 });
 
+test("saving a key changes only the fields that were edited, and keeps what changed elsewhere meanwhile", async () => {
+  const { gateway, newKey } = await startTeam();
+  const { id } = await newKey("ann", { models: [], budget_usd: 5, budget_period: "daily" });
+  const page = await open(gateway);
+  await page.visit("keys");
+  await page.button("Edit ann").click();
+  await gateway.admin(`/keys/${id}`, { budget_usd: 50, rpm: 9 }, { method: "PATCH" });
+  await page.getByLabel("Name").fill("Annette");
+  await page.button("Save").click();
+  await shows(page.locator("tbody"), "Annette", "Nothing", "9 requests a minute", "of $50.00 today");
+  await page.button("Edit Annette").click();
+  await page.getByLabel("Budget in USD").fill("");
+  await page.button("Save").click();
+  await shows(page.locator("tbody"), "$0.00 in all");
+});
+
 test("the key form reads model lists as the command line does, and names its own fields", async () => {
   const { gateway } = await startTeam();
   const page = await open(gateway);

@@ -8,21 +8,31 @@ export type SavedKey = { readonly name: string; readonly key?: string; readonly 
 
 const modelsText = (key?: Key) => key?.models?.join(", ") ?? "";
 
-async function save(
-  { name, models = "", budget_usd, budget_period, rpm, approver }: Values,
-  old?: Key,
-): Promise<SavedKey> {
-  const body = {
-    name,
-    // An empty list, which allows nothing, would otherwise come back from the form as no list at all.
-    models: models === modelsText(old) ? undefined : models.trim() || null,
-    budget_usd: budget_usd ? Number(budget_usd) : null,
-    // Clearing a key's budget clears its period too.
-    budget_period: !budget_usd && old?.budget_usd != null ? undefined : budget_period,
-    rpm: rpm ? Number(rpm) : null,
-    approver: Boolean(approver),
-  };
-  return (await admin(old ? `keys/${old.id}` : "keys", { method: old ? "PATCH" : "POST", body })).json();
+const settingsIn = ({ name, models = "", budget_usd, budget_period, rpm, approver }: Values) => ({
+  name,
+  models: models.trim() || null,
+  budget_usd: budget_usd ? Number(budget_usd) : null,
+  budget_period,
+  rpm: rpm ? Number(rpm) : null,
+  approver: Boolean(approver),
+});
+
+/** Only what the person changed, so that an edit made elsewhere since the form was opened is not undone. */
+function changesTo(old: Key, settings: ReturnType<typeof settingsIn>) {
+  const shown: Record<string, unknown> = { ...old, models: modelsText(old) || null, approver: Boolean(old.approver) };
+  const changes = Object.fromEntries(
+    Object.entries(settings).filter(([field, value]) => value !== (shown[field] ?? null)),
+  );
+  // Clearing a key's budget clears its period too.
+  return changes.budget_usd === null ? { ...changes, budget_period: undefined } : changes;
+}
+
+async function save(values: Values, old?: Key): Promise<SavedKey> {
+  const settings = settingsIn(values);
+  const response = old
+    ? await admin(`keys/${old.id}`, { method: "PATCH", body: changesTo(old, settings) })
+    : await admin("keys", { body: settings });
+  return response.json();
 }
 
 const focus = (input: HTMLInputElement | null) => input?.focus();
