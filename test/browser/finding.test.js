@@ -132,3 +132,13 @@ test("a turn shows the round that was handed over, and what was mended", async (
   await shows(page.locator("main"), "Round 1, handed over to plan", "Mended in the model's reply", "call in text");
   await picture(page, "handover");
 });
+
+test.each(["msg_12", "請求書/3?a#b"])("the search finds a conversation named %s", async (name) => {
+  const { gateway, say } = await startTeam();
+  await say({ conversation: Buffer.from(name).toString("latin1") });
+  const page = await open(gateway);
+  await page.visit("turns");
+  await page.getByRole("searchbox").fill(name);
+  await page.keyboard.press("Enter");
+  await shows(page.locator("main"), name, "Open the turn");
+});

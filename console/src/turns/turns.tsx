@@ -59,8 +59,8 @@ const COLUMNS: readonly Column<ListedTurn>[] = [
   { name: "Cost", numeric: true, cell: (turn) => money(turn.cost_usd, turn.cost_complete) },
 ];
 
-/** A reply's id is its turn's, with its API's prefix. */
-const TURN_ID = /^(?:turn_|msg_|resp_|chatcmpl-)(\w+)$/;
+/** A reply's id is its turn's, with its API's prefix. Its length tells it from a conversation named `msg_12`. */
+const TURN_ID = /^(?:turn_|msg_|resp_|chatcmpl-)([\da-z]{29})$/;
 
 /** A search drops the other filters, which could only hide what it finds. */
 function Search() {
