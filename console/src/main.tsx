@@ -6,7 +6,12 @@ import { rememberScrolling } from "./shell/scroll.ts";
 import { applyTheme } from "./shell/theme.tsx";
 import "./styles/base.css";
 import "./styles/shell.css";
-import "./styles/parts.css";
+import "./styles/layout.css";
+import "./styles/cards.css";
+import "./styles/controls.css";
+import "./styles/notices.css";
+import "./styles/tables.css";
+import "./styles/text.css";
 import "./styles/pages.css";
 
 applyTheme();
