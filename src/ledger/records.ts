@@ -124,4 +124,6 @@ export const promptTokensOf = (iteration: IterationRecord): number =>
 export const hasFailed = ({ id, dispatched, status }: ConsultationRecord, { failed_attempts }: TurnRecord): boolean =>
   dispatched &&
   status === "error" &&
-  !failed_attempts.some(({ consultation, code }) => code === "aborted" && consultation === id);
+  !failed_attempts.some(
+    ({ type, consultation, code }) => type === "advisor_message" && consultation === id && code === "aborted",
+  );
