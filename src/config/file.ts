@@ -29,6 +29,7 @@ export function withConfigFile<T>(file: string, env: Environment, use: (config: 
     return new Fault("invalid_config", `${file}, line ${line}: ${problem}${hint}`);
   };
   const [syntax] = document.errors;
+  if (syntax?.code === "MULTIPLE_DOCS") throw at(syntax.pos[0], "--- starts a second YAML document here; delete it");
   if (syntax) throw at(syntax.pos[0], `not valid YAML (${unquoted(syntax.message)})`);
   try {
     return use(anchored(parseConfig(resolveValues(contentsOf(document) ?? {}, [], env, skip)), dirname(file)));
@@ -72,7 +73,7 @@ function read(file: string): string {
 }
 
 /** The parser's messages can quote the file, which may hold a key. */
-const unquoted = (message: string) => message.replace(/[:"].*/s, "");
+const unquoted = (message: string) => message.replace(/["']quote$/, "quote").replace(/[:"].*/s, "");
 
 function contentsOf(document: Document): unknown {
   // Only the field knows whether `1.10` is a number or a version.

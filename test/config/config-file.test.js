@@ -57,6 +57,8 @@ test.each([
   ["a Markdown fence", `\`\`\`yaml\n${ROUTE}\`\`\``, /line 1: .*Markdown fence/],
   ["a route for an executor", "routes: { coder: { executor: coder } }", /line 1: .*these providers: demo\.$/],
   ["a tab", "limits:\n\trounds: 3", /line 2: not valid YAML \(Tabs/],
+  ["a second document", `---\n${ROUTE}---\n`, /line 5: --- starts a second YAML document/],
+  ["an open quote", 'data_dir: "a', /line 1: not valid YAML \(Missing closing quote\)/],
   ["a repeated field", "data_dir: a\ndata_dir: b", /line 2: not valid YAML \(Map keys must be unique/],
   ["text that is not UTF-8", Buffer.from("\ufeffdata_dir: a", "utf16le"), /as UTF-8/],
 ])("%s is reported with its place", (_, text, message) => {
