@@ -16,6 +16,7 @@ test("conferee reload takes up a good config, and says why it keeps it over a ba
   for (const [config, reason] of [
     [withRoute("bad", "nowhere/big"), /Not reloaded.*line 1: routes.bad.executor/],
     ["routes: [", /Not reloaded.*not valid YAML/],
+    ["data_dir: ./moved", /Not reloaded.*new data_dir, which needs a restart/],
   ])
     expect(await reload(config)).toMatchObject({ code: 1, err: expect.stringMatching(reason) });
   const { data } = await (await fetch(`${url}/v1/models`)).json();

@@ -23,7 +23,8 @@ export async function reload(options: GatewayOptions): Promise<void> {
   const answer = objectOf(parseJson(await response.text()));
   if (answer.reloaded) return console.log("The gateway now uses the new config.");
   if (response.status === 401) {
-    const refusal = "The admin token was refused. Use the gateway's config and data_dir, or its CONFEREE_ADMIN_TOKEN.";
+    const refusal =
+      "The admin token was refused. It is read from data_dir, so the config may be another gateway's, be empty, or have a new data_dir, which needs a restart. Use the gateway's config, or its CONFEREE_ADMIN_TOKEN.";
     throw notReloaded(withConfigHint(refusal, options));
   }
   const reason = stringOf(objectOf(answer.error).message) ?? `${url} answered with status ${response.status}.`;
