@@ -2,9 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { workspace } from "../support/cli.js";
+import { until, workspace } from "../support/cli.js";
 import { ADMIN_TOKEN } from "../support/gateway.js";
-import { DIALECTS } from "../support/scripts.js";
+import { gated } from "../support/pacing.js";
+import { bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
 import { startTeam } from "../support/team.js";
 
 const rowsOf = async (gateway, query, ...fields) =>
@@ -18,6 +19,39 @@ test("a conversation on two routes has each route's own cost, and both in all", 
   expect(await costs("&route=cheap")).toEqual([["mixed", 0.00025]]);
   expect(await costs("&route=dear")).toEqual([["mixed", 0.01]]);
   expect(await costs("")).toEqual([["mixed", 0.01025]]);
+});
+
+test.each([
+  ["in UTF-8", "請求書/12", "utf8"],
+  ["in Latin-1", "café", "latin1"],
+  ["at length", "ticket ".repeat(30).trim(), "utf8"],
+])("a conversation that its client named %s is found by that name", async (_, name, encoding) => {
+  const { gateway, say } = await startTeam();
+  await say({ conversation: Buffer.from(name, encoding).toString("latin1") });
+  await say({ model: "dear", conversation: "other" });
+  const filter = new URLSearchParams({ conversation: name });
+  expect((await gateway.admin(`/turns?${filter}`)).body.data).toMatchObject([{ route: "cheap" }]);
+  expect(await rowsOf(gateway, `by=conversation&${filter}`, "cost_usd")).toEqual([[0.00025]]);
+});
+
+test.each(["together", "apart"])("a conversation was last active at its newest turn, booked %s", async (how) => {
+  const { gateway, say } = await startTeam();
+  await say();
+  const [turn] = await gateway.turns();
+  const days = ["2030-03-10", "2030-03-12", "2030-03-11"];
+  const book = (day) =>
+    gateway.engine.ledger.book({
+      ...turn,
+      id: `turn_${day}`,
+      conversation: "long",
+      created_at: `${day}T23:59:00.000Z`,
+    });
+  if (how === "together") await Promise.all(days.map(book));
+  else for (const day of days) await book(day);
+  for (const filter of ["", "&route=cheap"])
+    expect(await rowsOf(gateway, `by=conversation&conversation=long&since=2030-03-12${filter}`, "turns")).toEqual([
+      [3],
+    ]);
 });
 
 test("conversations sort by cost, and page", async () => {
@@ -48,6 +82,22 @@ test("keys are shown and asked for by name, and two of one name are told apart",
   ]);
   expect((await gateway.admin("/usage?key=ci")).body.error.message).toContain(first);
   expect((await gateway.admin("/turns?key=nobody")).body.data).toEqual([]);
+});
+
+test("a consultation that is cut off by its client's leaving is no failure of its provider or its trigger", async () => {
+  const { gateway } = await startTeam();
+  const gate = gated(["Too late."]);
+  gateway.upstream.models.big = gate.script;
+  const leaving = new AbortController();
+  const left = gateway
+    .send(PATHS.chat, bodyFor("chat", { model: "coder" }), { signal: leaving.signal })
+    .catch(() => {});
+  await gate.asked;
+  leaving.abort();
+  await left;
+  await until(async () => (await gateway.turns()).length).finally(gate.release);
+  for (const by of ["provider", "trigger"])
+    expect(await rowsOf(gateway, `by=${by}`, "consultations", "failed_consultations")).toEqual([[1, 0]]);
 });
 
 test("spend, verdicts and failures are summed by trigger", async () => {

@@ -1,3 +1,4 @@
+import { hasFailed } from "../../../src/ledger/records.ts";
 import type { ListedTurn, TurnRecord } from "../api/types.ts";
 import { go, useAddress } from "../shell/address.ts";
 import { ChoiceFilter, DayFilter, FilterBar, FilterChips, KeyFilter, RouteFilter } from "../ui/filters.tsx";
@@ -14,10 +15,11 @@ import { TurnList } from "./turn-list.tsx";
 import { Views } from "./views.tsx";
 
 /** As in the filter and the sums, only what went to a model counts as a consultation. */
-function adviceIn({ consultations }: TurnRecord) {
+function adviceIn(turn: TurnRecord) {
+  const { consultations } = turn;
   if (!consultations.length) return <span className="muted">–</span>;
   const asked = consultations.filter(({ dispatched }) => dispatched);
-  const failed = asked.filter(({ status }) => status === "error").length;
+  const failed = asked.filter((consultation) => hasFailed(consultation, turn)).length;
   const refused = consultations.length - asked.length;
   return (
     <span className="row tight unbroken">
@@ -57,8 +59,8 @@ const COLUMNS: readonly Column<ListedTurn>[] = [
   { name: "Cost", numeric: true, cell: (turn) => money(turn.cost_usd, turn.cost_complete) },
 ];
 
-/** A reply's id is its turn's, with its API's prefix. */
-const TURN_ID = /^(?:turn_|msg_|resp_|chatcmpl-)(\w+)$/;
+/** A reply's id is its turn's, with its API's prefix. Its length tells it from a conversation named `msg_12`. */
+const TURN_ID = /^(?:turn_|msg_|resp_|chatcmpl-)([\da-z]{29})$/;
 
 /** A search drops the other filters, which could only hide what it finds. */
 function Search() {
