@@ -1,8 +1,8 @@
 import type { ConversationStatus } from "../clients/display/conversation-status.ts";
 import type { HandoverStatus } from "../clients/display/headlines.ts";
-import { conversationNamed } from "../clients/identify.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
+import { storedNamesOf } from "../ledger/conversation-names.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import type { Notice } from "../loop/notices.ts";
 import { toUsd } from "../models/prices.ts";
@@ -16,16 +16,21 @@ export async function conversationStatus(
   engine: Engine,
   { caller, param = "" }: ClientRequest,
 ): Promise<ConversationStatus> {
-  const { owner } = caller;
-  const conversation = conversationNamed(param);
+  for (const stored of storedNamesOf(param)) {
+    const status = await statusOf(engine, caller.owner, stored);
+    if (status) return status;
+  }
+  throw new Fault("not_found", `This key has no conversation named ${JSON.stringify(param.slice(0, 128))}.`);
+}
+
+async function statusOf(engine: Engine, owner: string, conversation: string): Promise<ConversationStatus | undefined> {
   const live = engine.live.turnsOf(owner, conversation);
   const [totals, consulted, [latest]] = await Promise.all([
     engine.turns.totalsOf(owner, conversation),
     engine.turns.consultingIn(owner, conversation, MOST_TURNS),
     engine.turns.list({ key: owner, conversation, limit: 1 }),
   ]);
-  if (!totals && !live.length)
-    throw new Fault("not_found", `This key has no conversation named ${JSON.stringify(param.slice(0, 128))}.`);
+  if (!totals && !live.length) return undefined;
 
   // A turn may have reached the ledger while that was being read.
   const unrecorded = live.filter(({ id }) => !consulted.some((turn) => turn.id === id));

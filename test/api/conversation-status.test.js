@@ -63,3 +63,10 @@ test("a route that hides its advice hides it here too", async () => {
   await chat.say("Go.");
   expect((await read()).body.consultations).toEqual([{ trigger: "executor", model: "messages/big", status: "ok" }]);
 });
+
+test("a conversation is found by a name that its client sent as UTF-8", async () => {
+  const gateway = await startGateway({ config: coder({}) });
+  const headers = { "x-conferee-conversation": Buffer.from("café").toString("latin1") };
+  await gateway.talk("chat", { model: "coder", headers }).say("Go.");
+  expect((await gateway.json(`/v1/conversations/${encodeURIComponent("café")}`)).status).toBe(200);
+});
