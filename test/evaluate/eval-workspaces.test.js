@@ -72,6 +72,12 @@ test("keeps hidden tests, keys and the home from the agent, and grades with the 
   expect(answer).not.toMatch(/check\.sh|a-provider-key|^local$/m);
 });
 
+test("gives the machine's proxy to a setup, and not to the agent", async () => {
+  const { trial } = await prepareCoding({ small: runs("cat seen; printenv ALL_PROXY || echo none") });
+  vi.stubEnv("ALL_PROXY", "http://127.0.0.1:9");
+  expect((await trial({ setup: "printenv ALL_PROXY > seen" })).answer).toBe("Output: http://127.0.0.1:9\nnone");
+});
+
 test("copies a repository with its history and its uncommitted work, or as it was at a ref", async () => {
   const { trial, commit, at, git } = await prepareCoding({ small: runs("cat value; git log --format=%s; git push") });
   commit("First");

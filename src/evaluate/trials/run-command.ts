@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Environment } from "../../core/environment.ts";
 import { Fault, messageOf } from "../../core/fault.ts";
 import { kill } from "../workspace/processes.ts";
 
@@ -12,7 +13,7 @@ export const KEPT_CHARACTERS = 500;
 export type RunCommandOptions = {
   readonly cwd: string;
   /** Variables besides the inherited ones. */
-  readonly env?: Readonly<Record<string, string>>;
+  readonly env?: Environment;
   readonly timeoutMs: number;
   readonly signal: AbortSignal;
 };

@@ -43,9 +43,17 @@ async function gradeAnswer(deps: TrialDeps, task: Task, answer: string, copy?: T
   return { ...verdict, judge_cost_usd: deps.spending.close(conversation).cost_usd };
 }
 
+/** A setup installs packages, for which it needs this machine's proxy and certificates. The agent gets neither. */
+const networkVariables = () =>
+  Object.fromEntries(
+    Object.entries(process.env).filter(([name]) =>
+      /^((https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_FILE)$/i.test(name),
+    ),
+  );
+
 async function prepareCopy({ snapshots, signal }: TrialDeps, task: Task, scratch: Scratch): Promise<TrialCopy> {
   const cwd = await makeCopy(scratch, snapshots.get(task));
-  const options = { cwd, env: scratch.env, timeoutMs: SETUP_MS, signal };
+  const options = { cwd, env: { ...networkVariables(), ...scratch.env }, timeoutMs: SETUP_MS, signal };
   const failure = task.setup && (await runCommand(task.setup, "", options));
   if (failure) throw new Fault("invalid_request", `The setup failed. ${failure}`);
   return { cwd, scratch };
