@@ -5,6 +5,7 @@ import { findAgent, type RunningAgent, startAgent } from "../../clients/launch/s
 import { chooseRoute } from "../choose-route.ts";
 import { clientKey, LOCAL_GATEWAY, rootOf, routesAt } from "../gateway/gateway-routes.ts";
 import { proxyBypass } from "../gateway/proxy-bypass.ts";
+import { loadQuickly } from "../load-quickly.ts";
 import { printable } from "../output/terminal.ts";
 
 export type LaunchOptions = {
@@ -71,5 +72,6 @@ async function gatewayFor(options: LaunchOptions): Promise<AgentGateway> {
   // The local gateway may be serving another config than the one that is asked for.
   const local = options.config ? undefined : await routesAt(url).catch(() => undefined);
   if (local?.size && (options.route === undefined || local.has(options.route))) return running(local);
-  return (await import("../gateway/own-gateway.ts")).serveOwnGateway(options);
+  const own = await loadQuickly<typeof import("../gateway/own-gateway.ts")>("./gateway/own-gateway.js");
+  return own.serveOwnGateway(options);
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { loadQuickly } from "../load-quickly.ts";
 import { command, examples, wholeNumber } from "./options.ts";
 
 export function addModelCommands(program: Command): void {
@@ -8,7 +9,9 @@ export function addModelCommands(program: Command): void {
     .option("-p, --port <port>", "the port to listen on", wholeNumber(0, 65_535), 4141)
     .option("--host <host>", "the address to listen on", "127.0.0.1")
     .addOption(new Option("--stop-with <pid>").hideHelp())
-    .action(async (options) => (await import("../commands/serve.ts")).serve(options));
+    .action(async (options) =>
+      (await loadQuickly<typeof import("../commands/serve.ts")>("./commands/serve.js")).serve(options),
+    );
 
   command(program, "ask [prompt...]", "ask a model or a route, with no server")
     .option("-m, --model <name>", "a route or provider/model (default: the only route)")
