@@ -1,6 +1,7 @@
 import { parse } from "yaml";
 import { parseConfig } from "../config/config.ts";
 import { starterConfig } from "../config/starter.ts";
+import { isSet } from "../core/environment.ts";
 import { Fault } from "../core/fault.ts";
 import { Engine, type EngineOptions } from "../engine/engine.ts";
 import { presetNamed } from "../models/presets.ts";
@@ -11,7 +12,7 @@ import { sourceOf } from "./open-engine.ts";
 export async function starterEngine(options: EngineOptions, prefix = ""): Promise<Engine> {
   const found = await providersFound();
   const prefixed = found.filter((name) =>
-    presetNamed(name)?.variables.some((each) => process.env[prefix + each]?.trim()),
+    presetNamed(name)?.variables.some((each) => isSet(process.env[prefix + each])),
   );
   const { text, note } = starterConfig(prefix && prefixed.length ? prefixed : found, "");
   if (!note) return new Engine(parseConfig(parse(text)), options, sourceOf(undefined));

@@ -33,7 +33,8 @@ export class KnownRows {
   }
 
   replace(keys: readonly string[], rows: HistoryRows): void {
-    this.keepOnly([]);
+    this.#keys = [];
+    this.#rows = [];
     for (const [at, key] of keys.entries()) this.add(key, rows[at]);
   }
 

@@ -1,4 +1,4 @@
-import type { Environment } from "../core/environment.ts";
+import { type Environment, isSet } from "../core/environment.ts";
 import type { Profile } from "../core/profile.ts";
 import type { DialectName } from "../core/wire.ts";
 
@@ -41,8 +41,6 @@ export type Preset = {
   readonly profile?: Profile;
 };
 
-/** Whether the environment switches a built-in provider on. A variable that holds only blanks is not set. */
-export function isSwitchedOn({ variables, needs }: Preset, env: Environment): boolean {
-  const isSet = (variable: string) => Boolean(env[variable]?.trim());
-  return variables.some(isSet) && (!needs || isSet(needs));
-}
+/** Whether the environment switches a built-in provider on. */
+export const isSwitchedOn = ({ variables, needs }: Preset, env: Environment): boolean =>
+  variables.some((variable) => isSet(env[variable])) && (!needs || isSet(env[needs]));

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/config.ts";
 import { firstAdvisorOf, type Route } from "../../config/routes.ts";
 import type { Skip } from "../../config/values.ts";
+import { isSet } from "../../core/environment.ts";
 import { Fault } from "../../core/fault.ts";
 import { Engine } from "../../engine/engine.ts";
 import { chooseRoute } from "../choose-route.ts";
@@ -14,7 +15,7 @@ const skip: Skip = ([section]) => section === "agents" || section === "approvals
 export function adoptPrefixedVariables(env: NodeJS.ProcessEnv): void {
   for (const [name, value] of Object.entries(env)) {
     const [, usual] = /^CONFEREE_(\w+_(?:API_KEY|BASE_URL))$/.exec(name) ?? [];
-    if (!usual || !value?.trim()) continue;
+    if (!usual || !isSet(value)) continue;
     env[usual] = value;
     // The agent may be pointed at somebody else's server, which must not get the advisor's key.
     const address = usual.replace(/API_KEY$/, "BASE_URL");
