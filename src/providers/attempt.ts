@@ -40,6 +40,8 @@ export async function attempt(
   const parts: Part[] = [];
   const mender = new Mender(prepared, target.profile);
   let reached = false;
+  let midPart = false;
+  const isMidPart = () => midPart;
   const onSent = () => {
     reached = true;
   };
@@ -50,12 +52,13 @@ export async function attempt(
   };
   try {
     const ending = await target.provider.send(
-      { request, dialect, profile: target.profile, signal, writer, onSent, onKeyLimited },
+      { request, dialect, profile: target.profile, signal, writer, onSent, isMidPart, onKeyLimited },
       (sent) => {
         const mended = mender.mend(sent);
         const restored = tools.toClient(watcher?.cut(mended) ?? mended);
         const events = searches?.toClient(restored) ?? restored;
         collect(events, parts);
+        midPart = events.at(-1)?.type === "delta";
         return sink(events);
       },
     );

@@ -19,6 +19,8 @@ export type SendOptions = {
   readonly writer?: JsonWriter;
   /** Told when the request has begun to reach the provider, which from then on may bill for it. */
   onSent?(): void;
+  /** Whether the last event to be passed on was a delta. The next ones may then wait a moment, and come together. */
+  isMidPart?(): boolean;
   /** Told of a rate limit on one of the provider's keys, before the request is sent with the next. */
   onKeyLimited?(fault: Fault): void;
 };

@@ -55,11 +55,13 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
 
   return {
     async send(options, sink) {
-      const { dialect } = options;
+      const { dialect, isMidPart } = options;
       const { model, stream } = options.request;
       return call(options, toHttpRequest(options, dialect.pathFor(model, stream), write(options)), (response) => {
         const streams = stream && !response.contentType.startsWith("application/json");
-        return (streams ? receiveStream : receiveWhole)(response, network, dialect, sink);
+        return streams
+          ? receiveStream(response, network, dialect, sink, isMidPart)
+          : receiveWhole(response, network, dialect, sink);
       });
     },
     async countTokens(options) {

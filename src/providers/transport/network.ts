@@ -1,12 +1,14 @@
 import type { Dispatcher } from "undici";
 import type { Environment } from "../../core/environment.ts";
 import { Fault } from "../../core/fault.ts";
+import { sharedBeat } from "./beat.ts";
 
 export type Network = {
   readonly idleMs: number;
   readonly maxReplyBytes: number;
   /** Made on first use, since loading the HTTP client takes a tenth of the time that a start does. */
   dispatcher(): Promise<Dispatcher>;
+  nextBeat(): Promise<void>;
   close(): Promise<void>;
 };
 
@@ -28,6 +30,7 @@ export function openNetwork(env: Environment, idleMs: number, maxReplyBytes: num
       made ??= import("undici").then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent(options));
       return made;
     },
+    nextBeat: sharedBeat(),
     close: async () => (await made)?.close(),
   };
 }

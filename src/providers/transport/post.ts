@@ -10,7 +10,7 @@ export type ProviderResponse = {
   readonly contentType: string;
   readonly retryAfterMs?: number;
   readonly noRetry: boolean;
-  /** Hands each chunk to `take`, and reads on once that has settled. */
+  /** Hands each chunk to `take`. While a promise from that is pending, chunks gather, unless the body ends. */
   pump(take: (chunk: Buffer) => unknown): Promise<void>;
 };
 
@@ -46,6 +46,9 @@ export async function post(
   });
 }
 
+/** With this much gathered, reading stops. Short of it, reading goes on, so that the body's end is seen at once. */
+const MAX_GATHERED_BYTES = 16_384;
+
 type Reader = { take(chunk: Buffer): unknown; resolve(): void; reject(fault: Fault): void };
 
 /** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
@@ -60,6 +63,7 @@ class Receiver implements Dispatcher.DispatchHandler {
   #controller?: Dispatcher.DispatchController;
   #bytesLeft: number;
   #chunks: Buffer[] = [];
+  #gatheredBytes = 0;
   #state: "asking" | "reading" | "behind" = "asking";
   #end?: { readonly error?: Error };
   #reader?: Reader;
@@ -108,8 +112,9 @@ class Receiver implements Dispatcher.DispatchHandler {
     if (this.#bytesLeft < 0)
       controller.abort(new LimitExceeded("upstream_error", "The provider's reply is larger than limits.reply_mb."));
     else this.#chunks.push(chunk);
-    if (this.#state === "behind") controller.pause();
-    else this.#deliver();
+    this.#gatheredBytes += chunk.length;
+    if (this.#state !== "behind") this.#deliver();
+    else if (this.#gatheredBytes > MAX_GATHERED_BYTES) controller.pause();
   }
 
   onResponseEnd(): void {
@@ -127,16 +132,17 @@ class Receiver implements Dispatcher.DispatchHandler {
     this.#deliver();
   }
 
-  /** Gives the reader what has come, if it is ready for that, and then the end. */
+  /** Gives the reader what has come, and then the end. */
   #deliver(): void {
     const reader = this.#reader;
-    if (!reader || this.#state === "behind") return;
+    if (!reader) return;
     try {
       const chunks = this.#chunks.splice(0);
+      this.#gatheredBytes = 0;
       const taking = chunks[0] && reader.take(chunks.length > 1 ? Buffer.concat(chunks) : chunks[0]);
-      if (taking instanceof Promise) this.#waitFor(taking);
-      else if (this.#end?.error) this.#fail(this.#end.error);
+      if (this.#end?.error) this.#fail(this.#end.error);
       else if (this.#end) reader.resolve();
+      else if (taking instanceof Promise) this.#waitFor(taking);
     } catch (error) {
       this.#fail(error);
     }

@@ -38,11 +38,16 @@ export async function receiveWhole(
 
 const CONNECTION_FAULTS: readonly FaultCode[] = ["upstream_broken", "upstream_unreachable"];
 
+/** A longer chunk has many deltas already, and more are likely to be waiting. */
+const TRICKLE_BYTES = 8192;
+
+/** Deltas that trickle in are gathered until the next beat, and so share their parsing and a write to the client. */
 export async function receiveStream(
   response: ProviderResponse,
   network: Network,
   dialect: UpstreamDialect,
   sink: Sink,
+  isMidPart?: () => boolean,
 ): Promise<Ending> {
   const parts = new PartStream();
   const reader = dialect.readStream(parts);
@@ -63,7 +68,8 @@ export async function receiveStream(
       feed(chunk);
       watch.saw(parts.progress > before);
       // Time spent waiting for a slow client is not the provider's.
-      return flush()?.then(() => parts.progress > before && watch.saw(true));
+      const caughtUp = flush()?.then(() => parts.progress > before && watch.saw(true));
+      return caughtUp ?? (chunk.length < TRICKLE_BYTES && isMidPart?.() && network.nextBeat());
     });
     const ending = reader.end() ?? endWithLastEvent();
     if (!ending) throw new Fault("upstream_broken", "the stream ended before the reply did");
