@@ -83,8 +83,8 @@ export const answer = (
   incoming: ClientRequest,
   response: ResponseWriter,
 ): Promise<void> =>
-  engine.caches.using(incoming.caller.owner, threadOf(incoming.headers, incoming.body), async (cache) =>
-    respond(engine, dialect, incoming, response, await begin(engine, dialect, incoming, cache)),
+  engine.caches.using(incoming.caller.owner, threadOf(incoming.headers, incoming.body), (cache) =>
+    respond(engine, dialect, incoming, response, cache),
   );
 
 async function respond(
@@ -92,8 +92,9 @@ async function respond(
   dialect: ClientDialect,
   incoming: ClientRequest,
   responseWriter: ResponseWriter,
-  { request, turn, stored }: Awaited<ReturnType<typeof begin>>,
+  cache?: ConversationCache,
 ): Promise<void> {
+  const { request, turn, stored } = await begin(engine, dialect, incoming, cache);
   const context = { id: incoming.id, request, at: turn.at };
   let whole: JsonObject | undefined;
   const written = (reply: Reply) => {

@@ -39,21 +39,14 @@ export class ConversationCaches {
    * Lends `use` the cache for a key's `thread` of requests. The first request gets none, because filling one costs
    * more than a plain turn, and many conversations never come back.
    */
-  async using<T>(
-    owner: string,
-    thread: string | undefined,
-    use: (cache?: ConversationCache) => Promise<T>,
-  ): Promise<T> {
+  using<T>(owner: string, thread: string | undefined, use: (cache?: ConversationCache) => Promise<T>): Promise<T> {
     if (!this.#caches || thread === undefined) return use();
     const key = `${owner} ${thread}`;
     const cache = this.#caches.get(key);
     // While it is lent it counts with the request in flight. It comes back at its new size.
     this.#caches.delete(key);
-    try {
-      return await use(cache);
-    } finally {
-      this.#caches.set(key, cache ?? new ConversationCache());
-    }
+    const caches = this.#caches;
+    return use(cache).finally(() => caches.set(key, cache ?? new ConversationCache()));
   }
 
   clear(): void {

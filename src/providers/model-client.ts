@@ -98,7 +98,11 @@ export class ModelClient {
   }
 
   /** The models in the order to try them. One that is cooling down comes last, and `onSkipped` is told as it is passed. */
-  *healthyFirst(targets: Targets, onSkipped?: (skipped: Attempt) => void): Generator<Target> {
+  healthyFirst(targets: Targets, onSkipped?: (skipped: Attempt) => void): Iterable<Target> {
+    return targets.length === 1 ? targets : this.#healthyFirst(targets, onSkipped);
+  }
+
+  *#healthyFirst(targets: Targets, onSkipped?: (skipped: Attempt) => void): Generator<Target> {
     const cooling: Target[] = [];
     const unreported: Attempt[] = [];
     for (const target of targets) {

@@ -7,6 +7,8 @@ type Written = { readonly value: unknown; readonly start: number; readonly end: 
 /** New text, or a range of the last request's bytes. */
 type Piece = string | { readonly start: number; end: number };
 
+const NO_BYTES = Buffer.alloc(0);
+
 /**
  * Writes requests as JSON. Given those of one conversation, it copies the bytes of each list item that equals the one
  * in its place last time. Comparing is quick, since equal items nearly always hold the very same strings.
@@ -15,7 +17,7 @@ type Piece = string | { readonly start: number; end: number };
  * in V8, and makes it slow to encode.
  */
 export class JsonWriter {
-  #bytes = Buffer.alloc(0);
+  #bytes = NO_BYTES;
   #lists = new Map<string, readonly Written[]>();
 
   /** How many bytes it holds. */

@@ -27,7 +27,7 @@ export class BytesInFlight {
    */
   holderFor(response: FastifyReply["raw"]): (bytes: number) => void {
     let own = 0;
-    response.once("close", () => {
+    response.on("close", () => {
       this.#held -= own;
     });
     return (bytes) => {

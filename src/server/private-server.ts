@@ -12,7 +12,7 @@ import { dialectOf } from "../dialects/index.ts";
 import { type Engine, MEGABYTE } from "../engine/engine.ts";
 import { ANYONE, type Caller } from "../keys/caller.ts";
 import { bearerIn } from "./access.ts";
-import { responseWriterFor } from "./response-writer.ts";
+import { HttpResponseWriter } from "./response-writer.ts";
 
 export type PrivateServer = {
   readonly url: string;
@@ -34,7 +34,7 @@ export async function startPrivateServer(
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = "", url = "", headers } = request;
     const [id, path = ""] = [newId("turn"), url.split("?")[0]];
-    const responseWriter = responseWriterFor(response, timeouts.idle_s * 1000, () => {});
+    const responseWriter = new HttpResponseWriter(response, timeouts.idle_s * 1000);
     const leaving = new AbortController();
     response.on("close", () => response.writableEnded || leaving.abort(clientLeft()));
     try {

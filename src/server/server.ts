@@ -18,7 +18,7 @@ import { clientApi } from "./client-api.ts";
 import { webConsole } from "./console/console.ts";
 import { signInLink } from "./console/sign-in-link.ts";
 import { drain } from "./drain.ts";
-import { responseWriterFor } from "./response-writer.ts";
+import { HttpResponseWriter } from "./response-writer.ts";
 import { type ReloadOptions, Service } from "./service.ts";
 import { createMetrics } from "./telemetry/metrics.ts";
 
@@ -62,7 +62,7 @@ export async function startServer(
   const service: Service = new Service(first, onTurn, reloadOptions);
   const metrics = createMetrics(service);
   const responseWriterOf = (reply: FastifyReply) =>
-    responseWriterFor(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000, metrics.countResponse);
+    new HttpResponseWriter(reply.hijack().raw, service.engine.config.timeouts.idle_s * 1000, metrics.countResponse);
 
   function refuse(error: unknown, request: FastifyRequest, reply: FastifyReply) {
     const fault = asRefusal(error, body_mb);

@@ -22,6 +22,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   // Seeing a long request's objects survive a collection, V8 would take such objects for lasting and put all later ones
   // in its old generation, where they keep their requests alive. That adds a sixth to a long request's CPU.
   setFlagsFromString("--no-allocation-site-pretenuring");
+  // Optimising the HTTP client's WebAssembly parser would take 40 MB for a moment, of which 10 MB stay, and gain nothing.
+  setFlagsFromString("--no-wasm-tier-up --no-wasm-dynamic-tiering");
   const level = process.env.CONFEREE_LOG?.toLowerCase() || "info";
   if (!Object.hasOwn(levels.values, level) && level !== "silent")
     throw new Fault("invalid_config", "CONFEREE_LOG: expected debug, info, warn, error or silent.");

@@ -48,35 +48,22 @@ export class Turn {
    */
   async run(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
     const { engine, options } = this.#start;
-    return this.#answer(sink, storeWithTurn).finally(() => {
+    try {
+      await engine.ledger.catchUp();
+      const turn = await this.#prepare();
+      await this.#keyBudget?.admit(turn.executors, turn);
+      const book = beginRecord(turn, this.#keyBudget?.spend);
+      const result = await runRounds(turn, sink).catch(async (error) => {
+        await book(error).catch((failure) => engine.report(failure));
+        throw asFault(error);
+      });
+      const { reply, memory } = conclude(turn, result);
+      await Promise.all([memory.saving, storeWithTurn?.(reply, memory.id), book()]);
+      return reply;
+    } finally {
       engine.live.end(options.id);
-      return engine.budgetWarnings.check(options.caller);
-    });
-  }
-
-  async #answer(sink: Sink, storeWithTurn?: StoreWithTurn): Promise<Reply> {
-    const { engine, sent, tally } = this.#start;
-    await engine.ledger.catchUp();
-    const turn = await this.#prepare();
-    await this.#keyBudget?.admit(turn.executors, turn);
-    const book = beginRecord(turn, this.#keyBudget?.spend);
-    const { added, shown, last, stop } = await runRounds(turn, sink).catch(async (error) => {
-      await book(error).catch((failure) => engine.report(failure));
-      throw asFault(error);
-    });
-    if (!turn.advising) tally.addDelegated(delegatedConsultations(turn, shown));
-    tally.stop = stop;
-    const reply = {
-      parts: shown,
-      stop,
-      stopSequence: last.stopSequence,
-      wire: last.wire,
-      usage: clientUsage(last.usage, tally, turn, clientOf(sent)),
-    };
-    const output = { added, shown: withoutShownParts(shown) };
-    const memory = turn.recalled.remember(output, turn.tracked ? turn.conversation : undefined);
-    await Promise.all([memory.saving, storeWithTurn?.(reply, memory.id), book()]);
-    return reply;
+      await engine.budgetWarnings.check(options.caller);
+    }
   }
 
   /** The size of the first round's prompt: the provider's count where it gives one, else an estimate. */
@@ -107,4 +94,20 @@ function runRounds(turn: PreparedTurn, sink: Sink): Promise<LoopResult> {
     carryOver: followUp,
     ask: (round, listener, standIns) => askExecutor(turn, round, listener, standIns),
   });
+}
+
+/** Completes the tally and the reply, and begins to store the hidden rounds. */
+function conclude(turn: PreparedTurn, { added, shown, last, stop }: LoopResult) {
+  const { tally, recalled } = turn;
+  if (!turn.advising) tally.addDelegated(delegatedConsultations(turn, shown));
+  tally.stop = stop;
+  const reply: Reply = {
+    parts: shown,
+    stop,
+    stopSequence: last.stopSequence,
+    wire: last.wire,
+    usage: clientUsage(last.usage, tally, turn, clientOf(turn.sent)),
+  };
+  const output = { added, shown: withoutShownParts(shown) };
+  return { reply, memory: recalled.remember(output, turn.tracked ? turn.conversation : undefined) };
 }

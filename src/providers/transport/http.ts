@@ -54,7 +54,7 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
   }
 
   return {
-    async send(options, sink) {
+    send(options, sink) {
       const { dialect, isMidPart } = options;
       const { model, stream } = options.request;
       return call(options, toHttpRequest(options, dialect.pathFor(model, stream), write(options)), (response) => {
