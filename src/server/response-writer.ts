@@ -22,7 +22,8 @@ export class HttpResponseWriter implements ResponseWriter {
   }
 
   open(headers: ResponseHeaders): void {
-    this.#response.writeHead(200, headers);
+    // Node keeps the head for as long as the stream lasts. Written by itself, it is one string and not dozens of pieces.
+    this.#response.writeHead(200, headers).write("", "latin1");
   }
 
   write(text: string): Promise<void> | undefined {

@@ -79,8 +79,9 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
   const { config, memory } = engine;
   const { caller, signal } = options;
   const visible = speaker.agent || named?.show_advice ? withoutShown(sent.messages) : sent.messages;
+  const seen = visible === sent.messages ? sent : extend(sent, { messages: visible });
   const tracked = Boolean(named || options.advisor) || sent.tools.some(isAdvisor);
-  const recalled = await memory.recall(extend(sent, { messages: visible }), {
+  const recalled = await memory.recall(seen, {
     owner: caller.owner,
     route: named?.name,
     providers: start.executors.map(({ provider }) => provider.name),
@@ -108,7 +109,7 @@ export async function prepareTurn(start: TurnStart): Promise<PreparedTurn> {
     tally,
   });
   const resolved = resolveAdvisors({
-    request: extend(sent, { cachePrompt, messages: visible }),
+    request: extend(seen, { cachePrompt }),
     history: recalled.messages,
     executors,
     route: advice,

@@ -37,11 +37,10 @@ export class Mender {
     this.#prepared = prepared;
     const tools = request.tools.filter(isFunction);
     const note = (mend: Mend) => void this.#mends.add(mend);
-    const calls = new CallStage(tools, {
-      emit: (event) => this.#emit(event),
-      note,
-      takesText: (tool) => prepared.tools.standsInForCustom(tool),
-    });
+    const last: Stage = { take: (event) => this.#emit(event) };
+    const calls = tools.length
+      ? new CallStage(tools, { emit: last.take, note, takesText: (tool) => prepared.tools.standsInForCustom(tool) })
+      : last;
     // A reply that goes on from the client's own words may begin inside a quotation.
     const readsText = profile.mend_text !== false && request.messages.at(-1)?.role !== "assistant";
     const emit = (event: ReplyEvent) => calls.take(event);
