@@ -3,7 +3,7 @@ import { lengthOf } from "../core/estimate.ts";
 import type { Reply } from "../core/events.ts";
 import { asFault } from "../core/fault.ts";
 import { type JsonObject, stringOf } from "../core/json.ts";
-import type { ClientDialect, CompactionEndpoint, StreamWriter } from "../dialects/dialect.ts";
+import type { ClientDialect, CompactionEndpoint } from "../dialects/dialect.ts";
 import type { ConversationCache } from "../engine/conversation-caches.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { TurnOptions } from "../engine/turn/prepare-turn.ts";
@@ -103,29 +103,21 @@ async function respond(
   };
   const keep: StoreWithTurn = (reply, memoryId) =>
     stored && engine.responses.save(incoming.caller.owner, { memory: memoryId(), ...stored, response: written(reply) });
-  if (request.stream) return stream(engine, turn, dialect.writeStream(context), keep, incoming.id, responseWriter);
-  const reply = await turn.run(() => undefined, keep);
-  sendJson(responseWriter, incoming.id, written(reply), 200, headersOf(turn));
-}
-
-async function stream(
-  engine: Engine,
-  turn: Turn,
-  writer: StreamWriter,
-  keep: StoreWithTurn,
-  id: string,
-  response: ResponseWriter,
-) {
-  const headers = () => ({ "x-request-id": id, ...STREAM_HEADERS, ...headersOf(turn) });
-  const events = new EventStream({ writer, response, headers, heartbeatMs: engine.config.timeouts.heartbeat_s * 1000 });
+  if (!request.stream) {
+    const reply = await turn.run(() => undefined, keep);
+    return sendJson(responseWriter, incoming.id, written(reply), 200, headersOf(turn));
+  }
+  const events = new EventStream({
+    writer: dialect.writeStream(context),
+    response: responseWriter,
+    headers: () => ({ "x-request-id": incoming.id, ...STREAM_HEADERS, ...headersOf(turn) }),
+    heartbeatMs: engine.config.timeouts.heartbeat_s * 1000,
+  });
   try {
-    events.end(writer.end(await turn.run(events.sink, keep)));
+    events.end(await turn.run(events.sink, keep));
   } catch (error) {
-    if (!events.opened) throw error;
+    if (!events.fail(asFault(error))) throw error;
     engine.report(error);
-    events.end(writer.fail(asFault(error)));
-  } finally {
-    events.stop();
   }
 }
 

@@ -1,4 +1,5 @@
-import type { Sink } from "../core/events.ts";
+import type { Reply, Sink } from "../core/events.ts";
+import type { Fault } from "../core/fault.ts";
 import type { StreamWriter } from "../dialects/dialect.ts";
 import type { ResponseHeaders, ResponseWriter } from "./exchange.ts";
 
@@ -14,7 +15,7 @@ export type EventStreamOptions = {
  * failure still gets its own status.
  */
 export class EventStream {
-  opened = false;
+  #opened = false;
   readonly #options: EventStreamOptions;
   readonly #heartbeat: NodeJS.Timeout;
   #behind?: Promise<void>;
@@ -32,20 +33,26 @@ export class EventStream {
     return this.#behind;
   };
 
-  /** Sends the last text, which `writer.end` or `writer.fail` gave. */
-  end(text: string): void {
-    this.#open();
-    this.#options.response.end(text);
-    this.stop();
+  end(reply: Reply): void {
+    this.#endWith(this.#options.writer.end(reply));
   }
 
-  stop(): void {
+  /** Ends the stream with the fault. False if it hasn't begun, so that the fault can be the response's status. */
+  fail(fault: Fault): boolean {
     clearTimeout(this.#heartbeat);
+    if (this.#opened) this.#endWith(this.#options.writer.fail(fault));
+    return this.#opened;
+  }
+
+  #endWith(text: string): void {
+    clearTimeout(this.#heartbeat);
+    this.#open();
+    this.#options.response.end(text);
   }
 
   #open(): void {
-    if (!this.opened) this.#options.response.open(this.#options.headers());
-    this.opened = true;
+    if (!this.#opened) this.#options.response.open(this.#options.headers());
+    this.#opened = true;
   }
 
   #write(text: string): void {

@@ -51,7 +51,7 @@ export class LedgerWriter {
 
   /** Keeps what a turn is billed safe from a crash. Returns the function that books it, which must be called once. */
   begin(id: string, open: OpenTurn, spend?: TurnSpend): (turn: TurnRecord) => Promise<void> {
-    const end = this.#open.track(id, { alongside: () => spend?.settle(), ...open });
+    const end = this.#open.track(id, open);
     return (turn) => this.#book({ turn, spend, close: end() });
   }
 

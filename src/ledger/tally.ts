@@ -10,6 +10,9 @@ import type { AttemptPurpose, Cause, ConsultationRecord, FailureRecord, TurnReco
 
 type Model = { readonly name: string; readonly id: string; readonly listing: Listing };
 
+/** Finds a model by its `provider/model` name. */
+type Models = { find(id: string): Model | undefined };
+
 /** What the tally needs of an attempt. */
 export type TalliedAttempt = {
   readonly target: Model;
@@ -42,7 +45,7 @@ export class Tally {
   readonly dropped = new Set<string>();
   readonly warnings: string[] = [];
   readonly #failures: FailureRecord[] = [];
-  readonly #sibling: (of: string, model: string) => Model | undefined;
+  readonly #models: Models;
   /** Why the turn's reply ended, once it has. */
   stop?: Stop;
   #executor?: string;
@@ -50,9 +53,8 @@ export class Tally {
   #failing?: string;
   #fallbackFrom?: string;
 
-  /** `sibling` finds another model of the same provider, for passes that the provider ran by itself. */
-  constructor(sibling: (of: string, model: string) => Model | undefined) {
-    this.#sibling = sibling;
+  constructor(models: Models) {
+    this.#models = models;
   }
 
   /** Returns what the attempt cost, as far as is known. */
@@ -65,7 +67,7 @@ export class Tally {
     const own = extend(usage, { type, model: type === "message" ? undefined : target.name, wire: undefined });
     const iterations = (type === "message" && usage.iterations) || [own];
     const passes = iterations.map((iteration, index): Pass => {
-      const model = iteration === own || !iteration.model ? target : this.#sibling(target.id, iteration.model);
+      const model = iteration === own || !iteration.model ? target : this.#sibling(target, iteration.model);
       // A search is billed once, not once for each pass.
       const counted = iteration === own ? usage : { ...iteration, serverTools: index ? undefined : usage.serverTools };
       return {
@@ -80,6 +82,11 @@ export class Tally {
     // Consultations that run together are listed in the order in which they began.
     this.passes.splice(this.passes.findLastIndex((pass) => pass.attempt.at <= attempt.at) + 1, 0, ...passes);
     return passes.reduce((sum, pass) => sum + (pass.cost ?? 0), 0);
+  }
+
+  /** Another model of the same provider, for passes that the provider ran by itself. */
+  #sibling({ id }: Model, model: string): Model | undefined {
+    return this.#models.find(`${id.slice(0, id.indexOf("/"))}/${model}`);
   }
 
   /** Enters consultations that the provider ran. It bills one pass for each that gave advice, in the same order. */

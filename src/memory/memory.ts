@@ -61,10 +61,12 @@ export class Memory {
   async recall(request: ModelRequest, options: RecallOptions): Promise<RecallResult> {
     const { owner, route, providers, conversation: named } = options;
     const user = userOf(request, named);
-    const scope = hashOf(JSON.stringify([user, route ?? providers]));
+    const scope = () => hashOf(JSON.stringify([user, route ?? providers]));
     const keys = new ReplyKeys(request.messages, JSON.stringify([user, chosenName(named)]));
-    const found = await this.#find(request.messages, keys.spans, options);
-    const history = restoreHistory(request.messages, found, extend(options, { scope }));
+    const { messages } = request;
+    const history: RestoredHistory = keys.spans.length
+      ? restoreHistory(messages, await this.#find(messages, keys.spans, options), extend(options, { scope: scope() }))
+      : { messages, restored: 0, misses: 0, tail: [] };
 
     const remember: RecallResult["remember"] = ({ added, shown }, conversation) => {
       const whole = history.tail.concat(added);
@@ -81,7 +83,7 @@ export class Memory {
           key,
           minted,
           known: options.known,
-          record: { scope, conversation, ...kept },
+          record: { scope: scope(), conversation, ...kept },
         }),
       };
     };

@@ -2,11 +2,7 @@ import type { ConsultationDeps } from "../../advisor/consultation/ask-advisor.ts
 import type { Route } from "../../config/routes.ts";
 import { digest } from "../../core/ids.ts";
 import { limitsAnything, RouteBudget } from "../../ledger/budget/route-budget.ts";
-import { Tally } from "../../ledger/tally.ts";
 import type { Engine } from "../engine.ts";
-
-export const newTally = ({ catalog }: Engine): Tally =>
-  new Tally((of, model) => catalog.find(`${of.slice(0, of.indexOf("/"))}/${model}`));
 
 type ConsultationDepsOptions = Pick<ConsultationDeps, "signal" | "tally"> & {
   readonly owner: string;

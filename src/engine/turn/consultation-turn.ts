@@ -6,8 +6,9 @@ import { newId } from "../../core/ids.ts";
 import type { Message } from "../../core/transcript.ts";
 import { ANYONE } from "../../keys/caller.ts";
 import type { TurnRecord } from "../../ledger/records.ts";
+import { Tally } from "../../ledger/tally.ts";
 import type { Engine } from "../engine.ts";
-import { consultationDeps, newTally } from "./consultation-deps.ts";
+import { consultationDeps } from "./consultation-deps.ts";
 
 export type ConsultationTurnOptions = {
   /** The way in, for the ledger. */
@@ -34,7 +35,7 @@ export async function runConsultationTurn(
   const { api, route, conversation, request, transcript, signal } = options;
   await engine.ledger.catchUp();
   const at = Date.now();
-  const tally = newTally(engine);
+  const tally = new Tally(engine.catalog);
   const deps = consultationDeps(engine, { owner: ANYONE.owner, conversation, route, signal, tally });
   if (options.startsTask) await deps.budget?.startTask();
   const result = await consult(request, transcript, {

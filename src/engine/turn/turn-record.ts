@@ -16,6 +16,7 @@ export function beginRecord(turn: PreparedTurn, spend: TurnSpend | undefined): (
       cost_complete: false,
       advisor_only_cost_usd: undefined,
     }),
+    alongside: spend && (() => spend.settle()),
   };
   const book = engine.ledger.begin(options.id, open, spend);
   return (error) => {

@@ -5,7 +5,7 @@ import type { Reply, Sink } from "../../core/events.ts";
 import { asFault } from "../../core/fault.ts";
 import type { ModelRequest } from "../../core/request.ts";
 import { clientOf } from "../../dialects/index.ts";
-import type { Tally } from "../../ledger/tally.ts";
+import { Tally } from "../../ledger/tally.ts";
 import { idKeeper } from "../../loop/call-ids.ts";
 import { type LoopResult, runLoop } from "../../loop/loop.ts";
 import { followUp } from "../../providers/follow-up.ts";
@@ -15,7 +15,6 @@ import { hooksFor } from "../hooks/index.ts";
 import { checkAdvisor, checkRequest } from "./admission.ts";
 import { askExecutor } from "./ask-executor.ts";
 import { clientUsage } from "./client-usage.ts";
-import { newTally } from "./consultation-deps.ts";
 import { guardKeyBudget, type KeyBudgetGuard } from "./key-budget.ts";
 import { type PreparedTurn, prepareTurn, type TurnOptions, type TurnStart } from "./prepare-turn.ts";
 import { beginRecord, delegatedConsultations } from "./turn-record.ts";
@@ -34,7 +33,7 @@ export class Turn {
   constructor(engine: Engine, sent: ModelRequest, options: TurnOptions) {
     checkRequest(engine, options.caller, sent);
     if (options.advisor) checkAdvisor(engine, options.caller, options.advisor);
-    this.tally = newTally(engine);
+    this.tally = new Tally(engine.catalog);
     const { speaker = ORDINARY_CLIENT } = options;
     const [route, executors] = [engine.routes.get(sent.model), engine.executorsOf(sent.model)];
     this.#keyBudget = guardKeyBudget(engine, options.caller, this.tally, options.signal);
@@ -53,10 +52,13 @@ export class Turn {
       const turn = await this.#prepare();
       await this.#keyBudget?.admit(turn.executors, turn);
       const book = beginRecord(turn, this.#keyBudget?.spend);
-      const result = await runRounds(turn, sink).catch(async (error) => {
+      let result: LoopResult;
+      try {
+        result = await runRounds(turn, sink);
+      } catch (error) {
         await book(error).catch((failure) => engine.report(failure));
         throw asFault(error);
-      });
+      }
       const { reply, memory } = conclude(turn, result);
       await Promise.all([memory.saving, storeWithTurn?.(reply, memory.id), book()]);
       return reply;

@@ -22,9 +22,10 @@ const LOWEST_OWN_CAP = 128;
 
 /** Mends one reply. */
 export class Mender {
+  /** What was mended, if anything. */
+  mended?: readonly Mend[];
   readonly #prepared: PreparedRequest;
   readonly #first: Stage;
-  readonly #mends = new Set<Mend>();
   /** The events being mended, how many of them have come through as they were, and the output once it differs. */
   #given: readonly ReplyEvent[] = [];
   #unchanged = 0;
@@ -36,7 +37,7 @@ export class Mender {
     const { request } = prepared;
     this.#prepared = prepared;
     const tools = request.tools.filter(isFunction);
-    const note = (mend: Mend) => void this.#mends.add(mend);
+    const note = (mend: Mend) => this.#note(mend);
     const last: Stage = { take: (event) => this.#emit(event) };
     const calls = tools.length
       ? new CallStage(tools, { emit: last.take, note, takesText: (tool) => prepared.tools.standsInForCustom(tool) })
@@ -74,13 +75,12 @@ export class Mender {
     // No model ran for such a reply, so its counts of zero are true.
     const isFromCode = parts.length > 0 && parts.every(isCalledByCode);
     const usage = (isFromCode && ending.usage) || mendedUsage(ending.usage, this.#evidence);
-    if (usage !== ending.usage) this.#mends.add("usage");
+    if (usage !== ending.usage) this.#note("usage");
     return { usage, stop: this.#stopOf(ending, parts) };
   }
 
-  /** What was mended, if anything. */
-  get mended(): readonly Mend[] | undefined {
-    return this.#mends.size ? [...this.#mends] : undefined;
+  #note(mend: Mend): void {
+    if (!this.mended?.includes(mend)) this.mended = [...(this.mended ?? []), mend];
   }
 
   get hasBegun(): boolean {
@@ -100,7 +100,7 @@ export class Mender {
     const { request, dialect } = this.#prepared;
     if (stop !== "end" && stop !== "tools") return stop;
     if (endsInCutCall(parts, usage, request)) {
-      this.#mends.add("cut_call");
+      this.#note("cut_call");
       return "length";
     }
     if (dialect.hidesTruncation && usage && usage.output === request.maxTokens) return "length";

@@ -27,7 +27,6 @@ export class ToolView {
   readonly #plainSchemas: boolean;
   readonly #offered = new Map<string, FunctionTool>();
   readonly #declared = new Map<string, FunctionTool>();
-  readonly #namespaces = new Set<string>();
   /** A function that stands in for a custom tool is being written, and only its finished `input` is wanted. */
   #unwrapping = false;
 
@@ -35,8 +34,9 @@ export class ToolView {
     this.#translated = translated;
     this.#plainNames = profile.plain_schemas === true;
     this.#plainSchemas = this.#plainNames && !dialect.carries.fullSchemas;
+    const described = new Set<string>();
     for (const tool of tools) {
-      if (tool.kind === "function") this.#offer(tool);
+      if (tool.kind === "function") this.#offer(tool, described);
       else if (isWebSearch(tool) ? keepsSearch : !translated) this.tools.push(tool);
       else drop(`tool ${tool.kind === "hosted" ? tool.name : tool.type}`);
     }
@@ -90,9 +90,9 @@ export class ToolView {
     return restored;
   }
 
-  #offer(tool: FunctionTool): void {
+  #offer(tool: FunctionTool, described: Set<string>): void {
     if (this.find(tool)) return;
-    const plain = this.#translated ? asFunction(this.#withNamespaceDescription(tool)) : tool;
+    const plain = this.#translated ? asFunction(withNamespaceDescription(tool, described)) : tool;
     // A declaration that stays inside the history is sent as it was written.
     const name = plain.inline ? tool.name : this.#legalName(tool);
     const taken = this.#declared.has(keyOf({ name, namespace: plain.namespace }));
@@ -103,21 +103,21 @@ export class ToolView {
     this.#declared.set(keyOf(offered), tool);
   }
 
-  /** A namespace's description goes with the first of its tools, since it can be long. */
-  #withNamespaceDescription(tool: FunctionTool): FunctionTool {
-    const { namespace, description = "", wire } = tool;
-    const about = stringOf(wire?.container?.description);
-    if (!namespace || !about || this.#namespaces.has(namespace)) return tool;
-    this.#namespaces.add(namespace);
-    return { ...tool, description: `${description}\n\nAbout all the ${namespace} tools: ${about}`.trimStart() };
-  }
-
   #legalName(tool: ToolName): string {
     const flat = this.#translated && tool.namespace ? `${tool.namespace}__${tool.name}` : tool.name;
     // Gemini's names can't start with a digit or a dash.
     const name = this.#plainNames && /^[\d-]/.test(flat) ? `_${flat}` : flat;
     return LEGAL_NAME.test(name) ? name : hashed(name, tool);
   }
+}
+
+/** A namespace's description goes with the first of its tools, since it can be long. */
+function withNamespaceDescription(tool: FunctionTool, described: Set<string>): FunctionTool {
+  const { namespace, description = "", wire } = tool;
+  const about = stringOf(wire?.container?.description);
+  if (!namespace || !about || described.has(namespace)) return tool;
+  described.add(namespace);
+  return { ...tool, description: `${description}\n\nAbout all the ${namespace} tools: ${about}`.trimStart() };
 }
 
 const hashed = (name: string, tool: ToolName) =>
