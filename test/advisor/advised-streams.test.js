@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { startGateway } from "../support/gateway.js";
-import { flood, gated } from "../support/pacing.js";
+import { flood, gated, reading } from "../support/pacing.js";
 import { ADVICE, advisor, ask, bodyFor, DIALECTS, eventsIn, PATHS } from "../support/scripts.js";
 
 const HEARTBEAT = {
@@ -9,19 +9,6 @@ const HEARTBEAT = {
   responses: /event: (keepalive|response\.in_progress)/g,
 };
 const SUCCESS = /message_delta|message_stop|"finish_reason":"|\[DONE\]|response\.completed/;
-
-/** Reads a response on demand. */
-function reading(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let text = "";
-  return {
-    async until(enough) {
-      while (!enough(text)) text += (await reader.read()).value ?? expect.unreachable(`the stream ended: ${text}`);
-      return text;
-    },
-    leave: () => reader.cancel(),
-  };
-}
 
 describe.each(DIALECTS)("a %s stream", (api) => {
   const body = bodyFor(api, { model: "chat/small", stream: true, tools: [advisor({ model: "chat/big" })] });

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { expect } from "vitest";
 
 /** A Chat model that streams text without end, and counts the chunks that were taken from it. */
 export function flood() {
@@ -25,4 +26,17 @@ export function gated(parts) {
     gate.script = (seen) => resolve(seen) ?? { parts, wait };
   });
   return gate;
+}
+
+/** Reads a response on demand. */
+export function reading(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let text = "";
+  return {
+    async until(enough) {
+      while (!enough(text)) text += (await reader.read()).value ?? expect.unreachable(`the stream ended: ${text}`);
+      return text;
+    },
+    leave: () => reader.cancel(),
+  };
 }

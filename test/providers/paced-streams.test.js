@@ -1,0 +1,68 @@
+import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, test, vi } from "vitest";
+import { sharedBeat } from "../../src/providers/transport/beat.ts";
+import { startGateway } from "../support/gateway.js";
+import { reading } from "../support/pacing.js";
+import { bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
+
+const delta = (content, finish_reason) =>
+  `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content }, finish_reason }] })}\n\n`;
+
+/** A stream that the test writes for the provider, through a gateway whose beat comes only when the test says. */
+async function startStream(api, ...opening) {
+  const chunks = new PassThrough();
+  const gateway = await startGateway({ models: { small: () => ({ chunks }) } });
+  const waiting = [];
+  gateway.engine.network.nextBeat = () => new Promise((resolve) => waiting.push(resolve));
+  const answer = gateway.send(PATHS[api], bodyFor(api, { model: "chat/small", stream: true }));
+  await vi.waitFor(() => expect(gateway.upstream.requests).toHaveLength(1));
+  /** The pause keeps each chunk apart from the next. */
+  const write = async (...texts) => {
+    for (const text of texts) await sleep(20, chunks.write(delta(text)));
+  };
+  await write(...opening);
+  const stream = reading(await answer);
+  const until = (words) => stream.until((text) => text.includes(words));
+  return { chunks, write, until, beat: () => waiting.shift()(), turns: gateway.turns };
+}
+
+describe.each(DIALECTS)("deltas that trickle to a %s client", (api) => {
+  test("come together at the beat, but the first and the last don't wait for it", async () => {
+    const { chunks, write, until, beat } = await startStream(api, "Alpha", "Bravo", "Charlie");
+    expect(await until("Alpha")).not.toContain("Bravo");
+    beat();
+    expect(await until("Bravo")).toContain("Charlie");
+    await write("Delta");
+    chunks.end(delta("Echo", "stop"));
+    expect(await until("Echo")).toContain("Delta");
+  });
+
+  test("don't wait while the first is held to see whether it begins some thinking", async () => {
+    const { chunks, until } = await startStream(api, "<", "Alpha");
+    expect(await until("Alpha")).toContain("<Alpha");
+    chunks.end(delta("", "stop"));
+  });
+
+  test("reach it before the error when the provider breaks off", async () => {
+    const { chunks, until, turns } = await startStream(api, "Alpha", "Bravo");
+    chunks.destroy();
+    expect(await until('"error":{')).toContain("Bravo");
+    expect((await turns())[0].status).toBe("error");
+  });
+});
+
+test("a burst doesn't wait for a beat", async () => {
+  const { chunks, write, until } = await startStream("chat", "x".repeat(10_000));
+  await write("Bravo");
+  expect(await until("Bravo")).not.toContain("[DONE]");
+  chunks.end(delta("", "stop"));
+});
+
+test("streams share one beat until it has come", async () => {
+  const nextBeat = sharedBeat();
+  const first = nextBeat();
+  expect(nextBeat()).toBe(first);
+  await first;
+  expect(nextBeat()).not.toBe(first);
+});
