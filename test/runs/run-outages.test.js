@@ -68,8 +68,45 @@ describe("a provider's outage", () => {
     expect((await dba.approve(await dba.run())).status).toBe("failed");
   });
 
-  test("doesn't include a 400 about the request", async () => {
-    const doer = (seen) => (seen.results.length ? { status: 400, message: "Unknown field." } : next(seen));
+  test.each([404, 424, 498, 499])("includes a %i from a model that has answered, across a restart", async (status) => {
+    const away = { status, message: "The model is away." };
+    const dba = await startAgent({ plan, models: { doer: (seen) => (seen.results.length ? away : next(seen)) } });
+    const run = await dba.approve(await dba.run());
+    const resume = () => dba.gateway.json(`/v1/runs/${run.id}/resume`, {}).then(() => dba.settled(run));
+    await dba.restart();
+    expect([run.status, (await resume()).status]).toEqual(["paused", "paused"]);
+    dba.gateway.upstream.models.doer = next;
+    expect([(await resume()).status, dba.effects]).toEqual(["completed", ["drop a", "drop b"]]);
+  });
+
+  test.each([
+    [404, "messages/planner", "paused"],
+    [404, "messages/doer", "failed"],
+    [424, "messages/doer", "failed"],
+    [498, "messages/doer", "paused"],
+  ])("a %i at the first step of %s leaves the run %s", async (status, model, expected) => {
+    const away = () => ({ status, message: "No such model." });
+    const dba = await startAgent({ plan, agent: { model }, models: { doer: away } });
+    const run = await dba.run();
+    dba.gateway.upstream.models.planner = away;
+    expect((await dba.approve(run)).status).toBe(expected);
+  });
+
+  test("doesn't include a 404 for a name that was mistyped in mid-run", async () => {
+    const { dba, run } = await pausedHalfway();
+    await dba.gateway.restart({
+      agents: { dba: { ...dba.gateway.engine.config.agents.dba, model: "messages/dooer" } },
+    });
+    await dba.gateway.json(`/v1/runs/${run.id}/resume`, {});
+    expect(await dba.settled(run)).toMatchObject({ status: "failed", reason: expect.stringContaining("dooer") });
+  });
+
+  test.each([
+    [400, "Unknown field."],
+    [404, "No endpoints found that can handle the requested parameters."],
+    [424, "Model produced invalid sequence as part of ToolUse."],
+  ])("doesn't include a %i about the request: %s", async (status, message) => {
+    const doer = (seen) => (seen.results.length ? { status, message } : next(seen));
     const dba = await startAgent({ plan, models: { doer } });
     expect((await dba.approve(await dba.run())).status).toBe("failed");
   });

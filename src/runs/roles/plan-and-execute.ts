@@ -31,6 +31,7 @@ export async function plan(
   return {
     type: "planned",
     plan: await askFor(ask, "planner", question, thePlanTool(), (raw) => readPlan(raw, tools)),
+    model: question.model,
   };
 }
 
@@ -61,5 +62,5 @@ export async function execute(run: RunState, agent: AgentDefinition, tools: Tool
   ];
   if (!calls.length && !text.trim())
     throw new Fault("empty_reply", "The executor stopped without saying what it had done.");
-  return { type: "replied", text, calls };
+  return { type: "replied", text, calls, model: agent.model };
 }

@@ -78,7 +78,7 @@ export type Fact = RunSpending &
         readonly has_webhook?: true;
       }
     /** A valid plan, from the planner or from the executor's call with this id. */
-    | { readonly type: "planned"; readonly plan: Plan; readonly call_id?: string }
+    | { readonly type: "planned"; readonly plan: Plan; readonly call_id?: string; readonly model?: string }
     /** The latest plan takes force. */
     | { readonly type: "adopted" }
     | { readonly type: "answered"; readonly text: string; readonly by?: Actor }
@@ -89,7 +89,7 @@ export type Fact = RunSpending &
     /** The webhook was sent the question or the pause just before this. */
     | { readonly type: "announced"; readonly delivered: boolean }
     /** One of the executor's replies. One without calls is its last. */
-    | { readonly type: "replied"; readonly text: string; readonly calls: readonly ModelCall[] }
+    | { readonly type: "replied"; readonly text: string; readonly calls: readonly ModelCall[]; readonly model?: string }
     /** Written before the call is made. */
     | {
         readonly type: "call_started";

@@ -48,6 +48,8 @@ export class RunState {
 
   readonly executor = new ExecutorLog();
   review?: Review;
+  /** The planners and executors, by the names that the agent had for them. */
+  readonly modelsThatAnswered = new Set<string>();
 
   // These three hold only until the next entry.
   /** The call that the caller is running. */
@@ -111,6 +113,7 @@ export class RunState {
     this.cost += toNanos(entry.cost_usd ?? 0);
     this.assumedCost += toNanos(entry.assumed_usd ?? 0);
     this.costIsComplete &&= entry.cost_complete ?? true;
+    if ("model" in entry && entry.model) this.modelsThatAnswered.add(entry.model);
     this.announced = entry.type === "approval_announced" || entry.type === "announced";
     if (!this.announced) this.pause = this.awaitedCall = undefined;
     if (!(this.announced || entry.type === "paused" || entry.type === "resumed")) this.pausesInARow = 0;

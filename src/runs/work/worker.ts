@@ -2,7 +2,6 @@ import type { Reply } from "../../core/events.ts";
 import { asFault, Fault, faultUnder } from "../../core/fault.ts";
 import type { ServerTool } from "../../core/server-tool.ts";
 import type { Tally } from "../../ledger/tally.ts";
-import { isOutage } from "../../providers/retry/backoff.ts";
 import type { Redactor } from "../../redact/redactor.ts";
 import type { OutgoingEvent } from "../../webhooks/send.ts";
 import type { AgentDefinition } from "../agent.ts";
@@ -14,7 +13,7 @@ import type { Lease } from "../storage/lease.ts";
 import type { Tools } from "../tools/risk.ts";
 import { toolsOf } from "../tools/toolset.ts";
 import { type Move, nextMove, timeLimitReason } from "./next.ts";
-import { isLapse, Outage, pauseFor } from "./outage.ts";
+import { mayPass, Outage, pauseFor } from "./outage.ts";
 import { spendingOf } from "./spending.ts";
 import { callTool, requireReady, throwAsOutage } from "./tool-call.ts";
 import { webhookEventOf } from "./webhook.ts";
@@ -175,8 +174,8 @@ export class Worker {
           if (signal.aborted || isFatalToWorker(fault)) throw fault;
           const { code, retryAfterMs, cause } = fault;
           const message = `${question.model} failed: ${fault.message}`;
-          const mayPass = isOutage(fault) || isLapse(fault, this.#lease.run);
-          throw mayPass ? new Outage({ code, message, retryAfterMs }) : new Fault(code, message, { cause });
+          if (mayPass(fault, question.model, lease.run)) throw new Outage({ code, message, retryAfterMs });
+          throw new Fault(code, message, { cause });
         });
   }
 
