@@ -8,8 +8,8 @@ import { ADVICE, bodyFor, PATHS } from "../support/scripts.js";
 const TURN_USD = 0.00025;
 const routes = { coder: { executor: "chat/small", advisors: [{ model: "chat/big" }] } };
 
-async function withKey(settings, models) {
-  const gateway = await startGateway({ models, config: { models: PRICES, routes } });
+async function withKey(settings, models, config) {
+  const gateway = await startGateway({ models, config: { models: PRICES, routes, ...config } });
   const { id, key } = (await gateway.admin("/keys", { name: "ann", ...settings })).body;
   const say = (model = "chat/small") =>
     gateway.json(PATHS.chat, bodyFor("chat", { model, max_tokens: 20 }), { headers: { "x-api-key": key } });
@@ -66,6 +66,21 @@ test.each([
   expect(await slow).toBe(200);
   await until(async () => (await listed()).spent_usd);
   expect([(await listed()).spent_usd, await status()]).toEqual([(await gateway.turns())[0].cost_usd, 402]);
+});
+
+test.each([
+  ["its first budget", {}],
+  ["another period", { budget_usd: 1, budget_period: "monthly" }],
+])("a run's call that is in flight when its key gets %s stops the next", async (_, settings) => {
+  const gate = gated([{ call: "unknown", input: {} }]);
+  const agents = { dba: { model: "chat/small", mode: "direct" } };
+  const { gateway, key, edit, listed } = await withKey(settings, { small: gate.script }, { agents });
+  await gateway.json("/v1/runs", { agent: "dba", task: "Tidy up." }, { headers: { "x-api-key": key } });
+  await gate.asked;
+  await edit({ budget_usd: 0.000001, budget_period: "total" }).finally(gate.release);
+  await until(async () => (await gateway.admin("/runs?status=failed")).body.data.length);
+  expect(gateway.upstream.requests).toHaveLength(1);
+  expect((await listed()).spent_usd).toBe((await gateway.admin("/usage")).body.total.cost_usd);
 });
 
 test("a gateway that stops right after such a turn still counts it, and only once", async () => {
