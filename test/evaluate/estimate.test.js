@@ -46,6 +46,18 @@ async function estimated(files, { route, routes: others, since } = {}) {
   return { ...result, route: result.routes[0] };
 }
 
+/** A Zstandard frame whose blocks hold the text as it is. */
+function zstdOf(text) {
+  const [bytes, size] = [Buffer.from(text), 50_000];
+  const pieces = [Buffer.from("28b52ffd0038", "hex")];
+  for (let at = 0; at < bytes.length; at += size) {
+    const [block, header] = [bytes.subarray(at, at + size), Buffer.alloc(3)];
+    header.writeUIntLE(block.length * 8 + Number(at + size >= bytes.length), 0, 3);
+    pieces.push(header, block);
+  }
+  return Buffer.concat(pieces);
+}
+
 const times = (count) => Object.fromEntries(Object.entries(BILLED).map(([name, tokens]) => [name, tokens * count]));
 const oneTask = (options) => claudeLog(options).say("Fix it.").edit().answer();
 
@@ -213,6 +225,17 @@ describe("logs as people have them", () => {
     });
   });
 
+  test("one in Zstandard is read, as far as it is whole", async () => {
+    const long = zstdOf(jsonLines(oneTask().edit("é語".repeat(100_000)).lines));
+    expect(await estimated({ "a.jsonl.zst": long })).toMatchObject({ turns: 3, skipped_lines: 0, unreadable: [] });
+    expect(
+      await estimated({ "a.jsonl.zst": long.subarray(0, -9), "b.jsonl.zst": "not compressed at all" }),
+    ).toMatchObject({
+      turns: 3,
+      unreadable: [{ reason: "unexpected EOF" }, { reason: "invalid zstd data" }],
+    });
+  });
+
   test("a compressed one whose name is in capitals", async () =>
     expect(await estimated({ "A.JSONL.GZ": gzipSync(jsonLines(oneTask().lines)) })).toMatchObject({ turns: 2 }));
 
@@ -284,4 +307,28 @@ test("one model without a price leaves the saving as a lower bound", async () =>
   const logs = write(scratchFolder(), { "a.jsonl": oneTask(), "b.jsonl": oneTask({ model: "mystery" }) });
   const { run } = workspace({ models: MODELS, routes: { coder: { executor: "anthropic/small" } } });
   expect((await run("estimate", logs)).out).toMatch(/ 80%\+ .*price of mystery is unknown/s);
+});
+
+test("a cloud's id gets that cloud's price or its maker's, and any name gets the config's", async () => {
+  const sonnet = "anthropic.claude-sonnet-4-5-20250929-v1:0";
+  const profile = "arn:aws:bedrock:us-east-1:1:application-inference-profile/a1";
+  const inputPrices = {
+    [`global.${sonnet}`]: 3,
+    [`us.${sonnet}`]: 3.3,
+    [`arn:aws:bedrock:us-east-1:1:inference-profile/us.${sonnet}`]: 3.3,
+    "claude-opus-4@20250514": 15,
+    "eu.anthropic.claude-unlisted-v1:0": 7,
+    "claude-unlisted@default": 7,
+    [profile]: 8,
+    "local-coder": 9,
+  };
+  const logs = Object.keys(inputPrices).map((model, index) => [`${index}.jsonl`, oneTask({ model })]);
+  const models = { "claude-unlisted": price(7), [`bedrock/${profile}`]: price(8), "local-coder": price(9) };
+  const { out } = await workspace({ models }).run(
+    "estimate",
+    write(scratchFolder(), Object.fromEntries(logs)),
+    "--json",
+  );
+  const found = JSON.parse(out).models.map(({ model, cost_usd }) => [model, +(cost_usd / (2 * ROUND)).toFixed(6)]);
+  expect(Object.fromEntries(found)).toEqual(inputPrices);
 });

@@ -8,6 +8,7 @@ import { starterConfig } from "../../config/starter.ts";
 import type { Skip } from "../../config/values.ts";
 import { Fault } from "../../core/fault.ts";
 import { estimate } from "../../evaluate/estimate/estimate.ts";
+import { AGENTS_PROVIDERS } from "../../evaluate/estimate/logged-prices.ts";
 import { STARTING_PAIRS } from "../../models/pairs.ts";
 import { chooseRoute } from "../choose-route.ts";
 import { type Options, printResult } from "../command.ts";
@@ -38,8 +39,7 @@ const starterRoutes = (): Config["routes"] =>
 
 function pricing(given: Config, name: string | undefined) {
   const config = Object.keys(given.routes).length ? given : { ...given, routes: starterRoutes() };
-  // The agents' own providers price their logs, whether or not a route uses them.
-  const catalog = catalogWithoutKeys({ ...config, providers: { anthropic: {}, openai: {}, ...config.providers } });
+  const catalog = catalogWithoutKeys({ ...config, providers: { ...AGENTS_PROVIDERS, ...config.providers } });
   const routes = resolveRoutes(config, catalog);
   const chosen = name === undefined ? [...routes.values()].filter(({ arms }) => !arms) : [chooseRoute(routes, name)];
   const compared = chosen.flatMap((route) => route.arms?.map((arm) => ({ ...arm.route, name: arm.name })) ?? route);

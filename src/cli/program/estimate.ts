@@ -15,7 +15,7 @@ export function addEstimateCommand(program: Command): void {
     .option("--json", "print JSON")
     .addHelpText(
       "after",
-      `\nPaths are .jsonl logs, or folders of them (default: the agents' own folders). Nothing leaves the machine.\n${examples("conferee estimate", "conferee estimate --since 2027-01-01 ~/.codex/sessions")}`,
+      `\nPaths are .jsonl logs (or .gz or .zst), or folders of them (default: the agents' own folders). Nothing leaves the machine.\n${examples("conferee estimate", "conferee estimate --since 2027-01-01 ~/.codex/sessions")}`,
     )
     .action(async (paths, options) => (await import("../commands/estimate.ts")).estimateCommand(paths, options));
 }

@@ -8,7 +8,7 @@ export type LogFile = { readonly path: string; readonly bytes: number };
 export type Unreadable = { readonly path: string; readonly reason: string };
 export type FindLogsResult = { readonly files: readonly LogFile[]; readonly unreadable: readonly Unreadable[] };
 
-const LOG_NAME = /\.jsonl(\.gz)?$/i;
+const LOG_NAME = /\.jsonl(\.gz|\.zst)?$/i;
 
 export const usualLogFolders = (env: NodeJS.ProcessEnv): string[] =>
   CODING_AGENTS.flatMap(({ log }) => log?.folders(env, homedir()) ?? []);

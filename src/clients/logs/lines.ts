@@ -1,6 +1,5 @@
 import { createReadStream } from "node:fs";
-import { pipeline, type Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
+import { decompressed } from "./decompress.ts";
 
 /** Longer than any request that a provider takes. */
 const LONGEST_LINE = 40 * 1024 * 1024;
@@ -19,7 +18,6 @@ export type LinesOptions = {
 /** A file's lines, some at a time. `readline` has no limit on their length, and doesn't say where they begin. */
 export async function* linesOf(file: string, { from = 0, onRead }: LinesOptions = {}): AsyncGenerator<Line[]> {
   const raw = createReadStream(file, { start: from || undefined, highWaterMark: CHUNK });
-  const stream: Readable = /\.gz$/i.test(file) ? pipeline(raw, createGunzip({ chunkSize: CHUNK }), () => {}) : raw;
   let pieces: Buffer[] = [];
   let start = from;
   let length = 0;
@@ -41,7 +39,7 @@ export async function* linesOf(file: string, { from = 0, onRead }: LinesOptions 
     return line;
   }
 
-  for await (const chunk of stream as AsyncIterable<Buffer>) {
+  for await (const chunk of decompressed(file, raw)) {
     const lines: Line[] = [];
     let at = 0;
     for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, at)) {

@@ -1,11 +1,13 @@
+import { DamagedLog } from "../../clients/logs/decompress.ts";
 import type { LogFile, Unreadable } from "../../clients/logs/find-logs.ts";
 import type { Route } from "../../config/routes.ts";
 import { subagentRoute } from "../../config/subagents.ts";
 import { messageOf } from "../../core/fault.ts";
 import { reasonOf } from "../../core/system-error.ts";
 import { sumTokens, type Tokens } from "../../core/usage.ts";
-import { isPriced, type Listing, listingOf, toNanos, toUsd } from "../../models/prices.ts";
+import { toNanos, toUsd } from "../../models/prices.ts";
 import type { Catalog } from "../../providers/catalog.ts";
+import { priceFinder } from "./logged-prices.ts";
 import { billedRoute, groupAlike, Replay } from "./replay.ts";
 import { RouteBill } from "./route-bill.ts";
 import { Spent } from "./spent.ts";
@@ -29,7 +31,7 @@ export type EstimateResult = Awaited<ReturnType<typeof estimate>>;
 /** What the logged work cost, and what the same tokens and the advice on them would cost on each route. It asks no model. */
 export async function estimate(options: EstimateOptions) {
   const { files, compared, routes, catalog, since, onRead } = options;
-  const spent = new Spent(priceFinder(options), since);
+  const spent = new Spent(priceFinder(routes, catalog), since);
   const bills = compared.map((route) => ({ route, bill: new RouteBill() }));
   const main = groupAlike(bills.map(({ route, bill }) => billedRoute(route, bill, catalog)));
   const subagents = groupAlike(
@@ -46,7 +48,7 @@ export async function estimate(options: EstimateOptions) {
           await new Replay(stretch, alike, toNanos(options.feeUsd)).run(counted);
       }
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).errno === undefined) throw error;
+      if ((error as NodeJS.ErrnoException).errno === undefined && !(error instanceof DamagedLog)) throw error;
       unreadable.push({ path, reason: "syscall" in (error as Error) ? reasonOf(error) : messageOf(error) });
     }
   }
@@ -87,15 +89,3 @@ const spelled = ({ input, cacheWrite, cacheRead, output }: Tokens) => ({
   cache_read: cacheRead,
   output,
 });
-
-/** A log of work through the gateway names a route. Any other has a model's bare name. */
-function priceFinder({ routes, catalog }: EstimateOptions): (model: string) => Listing {
-  const found = new Map<string, Listing>();
-  return (model) => {
-    if (!found.has(model)) {
-      const known = [routes.get(model)?.executors[0], catalog.find(model)].find((each) => each && isPriced(each));
-      found.set(model, known?.listing ?? listingOf(model, undefined, undefined));
-    }
-    return found.get(model) as Listing;
-  };
-}
