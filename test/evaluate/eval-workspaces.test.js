@@ -143,6 +143,39 @@ test("leaves out what a repository inside the workspace ignores", async () => {
   expect((await trial({})).answer).toBe("Output: .gitignore\ncode\nnew");
 });
 
+describe("a folder that is no repository leaves out what its .gitignore files name", () => {
+  const files = {
+    ...REPO,
+    "repo/.gitignore": "*.env\n!example.env\n/build/",
+    "repo/example.env": "",
+    "repo/real.env": "",
+    "repo/build/out": "",
+    "repo/app/.gitignore": "cache",
+    "repo/app/cache/entry": "",
+    "repo/app/deep/more.env": "",
+    "repo/app/deep/code": "",
+  };
+  const look = runs("find . -type f ! -name .gitignore | sort");
+  const KEPT = "Output: ./app/deep/code\n./example.env\n./test/check.sh\n./value";
+
+  test("and gets no repository itself", async () => {
+    const { trial, at } = await prepareCoding({ small: look }, files);
+    expect([(await trial({})).answer, existsSync(at("repo/.git"))]).toEqual([KEPT, false]);
+  });
+
+  test.each(["repo", "*", "other"])("inside a repository that ignores %s", async (rule) => {
+    const { trial, git } = await prepareCoding({ small: look }, { ...files, ".gitignore": rule });
+    git("init", "-q", "..");
+    expect((await trial({})).answer).toBe(KEPT);
+  });
+
+  test("when only a folder inside has one", async () => {
+    const inner = { ...REPO, "repo/app/.gitignore": ".env", "repo/app/.env": "" };
+    const { trial } = await prepareCoding({ small: look }, inner);
+    expect((await trial({})).answer).toBe("Output: ./test/check.sh\n./value");
+  });
+});
+
 test("doesn't show the evaluation's committed files through git", async () => {
   const files = { ...REPO, "repo/conferee.yaml": "the-answers" };
   const { trial, commit, at } = await prepareCoding({ small: runs("git diff; git log -p") }, files);

@@ -47,10 +47,15 @@ const pathsIn = (listing: string, folder: string) =>
     .filter(Boolean)
     .map((path) => resolve(folder, path));
 
-/** The full paths under a folder that git ignores. None, if it is in no repository. */
-export async function ignoredIn(folder: string, isRepository: boolean): Promise<string[]> {
-  const listing = git(folder, ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
-  return pathsIn(await (isRepository ? listing : listing.catch(() => "")), folder);
+const LIST_IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+
+/** The full paths under a folder that its repository ignores. Throws if it is in none. */
+export const ignoredIn = async (folder: string): Promise<string[]> => pathsIn(await git(folder, LIST_IGNORED), folder);
+
+/** The same by a folder's `.gitignore` files alone. Git needs a repository for that, and one is made in `spare`. */
+export async function ignoredWithoutRepository(folder: string, spare: string): Promise<string[]> {
+  await git(spare, ["init", "--quiet", "--bare"]);
+  return pathsIn(await git(folder, [`--git-dir=${spare}`, "--work-tree=.", ...LIST_IGNORED]), folder);
 }
 
 /** Whether a repository tracks any of these files, which are given by their full paths. */

@@ -9,7 +9,7 @@ import { Fault } from "../../core/fault.ts";
 import { newId } from "../../core/ids.ts";
 import { hiddenPatterns, type TaskContent } from "../tasks/task.ts";
 import { checkOutLocal, checkOutRemote } from "./check-out.ts";
-import { ignoredIn, tracksAny } from "./git.ts";
+import { ignoredIn, ignoredWithoutRepository, tracksAny } from "./git.ts";
 import type { Scratch } from "./scratch.ts";
 
 export type Snapshot = {
@@ -60,13 +60,12 @@ export async function takeSnapshot(task: TaskContent, options: SnapshotOptions):
     ? checkOut(source, { ref: ref ?? "HEAD", into: checkout, variables: scratch.env })
     : realpath(source));
   const isRepository = existsSync(join(root, ".git"));
-  const ignored = await ignoredIn(root, isRepository);
   const real = (path: string) => realpath(path).catch(() => path);
   const origin = await real(source);
   const leftOut = await Promise.all(
     [...options.leftOut, scratch.folder].map(async (path) => resolve(root, relative(origin, await real(path)))),
   );
-  const skipped = new Set([...ignored, ...leftOut]);
+  const skipped = new Set(leftOut);
   const copied = await copyTree({ root, shown, hidden, skipped, patterns: hiddenPatterns(task), ...options });
   await rm(checkout, { recursive: true });
   // The history would hold the hidden tests, the commits after `ref`, or the tasks and their answers.
@@ -79,20 +78,23 @@ type CopyTreeOptions = Pick<Snapshot, "shown" | "hidden"> & {
   readonly root: string;
   readonly skipped: Set<string>;
   readonly patterns: readonly string[];
+  readonly scratch: Scratch;
   readonly signal: AbortSignal;
 };
 
-async function copyTree({ root, shown, hidden, skipped, patterns, signal }: CopyTreeOptions) {
+async function copyTree({ root, shown, hidden, skipped, patterns, scratch, signal }: CopyTreeOptions) {
   const matchers = patterns.map((pattern) => ({ pattern, matches: picomatch(pattern, { dot: true }) }));
   const unmatched = new Set(patterns);
   const hiddenPaths: string[] = [];
   const hash = createHash("sha256");
 
-  async function copyFolder(folder: string, inHidden: boolean): Promise<void> {
+  async function copyFolder(folder: string, inHidden: boolean, parentHasRules: boolean): Promise<void> {
     const entries = await readdir(join(root, folder), { withFileTypes: true });
+    const names = entries.map(({ name }) => name);
     // A submodule, or any other repository inside, has rules of its own.
-    if (folder && entries.some(({ name }) => name === ".git"))
-      for (const path of await ignoredIn(join(root, folder), false)) skipped.add(path);
+    const inheritsRules = parentHasRules && !names.includes(".git");
+    const ignored = inheritsRules ? [] : await ignoredFrom(join(root, folder), names, !folder, scratch);
+    for (const path of ignored ?? []) skipped.add(path);
     for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
       signal.throwIfAborted();
       const path = folder ? `${folder}/${entry.name}` : entry.name;
@@ -109,7 +111,7 @@ async function copyTree({ root, shown, hidden, skipped, patterns, signal }: Copy
       hash.update(`\0${path}\0`);
       if (entry.isDirectory()) {
         await mkdir(to);
-        await copyFolder(path, isHidden);
+        await copyFolder(path, isHidden, ignored !== undefined);
       } else if (entry.isSymbolicLink()) {
         const target = await linkTarget(from, root);
         await symlink(target, to);
@@ -122,10 +124,20 @@ async function copyTree({ root, shown, hidden, skipped, patterns, signal }: Copy
     }
   }
 
-  await copyFolder("", false);
+  await copyFolder("", false, false);
   const [stray] = unmatched;
   if (stray) throw new Fault("invalid_request", `it has nothing that matches ${stray} under hidden`);
   return { hiddenPaths, digest: hash.digest("hex") };
+}
+
+/** The full paths that are ignored under a folder with entries of these names. Undefined if no rules apply to it. */
+async function ignoredFrom(folder: string, names: readonly string[], isRoot: boolean, scratch: Scratch) {
+  const isRepository = names.includes(".git");
+  if (isRoot && isRepository) return ignoredIn(folder);
+  const ignored = isRoot || isRepository ? await ignoredIn(folder).catch(() => undefined) : undefined;
+  // Git doesn't look inside a folder that the repository around it ignores.
+  if (ignored && !ignored.includes(folder)) return ignored;
+  return names.includes(".gitignore") ? ignoredWithoutRepository(folder, scratch.make("empty.git")) : undefined;
 }
 
 /** A link into the workspace must lead into the copy, and any other to where it led before. */
