@@ -52,6 +52,28 @@ test("a list of conversations says when it stops short of all that match", async
   expect(note.mock.calls).toEqual([[expect.stringContaining("--offset 2")]]);
 });
 
+test("any grouping is sorted and paged, and its total is of the rows listed", async () => {
+  const { gateway, print } = await afterOneTurn();
+  const [turn] = await gateway.turns();
+  for (const [route, day] of [
+    ["cheap", "01"],
+    ["dear", "02"],
+    ["dear", "03"],
+  ])
+    await gateway.engine.ledger.book({ ...turn, id: `turn_${day}`, route, created_at: `2025-03-${day}T12:00:00.000Z` });
+  const note = vi.spyOn(console, "error").mockImplementation(() => {});
+  onTestFinished(() => note.mockRestore());
+  const summary = async (options) => JSON.parse(await print({ format: "json", ...options }));
+  const groups = async (options) => (await summary(options)).data.map(({ group }) => group);
+  expect(await groups({})).toEqual(["cheap", "coder", "dear"]);
+  expect(await groups({ by: "day", sort: "recent", offset: "1" })).toEqual(["2025-03-03", "2025-03-02", "2025-03-01"]);
+  expect(note).not.toHaveBeenCalled();
+  expect(await summary({ sort: "cost", limit: "1" })).toMatchObject({ data: [{ group: "dear" }], total: { turns: 2 } });
+  expect(note.mock.calls).toEqual([[expect.stringContaining("--offset 1")]]);
+  expect(await print({ offset: "3" })).toContain("Lower --offset");
+  await expect(print({ sort: "recent" })).rejects.toThrow("only a list by day or by conversation");
+});
+
 test("a table's cells can't control the terminal", () => {
   expect(table(["Name"], [["a\x1b[2J\r\x9b\u202eb"]])).toContain("│ a[2Jb │");
 });

@@ -8,22 +8,27 @@ import { exactly } from "../output/terminal.ts";
 import { labelColumns, usageTable } from "../output/usage-table.ts";
 
 /** The other options are the admin API's parameters. */
-export type UsageOptions = ConfigOption & { readonly format: keyof typeof FORMATS; readonly offset?: string };
+export type UsageOptions = ConfigOption & {
+  readonly format: keyof typeof FORMATS;
+  readonly limit?: string;
+  readonly offset?: string;
+};
 
 /** Prints the ledger's sums. It reads the store itself, so the gateway need not be running. */
 export function usage({ config, format, ...query }: UsageOptions): Promise<void> {
   return withStore({ config }, async (engine) => {
     const summary = await reportUsage(engine, query);
-    console.log(FORMATS[format](summary));
-    if (summary.by.includes("conversation"))
+    const isPastEnd = !summary.data.length && Number(query.offset) > 0;
+    console.log(isPastEnd && format === "table" ? "No more rows match. Lower --offset." : FORMATS[format](summary));
+    if (query.limit !== undefined || summary.by.includes("conversation"))
       await noteFurtherPages(engine, query, Number(query.offset ?? 0) + summary.data.length);
   });
 }
 
-/** A page of conversations, and its total, would otherwise pass for all of them. */
+/** A page of rows, and its total, would otherwise pass for all of them. */
 async function noteFurtherPages(engine: Engine, query: object, offset: number): Promise<void> {
   const { data } = await reportUsage(engine, { ...query, offset, limit: 1 });
-  if (data.length) console.error(`More conversations match. Raise --limit, or go on with --offset ${offset}.`);
+  if (data.length) console.error(`More rows match. Raise --limit, or go on with --offset ${offset}.`);
 }
 
 const FORMATS = { table: usageTable, csv: asCsv, json: (summary: AnyUsageSummary) => exactly(summary, 2) };

@@ -18,9 +18,9 @@ export function addManagingCommands(program: Command): void {
       "day, route, model, provider, key, trigger, arm or conversation; or several, as key,day",
       "route",
     )
-    .addOption(new Option("--sort <order>", "the order of conversations").choices(["recent", "cost"]))
-    .option("--limit <count>", "how many conversations to list")
-    .option("--offset <count>", "how many conversations to skip")
+    .addOption(new Option("--sort <order>", "the latest or the most costly first").choices(["recent", "cost"]))
+    .option("--limit <count>", "how many rows (default: all, or 100 conversations)")
+    .option("--offset <count>", "how many rows to skip")
     .addOption(new Option("--format <format>", "the output").choices(["table", "json", "csv"]).default("table"))
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
     .addOption(new Option("--csv", "short for --format csv").implies({ format: "csv" }))

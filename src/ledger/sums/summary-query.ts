@@ -36,10 +36,11 @@ export const summaryQuery = z
     route: z.string().optional(),
     model: z.string().optional(),
     key: z.string().optional(),
-    /** This and the rest are for a list of conversations. */
     conversation: z.string().optional(),
-    sort: z.enum(["recent", "cost"]).default("recent"),
-    limit: z.coerce.number().int().min(1).max(10_000).default(100),
+    /** By default the latest conversation comes first, and other rows are in the order of their names. */
+    sort: z.enum(["recent", "cost"]).optional(),
+    /** By default only conversations are limited. */
+    limit: z.coerce.number().int().min(1).max(10_000).optional(),
     offset: z.coerce.number().int().min(0).max(1e9).default(0),
   })
   .refine(({ by, model }) => model === undefined || !(by.includes("conversation") || by.includes("arm")), {
@@ -49,5 +50,9 @@ export const summaryQuery = z
   .refine(({ by, conversation }) => conversation === undefined || by.includes("conversation"), {
     path: ["conversation"],
     error: "only a list by conversation can be filtered by one",
+  })
+  .refine(({ by, sort }) => sort !== "recent" || by.includes("conversation") || by.includes("day"), {
+    path: ["sort"],
+    error: "only a list by day or by conversation can be sorted by recent",
   });
 export type SummaryQuery = z.infer<typeof summaryQuery>;

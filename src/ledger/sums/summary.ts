@@ -29,6 +29,8 @@ export type AnyUsageSummary = UsageSummary<Figures | ArmFigures | TriggerFigures
 type Sums = Record<string, number>;
 type SummedRow = { readonly labels: RowLabels; readonly sums: Sums };
 
+const USUAL_CONVERSATIONS = 100;
+
 const KINDS = {
   daily_usage: { measures: MEASURES, figures: figuresOf },
   conversation_usage: { measures: MEASURES, figures: figuresOf },
@@ -47,16 +49,29 @@ export async function summariseUsage(
   const rows = await store.use((db) =>
     table === "conversation_usage" ? byConversation(db, query) : byDay(db, table, query),
   );
+  const all = rows.map(({ labels, sums }) => ({ labels, sums, shown: figures(sums as never) }));
+  const listed = table === "conversation_usage" ? all : pageOf(all, query);
   const total: Sums = zeros(measures);
-  for (const { sums } of rows) addTo(total, sums, measures);
-  const data = rows.map(({ labels, sums }) => ({
+  for (const { sums } of listed) addTo(total, sums, measures);
+  const data = listed.map(({ labels, shown }) => ({
     group: query.by.map((grouping) => labels[grouping]).join(),
     ...labels,
     key_name: labels.key ? nameOfKey(labels.key) : undefined,
-    ...figures(sums as never),
+    ...shown,
   }));
   return { by: query.by.join(), data, total: figures(total as never) };
 }
+
+type FiguredRow = SummedRow & { readonly shown: AnyUsageSummary["total"] };
+
+const ORDERS = {
+  cost: (a: FiguredRow, b: FiguredRow) => b.shown.cost_usd - a.shown.cost_usd,
+  recent: (a: FiguredRow, b: FiguredRow) => (b.labels.day ?? "").localeCompare(a.labels.day ?? ""),
+};
+
+/** The store can't sort or page these rows, since a provider's are merged after they are read. */
+const pageOf = (rows: readonly FiguredRow[], { sort, offset, limit = Infinity }: SummaryQuery) =>
+  (sort ? rows.toSorted(ORDERS[sort]) : rows).slice(offset, offset + limit);
 
 function addTo(total: Sums, sums: Sums, measures: readonly string[]): void {
   for (const name of measures) total[name] = (total[name] ?? 0) + (sums[name] ?? 0);
@@ -104,7 +119,7 @@ async function byDay(
 
 /** The conversations last active in the period, each with the sums of its whole history, or of that on one route. */
 async function byConversation(db: Db, query: SummaryQuery): Promise<SummedRow[]> {
-  const { since, until, route, key: owner, conversation, sort, limit, offset } = query;
+  const { since, until, route, key: owner, conversation, sort, limit = USUAL_CONVERSATIONS, offset } = query;
   let select = db
     .selectFrom(route === undefined ? "conversation_usage" : "conversation_route_usage")
     .select(["conversation", "owner", "at", ...MEASURES])
