@@ -66,6 +66,21 @@ test("conversations sort by cost and page, with the focus on the list and Back w
   expect(await page.locator(":focus").getAttribute("aria-label")).toBe("Conversations");
 });
 
+test("a page past the end of a list leads back to the first, and doesn't say that there is nothing", async () => {
+  const { gateway, say } = await startTeam();
+  await say({ conversation: "only" });
+  const page = await open(gateway);
+  for (const [list, query] of [
+    ["conversations", "offset=50"],
+    ["turns", `before=${(await gateway.turns())[0].id}`],
+  ]) {
+    await page.visit(`${list}?${query}`);
+    await shows(page.locator("main"), `No more ${list}`);
+    await page.getByRole("link", { name: "Go to the first page" }).click();
+    await expectRows(page, 1);
+  }
+});
+
 test("turns are found by key, day and id, the filters in force show, and the export obeys them", async () => {
   const { gateway, say, newKey } = await startTeam();
   await say({ key: (await newKey("ann")).key });

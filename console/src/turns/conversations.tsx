@@ -8,7 +8,7 @@ import { ChoiceFilter, FilterBar, isFiltered, KeyFilter, RouteFilter } from "../
 import { Segments } from "../ui/form.tsx";
 import { Empty, Loaded, Page } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
-import { PAGE_SIZE, Paged } from "../ui/paged.tsx";
+import { PAGE_SIZE, Paged, PastTheEnd } from "../ui/paged.tsx";
 import { SplitNote } from "./split-note.tsx";
 import { Views } from "./views.tsx";
 
@@ -74,6 +74,8 @@ export function Conversations() {
           {({ data }) =>
             data.length ? (
               <UsageTable rows={data.slice(0, PAGE_SIZE)} name="Conversation" label={conversationLabel(route)} />
+            ) : offset > 0 ? (
+              <PastTheEnd of="conversations" />
             ) : (
               <NoConversations filtered={isFiltered(query)} />
             )

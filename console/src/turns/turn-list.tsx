@@ -5,7 +5,7 @@ import type { List, ListedTurn } from "../api/types.ts";
 import { useAddress } from "../shell/address.ts";
 import { isFiltered } from "../ui/filters.tsx";
 import { Empty, Loaded } from "../ui/layout.tsx";
-import { PAGE_SIZE, Paged } from "../ui/paged.tsx";
+import { PAGE_SIZE, Paged, PastTheEnd } from "../ui/paged.tsx";
 
 const DAY = /^\d{4}-\d\d-\d\d$/;
 
@@ -46,11 +46,10 @@ export function TurnList({ children }: { children: (turns: readonly ListedTurn[]
     Newest: query.before && hrefWith({}),
     Older: found.length > PAGE_SIZE && hrefWith({ before: found[PAGE_SIZE - 1]?.id }),
   };
+  const none = query.before ? <PastTheEnd of="turns" /> : <NoTurns filtered={isFiltered(query)} />;
   return (
     <Paged label="Turns" links={links}>
-      <Loaded from={turns}>
-        {({ data }) => (data.length ? children(data.slice(0, PAGE_SIZE)) : <NoTurns filtered={isFiltered(query)} />)}
-      </Loaded>
+      <Loaded from={turns}>{({ data }) => (data.length ? children(data.slice(0, PAGE_SIZE)) : none)}</Loaded>
     </Paged>
   );
 }

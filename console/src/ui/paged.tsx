@@ -1,4 +1,6 @@
 import { type MouseEvent, type ReactNode, useRef } from "react";
+import { useAddress } from "../shell/address.ts";
+import { Empty } from "./layout.tsx";
 
 export const PAGE_SIZE = 50;
 
@@ -32,5 +34,14 @@ export function Paged({ label, links, children }: PagedProps) {
         </nav>
       )}
     </section>
+  );
+}
+
+/** For an empty page that is not the first, as an old link or pruning can leave. */
+export function PastTheEnd({ of }: { of: string }) {
+  return (
+    <Empty icon="turns" title={`No more ${of}`}>
+      <a href={useAddress().hrefWith({})}>Go to the first page</a>
+    </Empty>
   );
 }
