@@ -169,6 +169,12 @@ describe("a folder that is no repository leaves out what its .gitignore files na
     expect((await trial({})).answer).toBe(KEPT);
   });
 
+  test("or is refused, where there is no git to read them", async () => {
+    const { trial } = await prepareCoding({ small: look }, files);
+    vi.stubEnv("PATH", process.env.PATH.split(":")[0]);
+    await expect(trial({})).rejects.toThrow("git is needed");
+  });
+
   test("when only a folder inside has one", async () => {
     const inner = { ...REPO, "repo/app/.gitignore": ".env", "repo/app/.env": "" };
     const { trial } = await prepareCoding({ small: look }, inner);

@@ -13,7 +13,9 @@ export async function git(cwd: string, args: readonly string[], variables?: Node
   try {
     return (await promisify(execFile)("git", args, { cwd, env, maxBuffer: Infinity })).stdout;
   } catch (error) {
-    throw new Fault("invalid_request", `git: ${(error as { stderr?: string }).stderr?.trim() || messageOf(error)}`);
+    const { code, stderr } = error as { code?: unknown; stderr?: string };
+    if (code === "ENOENT") throw new Fault("invalid_request", "git is needed to copy it, and is not on the PATH");
+    throw new Fault("invalid_request", `git: ${stderr?.trim() || messageOf(error)}`);
   }
 }
 

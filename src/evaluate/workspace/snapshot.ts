@@ -126,7 +126,7 @@ async function copyTree({ root, shown, hidden, skipped, patterns, scratch, signa
 
   await copyFolder("", false, false);
   const [stray] = unmatched;
-  if (stray) throw new Fault("invalid_request", `it has nothing that matches ${stray} under hidden`);
+  if (stray) throw new Fault("invalid_request", `it has nothing that matches ${stray} under hidden, or git ignores it`);
   return { hiddenPaths, digest: hash.digest("hex") };
 }
 
