@@ -26,6 +26,7 @@ test("the table labels the estimate, and shows a loss", async () => {
   expect(printed).toMatch(/\(estimate\).*loss: \$0\.0094/s);
   expect(await print({ route: "other" })).toBe("No turns match.");
   await expect(print({ since: "May" })).rejects.toThrow("since: expected a date");
+  await expect(print({ since: "2027-02-01", until: "2027-01-31" })).rejects.toThrow("before the first");
 });
 
 test("the JSON is that of the admin API", async () => {
@@ -46,9 +47,9 @@ test("a list of conversations says when it stops short of all that match", async
   for (const task of ["Two.", "Three."]) await gateway.agent("chat").say(task);
   const note = vi.spyOn(console, "error").mockImplementation(() => {});
   onTestFinished(() => note.mockRestore());
-  await print({ by: "conversation", format: "csv", limit: "3" });
+  await print({ by: "conversation", format: "csv", limit: 3 });
   expect(note).not.toHaveBeenCalled();
-  await print({ by: "conversation", format: "csv", limit: "1", offset: "1" });
+  await print({ by: "conversation", format: "csv", limit: 1, offset: 1 });
   expect(note.mock.calls).toEqual([[expect.stringContaining("--offset 2")]]);
 });
 
@@ -66,11 +67,11 @@ test("any grouping is sorted and paged, and its total is of the rows listed", as
   const summary = async (options) => JSON.parse(await print({ format: "json", ...options }));
   const groups = async (options) => (await summary(options)).data.map(({ group }) => group);
   expect(await groups({})).toEqual(["cheap", "coder", "dear"]);
-  expect(await groups({ by: "day", sort: "recent", offset: "1" })).toEqual(["2025-03-03", "2025-03-02", "2025-03-01"]);
+  expect(await groups({ by: "day", sort: "recent", offset: 1 })).toEqual(["2025-03-03", "2025-03-02", "2025-03-01"]);
   expect(note).not.toHaveBeenCalled();
-  expect(await summary({ sort: "cost", limit: "1" })).toMatchObject({ data: [{ group: "dear" }], total: { turns: 2 } });
+  expect(await summary({ sort: "cost", limit: 1 })).toMatchObject({ data: [{ group: "dear" }], total: { turns: 2 } });
   expect(note.mock.calls).toEqual([[expect.stringContaining("--offset 1")]]);
-  expect(await print({ offset: "3" })).toContain("Lower --offset");
+  expect(await print({ offset: 3 })).toContain("Lower --offset");
   await expect(print({ sort: "recent" })).rejects.toThrow("only a list by day or by conversation");
 });
 

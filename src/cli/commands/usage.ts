@@ -10,18 +10,18 @@ import { labelColumns, usageTable } from "../output/usage-table.ts";
 /** The other options are the admin API's parameters. */
 export type UsageOptions = ConfigOption & {
   readonly format: keyof typeof FORMATS;
-  readonly limit?: string;
-  readonly offset?: string;
+  readonly limit?: number;
+  readonly offset?: number;
 };
 
 /** Prints the ledger's sums. It reads the store itself, so the gateway need not be running. */
 export function usage({ config, format, ...query }: UsageOptions): Promise<void> {
   return withStore({ config }, async (engine) => {
     const summary = await reportUsage(engine, query);
-    const isPastEnd = !summary.data.length && Number(query.offset) > 0;
+    const isPastEnd = !summary.data.length && query.offset;
     console.log(isPastEnd && format === "table" ? "No more rows match. Lower --offset." : FORMATS[format](summary));
     if (query.limit !== undefined || summary.by.includes("conversation"))
-      await noteFurtherPages(engine, query, Number(query.offset ?? 0) + summary.data.length);
+      await noteFurtherPages(engine, query, (query.offset ?? 0) + summary.data.length);
   });
 }
 

@@ -19,8 +19,8 @@ export function addManagingCommands(program: Command): void {
       "route",
     )
     .addOption(new Option("--sort <order>", "the latest or the most costly first").choices(["recent", "cost"]))
-    .option("--limit <count>", "how many rows (default: all, or 100 conversations)")
-    .option("--offset <count>", "how many rows to skip")
+    .option("--limit <count>", "how many rows (default: all, or 100 conversations)", wholeNumber(1, 10_000))
+    .option("--offset <count>", "how many rows to skip", wholeNumber(0, 1_000_000_000))
     .addOption(new Option("--format <format>", "the output").choices(["table", "json", "csv"]).default("table"))
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))
     .addOption(new Option("--csv", "short for --format csv").implies({ format: "csv" }))

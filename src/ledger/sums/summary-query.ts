@@ -43,6 +43,10 @@ export const summaryQuery = z
     limit: z.coerce.number().int().min(1).max(10_000).optional(),
     offset: z.coerce.number().int().min(0).max(1e9).default(0),
   })
+  .refine(({ since, until }) => !since || !until || since <= until, {
+    path: ["until"],
+    error: "the last day is before the first",
+  })
   .refine(({ by, model }) => model === undefined || !(by.includes("conversation") || by.includes("arm")), {
     path: ["model"],
     error: "conversations and arms can't be filtered by model",
