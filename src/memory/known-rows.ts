@@ -1,5 +1,6 @@
 import { parseExact } from "../core/exact-json.ts";
-import { markLasting } from "../reuse/lasting.ts";
+import { markLasting, onceIfLasting } from "../reuse/lasting.ts";
+import { structureSize } from "../reuse/structure-size.ts";
 import type { ReplyRecord } from "./reply-record.ts";
 
 /** The records under one key, and the length of their JSON. Each write gives them a `stamp` that no other ever has. */
@@ -15,14 +16,23 @@ export const rowOf = (stamp: string, json: string): RecordRow => ({
   records: [parseExact(json) as ReplyRecord | ReplyRecord[]].flat(),
 });
 
+const structureSizeOnce = onceIfLasting<ReplyRecord, [], number>(structureSize);
+
 /** The rows that a conversation's last turn read or wrote. The store is asked each time whether they still stand. */
 export class KnownRows {
   #keys: string[] = [];
   #rows: (RecordRow | undefined)[] = [];
 
   /** The length of their JSON. */
-  get size(): number {
+  get jsonLength(): number {
     return this.#rows.reduce((sum, row) => sum + (row?.length ?? 0), 0);
+  }
+
+  /** That length, and more for the objects and lists that the JSON was parsed into. */
+  get size(): number {
+    let size = this.jsonLength;
+    for (const row of this.#rows) for (const record of row?.records ?? []) size += structureSizeOnce(record);
+    return size;
   }
 
   /** Forgets every row but those whose keys are in the same places here, and gives what is left. */

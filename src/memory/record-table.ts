@@ -71,7 +71,7 @@ export class RecordTable {
   async find(owner: string, keys: readonly string[], known?: KnownRows): Promise<HistoryRows> {
     const remembered = known?.keepOnly(keys) ?? [];
     if (!keys.length) return [];
-    const size = known?.size;
+    const size = known?.jsonLength;
     // A character takes three bytes at most, and only the store can say whether a larger size is too large.
     if (size && size * 3 <= this.#maxBytes && (await this.#stillStand(owner, keys, remembered))) return remembered;
     const rows = await this.#read(keys.map((key) => recordId(owner, key)));

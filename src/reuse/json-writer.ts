@@ -1,8 +1,16 @@
+import { isAscii } from "node:buffer";
 import { stringifyExact } from "../core/exact-json.ts";
 import type { JsonObject } from "../core/json.ts";
+import { structureSize } from "./structure-size.ts";
 
 /** A value as it was written: its bytes are from `start` up to `end`, with the comma before them if there is one. */
-type Written = { readonly value: unknown; readonly start: number; readonly end: number };
+type Written = {
+  readonly value: unknown;
+  readonly start: number;
+  readonly end: number;
+  /** What keeping the value adds to its writer's size. It is worked out on demand, since most writers aren't kept. */
+  extraSize: number | undefined;
+};
 
 /** New text, or a range of the last request's bytes. */
 type Piece = string | { readonly start: number; end: number };
@@ -18,9 +26,15 @@ export class JsonWriter {
   #bytes = Buffer.alloc(0);
   #lists = new Map<string, readonly Written[]>();
 
-  /** How many bytes it holds. */
+  /** The length of its JSON, and more where the values that it keeps take more memory than plain text of that length. */
   get size(): number {
-    return this.#bytes.length;
+    let size = this.#bytes.length;
+    for (const list of this.#lists.values())
+      for (const item of list) {
+        item.extraSize ??= extraSizeOf(item, this.#bytes);
+        size += item.extraSize;
+      }
+    return size;
   }
 
   write(body: JsonObject): Buffer {
@@ -42,8 +56,9 @@ export class JsonWriter {
       const repeats = known !== undefined && writesAlike(known.value, value);
       if (repeats) addCopy(known);
       else addText((index ? "," : "") + jsonText(value));
+      if (!repeats) return { value, start, end: length, extraSize: undefined };
       // The older of two equal values is kept, so that the new one can die young.
-      return repeats && known.start === start ? known : { value: repeats ? known.value : value, start, end: length };
+      return known.start === start ? known : { ...known, start, end: length };
     };
 
     let text = "{";
@@ -74,6 +89,13 @@ export class JsonWriter {
     return bytes;
   }
 }
+
+/** For a `Written` itself, and the headers of its value's strings. */
+const ITEM_SIZE = 64;
+
+/** An item is held as bytes and as strings. Outside ASCII a string can take two bytes a character, so half as much again. */
+const extraSizeOf = ({ value, start, end }: Written, bytes: Buffer): number =>
+  ITEM_SIZE + structureSize(value) + (isAscii(bytes.subarray(start, end)) ? 0 : Math.ceil((end - start) / 2));
 
 /**
  * Replaces half of a character, as left by a tool that cut its output in an emoji. Providers refuse one, and a client
