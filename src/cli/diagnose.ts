@@ -5,7 +5,7 @@ import type { Engine } from "../engine/engine.ts";
 import { presetNamed } from "../models/presets.ts";
 import { isPriced } from "../models/prices.ts";
 import { NO_LISTENER } from "../providers/model-client.ts";
-import type { Target } from "../providers/provider.ts";
+import type { Provider, Target } from "../providers/provider.ts";
 import type { AgentDefinition } from "../runs/agent.ts";
 import { checkRisks, toolsOf } from "../runs/tools/toolset.ts";
 
@@ -151,13 +151,22 @@ function keyOf({ provider: { name } }: Target): string {
   return [preset?.keyVariable, `providers.${name}.api_key`].filter(Boolean).join(" or ");
 }
 
+/** A built-in provider's, or one that ends in a version. Anthropic's SDKs take an address without it, which misleads. */
+const hasUsualAddress = ({ name, baseUrl = "" }: Provider): boolean =>
+  presetNamed(name) !== undefined || /\/v\d\w*\/?(?:\?|$)/.test(baseUrl);
+
 function fixFor({ code, status }: Fault, { target, places, needsTools }: Use): string {
   const { provider } = target;
   const key = keyOf(target);
   const address = `providers.${provider.name}.base_url`;
   if (status === 401) return `Check ${key}.`;
   if (status === 403) return `Check ${key}, and that the account may use this model.`;
-  if (status === 404) return `Check the model's name in ${[...places].join(" and ")}, then ${address}.`;
+  if (status === 404) {
+    const name = `the model's name in ${[...places].join(" and ")}`;
+    if (!provider.baseUrl) return `Check ${name}.`;
+    if (hasUsualAddress(provider)) return `Check ${name}, then ${address}.`;
+    return `Check ${address}, which for most servers ends in /v1, then ${name}.`;
+  }
   if (status === 402 || status === 429) return `Check the account's credit and rate limits at ${provider.name}.`;
   if (code === "upstream_unreachable" || code === "timeout")
     return `Check that the server is up, then ${address} and any proxy.`;

@@ -118,7 +118,8 @@ function resolveRoute(
   });
   const checks = [...checkpointsOf(route.checkpoints), ...own];
   if (checks.length && !advisors[0]?.forwards) {
-    throw new ConfigFault([...path, "checkpoints"], "checkpoints need a first advisor with forward_transcript on");
+    const lack = advisors.length ? "a first advisor with forward_transcript on" : "an advisor; add one under advisors";
+    throw new ConfigFault([...path, "checkpoints"], `checkpoints need ${lack}`);
   }
   const reviewer = route.checkpoints?.done ? advisors[0]?.targets[0].listing : undefined;
   const handoverTo = resolveHandover(route, executors[0], advisors[0], path);

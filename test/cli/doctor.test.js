@@ -84,3 +84,14 @@ test("a broken store or MCP server hides nothing else", async () => {
     "MCP server missing": "problem",
   });
 });
+
+test("a 404 is put down to an address with no version first, and never to the demo's address", async () => {
+  const upstream = await startUpstream({ small: () => ({ status: 404 }) });
+  const found = await findings(upstream, {
+    providers: { bare: { dialect: "chat", base_url: `${upstream.url}/chat` }, usual: upstream.config("chat") },
+    routes: { coder: { executor: "bare/small", fallbacks: ["usual/small", "demo/executer"] } },
+  });
+  expect(found["bare/small"].fix).toMatch(/^Check providers.bare.base_url, .* \/v1/);
+  expect(found["usual/small"].fix).toBe("Check the model's name in routes.coder, then providers.usual.base_url.");
+  expect(found["demo/executer"].fix).toBe("Check the model's name in routes.coder.");
+});

@@ -39,7 +39,12 @@ test.each([
     `${ROUTE}    advisors: [{ name: a b }, { name: A-b }]`,
     /line 4: routes\.coder\.advisors: .*clashes/,
   ],
-  ["checkpoints with no advisor", `${ROUTE}    checkpoints: { done: true }`, /line 4: .*forward_transcript/],
+  ["checkpoints with no advisor", `${ROUTE}    checkpoints: { done: true }`, /line 4: .*add one under advisors/],
+  [
+    "checkpoints with an advisor that isn't shown the transcript",
+    `${ROUTE}    checkpoints: { done: true }\n    advisors: [{ model: demo/advisor, forward_transcript: false }]`,
+    /line 4: .*forward_transcript/,
+  ],
   ["an unknown tool server", `${ROUTE}    advisors: [{ mcp_servers: [db] }]`, /line 4: .*no db under mcp_servers/],
   [
     "a provider with no dialect",
