@@ -8,7 +8,7 @@ type Written = {
   readonly value: unknown;
   readonly start: number;
   readonly end: number;
-  /** What keeping the value adds to its writer's size. It is worked out on demand, since most writers aren't kept. */
+  /** What keeping the value adds to its writer's size. It is worked out on demand, since many writers write only once. */
   extraSize: number | undefined;
 };
 
@@ -25,19 +25,27 @@ type Piece = string | { readonly start: number; end: number };
 export class JsonWriter {
   #bytes = Buffer.alloc(0);
   #lists = new Map<string, readonly Written[]>();
+  /** The most of any request. Lasting messages keep their form for one dialect after a fallback has written another. */
+  #extraSize = 0;
 
   /** The length of its JSON, and more where the values that it keeps take more memory than plain text of that length. */
   get size(): number {
-    let size = this.#bytes.length;
+    this.#countExtraSize();
+    return this.#bytes.length + this.#extraSize;
+  }
+
+  #countExtraSize(): void {
+    let size = 0;
     for (const list of this.#lists.values())
       for (const item of list) {
         item.extraSize ??= extraSizeOf(item, this.#bytes);
         size += item.extraSize;
       }
-    return size;
+    this.#extraSize = Math.max(this.#extraSize, size);
   }
 
   write(body: JsonObject): Buffer {
+    this.#countExtraSize();
     const pieces: Piece[] = [];
     const lists = new Map<string, Written[]>();
     let length = 0;

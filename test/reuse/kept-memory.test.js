@@ -25,6 +25,13 @@ async function megabytesInUse() {
 const table = { rows: Array.from({ length: 2500 }, (_, row) => [row % 10, [row % 7]]) };
 const opening = { role: "user", content: "Load the table. ".repeat(40) };
 
+const models = {
+  small: () => "Done.",
+  refusing: () => ({ status: 400 }),
+  caller: ({ results }) => (results.length ? "Done." : [call("load", table)]),
+};
+const routes = { falling: { executor: "messages/refusing", fallbacks: ["chat/small"] } };
+
 const chatBody = JSON.stringify({
   model: "messages/small",
   messages: [
@@ -45,6 +52,7 @@ const twice = (body) => async (send) => {
 const CONVERSATIONS_WITH = {
   "call arguments that the provider takes as objects": twice(chatBody),
   "bodies that only the ordinary parser reads": twice(`\ufeff${chatBody}`),
+  "a fallback of another dialect": twice(chatBody.replace("messages/small", "falling")),
   async "stored replies that the client sends back shortened"(send) {
     const body = { model: "messages/caller", tools: [{ type: "function", name: "load" }] };
     const [{ call_id }] = (await send("/v1/responses", { ...body, input: [opening] })).output;
@@ -58,8 +66,7 @@ const CONVERSATIONS_WITH = {
 };
 
 test.for(Object.keys(CONVERSATIONS_WITH))("the memory kept stays near limits.cache_mb, with %s", async (kind) => {
-  const models = { small: () => "Done.", caller: ({ results }) => (results.length ? "Done." : [call("load", table)]) };
-  const gateway = await startGateway({ models, config: { limits: { cache_mb: CACHE_MB } } });
+  const gateway = await startGateway({ models, config: { routes, limits: { cache_mb: CACHE_MB } } });
   for (let number = 0; number < CONVERSATIONS; number++) {
     const headers = { "x-conferee-conversation": `conversation-${number}` };
     await CONVERSATIONS_WITH[kind](async (path, body) => {
