@@ -23,7 +23,7 @@ const IDLE_MS = 600_000;
 
 /** Agents resend nearly all of their last request. These let a turn's cost follow what is new in it. */
 export class ConversationCaches {
-  readonly #caches?: LRUCache<string, ConversationCache>;
+  #caches?: LRUCache<string, ConversationCache>;
 
   constructor(maxBytes: number) {
     if (maxBytes >= 1)
@@ -45,11 +45,15 @@ export class ConversationCaches {
     const cache = this.#caches.get(key);
     // While it is lent it counts with the request in flight. It comes back at its new size.
     this.#caches.delete(key);
-    const caches = this.#caches;
-    return use(cache).finally(() => caches.set(key, cache ?? new ConversationCache()));
+    return use(cache).finally(() => {
+      // A request beside this one may have brought back a full cache, which an empty one mustn't replace.
+      if (cache || !this.#caches?.has(key)) this.#caches?.set(key, cache ?? new ConversationCache());
+    });
   }
 
-  clear(): void {
+  /** Forgets everything, along with what the requests in flight would bring back. */
+  close(): void {
     this.#caches?.clear();
+    this.#caches = undefined;
   }
 }

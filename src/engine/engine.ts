@@ -178,7 +178,7 @@ export class Engine {
     await this.runs.workers.stop();
     if (this.#closing.signal.aborted) return;
     this.#closing.abort();
-    this.caches.clear();
+    this.caches.close();
     await this.budgetWarnings.settled();
     await Promise.all([this.network.close(), this.tools.close(), this.pruner.close()]);
     await this.ledger.catchUp()?.catch(() => {

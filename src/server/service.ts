@@ -87,6 +87,7 @@ export class Service {
     const old = this.engine;
     this.engine = next.observe(this.#onTurn);
     next.runs.workers.watch();
+    old.caches.close();
     old.pruner.retire();
     next.pruner.serve();
     const retiring = Promise.all([old.runs.workers.stop(), ...this.#inFlight]).then(() => {

@@ -76,7 +76,7 @@ test.for(Object.keys(CONVERSATIONS_WITH))("the memory kept stays near limits.cac
     });
   }
   const full = await megabytesInUse();
-  gateway.engine.caches.clear();
+  gateway.engine.caches.close();
   const kept = full - (await megabytesInUse());
   expect(kept).toBeGreaterThan(CACHE_MB / 10);
   expect(kept).toBeLessThan(CACHE_MB * 1.3);
