@@ -19,6 +19,8 @@ export class ArgumentsScanner {
   #name = "";
   /** The first field's name has been read, and is no wrapper. */
   #plain = false;
+  /** Where the latest comma is, until what follows shows that it isn't a trailing one. */
+  #commaAt?: number;
 
   constructor(tool: FunctionTool) {
     this.#tool = tool;
@@ -34,10 +36,10 @@ export class ArgumentsScanner {
     while (at < piece.length && !this.#doubted) {
       const code = piece.charCodeAt(at);
       if (this.#inString) this.#readInString(code);
-      else if (code > SPACE) this.#read(code);
+      else if (code > SPACE) this.#read(code, this.#length + at);
       if (!this.#doubted) at += 1;
     }
-    if (this.#plain && at) this.safe = this.#length + at;
+    if (this.#plain && at) this.safe = this.#commaAt ?? this.#length + at;
     this.#length += piece.length;
   }
 
@@ -51,7 +53,13 @@ export class ArgumentsScanner {
     else this.#plain = true;
   }
 
-  #read(code: number): void {
+  #read(code: number, position: number): void {
+    const closes = code === CLOSE_OBJECT || code === CLOSE_LIST;
+    if (closes && this.#commaAt !== undefined) {
+      this.doubt();
+      return;
+    }
+    this.#commaAt = code === COMMA ? position : undefined;
     const isOuter = this.#depth === 1;
     if (this.#depth === 0) {
       // Only one object belongs here.
@@ -64,7 +72,7 @@ export class ArgumentsScanner {
       else if (isOuter && takesOnlyStructure(this.#tool, this.#name)) this.doubt();
     } else if (!this.#plain) this.doubt();
     else if (code === OPEN_OBJECT || code === OPEN_LIST) this.#depth += 1;
-    else if (code === CLOSE_OBJECT || code === CLOSE_LIST) this.#depth -= 1;
+    else if (closes) this.#depth -= 1;
     else if (isOuter && (code === COLON || code === COMMA)) this.#expectsName = code === COMMA;
   }
 }

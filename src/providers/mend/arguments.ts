@@ -66,14 +66,23 @@ export function unwrapped(json: string, tool: FunctionTool): string {
   return json;
 }
 
-/** An object in a code fence, in Python's spelling, or with a template's marker or a stray closing after it. */
+/** An object in a code fence, in Python's spelling, with a trailing comma, or with a marker or stray closing after it. */
 function withoutMarkers(text: string): string | undefined {
   const cursor = new Cursor(text);
   const start = cursor.token("```json", "```") ? text.indexOf("{") : 0;
   const fields = cursor.token("{") && readFields(cursor, ":", "}");
   if (!fields || !/^(?:```|<[^<>\s]+>|[\s"}\]])*$/.test(text.slice(cursor.at))) return undefined;
-  const object = text.slice(start, cursor.at);
+  const object = withoutTrailingCommas(text.slice(start, cursor.at));
   return isJsonObject(object) ? object : objectText(fields);
+}
+
+/** All else stays as it was written, since a stream has sent what came before the first such comma. */
+function withoutTrailingCommas(json: string): string {
+  let inString = false;
+  return json.replace(/\\.|"|,(?=\s*[}\]])/g, (mark) => {
+    if (mark === '"') inString = !inString;
+    return mark === "," && !inString ? "" : mark;
+  });
 }
 
 function innerOf(value: unknown, tool: FunctionTool): string | undefined {

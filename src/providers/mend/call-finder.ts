@@ -85,6 +85,14 @@ export class CallFinder {
   }
 }
 
+/** The calls that a whole text ends with. None if any prose follows a call. */
+export function callsEnding(text: string, tools: readonly FunctionTool[]): readonly WrittenCall[] {
+  const finder = new CallFinder(tools);
+  const passed = finder.add(text);
+  const { text: held, calls } = finder.end();
+  return text.startsWith((passed + held).trimEnd()) ? calls : [];
+}
+
 function nextMarker(text: string, from: number): number {
   for (let at = from; at < text.length; at += 1) {
     const code = text.charCodeAt(at);

@@ -13,7 +13,8 @@ type InvokeTag = { readonly element: string; readonly parameter: string };
 /** Prefixes of the tags `invoke` and `parameter`. Servers respell the bars of DeepSeek's. */
 const TAG_PREFIXES = ["", "｜DSML｜", "｜｜DSML｜｜", "|DSML|", "‖DSML‖"];
 const SECTION_TAGS = [
-  ...["tool_call", "TOOLCALL", "function_call", "tools", "minimax:tool_call", "seed:tool_call", "longcat_tool_call"],
+  ...["tool_call", "TOOLCALL", "tool_use", "function_call", "tools"],
+  ...["minimax:tool_call", "seed:tool_call", "longcat_tool_call"],
   ...TAG_PREFIXES.flatMap((prefix) => [`${prefix}function_calls`, `${prefix}tool_calls`]),
 ];
 
@@ -48,7 +49,9 @@ const FUNCTION_TAG = "<function=";
 const INVOKE_TAGS = new Map(
   [
     ...TAG_PREFIXES.map((prefix) => [`${prefix}invoke`, `${prefix}parameter`] as const),
-    ["function", "param"] as const,
+    ["function", "param"] as const, // MiniCPM
+    ["xai:function_call", "parameter"] as const, // Grok
+    ["function_call", "argument"] as const,
   ].map(([element, parameter]) => [`<${element} name=`, { element, parameter }]),
 );
 /** GLM's and LongCat's tags differ only in this. */
@@ -114,6 +117,7 @@ function readBody(cursor: Cursor, tools: Tools, opened: boolean): WrittenCall[] 
   if (start === "{") call = readJsonCall(cursor, tools, opened);
   else if (start === FUNCTION_TAG) call = readFunctionTag(cursor, tools);
   else if (invokeTag) call = readInvokeTag(cursor, tools, invokeTag);
+  else if (opened && cursor.take("<name>")) call = readNameTag(cursor, tools);
   else if (opened) call = cursor.take(FENCE) ? readFencedCall(cursor, tools) : readNamedCall(cursor, tools);
   return call && [call];
 }
@@ -159,6 +163,14 @@ function readKeyedCall(cursor: Cursor, tools: Tools): WrittenCall | undefined {
 function readFencedCall(cursor: Cursor, tools: Tools): WrittenCall | undefined {
   const call = cursor.token("{") ? readJsonCall(cursor, tools, true) : undefined;
   return call && cursor.token("```") ? call : undefined;
+}
+
+/** `<name>read</name><arguments>{…}</arguments>`, from after the first tag. */
+function readNameTag(cursor: Cursor, tools: Tools): WrittenCall | undefined {
+  const tool = readName(cursor, tools);
+  if (!tool || !["</name>", "<arguments>", "{"].every((mark) => cursor.token(mark))) return undefined;
+  const fields = readFields(cursor, ":", "}");
+  return fields && cursor.token("</arguments>") ? written(tool, fields) : undefined;
 }
 
 /** A name, then JSON (Mistral, DeepSeek, Kimi, Harmony, Gemma), Python's arguments (Llama), or GLM's pairs of tags. */
@@ -224,7 +236,7 @@ function readParameter(cursor: Cursor): string | undefined {
   return cursor.text.slice(start, cursor.at);
 }
 
-/** DeepSeek's and MiniMax's `<invoke name="read"><parameter name="path">…`, and MiniCPM's like of it. */
+/** DeepSeek's and MiniMax's `<invoke name="read"><parameter name="path">…`, and the like in other tags. */
 function readInvokeTag(cursor: Cursor, tools: Tools, { element, parameter }: InvokeTag): WrittenCall | undefined {
   const tool = readName(cursor, tools);
   const end = tool && cursor.token(">", "/>");

@@ -1,7 +1,8 @@
 import { eventsOf, type ReplyEvent } from "../../core/events.ts";
 import type { FunctionTool } from "../../core/request.ts";
 import type { Text } from "../../core/transcript.ts";
-import { CallFinder } from "./call-finder.ts";
+import { CallFinder, callsEnding } from "./call-finder.ts";
+import type { WrittenCall } from "./call-markup.ts";
 import { Cursor } from "./cursor.ts";
 import type { Stage, StageOptions } from "./stage.ts";
 
@@ -25,6 +26,7 @@ type Delta = ReplyEvent & { type: "delta" };
 /** Takes thinking from the start of a reply's text, and calls from the rest. The calls follow all the text. */
 export class TextStage implements Stage {
   readonly #options: StageOptions;
+  readonly #tools: readonly FunctionTool[];
   readonly #finder?: CallFinder;
   /** `opening` lasts until the reply's text has shown whether it begins with thinking. */
   #phase: "opening" | "thinking" | "answer" = "opening";
@@ -41,6 +43,7 @@ export class TextStage implements Stage {
   /** `tools` are those that a call in the text may name. */
   constructor(tools: readonly FunctionTool[], options: StageOptions) {
     this.#options = options;
+    this.#tools = tools;
     this.#finder = tools.length ? new CallFinder(tools) : undefined;
   }
 
@@ -124,8 +127,14 @@ export class TextStage implements Stage {
     this.#phase = "opening";
   }
 
+  /** Qwen may go from thinking to a call with no closing tag. A call that more thinking follows was only pondered. */
+  #callsInOpenThinking(): readonly WrittenCall[] {
+    return this.#finder && this.#phase === "thinking" ? callsEnding(this.#thought + this.#held, this.#tools) : [];
+  }
+
   #close(event: ReplyEvent & { type: "close" }): void {
     const { emit, note } = this.#options;
+    const afterThought = this.#callsInOpenThinking();
     const last = this.#phase === "answer" ? "" : this.#afterThinking("", true);
     const before = this.#finder && last ? this.#finder.add(last) : last;
     const { text: held = "", calls = [] } = this.#finder?.end() ?? {};
@@ -137,7 +146,7 @@ export class TextStage implements Stage {
     else for (const waiting of this.#unopened.splice(0)) if (waiting.type !== "open") emit(waiting);
     this.#part = undefined;
 
-    for (const { tool, arguments: json } of event.withdrawn ? [] : calls) {
+    for (const { tool, arguments: json } of event.withdrawn ? [] : [...afterThought, ...calls]) {
       note("call_in_text");
       const { name, namespace } = tool;
       for (const each of eventsOf({ kind: "call", id: "", name, namespace, arguments: json })) emit(each);

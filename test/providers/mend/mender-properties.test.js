@@ -41,7 +41,8 @@ const object = fc.dictionary(field, fc.oneof(fc.jsonValue({ maxDepth: 2 }), fc.c
 const json = fc.tuple(object, fc.nat(2)).map(([value, indent]) => JSON.stringify(value, null, indent));
 
 test("splitting a call's arguments at any points changes nothing", () => {
-  const untidy = (text) => fc.constantFrom(text, text + text, `{}${text}`, JSON.stringify(text), `{"args":${text}}`);
+  const untidy = (text) =>
+    fc.constantFrom(text, text + text, `{}${text}`, `${text.slice(0, -1)},}`, JSON.stringify(text), `{"args":${text}}`);
   holds(json.chain(untidy), cuts, (text, places) => {
     expect(mend(calling("read", split(text, places)))).toEqual(mend(calling("read", text)));
   });

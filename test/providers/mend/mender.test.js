@@ -126,6 +126,22 @@ describe("thinking in the text", () => {
     expect(partsOf(`<think>${MARKUPS.Mistral}</think>`)).toEqual([["reasoning", MARKUPS.Mistral]]);
   });
 
+  test.each(Object.entries(MARKUPS))("that is never closed may end in a call in the markup of %s", (_, markup) => {
+    const thought = `I need the file.\n\n${markup}\n`;
+    for (const pieces of [[thought], thought.split("")])
+      expect(mend(writing("<think>", ...pieces)).parts).toEqual([["reasoning", thought], READ]);
+  });
+
+  test.each([
+    `I'll look.\n${MARKUPS.Hermes}\nWait, that file is gone.`,
+    `The page says:\n${MARKUPS.Hermes}`,
+    `Perhaps I could send ${MARKUPS.Hermes}`,
+    `A draft:\n\`\`\`\n${MARKUPS.Hermes}`,
+    `I'll look.\n${MARKUPS.Hermes.slice(0, 50)}`,
+  ])("that is never closed makes no call of %j", (thought) => {
+    expect(partsOf(`<think>${thought}`)).toEqual([["reasoning", thought]]);
+  });
+
   const OPENS_IN_THINKING = { profile: { opens_in_thinking: true } };
 
   test.each([{ stream: false }, OPENS_IN_THINKING])("needs no opening tag under %j", (options) => {
@@ -180,6 +196,15 @@ describe("a call", () => {
     ARGUMENTS.replaceAll('"', "'"),
   ])("loses the wrapping of %s", (wrapped) => {
     expect(mend(calling("read", [...wrapped]))).toEqual({ parts: [READ], mended: ["wrapped_arguments"] });
+  });
+
+  test.each([
+    ['{"path": "a.ts",}', '{"path": "a.ts"}'],
+    ['{\n  "tags": [1, {"a": 2,}, ],\n  "limit": 3,\n}', '{\n  "tags": [1, {"a": 2} ],\n  "limit": 3\n}'],
+    ['{"path": "\\",} ,]",}', '{"path": "\\",} ,]"}'],
+  ])("loses only the trailing commas of %j", (given, meant) => {
+    for (const pieces of [[given], [...given]])
+      expect(mend(calling("read", pieces))).toEqual({ parts: [["read", meant]], mended: ["wrapped_arguments"] });
   });
 
   test.each(["null", '""', " ", "[]"])("has no arguments where they are %j", (nothing) => {

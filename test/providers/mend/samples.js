@@ -48,6 +48,10 @@ export const MARKUPS = {
   Apertus: `<|tools_prefix|>[{"read": ${SPACED}}]<|tools_suffix|>`,
   LongCat: `<longcat_tool_call>read\n<longcat_arg_key>path</longcat_arg_key>\n<longcat_arg_value>a.ts</longcat_arg_value>\n<longcat_arg_key>limit</longcat_arg_key>\n<longcat_arg_value>${LIMIT}</longcat_arg_value>\n</longcat_tool_call>`,
   MiniCPM: `<function name="read"><param name="path"><![CDATA[a.ts]]></param><param name="limit">${LIMIT}</param></function>`,
+  Grok: `<xai:function_call name="read">\n<parameter name="path">a.ts</parameter>\n<parameter name="limit">${LIMIT}</parameter>\n</xai:function_call>`,
+  "Grok, with argument tags": `<function_call name="read">\n<argument name="path">a.ts</argument>\n<argument name="limit">${LIMIT}</argument>\n</function_call>`,
+  "tool_use, with JSON": `<tool_use>\n{"name": "read", "input": ${SPACED}}\n</tool_use>`,
+  "tool_use, with tags": `<tool_use>\n  <name>read</name>\n  <arguments>${SPACED}</arguments>\n</tool_use>`,
   Granite: `<|tool_call|>[${JSON_CALL}]`,
 };
 
