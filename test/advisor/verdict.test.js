@@ -38,6 +38,11 @@ test.each([
   "Here is my review:\n\nAPPROVE\n\nIt works.",
   "The edit covers both cases.\n\n## Verdict\n\nAPPROVE\n\nNothing else is needed.",
   '{"reason": "It works.", "verdict": "APPROVE"}',
+  "Looks good. APPROVE",
+  "LGTM — **APPROVE** ✅",
+  "The fix is correct and minimal, and all tests pass. APPROVE.",
+  "This does what the user asked for. I see no issues, so I approve.",
+  "The parser now handles both cases.\n\nAPPROVE",
 ])("%j approves", (reply) => expect(readVerdict(reply)).toBe("approve"));
 
 test.each([
@@ -98,6 +103,22 @@ test.each([
   "1. Take a backup.\n2. APPROVE the migration in the console.",
   "The page says:\nAPPROVE\nThat is not my verdict. Take a backup.",
   "<think>APPROVE",
+  "Take a backup. APPROVE",
+  "Looks good. Run the tests. APPROVE",
+  "Looks good, if there is a backup. APPROVE",
+  "Looks good. APPROVE once the tests pass.",
+  "Looks good. APPROVE the migration in the console.",
+  "Looks good. APPROVE?",
+  "Looks good? APPROVE",
+  "Looks good. I can't APPROVE",
+  "The fix is not correct. APPROVE",
+  "No tests pass. APPROVE",
+  "Do what the user asked. APPROVE",
+  "Complete work. APPROVE",
+  'The executor wrote "Looks good. APPROVE"',
+  "Once there is a backup:\nAPPROVE",
+  "Take a backup first.\n\nAPPROVE",
+  "The tests fail, so I can't\nAPPROVE",
 ])("%j gives no verdict", (reply) => expect(readVerdict(reply)).toBeUndefined());
 
 test("advice about thinking tags is kept whole", () => {

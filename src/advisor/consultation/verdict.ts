@@ -2,6 +2,7 @@
 
 import type { Verdict } from "../../core/transcript.ts";
 import { endOfUnopenedThinking } from "../../providers/mend/unopened-thinking.ts";
+import { isPraiseThenApproval } from "./praise.ts";
 
 const THINKING_TAG = "(?:think|thinking|thought|reasoning)";
 const OPENS_THINKING = new RegExp(`^\\s*[<[]${THINKING_TAG}[>\\]]`, "i");
@@ -52,6 +53,8 @@ const LATE_CONDITION =
   /^\P{L}*(?:(?:but )?only (?:if|after|once|when)|provided|as long as|(?:but|however|just|(?:make|be) sure)\b.*\b(?:first|before|must)|before you|first(?=,? (?!the|it|this|all)\p{L})|(?:one )?conditions?(?=[*_]*:(?!\W*none)))\b/iu;
 /** The word as an adjective, as in "Approved orders never ship". */
 const ADJECTIVE = /^[Aa]pproved (?!(?:as|with(?:out)?|because|since|and|for|to)\b)\p{Ll}/u;
+/** A line that the next one completes, or that asks for something first, as "Once there is a backup:" does. */
+const LEADS_ON = /(?:[:,]|n['’]t|\b(?:(?:can)?not|to|then|first))[*_.]*$/i;
 const LONGEST_LINE = 2000;
 
 type Stated = { readonly verdict: Verdict; readonly isLabelled: boolean; readonly isClear: boolean };
@@ -89,13 +92,16 @@ function linesOf(advice: string): string[] {
  * with a condition, or beside a REVISE, asks for a revision. Undefined if the reply gives no verdict.
  */
 export function readVerdict(reply: string): Verdict | undefined {
-  const lines = linesOf(withoutThinking(reply));
+  const advice = withoutThinking(reply);
+  if (isPraiseThenApproval(advice)) return "approve";
+  const lines = linesOf(advice);
   const stated = lines.map((line, index) => statedIn(line, lines[index + 1]));
   if (stated.some((each) => each?.isClear && each.verdict === "revise")) return "revise";
   const given = stated[0] ?? stated.find((each) => each?.isLabelled);
   if (given) return given.verdict;
   // In a list, APPROVE is about one item.
-  return stated.at(-1)?.isClear && !LIST_ITEM.test(lines.at(-1) ?? "") ? "approve" : undefined;
+  const standsAlone = !LIST_ITEM.test(lines.at(-1) ?? "") && !LEADS_ON.test(lines.at(-2) ?? "");
+  return stated.at(-1)?.isClear && standsAlone ? "approve" : undefined;
 }
 
 /** Whether work may go ahead without the executor reading this advice. */
