@@ -36,6 +36,7 @@ export const POSITIONAL = new RegExp(
   [
     raw`htpasswd -[a-zA-Z]{0,4}b(?<!n.{1,4})[a-mo-zA-Z]{0,4} \S{1,128} ${USER} `,
     `htpasswd -[a-zA-Z]{0,2}(?:nB?b|bB?n)B? ${USER} `,
+    "::add-mask::",
     `rabbitmqctl (?:add_user|change_password) ${USER}${QUOTE}? `,
     `ConvertTo-SecureString (?:-String )?(?=${QUOTE})`,
     raw`echo (?:-n )?(?=[^\s|]{3,128} ?\| ?(?:sudo -S|[^\n|]{0,120}--password-stdin))`,
@@ -56,7 +57,7 @@ export const SETTING = new RegExp(
 
 /** A line of a config for Redis, OpenLDAP, keepalived or Gradle. In the middle of a line, these words are prose. */
 export const DIRECTIVE = new RegExp(
-  raw`${anyOf(raw`requirepass masterauth bindpw rootpw auth_pass (?:store|key)Password(?=\s[\\"'])`)}` +
+  raw`${anyOf(raw`requirepass masterauth bindpw rootpw auth_pass (?:store|key)Password(?=[\x20\t][\\"'])`)}` +
     raw`(?<=(?:^|[\n\t"'→+#]|\\[nt]|CONFIG SET|config set) {0,16}\w{6,13})[ \t]{1,16}(?![-=: \t])${NO_PROSE}` +
     raw`|sentinel auth-pass [\w.-]{1,64} `,
   "g",

@@ -1,7 +1,9 @@
 // Finds where a secret lies that is known by the name or phrase before it, given a match of one of the rules.
 
+import { enclosedSecret } from "./locate-enclosed.ts";
 import { endOf, readAt, type Span } from "./matches.ts";
 import * as rules from "./rules.ts";
+import { isConstant, spellsName, suspicionOf, suspicionOfAssigned } from "./secret-names.ts";
 import { isSecret, looksRandom, type Suspicion } from "./secret-values.ts";
 
 /** What a value without quotes is: always a literal, as in a shell, or perhaps code, such as a variable. */
@@ -10,47 +12,59 @@ type BareWords = "literal" | "code";
 /** The name that a match holds, and the text that comes just before that name. */
 function nameIn(match: RegExpExecArray): { name: string; before: string } {
   const written = match[1] ?? "";
-  const start = match.input.lastIndexOf(written, match.index + match[0].length - written.length);
+  const start = match.input.lastIndexOf(written + (match[2] ?? ""), endOf(match) - written.length);
   const before = match.input.slice(Math.max(0, start - 80), start);
   // In raw JSON, the letter of a preceding `\n` reads as part of the name.
   return { name: before.endsWith("\\") ? written.slice(1) : written, before };
 }
 
-const isConstant = (name: string) => !/[a-z]/.test(name);
-
 export function assignedValue(match: RegExpExecArray): Span | undefined {
+  const { input: text, 2: qualifier = "" } = match;
   const { name, before } = nameIn(match);
-  // A test runner's verdict, unless it follows a user's name in a list of settings.
-  if (name === "PASS" && match[0].startsWith(":") && !/USER\w*:/.test(before)) return undefined;
-  // A branch and its commit, as in `feature/auth: d5a174d`.
-  if (before.endsWith("/") && /auth$|token$/i.test(name) && readAt(COMMIT, match.input, match.index)) return undefined;
-  if (/\$\{[\w.-]*$/.test(before)) return interpolationDefault(match, name);
+  if (!qualifier && /(?<!erlang_)cookie$/i.test(name)) return cookies(match);
+  const isVariable = match[0] === "=" && isConstant(name);
+  const suspicion = suspicionOfAssigned({ name, qualifier, isVariable });
+  if (!suspicion || isLookAlike(match, name, before)) return undefined;
+  if (/\$\{[\w.-]*$/.test(before)) return interpolationDefault(match, name, suspicion);
   const inConnectionString = /;$/.test(before) || (/; $/.test(before) && /^[A-Z]/.test(name));
-  const isLiteral = name.startsWith("-") || (match[0] === "=" && (isConstant(name) || inConnectionString));
-  return namedValue(match, isLiteral ? "literal" : "code");
+  // ODBC quotes a value with braces. So do templates, whose slots hold plain names.
+  if (inConnectionString && readAt(IN_BRACES, text, endOf(match)))
+    return enclosedSecret(text, endOf(match) + 1, "}", "token");
+  const isLiteral = name.startsWith("-") || isVariable || (match[0] === "=" && inConnectionString);
+  const span = secretAfter(match, suspicion, isLiteral ? "literal" : "code");
+  return span && qualifier && spellsName(text.slice(span.start, span.end), name + qualifier) ? undefined : span;
 }
 
+/** Whether a secret word and a colon or an equals sign are no assignment of a secret. */
+function isLookAlike(match: RegExpExecArray, name: string, before: string): boolean {
+  const next = match.input.charAt(endOf(match));
+  // A test runner's verdict, unless it follows a user's name in a list of settings.
+  if (name === "PASS") return match[0].startsWith(":") && !/USER\w*:/.test(before);
+  // The shell's working directory.
+  if (name === "PWD") return next === "/" && !before.endsWith(";");
+  // The middle of `ok ? password : other`.
+  if (before.endsWith(" ? ")) return match[0].startsWith(":") && /[a-z]/i.test(next);
+  if (!before.endsWith("/")) return false;
+  // A message about `/etc/passwd`, or a branch and its commit, as in `feature/auth: d5a174d`.
+  return name === "passwd" || (/auth$|token$/i.test(name) && readAt(COMMIT, match.input, match.index) !== "");
+}
+
+const IN_BRACES = /\{[^{}]{3,128}\}/y;
 const COMMIT = /: (?:[0-9a-f]{7,12}|[0-9a-f]{40})\b/y;
 
 /** What follows the name in a shell's `${NAME:-value}` or Spring's `${name:value}`. `${NAME:0:4}` is a substring. */
 const DEFAULT_VALUE = /:[-=]?(?![-=?+]|\d{1,3}[:}])(?=[^\s{}"'\\]{3,128}\})/y;
 
-function interpolationDefault({ input: text, index }: RegExpExecArray, name: string): Span | undefined {
-  const suspicion = suspicionOf(name);
+function interpolationDefault(
+  { input: text, index }: RegExpExecArray,
+  name: string,
+  suspicion: Suspicion,
+): Span | undefined {
   const start = index + readAt(DEFAULT_VALUE, text, index).length;
   // `${secret:billing}` looks a secret up by its name.
-  if (!suspicion || start === index || name === "secret") return undefined;
+  if (start === index || name === "secret") return undefined;
   const end = text.indexOf("}", start);
   return isSecret(text.slice(start, end), suspicion) ? { start, end } : undefined;
-}
-
-/** What a name says of its value. Undefined if it holds no secret. */
-export function suspicionOf(name: string): Suspicion | undefined {
-  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[-.:]/g, "_").toLowerCase();
-  if (rules.HARMLESS_NAME.test(words) && !/password$|secret/.test(words)) return undefined;
-  if (rules.PASSWORD_NAME.test(words)) return "password";
-  if (rules.TOKEN_NAME.test(words) || (isConstant(name) && words.endsWith("_key"))) return "token";
-  return words.endsWith("key") ? "key" : undefined;
 }
 
 export function namedValue(match: RegExpExecArray, bareWords: BareWords): Span | undefined {
@@ -60,10 +74,24 @@ export function namedValue(match: RegExpExecArray, bareWords: BareWords): Span |
   return suspicion && secretAfter(match, suspicion, bareWords);
 }
 
+const ON_ONE_LINE = /[^\s<>\\][^\s<>]{2,255}<\//y;
+const ON_ITS_OWN_LINE = /(?:\r?\n|\\[rn])[^<>]{3,400}<\//y;
+
+export function elementValue(match: RegExpExecArray): Span | undefined {
+  const [text, index] = [match.input, endOf(match)];
+  if (readAt(ON_ONE_LINE, text, index)) return namedValue(match, "literal");
+  const suspicion = suspicionOf(nameIn(match).name);
+  if (!suspicion) return undefined;
+  const cdata = readAt(rules.CDATA, text, index);
+  if (cdata) return enclosedSecret(text, index + cdata.length, "]]>", suspicion);
+  return readAt(ON_ITS_OWN_LINE, text, index) ? enclosedSecret(text, index, "</", suspicion) : undefined;
+}
+
 export function phrase(match: RegExpExecArray): Span | undefined {
-  // Most phrases also occur in sentences, where the next word is no secret. A tag or a quote settles it.
+  // Most phrases also occur in sentences, where the next word is no secret. A tag, a quote or a host settles it.
   const isDelimited = match[0].endsWith(">") || (/[A-Z][ (]$/.test(match[0]) && match.input[endOf(match)] === "'");
-  return secretAfter(match, isDelimited ? "password" : "token", "literal");
+  const isCertain = isDelimited || readAt(rules.IN_NETRC, match.input, endOf(match));
+  return secretAfter(match, isCertain ? "password" : "token", "literal");
 }
 
 const OPENING_QUOTE = /[bru]?\\{0,3}["'`]/y;
@@ -109,7 +137,9 @@ export function quotedSecretAt(text: string, index: number, named: Suspicion): S
   const quote = readAt(OPENING_QUOTE, text, opening);
   if (!quote) return undefined;
   const start = opening + quote.length;
-  const end = closingQuote(text, start, quote.replace(/^[bru]/, ""));
+  const mark = quote.replace(/^[bru]/, "");
+  if (text.startsWith(mark + mark, start)) return enclosedSecret(text, start + 2 * mark.length, mark.repeat(3), named);
+  const end = closingQuote(text, start, mark);
   return isSecret(text.slice(start, end), named) ? { start, end } : undefined;
 }
 

@@ -1,7 +1,8 @@
 // Finds a secret that is given as an argument of a call. Its patterns keep the habits of `rules.ts`.
-import { quotedSecretAt, suspicionOf } from "./locate-by-name.ts";
+import { quotedSecretAt } from "./locate-by-name.ts";
 import { endOf, readAt, type Span } from "./matches.ts";
 import { anyOf, QUOTE, SECRET_WORD, WORD_START } from "./rules.ts";
+import { suspicionOf } from "./secret-names.ts";
 
 const { raw } = String;
 

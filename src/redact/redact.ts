@@ -1,5 +1,5 @@
 import * as commands from "./command-rules.ts";
-import { assignedValue, namedValue, phrase, secretAfter } from "./locate-by-name.ts";
+import { assignedValue, elementValue, namedValue, phrase, secretAfter } from "./locate-by-name.ts";
 import { groupBefore, lastGroup, prefixedToken, privateKey, unmarkedToken } from "./locate-by-shape.ts";
 import { CALL, callArgument } from "./locate-in-call.ts";
 import type { Span } from "./matches.ts";
@@ -27,36 +27,45 @@ const holdsAny =
   (text: string) =>
     pieces.some((piece) => text.includes(piece));
 
+/** An operator, and then a quote or its escape. */
+const FALLBACK_STARTS = ["|| ", "?? ", "?: "]
+  .flatMap((operator) => [`${operator}"`, `${operator}'`, `${operator}\\`])
+  .concat(") or ", "] or ");
+
 const namedLiteral: Locate = (match) => namedValue(match, "literal");
 const namedInCode: Locate = (match) => namedValue(match, "code");
 const password: Locate = (match) => secretAfter(match, "password", "literal");
 
 /** Shapes go first, so that a looser rule can't mask the start of a token and leave the rest. */
 const PASSES: readonly Pass[] = [
-  { pattern: rules.PRIVATE_KEY_HEADER, locate: privateKey },
+  { pattern: rules.PRIVATE_KEY_HEADER, locate: privateKey, hint: holdsAny("BEGIN ") },
   { pattern: rules.PREFIXED_TOKEN, locate: prefixedToken },
-  { pattern: rules.UNMARKED_TOKEN, locate: unmarkedToken },
+  { pattern: rules.UNMARKED_TOKEN, locate: unmarkedToken, hint: holdsAny("IA", "Iza", "J") },
   { pattern: rules.URL_PASSWORD, locate: lastGroup, numbered: true },
   { pattern: rules.WEBHOOK, locate: lastGroup, hint: holdsAny("/servi", "/webho") },
   { pattern: rules.PGPASS, locate: lastGroup },
   { pattern: rules.DSN_PASSWORD, locate: groupBefore, hint: holdsAny("@") },
-  { pattern: commands.ORACLE_LOGIN, locate: lastGroup },
+  {
+    pattern: commands.ORACLE_LOGIN,
+    locate: lastGroup,
+    hint: holdsAny("@", "qlplus", "qlldr", "pdp ", "man target", "cle:"),
+  },
   { pattern: rules.ASSIGNMENT, locate: assignedValue },
   { pattern: rules.NAMED_VALUE, locate: namedLiteral },
-  { pattern: rules.ELEMENT, locate: namedLiteral, hint: holdsAny("</") },
+  { pattern: rules.ELEMENT, locate: elementValue, hint: holdsAny("</") },
   { pattern: rules.SETTER, locate: namedInCode },
-  { pattern: rules.FALLBACK, locate: namedInCode },
+  { pattern: rules.FALLBACK, locate: namedInCode, hint: holdsAny(...FALLBACK_STARTS) },
   { pattern: rules.COMPARISON, locate: namedInCode, hint: holdsAny("word ") },
   { pattern: rules.VARIABLE_DEFAULT, locate: namedInCode, hint: holdsAny("variable ") },
   { pattern: CALL, locate: callArgument },
   { pattern: commands.LONG_FLAG, locate: namedLiteral },
   { pattern: commands.SHORT_FLAG, locate: password, hint: (text) => /-(?<=[ "']-)(?:[pauwPU]|-user)/.test(text) },
-  { pattern: commands.POSITIONAL, locate: password, hint: holdsAny("wd", "qctl", "-S", "-stdin") },
+  { pattern: commands.POSITIONAL, locate: password, hint: holdsAny("wd", "qctl", "-S", "-stdin", "-mask") },
   { pattern: commands.SETTING, locate: namedLiteral },
   {
     pattern: commands.DIRECTIVE,
     locate: password,
-    hint: holdsAny("quirepass", "masterauth", "pw", "_pass", "-pass", "Password"),
+    hint: holdsAny("quirepass", "masterauth", "pw", "_pass", "-pass ", "Password ", "Password\t"),
   },
   { pattern: rules.SQL_PASSWORD, locate: password },
   { pattern: rules.PHRASE, locate: phrase },

@@ -16,7 +16,7 @@ export const QUOTE = raw`(?:\\{0,3}["'\x60])`;
 
 const PREFIX = anyOf(raw`
   gh[pousr]_ github_pat_ [sr]k_ whsec_ npm_ hf_ gsk_ r8_ pcsk_ lsv2_ sbp_ sb_secret_ do[opr]_v1_ shp(?:at|ca|pa|ss)_
-  dckr_pat_ lin_api_ ntn_ gl(?:sa|c)_ sntry[su]_ pscale_(?:tkn|pw)_
+  dckr_pat_ lin_api_ ntn_ gl(?:sa|c)_ sntry[su]_ pscale_(?:tkn|pw)_ sq[apu]_
   c?sk- xai- pplx- nvapi- tvly- gl(?:pat|ptt|rt|dt|cbt)- xox[abceprs]- xapp- pypi- GOCSPX- AGE-SECRET-KEY-
   ya29\. SG\. hv[sb]\.`);
 
@@ -54,20 +54,25 @@ export const WEBHOOK = /(?:slack\.com\/services|(?:discord|discordapp)\.com\/api
 // Credentials known by what introduces them. Each pattern ends where the value starts.
 
 export const SECRET_WORD = anyOf(`
-  pass(?:word|wd|phrase)? pwd? psk secret token key(?:[_-]base|-data)? auth(?:orization)?
-  credentials? cookie sig(?:nature)?`);
+  pass(?:word|wd|phrase|code)? pwd? psk secret token key(?:[_-]base|-data)? dockerconfigjson auth(?:orization)?
+  cred(?:entials?|s) cookie sig(?:nature)? salt _pat`);
 
 /** What tells two secrets of one kind apart, as in `DB_PASSWORD_PROD` and `password2`. */
-const NAME_SUFFIX = raw`_(?:prod(?:uction)?|staging|dev|test|local|confirmation)|_\d|(?<=password)\d`;
+const NAME_SUFFIX = raw`_(?:prod(?:uction)?|staging|dev|test|local|confirmation)|[_ ]\d|(?<=password)\d|(?<=secret)(?:string|value)`;
+
+/** The rest of a name whose secret word isn't its last, as in `TOKEN_GITHUB`, `secretForBilling` and `apiKeyOpenai`. */
+const QUALIFIER = raw`(?:_|for|(?<=api_key|apikey|password))\w+?`;
 
 /** A string's type between its name and its value, in TypeScript, Python, Rust, Kotlin, Go, Visual Basic, C and C#. */
 const STRING_TYPE =
   raw`: (?:&(?:'static )?|Optional\[|Final\[|Secret)?str(?:ing)?(?:\?| \| None)?` +
   raw`| (?:As )?string(?= =)|\[(?=\] ?=)| \{ get; set; \}`;
 
-/** `name=`, `"name": `, `name := `, `'name' => `, `env["NAME"] = ` and `name: str = `. Group 1 is the name. */
+/** `name=`, `"name": `, `name := `, `'name' => `, `env["NAME"] = ` and `name: str = `. Group 1 is the name
+ * as far as its secret word, and group 2 is any qualifier. */
 export const ASSIGNMENT = new RegExp(
-  raw`[:=](?<=([\w-]{0,48}${SECRET_WORD})(?:${NAME_SUFFIX}|${STRING_TYPE}| \?(?==)|)[\\"'\x60\]]*[ \t]*.)` +
+  raw`[:=](?<=([\w-]{0,48}${SECRET_WORD})` +
+    raw`(?:${NAME_SUFFIX}|${STRING_TYPE}| \?(?==)||(${QUALIFIER})(?:: str)?)[\\"'\x60\]]*[ \t]*.)` +
     raw`(?:(?<=:)=|(?<==)>|\*\*(?= ))?(?![:=])[ \t]*`,
   "gi",
 );
@@ -88,7 +93,11 @@ export const VARIABLE_DEFAULT = new RegExp(
 );
 
 /** Introductions with no `=` or `:`, from HTTP, SQL, XML, Dockerfiles, `.netrc` and prose. */
-export const PHRASE = /Bearer |IDENTIFIED BY (?=')|PASSWORD(?: (?![=:])|\((?='))|assword(?:>(?<!\/.{9})| is | (?=\w))/g;
+export const PHRASE = new RegExp(
+  raw`Bearer |IDENTIFIED BY (?=')|PASSWORD(?: {1,40}(?![=: ])|\((?='))|` +
+    raw`assword(?:>(?<!/.{9})| (?:is generated )?for \S{1,64}: | is:? |(?:[ \t]|\\t){1,40}(?=\w))`,
+  "g",
+);
 
 /** A database user's password, in either case. Only the statement tells these words from prose. */
 export const SQL_PASSWORD = new RegExp(
@@ -100,6 +109,15 @@ export const SQL_PASSWORD = new RegExp(
 /** What can lie between two lines' words: blanks, and the line numbers and diff marks that tools add. */
 export const LINE_GAP = raw`(?:[\s\d→|:+-]|\\{1,2}[nrt]){0,80}`;
 
+/** Blanks, or a line break with its line number and indentation. Unlike `LINE_GAP`, it can't match part of a word. */
+const BLANKS = raw`(?:(?:\r?\n|(?:\\r)?\\n)(?: {0,8}\d{1,7}(?:→|\t|\\t))?(?:[ \t]|\\t){0,40}|(?:[ \t]|\\t){1,40})`;
+
+/** Holds where a `.netrc` entry's password starts. */
+export const IN_NETRC = new RegExp(
+  raw`(?<=(?:machine [\w.-]{1,253}|(?:^|[\n\t→"]|\\n)default)${BLANKS}login [^\s\\]{1,128}${BLANKS}password${BLANKS}).`,
+  "y",
+);
+
 /** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation and XML settings. In a diff, the old
  * value may come between them. Group 1 is the name. */
 export const NAMED_VALUE = new RegExp(
@@ -108,10 +126,12 @@ export const NAMED_VALUE = new RegExp(
   "g",
 );
 
-/** `<apiKey>`, `<entry key="name">` and `<key>name</key><string>`. Group 1 is the name. */
+export const CDATA = new RegExp(raw`${LINE_GAP}<!\[CDATA\[`, "y");
+
+/** `<apiKey>`, `<password type="text">`, `<entry key="name">` and `<key>name</key><string>`. Group 1 is the name. */
 export const ELEMENT = new RegExp(
-  raw`>(?=[^\s<>]{3,256}</)(?<=(?:<(?:key>)?|(?:name|key)=${QUOTE})([\w.:-]{0,48}${SECRET_WORD})` +
-    raw`(?:${QUOTE}|</key>${LINE_GAP}<string)?>)`,
+  raw`>(?<=(?:<(?:key>)?|(?:name|key)=${QUOTE})([\w.:-]{0,48}${SECRET_WORD})` +
+    raw`(?:${QUOTE}|</key>${LINE_GAP}<string| \w{1,16}=${QUOTE}[^\s"'<>]{0,160}["'])?>)`,
   "gi",
 );
 
@@ -131,9 +151,9 @@ export const PGPASS = new RegExp(
   "g",
 );
 
-/** What only gives a literal another type, as in `SecretStr("…")`, `[]byte("…")` and `N'…'`. */
+/** What gives a literal another type, as in `SecretStr("…")`, `[]byte("…")` and `N'…'`, or puts it on the next line. */
 export const WRAPPER = new RegExp(
-  raw`(?:[@N]|(?:new )?${anyOf(raw`
+  raw`(?:[@N]|r#|(?<= = ?)\(?(?:\r?\n|\\[rn])${LINE_GAP}|(?:new )?${anyOf(raw`
     Secret(?:Str)? Some String::from Buffer\.from \[\]byte (?:aws|pulumi)\.String \w{0,16}KeyCredential`)}\(` +
     raw`|Field\(default=)(?=${QUOTE})`,
   "y",
@@ -150,7 +170,7 @@ export const NEXT_LINE = /(?:\r?\n|(?:\\r)?\\n)(?: {0,8}\d{1,7}(?:→|\t|\\t)|[+
 /** Any literal is a secret, even a dictionary word. */
 export const PASSWORD_NAME = new RegExp(
   `${anyOf(`
-    pass(?:word|wd|phrase) _pwd? ^pwd ^(?:wpa_|wifi_)?psk (?:bind|root)pw secret masterauth
+    pass(?:word|wd|phrase|code) erlang_cookie _pwd? ^pwd ^(?:wpa_|wifi_)?psk (?:bind|root)pw secret masterauth
     (?:db|pg|sql|redis|smtp|mail|ftp|ssh|admin|root|user|auth|require|store|key|become|wifi)_?pass
     (?:api|secret|access|master|encryption|signing|license|preshared)_?key`)}$`,
 );
@@ -158,7 +178,7 @@ export const PASSWORD_NAME = new RegExp(
 /** A secret if it looks generated. Parsers and routers use these words too. */
 export const TOKEN_NAME = new RegExp(
   `${anyOf(`
-    token (?:^|_)(?:auth|pass) ^pw ^sig authorization credentials? amz_signature secret_key_base client_key_data
+    token (?:^|_)(?:auth|pass) ^pw ^sig authorization cred(?:entials?|s) _salt _pat amz_signature secret_key_base client_key_data dockerconfigjson
     (?:private|account|app|auth|client|consumer|subscription|service|hmac|jwt|session)_?key`)}$`,
 );
 
@@ -169,14 +189,31 @@ export const HARMLESS_NAME = new RegExp(
     is has use no show hide require allow ask`)}_`,
 );
 
+/** Names that hold the name of a Kubernetes secret, and a word of `sudoers`. */
+export const NAMES_NO_SECRET = /(?:existing|pull|tls)_secret$|^nopasswd$/;
+
+/** A qualifier with one of these words says something about a secret, as in `TOKEN_URL` and `PASSWORD_MIN_LENGTH`. */
+export const ATTRIBUTE = new RegExp(
+  `(?:^|_)${anyOf(`
+    url uri endpoint host(?:name)? domain addr(?:ess)? path route file(?:name)? dir(?:ectory)? location source region
+    id arn ref name(?:space)? label title text message msg hint prompt placeholder description error help icon class
+    header field param(?:eter)? attr(?:ibute)? column table var env prop(?:erty)? flag option input selector
+    type kind mode method format prefix suffix version alg(?:o|orithm)? encoding encryption hash(?:er)? digest scheme
+    min max len(?:gth)? size count limit budget ttl timeout expir[a-z]+ lifetime validity age interval at time date
+    regexp? re pattern char(?:acter)?(?:set)? policy rule strength strategy scope issuer audience usage symbol
+    provider manager backend engine store storage cache driver command cmd helper template
+    enabled? disabled? required? reset changed? invalid missing`)}s?(?:_|$)`,
+);
+
 // Values that stand for a secret without being one.
 
-/** Interpolations, template slots, paths, addresses, regular expressions and values already masked. */
+/** Interpolations, template slots, paths, addresses, versions, regular expressions and values already masked. */
 export const PLACEHOLDER = new RegExp(
   anyOf(raw`
     \$[{(] \{\{ #\{ ^\$[A-Za-z_]+$ ^\$[A-Z_][A-Z0-9_]*$ ^\$\d$ ^\$env: ^%(?:s\b|\(|\w+%$)
     ^\{[\w.]*\}? ^<.*>$ ^\[[A-Za-z\s]*\]?$ \.\.\. … ^[*xX•-]+$ ^(?:your|YOUR)[-_\sA-Z]
     ^(?:~|\.\.?)/ ^/(?:[a-z]+|Users)(?:/|$) ^[a-z]+:// ^(?:env|os\.environ)[:/]
+    ^[~^]?\d{1,3}\.\d{1,3}\.\d{1,3}(?:-[a-z]+[.\d]*)?$ ^(?:required|nullable|sometimes)\|
     ^\(?(?:\[\^|\[\[:|\[\w-\w|\.[*+]|\\+[Swd][*+{]) ^\[redacted-\d+\]$ ^REDACTED(?:$|/)`),
 );
 
@@ -191,8 +228,8 @@ export const FIELD_NAME = new RegExp(
 export const CODE_WORD = new RegExp(
   `^${anyOf(raw`
     string str bytes bool boolean number int any unknown object text void never char varchar
-    null nil none undefined true false yes no on off required optional empty missing invalid
-    await new this self typeof function async lambda yield not if the an? value val data input args? other result
+    null nil none undefined true false yes no on off required optional empty missing invalid hashed
+    return await new this self typeof function async lambda yield not if the an? value val data input args? other result
     credentials? 0x[0-9a-f]{1,4} n/a \(?(?:none|unset|not[\s_-]?(?:set|configured|found|provided))\)?`)}$`,
   "i",
 );

@@ -1,8 +1,13 @@
 // Judges a value by itself: is it a secret, or something that only stands where one could?
 import * as rules from "./rules.ts";
 
-/** How much a name says: its value is a secret if it is any literal, if it looks generated, or if it looks random. */
-export type Suspicion = "password" | "token" | "key";
+/**
+ * How much a name says. In falling order, its value is a secret if it is any literal, if it is one longish word, if it
+ * looks generated, or if it looks random.
+ */
+export type Suspicion = "password" | "word" | "token" | "key";
+
+const FILE_NAME = /\.(?:csv|json|pem|txt|ya?ml|png|jpg|pdf|zip|gz)$/;
 
 export function isSecret(value: string, suspicion: Suspicion): boolean {
   return value.length >= 3 && hasSecretShape(value, suspicion) && !isPlaceholder(value) && !rules.CODE_WORD.test(value);
@@ -12,9 +17,12 @@ function hasSecretShape(value: string, suspicion: Suspicion): boolean {
   switch (suspicion) {
     case "password":
       return !isLabel(value);
+    case "word":
+      return /^\S{6,}$/.test(value) && /[a-z]/i.test(value) && !isLabel(value) && !FILE_NAME.test(value);
     case "token":
       return (
         value.length >= 6 &&
+        !FILE_NAME.test(value) &&
         /^[\w+/=.:|~%!@#$*-]+$/.test(value) &&
         /[a-z]/i.test(value) &&
         (/\d\D*\d/.test(value) || looksRandom(value))

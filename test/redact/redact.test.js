@@ -210,6 +210,59 @@ describe("credentials known by their context", () => {
     ])("is masked in the command %j", (template) => expectMasked(template, password));
   });
 
+  describe.each([WORD, "hunter2", "swordfish"])("the shapeless value %s", (value) => {
+    test.each([
+      "API_KEY_OPENAI=§",
+      "API_KEYS=§",
+      "SECRET_FOR_X=§",
+      "TOKEN_GITHUB=§",
+      "VAULT_TOKEN=§",
+      'export PASSWORD_DB="§"',
+      "environment:\n  DB_PASSWORD_READ_ONLY: §\n  PORT: 80",
+      'API_KEY_OPENAI: str = "§"',
+      'const secretForBilling = "§";',
+      `$\{PASSWORD_ADMIN:-§}`,
+      "RABBITMQ_ERLANG_COOKIE=§",
+      "SMTP_PASSCODE=§",
+      '{"SecretString": "§"}',
+    ])("is masked after the name in %j", (template) => expectMasked(template, value));
+
+    test.each([
+      'password = """§"""',
+      "secret = r'''§'''",
+      'password = """\n  §\n"""\nport = 1',
+      '     1\tpassword = """\n     2\t§\n     3\t"""',
+      'password = """§',
+      "<password><![CDATA[§]]></password>",
+      '<entry key="apiKey">\n  <![CDATA[ § ]]>\n</entry>',
+      "<password>\n  §\n</password>",
+      '<wsse:Password Type="#PasswordText">§</wsse:Password>',
+      'const password =\n  "§";',
+      'API_KEY = (\n    "§"\n)',
+      'let password = r#"§"#;',
+      "machine api.example login me password §",
+      "machine api.example\n\tlogin me\n\tpassword\t§",
+      "default login me password §",
+      'echo "::add-mask::§"',
+    ])("is masked inside %j", (template) => expectMasked(template, value));
+  });
+
+  test.each([
+    "password_admin: §",
+    '{"apiKeyOpenai": "§"}',
+    "MYSQL_PASS_ROOT=§",
+    "GITHUB_PAT=§",
+    "HASH_SALT=§",
+    "DB_CREDS=§",
+    "  .dockerconfigjson: §",
+    "Driver={ODBC};Uid=app;Pwd={§};",
+    "password    §\nusername    app",
+    "DB_PASSWORD        §",
+    "A temporary password is generated for root@localhost: §",
+    "Your password is: §",
+    "Unseal Key 1: §",
+  ])("masks a generated value in %j", (template) => expectMasked(template, fake(44)));
+
   test("addresses that differ only in their passwords stay different", () => {
     const urls = (...passwords) => passwords.map((password) => `https://app:${password}@git.example`).join("\n");
     const masked = urls(MASK, "[redacted-2]", MASK);
@@ -237,6 +290,8 @@ describe("credentials known by their context", () => {
     ["AccountKey=§;EndpointSuffix=example", `${fake(86)}==`],
     ["AWS_SESSION_TOKEN=§", fake(900)],
     ["token: §", UUID],
+    ['secret = """\n§\n"""', `${fake(20)}\n${fake(20)}`],
+    ["<password><![CDATA[§]]></password>", "a <fake> & word"],
     ["https://hooks.slack.com/services/§", `T0/B0/${fake(24)}`],
   ])("masks the whole of an awkward value in %j", expectMasked);
 });
@@ -292,6 +347,23 @@ describe("ordinary text", () => {
     `postgres://app:$\{PASSWORD}@db`,
     "password: '{{ vault_password }}'",
     "PWD=/home/app",
+    "PWD=/Volumes/Work/app",
+    "PASSWORD_MIN_LENGTH=twelve\nSECRET_NAME=prod-db-2024\nAPI_KEY_HEADER=X-Custom\nTOKEN_ENCODING=cl100k_base",
+    "SECRET_MANAGER=keychain\nPASSWORD_HASHER=argon2id\nMAX_TOKEN=100000\nAUTH_USER=admin2024",
+    'PASSWORD_TOO_SHORT = "too-short"\nTOKEN_IDENT = "identifier"\nKEY_ESCAPE = "Escape"',
+    'passwordLabel: "Passwort 2 von 3", password_encryption = scram-sha-256',
+    "secretName: tls-2024\nexistingSecret: postgres-auth\nimagePullSecret: regcred",
+    'def ask():\n    """Prints Password: """\n    line = input()\n    return line\n\ndef other():\n    """Waits."""',
+    'DB_PASSWORD=\n"quoted"',
+    "<password>\n  <minLength>12</minLength>\n</password>",
+    "Server={host};Pwd={password};",
+    "By default login with password authentication.",
+    '{ "@inquirer/password": "^4.0.10", "registry-auth-token": "5.0.0-rc1" }',
+    "['password' => 'required|min:8', 'password' => 'hashed']",
+    "cat: /etc/passwd: denied",
+    "app ALL=(ALL) NOPASSWD: ALL",
+    "const used = isNew ? password : fallback",
+    "S3_KEY=reports/2024/01.csv",
     "http://localhost:3000/@scope/name",
     "Use the --password option with Bearer authentication.",
     "The password is incorrect.",
@@ -336,6 +408,13 @@ test.each([
   "${token:",
   "a:b@tcp(",
   "echo a",
+  "token_",
+  "PASSWORD_A=",
+  'token="""a"""',
+  "</a><token><![CDATA[",
+  ";pwd={",
+  "<token>\n",
+  "login 111111111111 password 1",
 ])(
   "gets through a megabyte of %j",
   (unit) => {
