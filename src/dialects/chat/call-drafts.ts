@@ -27,6 +27,7 @@ export class CallDrafts {
   readonly #parts: PartStream;
   readonly #all: Draft[] = [];
   readonly #byIndex = new Map<unknown, Draft>();
+  readonly #functionCall: JsonObject[] = [];
 
   constructor(parts: PartStream) {
     this.#parts = parts;
@@ -47,7 +48,14 @@ export class CallDrafts {
     if (draft.unsentArguments) this.#send(draft);
   }
 
+  /** Takes a piece of the older `function_call`. It waits for the end, since `tool_calls` may bring the same call. */
+  addFunctionCall(piece: JsonObject): void {
+    this.#parts.progress += 1;
+    this.#functionCall.push(piece);
+  }
+
   closeAll(): void {
+    if (!this.#all.length) for (const piece of this.#functionCall) this.add({ index: 0, function: piece });
     // The reply would otherwise pass for an empty answer.
     if (this.#all.length && this.#all.every(({ name, unsentArguments }) => !name && unsentArguments))
       throw new Fault("upstream_broken", "the reply's tool call has no name");

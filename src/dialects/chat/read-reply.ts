@@ -3,7 +3,9 @@ import { anObject, check } from "../../core/check.ts";
 import type { Ending, Reply } from "../../core/events.ts";
 import { extend } from "../../core/extend.ts";
 import { isObject, type JsonObject, objectOf, otherFields } from "../../core/json.ts";
+import type { ModelRequest } from "../../core/request.ts";
 import type { Reasoning, Text } from "../../core/transcript.ts";
+import { wireIn } from "../../core/wire.ts";
 import type { StreamReader } from "../dialect.ts";
 import { withArguments } from "../openai.ts";
 import type { PartStream } from "../part-stream.ts";
@@ -19,6 +21,7 @@ const reply = z.object({ choices: z.tuple([anObject], z.unknown()) });
 /** Private fields of an assistant message that its provider wants back. */
 const PRIVATE_FIELDS = ["reasoning_details", "extra_content"];
 const DELTA_FIELDS = new Set(["role", "content", "refusal", "tool_calls", "consultations", ...REASONING_FIELDS]);
+const DELTA_FIELDS_WITH_FUNCTION_CALL = new Set([...DELTA_FIELDS, "function_call"]);
 const CHOICE_FIELDS = new Set(["index", "delta", "finish_reason", "native_finish_reason"]);
 
 function endingOf(envelope: JsonObject, choice: JsonObject, message: JsonObject, refused: boolean): Ending {
@@ -34,9 +37,25 @@ function endingOf(envelope: JsonObject, choice: JsonObject, message: JsonObject,
   };
 }
 
-export function readReply(body: JsonObject): Reply {
+/** Some servers answer `tools` with the older `function_call`. A client that sent `functions` wants that as it is. */
+const expectsToolCalls = (request?: ModelRequest): boolean =>
+  Boolean(request?.tools.length) && !wireIn("chat", request)?.json.functions;
+
+/** The choice, with any `function_call` as a tool call. A server that sends both means the same call. */
+function withToolCalls(choice: JsonObject): JsonObject {
+  const { function_call: called, ...message } = objectOf(choice.message);
+  if (!objectOf(called).name) return choice;
+  const tool_calls = hasToolCalls(message) ? message.tool_calls : [{ type: "function", function: called }];
+  return { ...choice, message: { ...message, tool_calls } };
+}
+
+const hasToolCalls = (json: JsonObject): json is JsonObject & { tool_calls: unknown[] } =>
+  Array.isArray(json.tool_calls) && json.tool_calls.length > 0;
+
+export function readReply(body: JsonObject, request?: ModelRequest): Reply {
   if (body.error) throw upstreamFault("chat", body);
-  const [choice] = check(reply, body).choices;
+  const [first] = check(reply, body).choices;
+  const choice = expectsToolCalls(request) ? withToolCalls(first) : first;
   if (choice.error) throw upstreamFault("chat", choice);
   // Gemini leaves the message out when a filter or the output cap stopped it before it began.
   const cut = ["refusal", "length"].includes(readStop(choice.finish_reason));
@@ -47,7 +66,8 @@ export function readReply(body: JsonObject): Reply {
   return extend(endingOf(body, choice, message, Boolean(message.refusal)), { parts });
 }
 
-export function readStream(parts: PartStream): StreamReader {
+export function readStream(parts: PartStream, request?: ModelRequest): StreamReader {
+  const readsFunctionCall = expectsToolCalls(request);
   const calls = new CallDrafts(parts);
   const sealed: Record<string, unknown> = {};
   const details: Record<string, unknown>[] = [];
@@ -99,12 +119,14 @@ export function readStream(parts: PartStream): StreamReader {
     if (Array.isArray(delta.content)) delta.content.filter(isObject).forEach(writeContentPart);
     else write("content", deltaText(delta.content));
     write("refusal", deltaText(delta.refusal));
-    if (Array.isArray(delta.tool_calls) && delta.tool_calls.length) {
+    if (hasToolCalls(delta)) {
       closeProse();
       for (const fragment of delta.tool_calls) calls.add(objectOf(fragment));
     }
+    if (readsFunctionCall && isObject(delta.function_call)) calls.addFunctionCall(delta.function_call);
     if (choice.finish_reason) finished = choice;
-    const [inDelta, inChoice] = [otherFields(delta, DELTA_FIELDS), otherFields(choice, CHOICE_FIELDS)];
+    const inDelta = otherFields(delta, readsFunctionCall ? DELTA_FIELDS_WITH_FUNCTION_CALL : DELTA_FIELDS);
+    const inChoice = otherFields(choice, CHOICE_FIELDS);
     if (!inDelta && !inChoice) return;
     if (delta.extra_content) sealed.extra_content = delta.extra_content;
     if (Array.isArray(delta.reasoning_details)) sealed.reasoning_details = addDetails(details, delta.reasoning_details);
