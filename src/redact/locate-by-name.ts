@@ -43,7 +43,7 @@ function isLookAlike(match: RegExpExecArray, name: string, before: string): bool
   // The shell's working directory.
   if (name === "PWD") return next === "/" && !before.endsWith(";");
   // The middle of `ok ? password : other`.
-  if (before.endsWith(" ? ")) return match[0].startsWith(":") && /[a-z]/i.test(next);
+  if (before.endsWith(" ? ")) return match.input.startsWith(" : ", match.index - 1) && /[a-z]/i.test(next);
   if (!before.endsWith("/")) return false;
   // A message about `/etc/passwd`, or a branch and its commit, as in `feature/auth: d5a174d`.
   return name === "passwd" || (/auth$|token$/i.test(name) && readAt(COMMIT, match.input, match.index) !== "");

@@ -57,6 +57,7 @@ describe("credentials known by their context", () => {
     "Why does db_password=§ fail?",
     "Did you try db_password=§?",
     "My password is §.",
+    "  ? Password: §",
     "export GITHUB_TOKEN=§",
     "STRIPE_KEY='§'",
     "db:\n  password: §\n  port: 5432",
