@@ -169,8 +169,8 @@ export type UpstreamDialect = {
   fitSettings?(request: ModelRequest, options: FitOptions): ModelRequest;
   /** Takes a request that has been prepared for the model. */
   writeRequest(request: ModelRequest, profile: Profile): UpstreamRequest;
-  readReply(body: JsonObject): Reply;
-  readStream(parts: PartStream): StreamReader;
+  readReply(body: JsonObject, request?: ModelRequest): Reply;
+  readStream(parts: PartStream, request?: ModelRequest): StreamReader;
   /** Adds to a request what the provider needs in the round after this ending. */
   followUp?(request: ModelRequest, ending: Ending): ModelRequest;
 };

@@ -55,13 +55,11 @@ export function overHttp(connection: Connection, network: Network): Pick<Provide
 
   return {
     send(options, sink) {
-      const { dialect, isMidPart } = options;
+      const { dialect } = options;
       const { model, stream } = options.request;
       return call(options, toHttpRequest(options, dialect.pathFor(model, stream), write(options)), (response) => {
         const streams = stream && !response.contentType.startsWith("application/json");
-        return streams
-          ? receiveStream(response, network, dialect, sink, isMidPart)
-          : receiveWhole(response, network, dialect, sink);
+        return (streams ? receiveStream : receiveWhole)(response, network, options, sink);
       });
     },
     async countTokens(options) {

@@ -1,8 +1,8 @@
 import { type Ending, eventsOf, type Sink } from "../../core/events.ts";
 import { Fault, type FaultCode } from "../../core/fault.ts";
 import { isObject, parseJson } from "../../core/json.ts";
-import type { UpstreamDialect } from "../../dialects/dialect.ts";
 import { PartStream } from "../../dialects/part-stream.ts";
+import type { SendOptions } from "../provider.ts";
 import { unframe } from "./framing.ts";
 import type { Network } from "./network.ts";
 import type { ProviderResponse } from "./post.ts";
@@ -24,14 +24,14 @@ export async function readResponseText(response: ProviderResponse, { idleMs }: N
 export async function receiveWhole(
   response: ProviderResponse,
   network: Network,
-  dialect: UpstreamDialect,
+  { dialect, request }: SendOptions,
   sink: Sink,
 ): Promise<Ending> {
   const body = parseJson(await readResponseText(response, network));
   if (!isObject(body)) {
     throw new Fault("upstream_broken", "the reply is not a JSON object; check the provider's base_url");
   }
-  const { parts, ...ending } = dialect.readReply(body);
+  const { parts, ...ending } = dialect.readReply(body, request);
   await sink([{ type: "start", usage: ending.usage, wire: ending.wire }, ...parts.flatMap(eventsOf)]);
   return ending;
 }
@@ -45,12 +45,11 @@ const TRICKLE_BYTES = 8192;
 export async function receiveStream(
   response: ProviderResponse,
   network: Network,
-  dialect: UpstreamDialect,
+  { dialect, request, isMidPart }: SendOptions,
   sink: Sink,
-  isMidPart?: () => boolean,
 ): Promise<Ending> {
   const parts = new PartStream();
-  const reader = dialect.readStream(parts);
+  const reader = dialect.readStream(parts, request);
   const feed = await unframe(response.contentType, dialect.framing, reader.read);
   const watch = new StallWatch(network.idleMs);
   const flush = () => {

@@ -55,6 +55,11 @@ describe("a reply", () => {
     },
   );
 
+  test.each(DIALECTS)("with the older function_call has a tool call on %s", async (api) => {
+    const chunks = [delta({ function_call: { name: "read", arguments: PATH } }), delta({}, "function_call"), DONE];
+    expect(callsOf((await turnOn(chunks, { api })).reply)).toEqual([READ]);
+  });
+
   test("with half a call has an incomplete item on Responses", async () => {
     const chunks = [fragment(0, "a", "read", '{"path":"a.'), delta({}, "tool_calls"), DONE];
     const { send } = await startGateway({ models: { small: () => ({ chunks }) } });
