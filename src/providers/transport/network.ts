@@ -2,6 +2,7 @@ import type { Dispatcher } from "undici";
 import type { Environment } from "../../core/environment.ts";
 import { Fault } from "../../core/fault.ts";
 import { sharedBeat } from "./beat.ts";
+import { sharedReads } from "./shared-reads.ts";
 
 export type Network = {
   readonly idleMs: number;
@@ -19,6 +20,7 @@ export function openNetwork(env: Environment, idleMs: number, maxReplyBytes: num
     httpProxy: proxyIn(env, "HTTP_PROXY"),
     httpsProxy: proxyIn(env, "HTTPS_PROXY"),
     noProxy: noProxy === "*" ? noProxy : `localhost,127.0.0.1,[::1],${noProxy}`,
+    connect: { onread: sharedReads() },
     headersTimeout: Math.ceil(idleMs),
     bodyTimeout: Math.ceil(idleMs),
   };
