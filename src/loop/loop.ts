@@ -83,12 +83,14 @@ class Loop {
     const toolChoice = forced ? ({ mode: "tool", name: forced.tool } as const) : this.#toolChoice();
     let request: ModelRequest = extend(this.#request, { messages: this.#transcript, toolChoice });
     for (const hook of this.#hooks) if (hook.amendRequest) request = await hook.amendRequest(request, standIns);
-    const reply = await ask(request, round, standIns).catch((error) => {
+    try {
+      const reply = await ask(request, round, standIns);
+      this.#request = carryOver?.(this.#request, reply) ?? this.#request;
+      return { round, reply };
+    } catch (error) {
       if (round.committed || !this.#hooks.some((hook) => hook.retries?.(error))) throw error;
-    });
-    if (!reply) return this.#ask(forced);
-    this.#request = carryOver?.(this.#request, reply) ?? this.#request;
-    return { round, reply };
+      return this.#ask(forced);
+    }
   }
 
   /** Undefined if the model didn't make the call, in which case the hook has stood in for it. */

@@ -20,12 +20,10 @@ export async function sendWebhook(
 ): Promise<boolean> {
   const body = stringifyExact(event);
   const address = new URL(url);
-  const { origin, pathname, search } = address;
-  const request = { origin, path: pathname + search, method: "POST", body, signal };
   for (const wait of WAITS_MS) {
     await sleep(wait, undefined, { signal }).catch(() => {});
     const headers = { ...signedHeaders(secret, id, body), authorization: basicAuthorization(address) };
-    if (await accepts(dispatcher, { ...request, headers })) return true;
+    if (await accepts(address, { dispatcher, body, headers, signal })) return true;
     signal.throwIfAborted();
   }
   return false;
@@ -37,9 +35,12 @@ function basicAuthorization({ username, password }: URL): string | undefined {
   return `Basic ${Buffer.from(percentDecoded(`${username}:${password}`)).toString("base64")}`;
 }
 
-async function accepts(dispatcher: Dispatcher, request: Dispatcher.RequestOptions): Promise<boolean> {
+type Posting = Pick<Dispatcher.RequestOptions, "body" | "headers" | "signal"> & { readonly dispatcher: Dispatcher };
+
+async function accepts(address: URL, posting: Posting): Promise<boolean> {
+  const { request } = await import("undici");
   try {
-    const { statusCode, body } = await dispatcher.request({ ...request, headersTimeout: TIMEOUT_MS });
+    const { statusCode, body } = await request(address, { ...posting, method: "POST", headersTimeout: TIMEOUT_MS });
     body.on("error", () => {}).destroy();
     return statusCode < 300;
   } catch {

@@ -1,4 +1,4 @@
-import type { Dispatcher } from "undici";
+import type { Dispatcher, EnvHttpProxyAgent } from "undici";
 import type { Environment } from "../../core/environment.ts";
 import { Fault } from "../../core/fault.ts";
 import { sharedBeat } from "./beat.ts";
@@ -29,12 +29,18 @@ export function openNetwork(env: Environment, idleMs: number, maxReplyBytes: num
     idleMs,
     maxReplyBytes,
     dispatcher() {
-      made ??= import("undici").then(({ EnvHttpProxyAgent }) => new EnvHttpProxyAgent(options));
+      made ??= makeDispatcher(options);
       return made;
     },
     nextBeat: sharedBeat(),
     close: async () => (await made)?.close(),
   };
+}
+
+/** The package's index also loads its fetch, WebSocket, caches and mocks, which take 5 MB and 30 ms. */
+async function makeDispatcher(options: EnvHttpProxyAgent.Options): Promise<Dispatcher> {
+  if (options.httpProxy || options.httpsProxy) return new (await import("undici")).EnvHttpProxyAgent(options);
+  return new (await import("undici/lib/dispatcher/agent.js")).default(options);
 }
 
 function proxyIn(env: Environment, variable: string): string {
