@@ -31,6 +31,15 @@ export const smallStream = {
 
 export const heldStream = { ...chatToMessages, calls: () => [streamed("held", greeting, HELLO)] };
 
+const paced = {
+  ...chatToMessages,
+  name: "Tp",
+  title: "200 deltas, 2 ms apart",
+  clients: 16,
+  target: { timesLess: 1 },
+  calls: () => [streamed("paced", greeting, ANSWER)],
+};
+
 const coder = { executor: "agent", advisors: [{ model: "brief" }], checkpoints: { stuck: 3, done: true } };
 
 const session = (name, title, agent, upstream) => ({
@@ -59,14 +68,9 @@ export const workloads = [
     target: { timesLess: 2 },
     calls: () => [streamed("burst", greeting, ANSWER)],
   },
-  {
-    ...chatToMessages,
-    name: "Tp",
-    title: "200 deltas, 2 ms apart",
-    clients: 16,
-    target: { timesLess: 1 },
-    calls: () => [streamed("paced", greeting, ANSWER)],
-  },
+  paced,
+  // Sixteen paced clients take only 400 turns during the warm-up, so V8 is still compiling when they are measured.
+  { ...paced, name: "Tp-warm", title: "the same, warmed by 200 clients", warmingClients: 200, target: undefined },
   {
     ...chatToMessages,
     name: "L",

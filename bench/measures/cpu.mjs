@@ -19,10 +19,11 @@ export function cpuPerRequest(workload) {
       return withServers(subjects.filter(able), { upstream, workload, profile }, async (servers) => {
         const loads = servers.map((server) => {
           const takeTurn = turnTaker(workload, server);
-          const load = async (ms) => (await keepBusy(takeTurn, workload.clients, ms)) * (workload.agent ? STEPS : 1);
+          const load = async (ms, clients = workload.clients) =>
+            (await keepBusy(takeTurn, clients, ms)) * (workload.agent ? STEPS : 1);
           return { ...server, load };
         });
-        for (const { load } of loads) await load(effort.warmMs);
+        for (const { load } of loads) await load(effort.warmMs, workload.warmingClients);
         return interleave(loads, effort.repeats, (server) => sample(server, effort));
       });
     },
