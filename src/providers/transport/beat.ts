@@ -1,5 +1,5 @@
 /** Timers run late, and this keeps every wait under 16 ms. */
-const BEAT_MS = 14;
+const BEAT_MS = 13;
 
 /**
  * Returns a function whose promise resolves at the next beat. Streams share the beat, since waking the process costs
