@@ -67,11 +67,19 @@ function interpolationDefault(
   return isSecret(text.slice(start, end), suspicion) ? { start, end } : undefined;
 }
 
-export function namedValue(match: RegExpExecArray, bareWords: BareWords): Span | undefined {
-  const { name } = nameIn(match);
+export function namedValue(match: RegExpExecArray, bareWords: BareWords, name = nameIn(match).name): Span | undefined {
   if (/cookie$/i.test(name)) return cookies(match);
   const suspicion = suspicionOf(name);
   return suspicion && secretAfter(match, suspicion, bareWords);
+}
+
+const LATER_NAME = /[\w.:-]{3,64}/y;
+
+/** The `value` of an item that has a `name` before it or after it. */
+export function pairedValue(match: RegExpExecArray): Span | undefined {
+  if (match[1]) return namedValue(match, "literal");
+  const start = endOf(match) + readAt(rules.TO_LATER_NAME, match.input, endOf(match)).length;
+  return namedValue(match, "literal", readAt(LATER_NAME, match.input, start));
 }
 
 const ON_ONE_LINE = /[^\s<>\\][^\s<>]{2,255}<\//y;

@@ -1,5 +1,6 @@
+import { amongColourCodes, mayHoldColourCodes, withoutColourCodes } from "./colour-codes.ts";
 import * as commands from "./command-rules.ts";
-import { assignedValue, elementValue, namedValue, phrase, secretAfter } from "./locate-by-name.ts";
+import { assignedValue, elementValue, namedValue, pairedValue, phrase, secretAfter } from "./locate-by-name.ts";
 import { groupBefore, lastGroup, prefixedToken, privateKey, unmarkedToken } from "./locate-by-shape.ts";
 import { CALL, callArgument } from "./locate-in-call.ts";
 import type { Span } from "./matches.ts";
@@ -51,7 +52,7 @@ const PASSES: readonly Pass[] = [
     hint: holdsAny("@", "qlplus", "qlldr", "pdp ", "man target", "cle:"),
   },
   { pattern: rules.ASSIGNMENT, locate: assignedValue },
-  { pattern: rules.NAMED_VALUE, locate: namedLiteral },
+  { pattern: rules.NAMED_VALUE, locate: pairedValue },
   { pattern: rules.ELEMENT, locate: elementValue, hint: holdsAny("</") },
   { pattern: rules.SETTER, locate: namedInCode },
   { pattern: rules.FALLBACK, locate: namedInCode, hint: holdsAny(...FALLBACK_STARTS) },
@@ -73,28 +74,49 @@ const PASSES: readonly Pass[] = [
 
 /**
  * Replaces each credential in `text` with `[redacted]` and keeps what surrounds it, such as the key's name or the URL's
- * host. The text may be raw JSON, with its quotes and newlines escaped. Pure, and linear in the length of the text.
+ * host. The text may be raw JSON, with its quotes and newlines escaped, and may hold a terminal's colour codes.
+ * Pure, and linear in the length of the text.
  *
  * This is a heuristic: a secret with neither a known shape nor a telling name comes through.
  */
 export function redact(text: string): string {
-  return PASSES.reduce(mask, text);
+  const isColoured = mayHoldColourCodes(text);
+  let masked = text;
+  let plain = isColoured ? withoutColourCodes(text) : text;
+  for (const pass of PASSES) {
+    if (pass.hint && !pass.hint(plain)) continue;
+    const secrets = secretsIn(plain, pass);
+    if (!secrets.length) continue;
+    masked = withMasks(masked, isColoured ? amongColourCodes(masked, secrets) : secrets);
+    plain = isColoured ? withoutColourCodes(masked) : masked;
+  }
+  return masked;
 }
 
-function mask(text: string, { pattern, locate, hint, numbered }: Pass): string {
-  if (hint && !hint(text)) return text;
-  let masked = "";
-  let copied = 0;
+type Secret = Span & { readonly mask: string };
+
+function secretsIn(text: string, { pattern, locate, numbered }: Pass): Secret[] {
+  const secrets: Secret[] = [];
   const masks = new Map<string, string>();
   pattern.lastIndex = 0;
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
     const span = locate(match);
     if (!span) continue;
-    const secret = numbered ? text.slice(span.start, span.end) : "";
-    if (!masks.has(secret)) masks.set(secret, masks.size ? `[redacted-${masks.size + 1}]` : MASK);
-    masked += text.slice(copied, span.start) + masks.get(secret);
-    copied = span.end;
+    const value = numbered ? text.slice(span.start, span.end) : "";
+    const mask = masks.get(value) ?? (masks.size ? `[redacted-${masks.size + 1}]` : MASK);
+    masks.set(value, mask);
+    secrets.push({ start: span.start, end: span.end, mask });
     pattern.lastIndex = Math.max(pattern.lastIndex, span.end);
+  }
+  return secrets;
+}
+
+function withMasks(text: string, secrets: readonly Secret[]): string {
+  let masked = "";
+  let copied = 0;
+  for (const { start, end, mask } of secrets) {
+    masked += text.slice(copied, start) + mask;
+    copied = end;
   }
   return masked + text.slice(copied);
 }

@@ -118,11 +118,19 @@ export const IN_NETRC = new RegExp(
   "y",
 );
 
+/** From a `value` that opens an item of YAML or JSON to the `name` that comes next in that item. */
+export const TO_LATER_NAME = new RegExp(
+  raw`(?<=(?:- |\{${LINE_GAP}${QUOTE})value${QUOTE}?: ?)` +
+    raw`(?:[^\s\\]|\\{1,3}"){3,256}?,?${BLANKS}?${QUOTE}?name${QUOTE}?: ?${QUOTE}?`,
+  "y",
+);
+
 /** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation and XML settings. In a diff, the old
- * value may come between them. Group 1 is the name. */
+ * value may come between them. Group 1 is the name, unless that follows the value. */
 export const NAMED_VALUE = new RegExp(
-  raw`[Vv]alue(?=${QUOTE}?[:=])(?<=(?:[Nn]ame|[Kk]ey)${QUOTE}?[:=] ?${QUOTE}?([\w.:-]{3,64})${QUOTE}?,?` +
-    raw`(?:${LINE_GAP}value: \S{1,128})?${LINE_GAP}${QUOTE}?(?:Parameter)?.alue)${QUOTE}?[:=] ?`,
+  raw`[Vv]alue(?=${QUOTE}?[:=])(?:${QUOTE}?: ?(?=${TO_LATER_NAME.source})|` +
+    raw`(?<=(?:[Nn]ame|[Kk]ey)${QUOTE}?[:=] ?${QUOTE}?([\w.:-]{3,64})${QUOTE}?,?` +
+    raw`(?:${LINE_GAP}value: \S{1,128})?${LINE_GAP}${QUOTE}?(?:Parameter)?.alue)${QUOTE}?[:=] ?)`,
   "g",
 );
 

@@ -347,6 +347,7 @@ describe("ordinary text", () => {
     `DB_PASSWORD=$\{DB_PASSWORD} TOKEN=$TOKEN API_KEY=<your-key> SECRET=$(cat file)`,
     `postgres://app:$\{PASSWORD}@db`,
     "password: '{{ vault_password }}'",
+    '{ value: form.entered, name: "password" }',
     "PWD=/home/app",
     "PWD=/Volumes/Work/app",
     "PASSWORD_MIN_LENGTH=twelve\nSECRET_NAME=prod-db-2024\nAPI_KEY_HEADER=X-Custom\nTOKEN_ENCODING=cl100k_base",
@@ -379,6 +380,30 @@ describe("ordinary text", () => {
   ])("keeps %j", (text) => expectMasked(text, ""));
 });
 
+describe("in a terminal's colours", () => {
+  const coloured = (template) => template.replaceAll("␛", "\u001b");
+
+  test.each([
+    "␛[35m␛[K.env␛[m␛[K␛[36m␛[K:␛[m␛[KDB_␛[01;31m␛[KPASS␛[m␛[KWORD=§",
+    '␛[1;39m{\n  ␛[0m␛[34;1m"password"␛[0m␛[1;39m: ␛[0m␛[0;32m"§"␛[0m␛[1;39m\n␛[1;39m}␛[0m',
+    "␛[38;5;231mAPI_KEY␛[0m␛[38;5;203m=␛[0m␛[38;2;230;219;116m§␛[0m\n␛[1mDB_PASSWORD␛(B␛[m=§␛[0m",
+    "postgres://app:␛[31m§␛[0m@db and mysql ␛[1m--password␛[0m ␛[4m§␛[0m",
+  ])("masks %j and keeps the codes", (template) => expectMasked(coloured(template), WORD));
+
+  test("masks a token that a code splits", () => {
+    expect(redact(coloured(`␛[31mghp␛[0m_${fake(18)}␛[1m${fake(18)}␛[0m`))).not.toMatch(/Fake/);
+  });
+
+  test("keeps a text with no secret as it is", () => expectMasked(coloured("␛[32mPASS␛[0m: ␛[1mtoken␛[0m tests"), ""));
+});
+
+test.each([
+  "- value: eu-west-1\n  name: REGION\n- value: §\n  name: DB_PASSWORD\n- value: debug\n  name: LOG_LEVEL",
+  '     7→  - value: "§"\n     8→    name: DB_PASSWORD',
+  '[{"value":"§","name":"DB_PASSWORD"}, {\n  "value": "§",\n  "name": "API_KEY"\n}]',
+  "- name: REGION\n  value: eu-west-1\n- name: DB_PASSWORD\n  value: §",
+])("masks only the value that goes with the name in %j", (template) => expectMasked(template, WORD));
+
 test("masks a token whatever surrounds it", () => {
   const token = ["ghp", fake(36)].join("_");
   fc.assert(fc.property(fc.string(), fc.string(), (a, b) => !redact(`${a} ${token} ${b}`).includes(fake(36))));
@@ -410,6 +435,10 @@ test.each([
   "a:b@tcp(",
   "echo a",
   "token_",
+  "- value:",
+  '{"value":"',
+  "\u001b[1mpassword\u001b[0m=abc1 ",
+  "\\u001b[1;",
   "PASSWORD_A=",
   'token="""a"""',
   "</a><token><![CDATA[",
