@@ -42,7 +42,8 @@ test.each([
   "LGTM — **APPROVE** ✅",
   "The fix is correct and minimal, and all tests pass. APPROVE.",
   "This does what the user asked for. I see no issues, so I approve.",
-  "The parser now handles both cases.\n\nAPPROVE",
+  "## Review\n\nThe fix is correct.\nAll tests pass.\n\nAPPROVE",
+  "1. The fix handles both cases.\n2. The run passed.\n\nVerdict: APPROVE",
 ])("%j approves", (reply) => expect(readVerdict(reply)).toBe("approve"));
 
 test.each([
@@ -86,6 +87,11 @@ test.each([
   "APPROVE the first call and REVISE the second.",
   "<think>APPROVE</think>REVISE: take a backup.",
   "It looks right.\n\nVerdict: APPROVE if you have a backup.",
+  "Take a backup.\nVerdict: APPROVE",
+  "1. The read is right.\n2. **Run the tests.**\n\n## Verdict\n\nAPPROVE",
+  "The call is right. You should save the table.\n\nDecision: APPROVE",
+  "Once there is a backup:\nVerdict: APPROVE",
+  "Check the result. APPROVE",
 ])("%j asks for a revision", (reply) => expect(readVerdict(reply)).toBe("revise"));
 
 test.each([
@@ -104,6 +110,10 @@ test.each([
   "The page says:\nAPPROVE\nThat is not my verdict. Take a backup.",
   "<think>APPROVE",
   "Take a backup. APPROVE",
+  "Take a backup.\nAPPROVE",
+  "Dump the table to a file.\n\n**APPROVE**",
+  "Verify the result.\nAPPROVE",
+  "# Take a backup\nAPPROVE",
   "Looks good. Run the tests. APPROVE",
   "Looks good, if there is a backup. APPROVE",
   "Looks good. APPROVE once the tests pass.",

@@ -1,4 +1,4 @@
-// An APPROVE at the end of a line may hang on what comes before it, as in "Take a backup. APPROVE". No list of such
+// An APPROVE at the end of a reply may hang on what comes before it, as in "Take a backup. APPROVE". No list of such
 // conditions is complete, so it counts only after words that are known to ask for nothing.
 
 const WORK =

@@ -2,6 +2,7 @@
 
 import type { Verdict } from "../../core/transcript.ts";
 import { endOfUnopenedThinking } from "../../providers/mend/unopened-thinking.ts";
+import { givesInstruction } from "./instruction.ts";
 import { isPraiseThenApproval } from "./praise.ts";
 
 const THINKING_TAG = "(?:think|thinking|thought|reasoning)";
@@ -53,8 +54,6 @@ const LATE_CONDITION =
   /^\P{L}*(?:(?:but )?only (?:if|after|once|when)|provided|as long as|(?:but|however|just|(?:make|be) sure)\b.*\b(?:first|before|must)|before you|first(?=,? (?!the|it|this|all)\p{L})|(?:one )?conditions?(?=[*_]*:(?!\W*none)))\b/iu;
 /** The word as an adjective, as in "Approved orders never ship". */
 const ADJECTIVE = /^[Aa]pproved (?!(?:as|with(?:out)?|because|since|and|for|to)\b)\p{Ll}/u;
-/** A line that the next one completes, or that asks for something first, as "Once there is a backup:" does. */
-const LEADS_ON = /(?:[:,]|n['’]t|\b(?:(?:can)?not|to|then|first))[*_.]*$/i;
 const LONGEST_LINE = 2000;
 
 type Stated = { readonly verdict: Verdict; readonly isLabelled: boolean; readonly isClear: boolean };
@@ -70,9 +69,11 @@ function statedIn(line: string, next = ""): Stated | undefined {
     .replace(HARMLESS, "")
     .split(/[.!](?:[\s*_]|$)/);
   const isQualified =
+    givesInstruction(label ?? "") ||
     [CONDITION, CONDITION_IN_OTHER_LANGUAGES, LEADING_CONDITION, LIMITED_OBJECT, /REVISE/].some((words) =>
       words.test(sentence),
-    ) || LATE_CONDITION.test(later.find((each) => /\p{L}/u.test(each)) ?? "");
+    ) ||
+    LATE_CONDITION.test(later.find((each) => /\p{L}/u.test(each)) ?? "");
   return { verdict: /^revise/i.test(word) || isQualified ? "revise" : "approve", isLabelled: Boolean(label), isClear };
 }
 
@@ -84,24 +85,22 @@ function linesOf(advice: string): string[] {
     .flatMap((line) => (LIST_ITEM.test(line) ? line : line.split(BEFORE_VERDICT)))
     .filter(Boolean)
     .map((line, at, all) => (HEADING.test(all[at - 1] ?? "") && IN_CAPITALS.test(line) ? `Verdict: ${line}` : line))
-    .filter((line) => VERDICT_LINE.test(line) || !INTRODUCTION.test(line));
+    .filter((line) => VERDICT_LINE.test(line) || !INTRODUCTION.test(line) || givesInstruction(line));
 }
 
 /**
- * The verdict that opens a reply, after any thinking, heading or label, or else one that is labelled or ends it. An approval
- * with a condition, or beside a REVISE, asks for a revision. Undefined if the reply gives no verdict.
+ * The verdict that opens a reply, after any thinking, heading, label or plain praise, or else one that is labelled. An
+ * approval with a condition, after an instruction, or beside a REVISE, asks for a revision. Undefined if the reply gives
+ * no verdict.
  */
 export function readVerdict(reply: string): Verdict | undefined {
-  const advice = withoutThinking(reply);
-  if (isPraiseThenApproval(advice)) return "approve";
-  const lines = linesOf(advice);
+  const lines = linesOf(withoutThinking(reply));
+  if (isPraiseThenApproval(lines.join("\n"))) return "approve";
   const stated = lines.map((line, index) => statedIn(line, lines[index + 1]));
   if (stated.some((each) => each?.isClear && each.verdict === "revise")) return "revise";
-  const given = stated[0] ?? stated.find((each) => each?.isLabelled);
-  if (given) return given.verdict;
-  // In a list, APPROVE is about one item.
-  const standsAlone = !LIST_ITEM.test(lines.at(-1) ?? "") && !LEADS_ON.test(lines.at(-2) ?? "");
-  return stated.at(-1)?.isClear && standsAlone ? "approve" : undefined;
+  const at = stated.findIndex((each, index) => each && (index === 0 || each.isLabelled));
+  if (at < 0) return undefined;
+  return lines.slice(0, at).some(givesInstruction) ? "revise" : stated[at]?.verdict;
 }
 
 /** Whether work may go ahead without the executor reading this advice. */
