@@ -26,6 +26,7 @@ export class Mender {
   mended?: readonly Mend[];
   readonly #prepared: PreparedRequest;
   readonly #first: Stage;
+  readonly #text?: TextStage;
   /** The events being mended, how many of them have come through as they were, and the output once it differs. */
   #given: readonly ReplyEvent[] = [];
   #unchanged = 0;
@@ -46,6 +47,7 @@ export class Mender {
     const readsText = profile.mend_text !== false && request.messages.at(-1)?.role !== "assistant";
     const emit = (event: ReplyEvent) => calls.take(event);
     const text = readsText ? new TextStage(callable(tools, request), { emit, note }) : undefined;
+    this.#text = text;
     // Looking for such thinking holds the text back, which costs nothing where the reply comes whole.
     const mayOpenInThinking = profile.opens_in_thinking ?? !request.stream;
     this.#first = text && mayOpenInThinking ? new UnopenedThinkingStage(text) : (text ?? calls);
@@ -62,6 +64,13 @@ export class Mender {
       this.#first.take(event);
     }
     return this.#changed ?? (this.#unchanged === events.length ? events : events.slice(0, this.#unchanged));
+  }
+
+  /** The events that had to wait for the reply's ending. It is called once, before `end`. */
+  lastEvents(ending: Ending): readonly ReplyEvent[] {
+    this.mend([]);
+    if (!mayBeCut(ending, this.#prepared.request)) this.#text?.finish();
+    return this.#changed ?? [];
   }
 
   #emit(event: ReplyEvent): void {
@@ -107,6 +116,12 @@ export class Mender {
     // Several providers finish a reply that calls tools with a plain stop.
     return parts.some(isCall) ? "tools" : "end";
   }
+}
+
+/** Servers may report a plain stop at the output cap, and most do at a stop sequence. */
+function mayBeCut({ stop, usage }: Ending, { maxTokens = Infinity, stop: sequences }: ModelRequest): boolean {
+  if (stop !== "end" && stop !== "tools") return true;
+  return Boolean(sequences?.length) || (usage?.output ?? 0) >= maxTokens * NEAR_CAP;
 }
 
 /** The tools that the request lets the model call. */

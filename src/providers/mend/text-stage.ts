@@ -39,6 +39,8 @@ export class TextStage implements Stage {
   #unopened: ReplyEvent[] = [];
   #passed = "";
   #changed = false;
+  /** The calls that ended thinking which was never closed. Only the reply's ending shows whether they were meant. */
+  #afterThought: readonly WrittenCall[] = [];
 
   /** `tools` are those that a call in the text may name. */
   constructor(tools: readonly FunctionTool[], options: StageOptions) {
@@ -48,6 +50,7 @@ export class TextStage implements Stage {
   }
 
   take(event: ReplyEvent): void {
+    if (event.type === "open") this.#afterThought = [];
     if (event.type === "open" && event.part.kind === "text" && !event.part.refusal) {
       this.#part = event.part;
       this.#unopened = [event];
@@ -58,6 +61,11 @@ export class TextStage implements Stage {
     else if (event.type === "close") this.#close(event);
     else if (this.#unopened.length && this.#phase !== "thinking") this.#unopened.push(event);
     else this.#options.emit(event);
+  }
+
+  /** For a reply that the model ended by itself. In one that was cut, it might have thought better of these calls. */
+  finish(): void {
+    this.#emitCalls(this.#afterThought);
   }
 
   #write(event: Delta): void {
@@ -133,8 +141,8 @@ export class TextStage implements Stage {
   }
 
   #close(event: ReplyEvent & { type: "close" }): void {
-    const { emit, note } = this.#options;
-    const afterThought = this.#callsInOpenThinking();
+    const { emit } = this.#options;
+    this.#afterThought = event.withdrawn ? [] : this.#callsInOpenThinking();
     const last = this.#phase === "answer" ? "" : this.#afterThinking("", true);
     const before = this.#finder && last ? this.#finder.add(last) : last;
     const { text: held = "", calls = [] } = this.#finder?.end() ?? {};
@@ -145,8 +153,12 @@ export class TextStage implements Stage {
     } else if (this.#passed) emit({ ...event, part: { kind: "text", text: this.#passed } });
     else for (const waiting of this.#unopened.splice(0)) if (waiting.type !== "open") emit(waiting);
     this.#part = undefined;
+    if (!event.withdrawn) this.#emitCalls(calls);
+  }
 
-    for (const { tool, arguments: json } of event.withdrawn ? [] : [...afterThought, ...calls]) {
+  #emitCalls(calls: readonly WrittenCall[]): void {
+    const { emit, note } = this.#options;
+    for (const { tool, arguments: json } of calls) {
       note("call_in_text");
       const { name, namespace } = tool;
       for (const each of eventsOf({ kind: "call", id: "", name, namespace, arguments: json })) emit(each);

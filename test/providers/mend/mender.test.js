@@ -142,6 +142,30 @@ describe("thinking in the text", () => {
     expect(partsOf(`<think>${thought}`)).toEqual([["reasoning", thought]]);
   });
 
+  const PONDERED = `I need the file.\n\n${MARKUPS.Hermes}`;
+
+  test.each([
+    ["the output cap", {}, { stop: "length" }],
+    ["an output cap that is not reported", { maxTokens: 50 }, { stop: "end", usage: { input: 9, output: 50 } }],
+    ["a stop sequence", {}, { stop: "stop_sequence" }],
+    ["what may be a stop sequence", { stop: ["Wait"] }, { stop: "end" }],
+    ["a filter", {}, { stop: "refusal" }],
+  ])("that is cut just after a call by %s makes no call", (_, request, ending) => {
+    expect(mend(writing("<think>", PONDERED), request, ending).parts).toEqual([["reasoning", PONDERED]]);
+  });
+
+  test("that is never closed gives no call before the reply has ended, since the stream may yet break", () => {
+    const events = menderFor().mend(writing("<think>", PONDERED));
+    expect(events.filter(({ part }) => part?.kind === "call")).toEqual([]);
+  });
+
+  test("that is never closed makes no call if the model goes on to another", () => {
+    expect(mend([...writing("<think>", PONDERED), ...calling("list", "{}")]).parts).toEqual([
+      ["reasoning", PONDERED],
+      ["list", "{}"],
+    ]);
+  });
+
   const OPENS_IN_THINKING = { profile: { opens_in_thinking: true } };
 
   test.each([{ stream: false }, OPENS_IN_THINKING])("needs no opening tag under %j", (options) => {

@@ -82,9 +82,9 @@ export const calling = (name, pieces, id = "call_1") =>
   streamed({ kind: "call", id, name, wire: { dialect: "chat", json: {} } }, "arguments", [pieces].flat());
 
 /** The mended parts as `[kind or tool, text]`. Throws if their events are out of order or don't add up to them. */
-export function mend(events, options) {
+export function mend(events, options, ending = { stop: "end" }) {
   const mender = menderFor(options);
-  const out = events.flatMap((event) => mender.mend([event]));
+  const out = [...events.flatMap((event) => mender.mend([event])), ...mender.lastEvents(ending)];
   let deltas;
   for (const { type, text, part } of out) {
     if ((type === "open") !== (deltas === undefined)) throw new Error(`${type} is out of place`);
