@@ -21,6 +21,16 @@ test("a conversation on two routes has each route's own cost, and both in all", 
   expect(await costs("")).toEqual([["mixed", 0.01025]]);
 });
 
+test("a limit by itself counts conversations, and leaves other sums whole", async () => {
+  const { gateway, say } = await startTeam();
+  await say({ model: "cheap", conversation: "one" });
+  await say({ model: "dear", conversation: "two" });
+  expect(await rowsOf(gateway, "by=conversation&limit=1", "turns")).toEqual([[1]]);
+  expect((await gateway.admin("/usage?by=route&limit=1")).body.total.cost_usd).toBe(0.01025);
+  expect(await rowsOf(gateway, "by=route&limit=1&offset=0", "group")).toEqual([["cheap"]]);
+  expect(await rowsOf(gateway, "by=route&limit=1&sort=cost", "group")).toEqual([["dear"]]);
+});
+
 test.each([
   ["in UTF-8", "請求書/12", "utf8"],
   ["in Latin-1", "café", "latin1"],

@@ -39,9 +39,9 @@ export const summaryQuery = z
     conversation: z.string().optional(),
     /** By default the latest conversation comes first, and other rows are in the order of their names. */
     sort: z.enum(["recent", "cost"]).optional(),
-    /** By default only conversations are limited. */
+    /** By default only conversations are limited. Other rows are limited only along with `sort` or `offset`. */
     limit: z.coerce.number().int().min(1).max(10_000).optional(),
-    offset: z.coerce.number().int().min(0).max(1e9).default(0),
+    offset: z.coerce.number().int().min(0).max(1e9).optional(),
   })
   .refine(({ since, until }) => !since || !until || since <= until, {
     path: ["until"],

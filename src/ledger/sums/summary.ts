@@ -70,8 +70,11 @@ const ORDERS = {
 };
 
 /** The store can't sort or page these rows, since a provider's are merged after they are read. */
-const pageOf = (rows: readonly FiguredRow[], { sort, offset, limit = Infinity }: SummaryQuery) =>
-  (sort ? rows.toSorted(ORDERS[sort]) : rows).slice(offset, offset + limit);
+function pageOf(rows: readonly FiguredRow[], { sort, offset, limit }: SummaryQuery): readonly FiguredRow[] {
+  // By itself `limit` counts conversations, so a program that sends it under every grouping still gets whole totals.
+  if (!sort && offset === undefined) return rows;
+  return (sort ? rows.toSorted(ORDERS[sort]) : rows).slice(offset).slice(0, limit);
+}
 
 function addTo(total: Sums, sums: Sums, measures: readonly string[]): void {
   for (const name of measures) total[name] = (total[name] ?? 0) + (sums[name] ?? 0);
@@ -119,7 +122,7 @@ async function byDay(
 
 /** The conversations last active in the period, each with the sums of its whole history, or of that on one route. */
 async function byConversation(db: Db, query: SummaryQuery): Promise<SummedRow[]> {
-  const { since, until, route, key: owner, conversation, sort, limit = USUAL_CONVERSATIONS, offset } = query;
+  const { since, until, route, key: owner, conversation, sort, limit = USUAL_CONVERSATIONS, offset = 0 } = query;
   let select = db
     .selectFrom(route === undefined ? "conversation_usage" : "conversation_route_usage")
     .select(["conversation", "owner", "at", ...MEASURES])
