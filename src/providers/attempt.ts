@@ -1,4 +1,4 @@
-import { collect, type Reply, type Sink } from "../core/events.ts";
+import { collect, type Reply, type ReplyEvent, type Sink } from "../core/events.ts";
 import { extend } from "../core/extend.ts";
 import { type Fault, faultUnder } from "../core/fault.ts";
 import type { Mend } from "../core/mends.ts";
@@ -50,18 +50,20 @@ export async function attempt(
     at = Date.now();
     reached = false;
   };
+  const pass = (mended: readonly ReplyEvent[]) => {
+    const restored = tools.toClient(watcher?.cut(mended) ?? mended);
+    const events = searches?.toClient(restored) ?? restored;
+    collect(events, parts);
+    midPart = events.at(-1)?.type === "delta";
+    return sink(events);
+  };
   try {
     const ending = await target.provider.send(
       { request, dialect, profile: target.profile, signal, writer, onSent, isMidPart, onKeyLimited },
-      (sent) => {
-        const mended = mender.mend(sent);
-        const restored = tools.toClient(watcher?.cut(mended) ?? mended);
-        const events = searches?.toClient(restored) ?? restored;
-        collect(events, parts);
-        midPart = events.at(-1)?.type === "delta";
-        return sink(events);
-      },
+      (sent) => pass(mender.mend(sent)),
     );
+    const last = mender.lastEvents(ending);
+    if (last.length) await pass(last);
     const { usage: tokens, stop: ownStop } = mender.end(ending, parts);
     const usage = searches?.counted(tokens) ?? tokens;
     // Calls that came before a stop sequence still need their results.

@@ -19,7 +19,11 @@ export function addManagingCommands(program: Command): void {
       "route",
     )
     .addOption(new Option("--sort <order>", "the latest or the most costly first").choices(["recent", "cost"]))
-    .option("--limit <count>", "how many rows (default: all, or 100 conversations)", wholeNumber(1, 10_000))
+    .option(
+      "--limit <count>",
+      "how many conversations (default: 100), or other rows with --sort or --offset",
+      wholeNumber(1, 10_000),
+    )
     .option("--offset <count>", "how many rows to skip", wholeNumber(0, 1_000_000_000))
     .addOption(new Option("--format <format>", "the output").choices(["table", "json", "csv"]).default("table"))
     .addOption(new Option("--json", "short for --format json").implies({ format: "json" }))

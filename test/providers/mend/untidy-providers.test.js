@@ -26,6 +26,21 @@ async function turnOn(chunks, { up = "chat", api = "messages", ...fields } = {})
   return { reply, turn: (await gateway.turns())[0] };
 }
 
+describe("thinking that is never closed", () => {
+  const text = '<think>I need it.\n\n<tool_call>{"name": "read", "arguments": {"path": "a.ts"}}</tool_call>';
+
+  test.each(EVERY_PATH)("may end in a call: $api on $up, stream $stream", async ({ api, up, stream }) => {
+    const gateway = await startGateway({ models: { small: () => text } });
+    const reply = await gateway.talk(api, { model: `${up}/small`, tools: ["read"], stream }).say("Go.");
+    expect(callsOf(reply)).toEqual([READ]);
+  });
+
+  test.each(DIALECTS)("gives %s no call at the output cap", async (api) => {
+    const { reply } = await turnOn([delta({ content: text }), delta({}, "length"), usage(9, 40), DONE], { api });
+    expect(callsOf(reply)).toEqual([]);
+  });
+});
+
 describe("a reply", () => {
   test.each(EVERY_PATH)(
     "has its thinking and its call taken from the text: $api on $up, stream $stream",
