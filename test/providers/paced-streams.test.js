@@ -2,6 +2,7 @@ import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { sharedBeat } from "../../src/providers/transport/beat.ts";
+import { post } from "../../src/providers/transport/post.ts";
 import { startGateway } from "../support/gateway.js";
 import { reading } from "../support/pacing.js";
 import { bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
@@ -44,6 +45,13 @@ describe.each(DIALECTS)("deltas that trickle to a %s client", (api) => {
     chunks.end(delta("", "stop"));
   });
 
+  test("don't wait for it when a burst of them follows", async () => {
+    const { chunks, until } = await startStream(api, "Alpha");
+    for (let sent = 0; sent < 2000; sent += 1) chunks.write(delta("Bravo"));
+    chunks.end(delta("Charlie", "stop"));
+    expect((await until("Charlie")).split("Charlie")[0].match(/Bravo/g)).toHaveLength(2000);
+  });
+
   test("reach it before the error when the provider breaks off", async () => {
     const { chunks, until, turns } = await startStream(api, "Alpha", "Bravo");
     chunks.destroy();
@@ -65,4 +73,22 @@ test("streams share one beat until it has come", async () => {
   expect(nextBeat()).toBe(first);
   await first;
   expect(nextBeat()).not.toBe(first);
+});
+
+test("a beat hands nothing to a reader that fell behind while it was awaited", async () => {
+  let receiver;
+  const network = { maxReplyBytes: Infinity, dispatcher: () => ({ dispatch: (_, handler) => (receiver = handler) }) };
+  const controller = { pause: vi.fn() };
+  const posting = post(network, { url: "http://127.0.0.1/" }, { signal: new AbortController().signal });
+  await vi.waitFor(() => expect(receiver).toBeDefined());
+  receiver.onResponseStart(controller, 200, {});
+  const beat = Promise.resolve();
+  const take = vi.fn().mockReturnValueOnce(undefined).mockReturnValue(new Promise(vi.fn()));
+  (await posting).pump(take, () => beat);
+  for (const bytes of [10, 20_000, 10]) receiver.onResponseData(controller, Buffer.alloc(bytes));
+  await beat;
+  expect(take.mock.calls.map(([chunk]) => chunk.length)).toEqual([10, 20_000]);
+  expect(controller.pause).not.toHaveBeenCalled();
+  receiver.onResponseData(controller, Buffer.alloc(20_000));
+  expect(controller.pause).toHaveBeenCalled();
 });

@@ -10,8 +10,17 @@ export type ProviderResponse = {
   readonly contentType: string;
   readonly retryAfterMs?: number;
   readonly noRetry: boolean;
-  /** Hands each chunk to `take`. While a promise from that is pending, chunks gather, unless the body ends. */
-  pump(take: (chunk: Buffer) => unknown): Promise<void>;
+  /** Hands the body to `take`. Whatever has gathered when the body ends is handed over at once. */
+  pump(take: BodyReader["take"], gatherUntil?: BodyReader["gatherUntil"]): Promise<void>;
+};
+
+type BodyReader = {
+  /** A promise says that the reader is behind. Chunks gather until it settles, and too many hold back the provider. */
+  take(chunk: Buffer): unknown;
+  /** Asked if the reader has kept up. Chunks gather until its promise resolves, or until there are too many. */
+  gatherUntil?(taken: Buffer): Promise<void> | undefined;
+  resolve(): void;
+  reject(fault: Fault): void;
 };
 
 type Headers = Dispatcher.ResponseData["headers"];
@@ -46,10 +55,8 @@ export async function post(
   });
 }
 
-/** With this much gathered, reading stops. Short of it, reading goes on, so that the body's end is seen at once. */
+/** Reading goes on while up to this much gathers, so that the body's end is seen at once. */
 const MAX_GATHERED_BYTES = 16_384;
-
-type Reader = { take(chunk: Buffer): unknown; resolve(): void; reject(fault: Fault): void };
 
 /** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
 class Receiver implements Dispatcher.DispatchHandler {
@@ -64,9 +71,9 @@ class Receiver implements Dispatcher.DispatchHandler {
   #bytesLeft: number;
   #chunks: Buffer[] = [];
   #gatheredBytes = 0;
-  #state: "asking" | "reading" | "behind" = "asking";
+  #state: "asking" | "reading" | "gathering" | "behind" = "asking";
   #end?: { readonly error?: Error };
-  #reader?: Reader;
+  #reader?: BodyReader;
 
   constructor(
     maxBytes: number,
@@ -99,9 +106,9 @@ class Receiver implements Dispatcher.DispatchHandler {
       contentType: String(headers["content-type"]),
       retryAfterMs,
       noRetry: headers["x-should-retry"] === "false",
-      pump: (take) =>
+      pump: (take, gatherUntil) =>
         new Promise((resolve, reject) => {
-          this.#reader = { take, resolve, reject };
+          this.#reader = { take, gatherUntil, resolve, reject };
           this.#deliver();
         }),
     });
@@ -113,8 +120,10 @@ class Receiver implements Dispatcher.DispatchHandler {
       controller.abort(new LimitExceeded("upstream_error", "The provider's reply is larger than limits.reply_mb."));
     else this.#chunks.push(chunk);
     this.#gatheredBytes += chunk.length;
-    if (this.#state !== "behind") this.#deliver();
-    else if (this.#gatheredBytes > MAX_GATHERED_BYTES) controller.pause();
+    if (this.#state === "reading") this.#deliver();
+    else if (this.#gatheredBytes <= MAX_GATHERED_BYTES) return;
+    else if (this.#state === "behind") controller.pause();
+    else this.#endGathering();
   }
 
   onResponseEnd(): void {
@@ -139,13 +148,28 @@ class Receiver implements Dispatcher.DispatchHandler {
     try {
       const chunks = this.#chunks.splice(0);
       this.#gatheredBytes = 0;
-      const taking = chunks[0] && reader.take(chunks.length > 1 ? Buffer.concat(chunks) : chunks[0]);
+      const chunk = chunks.length > 1 ? Buffer.concat(chunks) : chunks[0];
+      const taking = chunk && reader.take(chunk);
       if (this.#end?.error) this.#fail(this.#end.error);
       else if (this.#end) reader.resolve();
       else if (taking instanceof Promise) this.#waitFor(taking);
+      else if (chunk) this.#gatherUntil(reader.gatherUntil?.(chunk));
     } catch (error) {
       this.#fail(error);
     }
+  }
+
+  #gatherUntil(moment: Promise<void> | undefined): void {
+    if (!moment) return;
+    this.#state = "gathering";
+    moment.then(() => this.#endGathering());
+  }
+
+  /** The moment may come after a burst has ended the gathering, and must not pass for the reader's catching up. */
+  #endGathering(): void {
+    if (this.#state !== "gathering") return;
+    this.#state = "reading";
+    this.#deliver();
   }
 
   #waitFor(taking: Promise<unknown>): void {

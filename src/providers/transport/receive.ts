@@ -61,15 +61,17 @@ export async function receiveStream(
     if (response.contentType.startsWith("text/")) feed(Buffer.from("\n\n"));
     return reader.end();
   };
+  const take = (chunk: Buffer) => {
+    const before = parts.progress;
+    feed(chunk);
+    watch.saw(parts.progress > before);
+    // Time spent waiting for a slow client is not the provider's.
+    return flush()?.then(() => parts.progress > before && watch.saw(true));
+  };
+  const gatherUntil = (taken: Buffer) =>
+    taken.length < TRICKLE_BYTES && isMidPart?.() ? network.nextBeat() : undefined;
   try {
-    await response.pump((chunk) => {
-      const before = parts.progress;
-      feed(chunk);
-      watch.saw(parts.progress > before);
-      // Time spent waiting for a slow client is not the provider's.
-      const caughtUp = flush()?.then(() => parts.progress > before && watch.saw(true));
-      return caughtUp ?? (chunk.length < TRICKLE_BYTES && isMidPart?.() && network.nextBeat());
-    });
+    await response.pump(take, gatherUntil);
     const ending = reader.end() ?? endWithLastEvent();
     if (!ending) throw new Fault("upstream_broken", "the stream ended before the reply did");
     return ending;
