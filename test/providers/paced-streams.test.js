@@ -1,10 +1,12 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { createConferee } from "../../src/library/index.ts";
 import { sharedBeat } from "../../src/providers/transport/beat.ts";
 import { post } from "../../src/providers/transport/post.ts";
-import { startGateway } from "../support/gateway.js";
-import { reading } from "../support/pacing.js";
+import { startGateway, startUpstream } from "../support/gateway.js";
+import { flood, reading } from "../support/pacing.js";
 import { bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
 
 const delta = (content, finish_reason) =>
@@ -85,10 +87,25 @@ test("a beat hands nothing to a reader that fell behind while it was awaited", a
   const beat = Promise.resolve();
   const take = vi.fn().mockReturnValueOnce(undefined).mockReturnValue(new Promise(vi.fn()));
   (await posting).pump(take, () => beat);
-  for (const bytes of [10, 20_000, 10]) receiver.onResponseData(controller, Buffer.alloc(bytes));
+  for (const bytes of [10, 100_000, 10]) receiver.onResponseData(controller, Buffer.alloc(bytes));
   await beat;
-  expect(take.mock.calls.map(([chunk]) => chunk.length)).toEqual([10, 20_000]);
+  expect(take.mock.calls.map(([chunk]) => chunk.length)).toEqual([10, 100_000]);
   expect(controller.pause).not.toHaveBeenCalled();
-  receiver.onResponseData(controller, Buffer.alloc(20_000));
+  receiver.onResponseData(controller, Buffer.alloc(100_000));
   expect(controller.pause).toHaveBeenCalled();
+});
+
+test("what a slow reader has yet to read stays with the provider", async () => {
+  const upstream = await startUpstream({ small: flood().script });
+  const conferee = createConferee({ data_dir: ":memory:", providers: { chat: upstream.config("chat") } }, { env: {} });
+  let socket;
+  const onSent = (sent) => (socket = sent.socket);
+  subscribe("undici:client:sendHeaders", onSent);
+  onTestFinished(() => unsubscribe("undici:client:sendHeaders", onSent) && conferee.close());
+  const backlog = [];
+  for await (const _ of conferee.stream({ model: "chat/small", prompt: "Go." })) {
+    if (backlog.push(socket.readableLength) === 300) break;
+    await sleep(1);
+  }
+  expect(Math.max(...backlog)).toBeLessThan(500_000);
 });

@@ -2,6 +2,7 @@ import type { Dispatcher } from "undici";
 import { Fault, messageOf } from "../../core/fault.ts";
 import type { SendOptions } from "../provider.ts";
 import type { Network } from "./network.ts";
+import { READ_BYTES } from "./shared-reads.ts";
 import type { HttpRequest } from "./transport.ts";
 
 /** A response whose body is still to be read, once. */
@@ -55,8 +56,11 @@ export async function post(
   });
 }
 
-/** Reading goes on while up to this much gathers, so that the body's end is seen at once. */
-const MAX_GATHERED_BYTES = 16_384;
+/**
+ * Reading goes on while up to this much gathers, so that the body's end is seen at once. Each time that undici resumes
+ * it reads the socket again, so pausing after less than a read would let a slow reader's backlog grow in the socket.
+ */
+const MAX_GATHERED_BYTES = READ_BYTES;
 
 /** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
 class Receiver implements Dispatcher.DispatchHandler {
