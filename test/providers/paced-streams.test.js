@@ -1,9 +1,12 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { PassThrough } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { createConferee } from "../../src/library/index.ts";
 import { sharedBeat } from "../../src/providers/transport/beat.ts";
-import { startGateway } from "../support/gateway.js";
-import { reading } from "../support/pacing.js";
+import { post } from "../../src/providers/transport/post.ts";
+import { startGateway, startUpstream } from "../support/gateway.js";
+import { flood, reading } from "../support/pacing.js";
 import { bodyFor, DIALECTS, PATHS } from "../support/scripts.js";
 
 const delta = (content, finish_reason) =>
@@ -44,6 +47,13 @@ describe.each(DIALECTS)("deltas that trickle to a %s client", (api) => {
     chunks.end(delta("", "stop"));
   });
 
+  test("don't wait for it when a burst of them follows", async () => {
+    const { chunks, until } = await startStream(api, "Alpha");
+    for (let sent = 0; sent < 2000; sent += 1) chunks.write(delta("Bravo"));
+    chunks.end(delta("Charlie", "stop"));
+    expect((await until("Charlie")).split("Charlie")[0].match(/Bravo/g)).toHaveLength(2000);
+  });
+
   test("reach it before the error when the provider breaks off", async () => {
     const { chunks, until, turns } = await startStream(api, "Alpha", "Bravo");
     chunks.destroy();
@@ -65,4 +75,37 @@ test("streams share one beat until it has come", async () => {
   expect(nextBeat()).toBe(first);
   await first;
   expect(nextBeat()).not.toBe(first);
+});
+
+test("a beat hands nothing to a reader that fell behind while it was awaited", async () => {
+  let receiver;
+  const network = { maxReplyBytes: Infinity, dispatcher: () => ({ dispatch: (_, handler) => (receiver = handler) }) };
+  const controller = { pause: vi.fn() };
+  const posting = post(network, { url: "http://127.0.0.1/" }, { signal: new AbortController().signal });
+  await vi.waitFor(() => expect(receiver).toBeDefined());
+  receiver.onResponseStart(controller, 200, {});
+  const beat = Promise.resolve();
+  const take = vi.fn().mockReturnValueOnce(undefined).mockReturnValue(new Promise(vi.fn()));
+  (await posting).pump(take, () => beat);
+  for (const bytes of [10, 100_000, 10]) receiver.onResponseData(controller, Buffer.alloc(bytes));
+  await beat;
+  expect(take.mock.calls.map(([chunk]) => chunk.length)).toEqual([10, 100_000]);
+  expect(controller.pause).not.toHaveBeenCalled();
+  receiver.onResponseData(controller, Buffer.alloc(100_000));
+  expect(controller.pause).toHaveBeenCalled();
+});
+
+test("what a slow reader has yet to read stays with the provider", async () => {
+  const upstream = await startUpstream({ small: flood().script });
+  const conferee = createConferee({ data_dir: ":memory:", providers: { chat: upstream.config("chat") } }, { env: {} });
+  let socket;
+  const onSent = (sent) => (socket = sent.socket);
+  subscribe("undici:client:sendHeaders", onSent);
+  onTestFinished(() => unsubscribe("undici:client:sendHeaders", onSent) && conferee.close());
+  const backlog = [];
+  for await (const _ of conferee.stream({ model: "chat/small", prompt: "Go." })) {
+    if (backlog.push(socket.readableLength) === 300) break;
+    await sleep(1);
+  }
+  expect(Math.max(...backlog)).toBeLessThan(500_000);
 });
