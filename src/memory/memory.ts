@@ -61,7 +61,11 @@ export class Memory {
   async recall(request: ModelRequest, options: RecallOptions): Promise<RecallResult> {
     const { owner, route, providers, conversation: named } = options;
     const user = userOf(request, named);
-    const scope = () => hashOf(JSON.stringify([user, route ?? providers]));
+    let scopeHash: string | undefined;
+    const scope = () => {
+      scopeHash ??= hashOf(JSON.stringify([user, route ?? providers]));
+      return scopeHash;
+    };
     const keys = new ReplyKeys(request.messages, JSON.stringify([user, chosenName(named)]));
     const { messages } = request;
     const history: RestoredHistory = keys.spans.length
