@@ -1,7 +1,7 @@
 // What mending adds to the CPU time of translating a clean Chat stream for a Messages client: node bench/mending.mjs
 // No socket is involved, so this overstates its share of a real turn.
 import { said } from "../dist/core/transcript.js";
-import { writeStream } from "../dist/dialects/messages/write-reply.js";
+import { MessagesStreamWriter } from "../dist/dialects/messages/write-reply.js";
 import { PartStream } from "../dist/dialects/part-stream.js";
 import { Mender } from "../dist/providers/mend/mender.js";
 import { prepareRequest } from "../dist/providers/prepare/prepare-request.js";
@@ -42,15 +42,15 @@ const REPLIES = {
 function translate(chunks, mends) {
   const parts = new PartStream();
   const reader = prepared.dialect.readStream(parts);
-  const feed = prepared.dialect.framing(reader.read);
-  const writer = writeStream({ id: "turn_1", request, at: 0 });
+  const feed = prepared.dialect.framing((data) => reader.read(data));
+  const writer = new MessagesStreamWriter({ id: "turn_1", request, at: 0 });
   const mender = mends && new Mender(prepared, {});
   let written = "";
   const flush = () => {
     const events = parts.take();
     // The text is kept in either case, in case its usage has to be estimated.
     if (!mender) for (const event of events) if (event.type === "delta") written += event.text;
-    return Buffer.from((mender ? mender.mend(events) : events).map(writer.write).join(""));
+    return Buffer.from((mender ? mender.mend(events) : events).map((event) => writer.write(event)).join(""));
   };
   for (const bytes of [...chunks, chunk({}, "stop")]) {
     feed(bytes);

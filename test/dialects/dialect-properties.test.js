@@ -50,7 +50,7 @@ function streamOf(
   events = [{ ...reply, type: "start" }, ...reply.parts.flatMap(eventsOf).flatMap(inPieces)],
 ) {
   const writer = dialects[api].writeStream(answering);
-  return events.map(writer.write).join("") + writer.end(reply);
+  return events.map((event) => writer.write(event)).join("") + writer.end(reply);
 }
 
 const inPieces = (event) =>
@@ -59,7 +59,7 @@ const inPieces = (event) =>
 function read(up, chunks) {
   const stream = new PartStream();
   const reader = upstreamDialects[up].readStream(stream);
-  const feed = unframeSse(reader.read);
+  const feed = unframeSse((data) => reader.read(data));
   const events = chunks.flatMap((chunk) => {
     feed(Buffer.from(chunk));
     return stream.take();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { collect } from "../../src/core/events.ts";
-import { readReply, readStream } from "../../src/dialects/chat/read-reply.ts";
+import { ChatStreamReader, readReply } from "../../src/dialects/chat/read-reply.ts";
 import { PartStream } from "../../src/dialects/part-stream.ts";
 
 const CALLED = { name: "read", arguments: '{"path":"a.ts"}' };
@@ -16,7 +16,7 @@ function readWhole(message, request) {
 
 function readStreamed({ function_call: { name, arguments: json }, ...others }, request) {
   const stream = new PartStream();
-  const reader = readStream(stream, request);
+  const reader = new ChatStreamReader(stream, request);
   const pieces = [{ name, arguments: "" }, ...[...json].map((piece) => ({ arguments: piece }))];
   for (const delta of pieces.map((function_call) => ({ function_call })))
     reader.read(JSON.stringify({ choices: [{ delta }] }));

@@ -1,11 +1,11 @@
 import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
 import { forbidsStoring, userOf, writeFault } from "../openai.ts";
 import { unframeSse } from "../sse.ts";
-import { readReply, readStream } from "./read-reply.ts";
+import { ChatStreamReader, readReply } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
 import { fitSettings, serves } from "./settings.ts";
 import { webSearch } from "./web-search.ts";
-import { writeReply, writeStream } from "./write-reply.ts";
+import { ChatStreamWriter, writeReply } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
 const PATH = "/chat/completions";
@@ -20,7 +20,7 @@ export const chatClient: ClientDialect = {
   forbidsStoring,
   readRequest,
   writeReply,
-  writeStream,
+  writeStream: (context) => new ChatStreamWriter(context),
   writeFault,
 };
 
@@ -47,5 +47,5 @@ export const chatUpstream: UpstreamDialect = {
   fitSettings,
   writeRequest,
   readReply,
-  readStream,
+  readStream: (parts, request) => new ChatStreamReader(parts, request),
 };

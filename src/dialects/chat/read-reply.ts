@@ -66,99 +66,112 @@ export function readReply(body: JsonObject, request?: ModelRequest): Reply {
   return extend(endingOf(body, choice, message, Boolean(message.refusal)), { parts });
 }
 
-export function readStream(parts: PartStream, request?: ModelRequest): StreamReader {
-  const readsFunctionCall = expectsToolCalls(request);
-  const calls = new CallDrafts(parts);
-  const sealed: Record<string, unknown> = {};
-  const details: Record<string, unknown>[] = [];
-  let envelope: JsonObject | undefined;
-  let finished: JsonObject | undefined;
-  let refused = false;
-  let done = false;
+export class ChatStreamReader implements StreamReader {
+  readonly #parts: PartStream;
+  readonly #readsFunctionCall: boolean;
+  readonly #calls: CallDrafts;
+  readonly #sealed: Record<string, unknown> = {};
+  readonly #details: Record<string, unknown>[] = [];
+  #envelope?: JsonObject;
+  #finished?: JsonObject;
+  #refused = false;
+  #done = false;
   /** The text or thinking being written, under the name of its delta field. */
-  let prose: { readonly field: string; readonly part: Text | Reasoning } | undefined;
+  #prose?: { readonly field: string; readonly part: Text | Reasoning };
   /** The latest piece of thinking that came as a part of `content`, as Mistral's does. */
-  let thinkingPart: JsonObject | undefined;
+  #thinkingPart?: JsonObject;
 
-  function closeProse() {
-    if (!prose) return;
-    const text = parts.textOf("prose") ?? "";
-    const wire =
-      prose.field === "thinking" ? wired({ ...thinkingPart, thinking: [{ type: "text", text }] }) : prose.part.wire;
-    parts.close("prose", extend(prose.part, { text, wire }));
-    prose = undefined;
+  constructor(parts: PartStream, request?: ModelRequest) {
+    this.#parts = parts;
+    this.#readsFunctionCall = expectsToolCalls(request);
+    this.#calls = new CallDrafts(parts);
   }
 
-  function write(field: string, text: string) {
+  read(data: string): void {
+    this.#done ||= data === "[DONE]";
+    if (data === "[DONE]") return;
+    const chunk = eventData(data);
+    if (chunk.error) throw upstreamFault("chat", chunk);
+    const choices = Array.isArray(chunk.choices) ? chunk.choices : [];
+    // Azure opens with a chunk that has no choices and an empty id.
+    if (!this.#envelope && choices.length) {
+      this.#envelope = chunk;
+      this.#parts.emit({ type: "start", wire: wired(chunk) });
+    }
+    for (const choice of choices) this.#readChoice(objectOf(choice));
+    // Kimi puts usage in the choice, and Groq in a field of its own.
+    const usage = chunk.usage ?? this.#finished?.usage ?? objectOf(chunk.x_groq).usage;
+    if (this.#finished || usage)
+      this.#envelope = { ...this.#envelope, ...chunk, usage: laterUsage(this.#envelope?.usage, usage) };
+  }
+
+  end(): Ending | undefined {
+    // Some servers give no finish_reason. A proxy may send [DONE] after a break, but has no usage to send then.
+    this.#finished ??= this.#done && readUsage(this.#envelope?.usage)?.output ? {} : undefined;
+    if (!this.#finished || !this.#envelope) return undefined;
+    this.#calls.closeAll();
+    this.#closeProse();
+    return endingOf(this.#envelope, { ...this.#finished, delta: undefined }, this.#sealed, this.#refused);
+  }
+
+  #closeProse(): void {
+    if (!this.#prose) return;
+    const text = this.#parts.textOf("prose") ?? "";
+    const wire =
+      this.#prose.field === "thinking"
+        ? wired({ ...this.#thinkingPart, thinking: [{ type: "text", text }] })
+        : this.#prose.part.wire;
+    this.#parts.close("prose", extend(this.#prose.part, { text, wire }));
+    this.#prose = undefined;
+  }
+
+  #write(field: string, text: string): void {
     if (!text) return;
-    if (prose?.field !== field) {
-      closeProse();
+    if (this.#prose?.field !== field) {
+      this.#closeProse();
       const thought = field !== "content" && field !== "refusal";
-      refused ||= field === "refusal";
+      this.#refused ||= field === "refusal";
       const part = thought
         ? ({ kind: "reasoning", text: "", wire: wired(field === "thinking" ? {} : { field }) } as const)
         : ({ kind: "text", text: "", refusal: field === "refusal" || undefined } as const);
-      prose = { field, part };
-      parts.open("prose", part);
+      this.#prose = { field, part };
+      this.#parts.open("prose", part);
     }
-    parts.append("prose", text);
+    this.#parts.append("prose", text);
   }
 
-  function writeContentPart(piece: JsonObject) {
-    if (piece.type !== "thinking") return write("content", deltaText(piece.text));
-    write("thinking", deltaText(piece.thinking));
-    thinkingPart = piece;
+  #writeContentPart(piece: JsonObject) {
+    if (piece.type !== "thinking") return this.#write("content", deltaText(piece.text));
+    this.#write("thinking", deltaText(piece.thinking));
+    this.#thinkingPart = piece;
   }
 
-  function readChoice(choice: JsonObject) {
+  #readChoice(choice: JsonObject) {
     if (choice.error) throw upstreamFault("chat", choice);
-    if (choice.index) return parts.emit({ type: "raw", wire: wired(choice) });
+    if (choice.index) return this.#parts.emit({ type: "raw", wire: wired(choice) });
     const delta = objectOf(choice.delta);
     const field = delta.reasoning_content ? "reasoning_content" : "reasoning";
-    write(field, deltaText(delta[field]));
-    if (Array.isArray(delta.content)) delta.content.filter(isObject).forEach(writeContentPart);
-    else write("content", deltaText(delta.content));
-    write("refusal", deltaText(delta.refusal));
+    this.#write(field, deltaText(delta[field]));
+    if (Array.isArray(delta.content)) for (const piece of delta.content.filter(isObject)) this.#writeContentPart(piece);
+    else this.#write("content", deltaText(delta.content));
+    this.#write("refusal", deltaText(delta.refusal));
     if (hasToolCalls(delta)) {
-      closeProse();
-      for (const fragment of delta.tool_calls) calls.add(objectOf(fragment));
+      this.#closeProse();
+      for (const fragment of delta.tool_calls) this.#calls.add(objectOf(fragment));
     }
-    if (readsFunctionCall && isObject(delta.function_call)) calls.addFunctionCall(delta.function_call);
-    if (choice.finish_reason) finished = choice;
-    const inDelta = otherFields(delta, readsFunctionCall ? DELTA_FIELDS_WITH_FUNCTION_CALL : DELTA_FIELDS);
+    if (this.#readsFunctionCall && isObject(delta.function_call)) this.#calls.addFunctionCall(delta.function_call);
+    if (choice.finish_reason) this.#finished = choice;
+    const inDelta = otherFields(delta, this.#readsFunctionCall ? DELTA_FIELDS_WITH_FUNCTION_CALL : DELTA_FIELDS);
     const inChoice = otherFields(choice, CHOICE_FIELDS);
     if (!inDelta && !inChoice) return;
-    if (delta.extra_content) sealed.extra_content = delta.extra_content;
-    if (Array.isArray(delta.reasoning_details)) sealed.reasoning_details = addDetails(details, delta.reasoning_details);
-    parts.emit({ type: "raw", wire: wired({ index: 0, ...inChoice, delta: inDelta ?? {}, finish_reason: null }) });
+    if (delta.extra_content) this.#sealed.extra_content = delta.extra_content;
+    if (Array.isArray(delta.reasoning_details))
+      this.#sealed.reasoning_details = addDetails(this.#details, delta.reasoning_details);
+    this.#parts.emit({
+      type: "raw",
+      wire: wired({ index: 0, ...inChoice, delta: inDelta ?? {}, finish_reason: null }),
+    });
   }
-
-  return {
-    read(data) {
-      done ||= data === "[DONE]";
-      if (data === "[DONE]") return;
-      const chunk = eventData(data);
-      if (chunk.error) throw upstreamFault("chat", chunk);
-      const choices = Array.isArray(chunk.choices) ? chunk.choices : [];
-      // Azure opens with a chunk that has no choices and an empty id.
-      if (!envelope && choices.length) {
-        envelope = chunk;
-        parts.emit({ type: "start", wire: wired(chunk) });
-      }
-      for (const choice of choices) readChoice(objectOf(choice));
-      // Kimi puts usage in the choice, and Groq in a field of its own.
-      const usage = chunk.usage ?? finished?.usage ?? objectOf(chunk.x_groq).usage;
-      if (finished || usage) envelope = { ...envelope, ...chunk, usage: laterUsage(envelope?.usage, usage) };
-    },
-    end() {
-      // Some servers give no finish_reason. A proxy may send [DONE] after a break, but has no usage to send then.
-      finished ??= done && readUsage(envelope?.usage)?.output ? {} : undefined;
-      if (!finished || !envelope) return undefined;
-      calls.closeAll();
-      closeProse();
-      return endingOf(envelope, { ...finished, delta: undefined }, sealed, refused);
-    },
-  };
 }
 
 /** OpenRouter streams each entry of `reasoning_details` in fragments, and wants it back whole. */

@@ -1,5 +1,6 @@
 import { advisorResult } from "../../core/advisors.ts";
 import type { Reply, ReplyEvent } from "../../core/events.ts";
+import type { Fault } from "../../core/fault.ts";
 import { type JsonObject, objectOf, otherFields } from "../../core/json.ts";
 import { isCall, isText, type Part, replyText } from "../../core/transcript.ts";
 import { overlay, type Wired, wireIn } from "../../core/wire.ts";
@@ -63,85 +64,106 @@ export function writeReply(reply: Reply, context: ReplyContext): JsonObject {
 
 const CHUNK_TAIL = ',"finish_reason":null}]}\n\n';
 
-export function writeStream(context: ReplyContext): StreamWriter {
-  let head: JsonObject | undefined;
+export class ChatStreamWriter implements StreamWriter {
+  readonly #context: ReplyContext;
+  #head?: JsonObject;
   /** Every chunk's JSON, as far as its choices. */
-  let chunkHead = "";
+  #chunkHead = "";
   /** The JSON that goes before and after each piece of the open part's text, to make a delta of it. */
-  let around: readonly [string, string] = ["", ""];
-  let calls = 0;
-  let hasShownThinking = false;
+  #around: readonly [string, string] = ["", ""];
+  #calls = 0;
+  #hasShownThinking = false;
   /** The fields that the open call has sent. Clients join repeated strings, so none may be sent twice. */
-  let sentFields = CALL_FIELDS;
+  #sentFields = CALL_FIELDS;
 
-  const deltaChunk = (delta: string) => `${chunkHead}{"index":0,"delta":${delta}${CHUNK_TAIL}`;
-  const chunk = (delta: JsonObject) => start() + deltaChunk(JSON.stringify(delta));
-
-  function start(source?: Wired): string {
-    if (head) return "";
-    const named = (from?: Wired) => envelope(context, "chat.completion.chunk", from);
-    // OpenAI's SDK takes no usage from a chunk whose id is empty, as Snowflake's are.
-    head = source?.wire?.json.id === "" ? { ...named(source), id: named().id } : named(source);
-    chunkHead = `data: ${JSON.stringify(head).slice(0, -1)},"choices":[`;
-    return deltaChunk('{"role":"assistant","content":""}');
+  constructor(context: ReplyContext) {
+    this.#context = context;
   }
 
-  function open(part: Part): string {
-    if (part.kind === "call") {
-      const [type, field] = part.form === "custom" ? ["custom", "input"] : ["function", "arguments"];
-      around = [`{"tool_calls":[{"index":${calls},"${type}":{"${field}":`, "}}]}"];
-      const call = { ...writeCall(part, ""), index: calls };
-      sentFields = new Set([...CALL_FIELDS, ...Object.keys(call)]);
-      return chunk({ tool_calls: [call] });
-    }
-    if (part.kind !== "text" && part.kind !== "reasoning") return start();
-    const field = part.kind === "text" ? (part.refusal ? "refusal" : "content") : reasoningField(part);
-    around = [`{"${field}":`, "}"];
-    const resumes = part.kind === "text" ? part.resumes : hasShownThinking;
-    return resumes ? chunk({ [field]: "\n\n" }) : start();
-  }
-
-  function close(part: Part): string {
-    hasShownThinking ||= part.kind === "reasoning" && part.text !== "";
-    if (part.kind !== "call") return "";
-    const index = calls++;
-    // A signature may have arrived after the call began.
-    const late = otherFields(wireIn("chat", part)?.json ?? {}, sentFields);
-    return late ? chunk({ tool_calls: [{ index, ...late }] }) : "";
-  }
-
-  function write(event: ReplyEvent): string {
+  write(event: ReplyEvent): string {
     switch (event.type) {
       case "delta":
-        return deltaChunk(around[0] + JSON.stringify(event.text) + around[1]);
+        return this.#deltaChunk(this.#around[0] + JSON.stringify(event.text) + this.#around[1]);
       case "start":
-        return start(event);
+        return this.#start(event);
       case "open":
-        return open(event.part);
+        return this.#open(event.part);
       case "close":
-        return close(event.part);
+        return this.#close(event.part);
       case "raw":
-        return event.wire.dialect === "chat" ? `${start()}${chunkHead}${JSON.stringify(event.wire.json)}]}\n\n` : "";
+        return event.wire.dialect === "chat"
+          ? `${this.#start()}${this.#chunkHead}${JSON.stringify(event.wire.json)}]}\n\n`
+          : "";
       case "advising":
-        return chunk({ advice: { name: event.name, text: event.text } });
+        return this.#chunk({ advice: { name: event.name, text: event.text } });
     }
   }
 
-  function end(reply: Reply): string {
-    const opening = start();
+  end(reply: Reply): string {
+    const opening = this.#start();
     const wire = wireIn("chat", reply);
-    const last = { ...envelope(context, "chat.completion.chunk", reply), id: head?.id, created: head?.created };
+    const last = {
+      ...envelope(this.#context, "chat.completion.chunk", reply),
+      id: this.#head?.id,
+      created: this.#head?.created,
+    };
     const choice = {
       index: 0,
       delta: { consultations: writeConsultations(reply.parts) },
       finish_reason: writeStop(reply, reply.parts.some(isRefusal)),
       native_finish_reason: wire?.container?.native_finish_reason,
     };
-    const wantsUsage = objectOf(context.request.wire?.json.stream_options).include_usage;
+    const wantsUsage = objectOf(this.#context.request.wire?.json.stream_options).include_usage;
     const usage = wantsUsage ? dataEvent({ ...last, choices: [], usage: writeUsage(reply.usage) }) : "";
     return `${opening}${dataEvent({ ...last, choices: [choice] })}${usage}data: [DONE]\n\n`;
   }
 
-  // A comment is the only heartbeat that every Chat SDK ignores.
-  return { write, end, heartbeat: () => ": keepalive\n\n", fail: (fault) => dataEvent(writeFault(fault)) };
+  heartbeat(): string {
+    return ": keepalive\n\n";
+  }
+
+  fail(fault: Fault): string {
+    return dataEvent(writeFault(fault));
+  }
+
+  #deltaChunk(delta: string): string {
+    return `${this.#chunkHead}{"index":0,"delta":${delta}${CHUNK_TAIL}`;
+  }
+
+  #chunk(delta: JsonObject): string {
+    return this.#start() + this.#deltaChunk(JSON.stringify(delta));
+  }
+
+  #start(source?: Wired): string {
+    if (this.#head) return "";
+    const named = (from?: Wired) => envelope(this.#context, "chat.completion.chunk", from);
+    // OpenAI's SDK takes no usage from a chunk whose id is empty, as Snowflake's are.
+    this.#head = source?.wire?.json.id === "" ? { ...named(source), id: named().id } : named(source);
+    this.#chunkHead = `data: ${JSON.stringify(this.#head).slice(0, -1)},"choices":[`;
+    return this.#deltaChunk('{"role":"assistant","content":""}');
+  }
+
+  #open(part: Part): string {
+    if (part.kind === "call") {
+      const [type, field] = part.form === "custom" ? ["custom", "input"] : ["function", "arguments"];
+      this.#around = [`{"tool_calls":[{"index":${this.#calls},"${type}":{"${field}":`, "}}]}"];
+      const call = { ...writeCall(part, ""), index: this.#calls };
+      this.#sentFields = new Set([...CALL_FIELDS, ...Object.keys(call)]);
+      return this.#chunk({ tool_calls: [call] });
+    }
+    if (part.kind !== "text" && part.kind !== "reasoning") return this.#start();
+    const field = part.kind === "text" ? (part.refusal ? "refusal" : "content") : reasoningField(part);
+    this.#around = [`{"${field}":`, "}"];
+    const resumes = part.kind === "text" ? part.resumes : this.#hasShownThinking;
+    return resumes ? this.#chunk({ [field]: "\n\n" }) : this.#start();
+  }
+
+  #close(part: Part): string {
+    this.#hasShownThinking ||= part.kind === "reasoning" && part.text !== "";
+    if (part.kind !== "call") return "";
+    const index = this.#calls++;
+    // A signature may have arrived after the call began.
+    const late = otherFields(wireIn("chat", part)?.json ?? {}, this.#sentFields);
+    return late ? this.#chunk({ tool_calls: [{ index, ...late }] }) : "";
+  }
 }

@@ -1,7 +1,7 @@
 import type { UpstreamDialect } from "../dialect.ts";
 import { modelSegment } from "../model-segment.ts";
 import { unframeSse } from "../sse.ts";
-import { readReply, readStream } from "./read-reply.ts";
+import { GeminiStreamReader, readReply } from "./read-reply.ts";
 import { fitSettings, PENALTIES } from "./settings.ts";
 import { webSearch } from "./web-search.ts";
 import { writeRequest } from "./write-request.ts";
@@ -36,5 +36,5 @@ export const geminiUpstream: UpstreamDialect = {
   fitSettings,
   writeRequest,
   readReply,
-  readStream,
+  readStream: (parts) => new GeminiStreamReader(parts),
 };

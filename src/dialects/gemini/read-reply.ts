@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { anObject, check } from "../../core/check.ts";
-import { collect, type Reply } from "../../core/events.ts";
+import { collect, type Ending, type Reply } from "../../core/events.ts";
 import { stringifyExact } from "../../core/exact-json.ts";
 import { extend } from "../../core/extend.ts";
 import { invalid } from "../../core/fault.ts";
@@ -27,8 +27,8 @@ const wired = (json: JsonObject) => ({ dialect: "gemini", json }) as const;
 /** A whole reply has the form of one event of a stream. */
 export function readReply(body: JsonObject): Reply {
   const stream = new PartStream();
-  const reader = chunkReader(stream);
-  reader.read(body);
+  const reader = new GeminiStreamReader(stream);
+  reader.readChunk(body);
   const ending = reader.end();
   if (!ending) throw invalid("candidates.0.finishReason", "required");
   const parts: Part[] = [];
@@ -36,83 +36,86 @@ export function readReply(body: JsonObject): Reply {
   return extend(ending, { parts });
 }
 
-export function readStream(parts: PartStream): StreamReader {
-  const { read, end } = chunkReader(parts);
-  return { read: (data) => (data === "[DONE]" ? undefined : read(eventData(data))), end };
-}
-
 /** One part is open at a time, so all have this key. */
 const KEY = 0;
 
-function chunkReader(parts: PartStream) {
+export class GeminiStreamReader implements StreamReader {
+  readonly #parts: PartStream;
   /** The text or thinking being written. Its signature may come with any piece of it. */
-  let prose: { readonly kind: "text" | "reasoning"; thoughtSignature?: string } | undefined;
+  #prose?: { readonly kind: "text" | "reasoning"; thoughtSignature?: string };
   /** Private data for the whole message. Any signature sets `signed`, which makes sure that the reply is stored. */
-  const sealed: { signed?: true; thoughtSignature?: string } = {};
-  let started = false;
-  let hasCalls = false;
-  let blocked = false;
-  let finished: JsonObject | undefined;
-  let grounding: JsonObject = {};
-  let usage: JsonObject = {};
+  readonly #sealed: { signed?: true; thoughtSignature?: string } = {};
+  #started = false;
+  #hasCalls = false;
+  #blocked = false;
+  #finished?: JsonObject;
+  #grounding: JsonObject = {};
+  #usage: JsonObject = {};
 
-  function closeProse() {
-    if (!prose) return;
-    const { kind, thoughtSignature } = prose;
-    parts.close(KEY, { kind, text: parts.textOf(KEY) ?? "", wire: wired({ thoughtSignature }) });
-    prose = undefined;
+  constructor(parts: PartStream) {
+    this.#parts = parts;
   }
 
-  function write(kind: "text" | "reasoning", text: string, signature: string | undefined) {
-    if ((text && prose?.kind !== kind) || (signature && prose?.thoughtSignature)) closeProse();
-    if (text && !prose) {
-      prose = { kind };
-      parts.open(KEY, { kind, text: "" });
+  read(data: string): void {
+    if (data !== "[DONE]") this.readChunk(eventData(data));
+  }
+
+  readChunk(chunk: JsonObject): void {
+    if (chunk.error) throw upstreamFault("gemini", chunk);
+    // The last event can leave out a count that earlier ones gave.
+    this.#usage = { ...this.#usage, ...objectOf(chunk.usageMetadata) };
+    if (!this.#started) this.#parts.emit({ type: "start", usage: readUsage(this.#usage) });
+    this.#started = true;
+    this.#blocked ||= Boolean(objectOf(chunk.promptFeedback).blockReason);
+    const candidate = objectOf(check(list, chunk.candidates, "candidates")[0]);
+    const at = "candidates.0.content.parts";
+    readEach(check(list, objectOf(candidate.content).parts, at), at, (json, where) => this.#readPart(json, where));
+    this.#grounding = { ...this.#grounding, ...objectOf(candidate.groundingMetadata) };
+    if (candidate.finishReason) this.#finished = candidate;
+  }
+
+  end(): Ending | undefined {
+    if (!this.#finished && !this.#blocked) return undefined;
+    this.#closeProse();
+    const { groundingChunks, webSearchQueries } = this.#grounding;
+    if (groundingChunks || webSearchQueries) {
+      const wire = wired({ groundingMetadata: { groundingChunks, webSearchQueries } });
+      this.#parts.close(KEY, { kind: "opaque", label: "groundingMetadata", text: "", wire });
     }
-    parts.append(KEY, text);
-    // A stream's last piece may be a signature with no text, even after a call.
-    if (signature) (prose ?? sealed).thoughtSignature = signature;
+    const stop = this.#finished && !this.#blocked ? readStop(this.#finished, this.#hasCalls) : "refusal";
+    return { stop, usage: readUsage(this.#usage, queriesIn(this.#grounding).length), sealed: wired(this.#sealed) };
   }
 
-  function readPart(json: JsonObject, at: string) {
+  #closeProse(): void {
+    if (!this.#prose) return;
+    const { kind, thoughtSignature } = this.#prose;
+    this.#parts.close(KEY, { kind, text: this.#parts.textOf(KEY) ?? "", wire: wired({ thoughtSignature }) });
+    this.#prose = undefined;
+  }
+
+  #write(kind: "text" | "reasoning", text: string, signature: string | undefined): void {
+    if ((text && this.#prose?.kind !== kind) || (signature && this.#prose?.thoughtSignature)) this.#closeProse();
+    if (text && !this.#prose) {
+      this.#prose = { kind };
+      this.#parts.open(KEY, { kind, text: "" });
+    }
+    this.#parts.append(KEY, text);
+    // A stream's last piece may be a signature with no text, even after a call.
+    if (signature) (this.#prose ?? this.#sealed).thoughtSignature = signature;
+  }
+
+  #readPart(json: JsonObject, at: string) {
     const signature = stringOf(json.thoughtSignature);
-    if (signature) sealed.signed = true;
+    if (signature) this.#sealed.signed = true;
     const [label] = Object.keys(json).filter((field) => field !== "thought" && field !== "thoughtSignature");
     if (typeof json.text === "string" || !label) {
-      return write(json.thought ? "reasoning" : "text", stringOf(json.text) ?? "", signature);
+      return this.#write(json.thought ? "reasoning" : "text", stringOf(json.text) ?? "", signature);
     }
-    closeProse();
-    if (!json.functionCall) return parts.close(KEY, { kind: "opaque", label, wire: wired(json) });
+    this.#closeProse();
+    if (!json.functionCall) return this.#parts.close(KEY, { kind: "opaque", label, wire: wired(json) });
     const { id, name, args } = check(functionCall, json.functionCall, `${at}.functionCall`);
     const wire = wired({ functionCall: { id }, thoughtSignature: signature });
-    hasCalls = true;
-    parts.close(KEY, { kind: "call", id: id ?? "", name, arguments: stringifyExact(args), wire });
+    this.#hasCalls = true;
+    this.#parts.close(KEY, { kind: "call", id: id ?? "", name, arguments: stringifyExact(args), wire });
   }
-
-  return {
-    read(chunk: JsonObject): void {
-      if (chunk.error) throw upstreamFault("gemini", chunk);
-      // The last event can leave out a count that earlier ones gave.
-      usage = { ...usage, ...objectOf(chunk.usageMetadata) };
-      if (!started) parts.emit({ type: "start", usage: readUsage(usage) });
-      started = true;
-      blocked ||= Boolean(objectOf(chunk.promptFeedback).blockReason);
-      const candidate = objectOf(check(list, chunk.candidates, "candidates")[0]);
-      const at = "candidates.0.content.parts";
-      readEach(check(list, objectOf(candidate.content).parts, at), at, readPart);
-      grounding = { ...grounding, ...objectOf(candidate.groundingMetadata) };
-      if (candidate.finishReason) finished = candidate;
-    },
-    end: (): ReturnType<StreamReader["end"]> => {
-      if (!finished && !blocked) return undefined;
-      closeProse();
-      const { groundingChunks, webSearchQueries } = grounding;
-      if (groundingChunks || webSearchQueries) {
-        const wire = wired({ groundingMetadata: { groundingChunks, webSearchQueries } });
-        parts.close(KEY, { kind: "opaque", label: "groundingMetadata", text: "", wire });
-      }
-      const stop = finished && !blocked ? readStop(finished, hasCalls) : "refusal";
-      return { stop, usage: readUsage(usage, queriesIn(grounding).length), sealed: wired(sealed) };
-    },
-  };
 }

@@ -4,12 +4,12 @@ import { unframeSse } from "../sse.ts";
 import { keepBetas } from "./betas.ts";
 import { inSameContainer } from "./container.ts";
 import { COUNT_PATH, counting } from "./counting.ts";
-import { readReply, readStream } from "./read-reply.ts";
+import { MessagesStreamReader, readReply } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
 import { safeguards } from "./safeguards.ts";
 import { fitSettings, thinksOnBudget } from "./settings.ts";
 import { showSearch, webSearch } from "./web-search.ts";
-import { writeFault, writeReply, writeStream } from "./write-reply.ts";
+import { MessagesStreamWriter, writeFault, writeReply } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
 const PATH = "/messages";
@@ -26,7 +26,7 @@ export const messagesClient: ClientDialect = {
   userOf: ({ wire }) => objectOf(wire?.json.metadata).user_id?.toString(),
   readRequest,
   writeReply,
-  writeStream,
+  writeStream: (context) => new MessagesStreamWriter(context),
   writeFault,
   showSearch,
 };
@@ -55,6 +55,6 @@ export const messagesUpstream: UpstreamDialect = {
   fitSettings,
   writeRequest,
   readReply,
-  readStream,
+  readStream: (parts) => new MessagesStreamReader(parts),
   followUp: inSameContainer,
 };

@@ -37,38 +37,72 @@ const TEXT_DELTA = /^\{"type":"content_block_delta","index":(\d),"delta":\{"type
 /** A block being written. `input` gathers the JSON of one that is not a client's call. */
 type Draft = { readonly kind: Part["kind"]; readonly block: Record<string, unknown>; input: string };
 
-export function readStream(parts: PartStream): StreamReader {
-  const drafts = new Map<unknown, Draft>();
-  let message: JsonObject = {};
-  let lastDelta: JsonObject | undefined;
-  let stopped = false;
+export class MessagesStreamReader implements StreamReader {
+  readonly #parts: PartStream;
+  readonly #drafts = new Map<unknown, Draft>();
+  #message: JsonObject = {};
+  #lastDelta?: JsonObject;
+  #stopped = false;
 
-  function open(event: JsonObject) {
-    const { index, content_block } = check(blockStart, event, "content_block_start");
-    const part = readBlock(content_block, "content_block");
-    drafts.set(index, { kind: part.kind, block: { ...content_block }, input: "" });
-    parts.open(index, part.kind === "call" && part.arguments === "{}" ? { ...part, arguments: "" } : part);
+  constructor(parts: PartStream) {
+    this.#parts = parts;
   }
 
-  function tookTextDelta(data: string): boolean {
+  read(data: string): void {
+    // Proxies add Chat's last line to any stream.
+    if (data === "[DONE]") return;
+    if (this.#tookTextDelta(data)) return;
+    const event = eventData(data);
+    if (event.type === "content_block_delta") this.#readDelta(event);
+    else if (event.type === "content_block_start") this.#open(event);
+    else if (event.type === "content_block_stop") this.#close(event);
+    else if (event.type === "message_delta") this.#readMessageDelta(event);
+    else if (event.type === "message_stop") this.#stopped = true;
+    else if (event.type === "message_start") {
+      this.#message = objectOf(event.message);
+      this.#parts.emit({ type: "start", usage: readUsage(this.#message.usage), wire: wired(this.#message) });
+      // A call that code execution makes comes whole, in this event.
+      const blocks = Array.isArray(this.#message.content) ? this.#message.content : [];
+      for (const part of readEach(blocks, "message.content", readBlock)) this.#parts.close("whole", part);
+    } else if (event.type === "error" || event.error || event.code) throw upstreamFault("messages", event);
+    else if (hasPlainType(event)) this.#parts.emit({ type: "raw", wire: wired(event) });
+  }
+
+  end(): Ending | undefined {
+    // Either of the last two events shows that the reply is whole, and some servers send only one.
+    if (!this.#stopped && !this.#message.stop_reason) return undefined;
+    if (this.#stopped && this.#message.stop_reason)
+      for (const index of [...this.#drafts.keys()]) this.#close({ index });
+    if (!this.#parts.allClosed) return undefined;
+    return { ...endingOf(this.#message), wire: { container: this.#lastDelta, ...wired(this.#message) } };
+  }
+
+  #open(event: JsonObject): void {
+    const { index, content_block } = check(blockStart, event, "content_block_start");
+    const part = readBlock(content_block, "content_block");
+    this.#drafts.set(index, { kind: part.kind, block: { ...content_block }, input: "" });
+    this.#parts.open(index, part.kind === "call" && part.arguments === "{}" ? { ...part, arguments: "" } : part);
+  }
+
+  #tookTextDelta(data: string): boolean {
     const found = TEXT_DELTA.exec(data);
     const index = Number(found?.[1]);
-    const text = drafts.get(index)?.block.type === "text" && parseJson(found?.[2] ?? "");
-    if (typeof text === "string") parts.append(index, text);
+    const text = this.#drafts.get(index)?.block.type === "text" && parseJson(found?.[2] ?? "");
+    if (typeof text === "string") this.#parts.append(index, text);
     return typeof text === "string";
   }
 
-  function readDelta(event: JsonObject) {
-    const [draft, index, delta] = [drafts.get(event.index), event.index as number, objectOf(event.delta)];
+  #readDelta(event: JsonObject) {
+    const [draft, index, delta] = [this.#drafts.get(event.index), event.index as number, objectOf(event.delta)];
     if (!draft) return;
     const { type, ...fields } = delta;
     if (type === "text_delta" || type === "thinking_delta") {
       const field = type === "text_delta" ? "text" : "thinking";
       if (draft.block.type !== field) throw invalid("delta.type", `${type} doesn't belong in this block`);
-      parts.append(index, check(piece, delta[field], `delta.${field}`));
+      this.#parts.append(index, check(piece, delta[field], `delta.${field}`));
       // While thinking is withheld, this count is all the progress that a client can show.
       if (!delta.estimated_tokens) return;
-      return parts.emit({ type: "raw", wire: wired({ ...event, delta: { ...delta, [field]: "" } }) }, index);
+      return this.#parts.emit({ type: "raw", wire: wired({ ...event, delta: { ...delta, [field]: "" } }) }, index);
     }
     if (type === "signature_delta") {
       draft.block.signature = delta.signature;
@@ -76,63 +110,35 @@ export function readStream(parts: PartStream): StreamReader {
     }
     if (type === "input_json_delta") {
       const json = check(piece, delta.partial_json, "delta.partial_json");
-      if (draft.kind === "call") return parts.append(index, json);
+      if (draft.kind === "call") return this.#parts.append(index, json);
       if (draft.kind === "consult") return;
       draft.input += json;
     } else if (type === "citations_delta") {
       draft.block.citations = [draft.block.citations ?? [], delta.citation].flat();
     } else Object.assign(draft.block, fields);
-    parts.emit({ type: "raw", wire: wired(event) }, index);
+    this.#parts.emit({ type: "raw", wire: wired(event) }, index);
   }
 
-  function close(event: JsonObject) {
+  #close(event: JsonObject): void {
     const { index } = check(indexed, event, "content_block_stop");
-    const draft = drafts.get(index);
+    const draft = this.#drafts.get(index);
     if (!draft) return;
-    drafts.delete(index);
-    const text = parts.textOf(index) ?? "";
+    this.#drafts.delete(index);
+    const text = this.#parts.textOf(index) ?? "";
     const { block } = draft;
     if (block.type === "text") block.text = text;
     if (block.type === "thinking") block.thinking = text;
     if (draft.input) block.input = argumentsObject(draft.input);
     const part = readBlock(block, "content_block");
-    parts.close(index, part.kind === "call" ? { ...part, arguments: text || "{}" } : part, event.incomplete === true);
+    const whole = part.kind === "call" ? { ...part, arguments: text || "{}" } : part;
+    this.#parts.close(index, whole, event.incomplete === true);
   }
 
-  function readMessageDelta(event: JsonObject) {
+  #readMessageDelta(event: JsonObject): void {
     const { type: _, delta, usage, ...others } = event;
     const counts = Object.entries(objectOf(usage)).filter(([, count]) => count !== null);
-    const total = usage ? { ...objectOf(message.usage), ...Object.fromEntries(counts) } : message.usage;
-    message = { ...message, ...objectOf(delta), ...others, usage: total };
-    lastDelta = event;
+    const total = usage ? { ...objectOf(this.#message.usage), ...Object.fromEntries(counts) } : this.#message.usage;
+    this.#message = { ...this.#message, ...objectOf(delta), ...others, usage: total };
+    this.#lastDelta = event;
   }
-
-  return {
-    read(data) {
-      // Proxies add Chat's last line to any stream.
-      if (data === "[DONE]") return;
-      if (tookTextDelta(data)) return;
-      const event = eventData(data);
-      if (event.type === "content_block_delta") readDelta(event);
-      else if (event.type === "content_block_start") open(event);
-      else if (event.type === "content_block_stop") close(event);
-      else if (event.type === "message_delta") readMessageDelta(event);
-      else if (event.type === "message_stop") stopped = true;
-      else if (event.type === "message_start") {
-        message = objectOf(event.message);
-        parts.emit({ type: "start", usage: readUsage(message.usage), wire: wired(message) });
-        // A call that code execution makes comes whole, in this event.
-        const blocks = Array.isArray(message.content) ? message.content : [];
-        for (const part of readEach(blocks, "message.content", readBlock)) parts.close("whole", part);
-      } else if (event.type === "error" || event.error || event.code) throw upstreamFault("messages", event);
-      else if (hasPlainType(event)) parts.emit({ type: "raw", wire: wired(event) });
-    },
-    end() {
-      // Either of the last two events shows that the reply is whole, and some servers send only one.
-      if (!stopped && !message.stop_reason) return undefined;
-      if (stopped && message.stop_reason) for (const index of [...drafts.keys()]) close({ index });
-      if (!parts.allClosed) return undefined;
-      return { ...endingOf(message), wire: { container: lastDelta, ...wired(message) } };
-    },
-  };
 }

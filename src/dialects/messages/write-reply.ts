@@ -59,19 +59,65 @@ const STREAMED: Readonly<Record<string, { blank: JsonObject; delta: string } | u
   tool_use: { blank: { input: {} }, delta: '{"type":"input_json_delta","partial_json":' },
 };
 
-export function writeStream(context: ReplyContext): StreamWriter {
-  let started = false;
-  let index = -1;
+export class MessagesStreamWriter implements StreamWriter {
+  readonly #context: ReplyContext;
+  #started = false;
+  #index = -1;
   /** The open block; undefined between blocks, and inside a part that has no block. */
-  let block: JsonObject | undefined;
-  let deltaHead = "";
+  #block?: JsonObject;
+  #deltaHead = "";
 
-  const deltaEvent = (delta: JsonObject) => typedEvent({ type: "content_block_delta", index, delta });
+  constructor(context: ReplyContext) {
+    this.#context = context;
+  }
 
-  function start(event?: ReplyEvent & { type: "start" }): string {
-    if (started) return "";
-    started = true;
-    const message = extend(envelope(context, event), {
+  write(event: ReplyEvent): string {
+    switch (event.type) {
+      case "delta":
+        return `${this.#deltaHead}${JSON.stringify(event.text)}}}\n\n`;
+      case "start":
+        return this.#start(event);
+      case "open":
+        return this.#open(event.part);
+      case "close":
+        return this.#close(event.part, event.withdrawn);
+      case "raw": {
+        const json = wireIn("messages", event)?.json;
+        return json ? typedEvent("index" in json ? { ...json, index: this.#index } : json) : "";
+      }
+      case "advising":
+        return "";
+    }
+  }
+
+  heartbeat(): string {
+    return typedEvent({ type: "ping" });
+  }
+
+  end(reply: Reply): string {
+    return (
+      this.#start() +
+      closingParts(reply)
+        .flatMap(eventsOf)
+        .map((event) => this.write(event))
+        .join("") +
+      this.#messageDelta(reply) +
+      typedEvent({ type: "message_stop" })
+    );
+  }
+
+  fail(fault: Fault): string {
+    return typedEvent(writeFault(fault));
+  }
+
+  #deltaEvent(delta: JsonObject): string {
+    return typedEvent({ type: "content_block_delta", index: this.#index, delta });
+  }
+
+  #start(event?: ReplyEvent & { type: "start" }): string {
+    if (this.#started) return "";
+    this.#started = true;
+    const message = extend(envelope(this.#context, event), {
       content: [],
       stop_reason: null,
       usage: writeUsage(event?.usage),
@@ -79,46 +125,33 @@ export function writeStream(context: ReplyContext): StreamWriter {
     return typedEvent({ type: "message_start", message });
   }
 
-  function open(part: Part): string {
-    block = writeBlock(part);
-    if (!block) return "";
-    index += 1;
-    const streamed = part.kind === "opaque" ? undefined : STREAMED[String(block.type)];
-    deltaHead = `event: content_block_delta\ndata: {"type":"content_block_delta","index":${index},"delta":${streamed?.delta}`;
-    const opening = typedEvent({ type: "content_block_start", index, content_block: { ...block, ...streamed?.blank } });
+  #open(part: Part): string {
+    this.#block = writeBlock(part);
+    if (!this.#block) return "";
+    this.#index += 1;
+    const streamed = part.kind === "opaque" ? undefined : STREAMED[String(this.#block.type)];
+    this.#deltaHead = `event: content_block_delta\ndata: {"type":"content_block_delta","index":${this.#index},"delta":${streamed?.delta}`;
+    const opening = typedEvent({
+      type: "content_block_start",
+      index: this.#index,
+      content_block: { ...this.#block, ...streamed?.blank },
+    });
     return (
-      start() + opening + (part.kind === "consult" ? deltaEvent({ type: "input_json_delta", partial_json: "" }) : "")
+      this.#start() +
+      opening +
+      (part.kind === "consult" ? this.#deltaEvent({ type: "input_json_delta", partial_json: "" }) : "")
     );
   }
 
-  function close(part: Part, withdrawn: boolean | undefined): string {
-    if (!block) return "";
-    const signature = block.type === "thinking" && writeBlock(part)?.signature;
-    block = undefined;
-    const stop = typedEvent({ type: "content_block_stop", index, incomplete: withdrawn || undefined });
-    return signature ? deltaEvent({ type: "signature_delta", signature }) + stop : stop;
+  #close(part: Part, withdrawn: boolean | undefined): string {
+    if (!this.#block) return "";
+    const signature = this.#block.type === "thinking" && writeBlock(part)?.signature;
+    this.#block = undefined;
+    const stop = typedEvent({ type: "content_block_stop", index: this.#index, incomplete: withdrawn || undefined });
+    return signature ? this.#deltaEvent({ type: "signature_delta", signature }) + stop : stop;
   }
 
-  function write(event: ReplyEvent): string {
-    switch (event.type) {
-      case "delta":
-        return `${deltaHead}${JSON.stringify(event.text)}}}\n\n`;
-      case "start":
-        return start(event);
-      case "open":
-        return open(event.part);
-      case "close":
-        return close(event.part, event.withdrawn);
-      case "raw": {
-        const json = wireIn("messages", event)?.json;
-        return json ? typedEvent("index" in json ? { ...json, index } : json) : "";
-      }
-      case "advising":
-        return "";
-    }
-  }
-
-  function messageDelta(ending: Ending): string {
+  #messageDelta(ending: Ending): string {
     const sent = wireIn("messages", ending)?.container;
     const delta = {
       stop_sequence: sequenceOf(ending),
@@ -127,15 +160,4 @@ export function writeStream(context: ReplyContext): StreamWriter {
     };
     return typedEvent({ ...sent, type: "message_delta", delta, usage: writeUsage(ending.usage) });
   }
-
-  return {
-    write,
-    heartbeat: () => typedEvent({ type: "ping" }),
-    end: (reply) =>
-      start() +
-      closingParts(reply).flatMap(eventsOf).map(write).join("") +
-      messageDelta(reply) +
-      typedEvent({ type: "message_stop" }),
-    fail: (fault) => typedEvent(writeFault(fault)),
-  };
 }

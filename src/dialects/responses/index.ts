@@ -2,11 +2,11 @@ import type { ClientDialect, UpstreamDialect } from "../dialect.ts";
 import { forbidsStoring, userOf, writeFault } from "../openai.ts";
 import { unframeSse } from "../sse.ts";
 import { compacting } from "./compaction.ts";
-import { readReply, readStream } from "./read-reply.ts";
+import { ResponsesStreamReader, readReply } from "./read-reply.ts";
 import { readRequest } from "./read-request.ts";
 import { resolveReferences } from "./references.ts";
 import { showSearch, webSearch } from "./web-search.ts";
-import { writeReply, writeStream } from "./write-reply.ts";
+import { ResponsesStreamWriter, writeReply } from "./write-reply.ts";
 import { writeRequest } from "./write-request.ts";
 
 const PATH = "/responses";
@@ -26,7 +26,7 @@ export const responsesClient: ClientDialect = {
   resolveReferences,
   readRequest,
   writeReply,
-  writeStream,
+  writeStream: (context) => new ResponsesStreamWriter(context),
   writeFault,
   showSearch,
 };
@@ -53,5 +53,5 @@ export const responsesUpstream: UpstreamDialect = {
   pathFor: () => PATH,
   writeRequest,
   readReply,
-  readStream,
+  readStream: (parts) => new ResponsesStreamReader(parts),
 };

@@ -50,104 +50,115 @@ const contentIndex = (event: JsonObject) => countOf(event.content_index) ?? 0;
 /** An item being written. Each of its parts has the key `key:n`. */
 type Draft = { readonly key: number; readonly item: JsonObject; done: boolean };
 
-export function readStream(parts: PartStream): StreamReader {
-  const drafts: Draft[] = [];
-  const byName = new Map<unknown, Draft>();
-  const finished: Part[] = [];
-  let response: JsonObject | undefined;
+export class ResponsesStreamReader implements StreamReader {
+  readonly #parts: PartStream;
+  readonly #drafts: Draft[] = [];
+  readonly #byName = new Map<unknown, Draft>();
+  readonly #finished: Part[] = [];
+  #response?: JsonObject;
 
-  // Some servers leave out `output_index`, and give a call no id but its `call_id`.
-  const namesOf = (event: JsonObject, item = objectOf(event.item)) =>
-    [event.output_index, event.item_id, item.id, item.call_id].filter((name) => name != null);
-  const draftOf = (event: JsonObject) => byName.get(event.output_index ?? namesOf(event)[0]);
-
-  function add(event: JsonObject, item: JsonObject): Draft {
-    const draft = { key: drafts.length, item, done: false };
-    drafts.push(draft);
-    for (const name of namesOf(event, item)) byName.set(name, draft);
-    return draft;
+  constructor(parts: PartStream) {
+    this.#parts = parts;
   }
 
-  function open(event: JsonObject) {
-    const item = check(anObject, event.item, "item");
-    const { key } = add(event, item);
-    // A message opens with its first text, and a tool search has no deltas.
-    if (item.type === "message" || item.type === "tool_search_call") return;
-    for (const part of readItem(item, "item").parts) parts.open(`${key}:0`, part);
-  }
-
-  function readDelta(event: JsonObject, blank?: JsonObject) {
-    const draft = draftOf(event);
-    if (!draft || draft.done) return;
-    const key = `${draft.key}:${blank ? contentIndex(event) : 0}`;
-    if (blank && parts.textOf(key) === undefined) parts.open(key, readPart(blank, draft.item, "part"));
-    parts.append(key, check(piece, event.delta, "delta"));
-  }
-
-  const passOn = (event: JsonObject) =>
-    parts.emit({ type: "raw", wire: wired(event) }, `${draftOf(event)?.key}:${contentIndex(event)}`);
-
-  function close(draft: Draft, item: JsonObject) {
-    if (draft.done) return;
-    draft.done = true;
-    partsOf(item, "item").forEach((part, index) => {
-      parts.close(`${draft.key}:${index}`, part);
-      finished.push(part);
-    });
-  }
-
-  /** The last event repeats every item, and is the only place where some servers finish one. */
-  function readLastEvent(event: JsonObject) {
-    response = {
-      status: event.type === "response.incomplete" ? "incomplete" : "completed",
-      ...objectOf(event.response),
-    };
-    const items = readEach(Array.isArray(response.output) ? response.output : [], "output", (item) => item);
-    for (const [index, item] of items.entries()) {
-      close(byName.get(item.id ?? item.call_id) ?? drafts[index] ?? add({}, item), item);
-    }
-  }
-
-  function read(data: string) {
+  read(data: string) {
     if (data === "[DONE]") return;
     const event = eventData(data);
     switch (event.type) {
       case "response.output_text.delta":
-        readDelta(event, EMPTY_TEXT);
+        this.#readDelta(event, EMPTY_TEXT);
         // Only their own dialect has these, so they follow the text in an event of their own.
-        return Array.isArray(event.logprobs) && event.logprobs.length ? passOn({ ...event, delta: "" }) : undefined;
+        return Array.isArray(event.logprobs) && event.logprobs.length
+          ? this.#passOn({ ...event, delta: "" })
+          : undefined;
       case "response.refusal.delta":
-        return readDelta(event, { type: "refusal", refusal: "" });
+        return this.#readDelta(event, { type: "refusal", refusal: "" });
       case "response.reasoning_summary_text.delta":
       case "response.reasoning_text.delta":
       case "response.function_call_arguments.delta":
       case "response.custom_tool_call_input.delta":
-        return readDelta(event);
+        return this.#readDelta(event);
       case "response.reasoning_summary_part.added":
-        return event.summary_index ? readDelta({ ...event, delta: "\n\n" }) : undefined;
+        return event.summary_index ? this.#readDelta({ ...event, delta: "\n\n" }) : undefined;
       case "response.created":
-        return parts.emit({ type: "start", wire: wired(objectOf(event.response)) });
+        return this.#parts.emit({ type: "start", wire: wired(objectOf(event.response)) });
       case "response.output_item.added":
-        return open(event);
+        return this.#open(event);
       case "response.output_item.done": {
         const item = check(anObject, event.item, "item");
-        return close(draftOf(event) ?? add(event, item), item);
+        return this.#close(this.#draftOf(event) ?? this.#add(event, item), item);
       }
       case "response.completed":
       case "response.done": // Some servers' name for it.
       case "response.incomplete":
-        return readLastEvent(event);
+        return this.#readLastEvent(event);
       case "response.failed":
         throw upstreamFault("responses", { error: objectOf(event.response).error ?? "the response failed" });
       default: {
         if (event.type === "error" || event.error) throw upstreamFault("responses", event);
-        if (hasPlainType(event) && !REDUNDANT.test(String(event.type))) passOn(event);
+        if (hasPlainType(event) && !REDUNDANT.test(String(event.type))) this.#passOn(event);
       }
     }
   }
 
-  return {
-    read,
-    end: () => (response && parts.allClosed ? endingOf(response, finished) : undefined),
-  };
+  end(): Ending | undefined {
+    return this.#response && this.#parts.allClosed ? endingOf(this.#response, this.#finished) : undefined;
+  }
+
+  // Some servers leave out `output_index`, and give a call no id but its `call_id`.
+  #namesOf(event: JsonObject, item = objectOf(event.item)): unknown[] {
+    return [event.output_index, event.item_id, item.id, item.call_id].filter((name) => name != null);
+  }
+
+  #draftOf(event: JsonObject): Draft | undefined {
+    return this.#byName.get(event.output_index ?? this.#namesOf(event)[0]);
+  }
+
+  #add(event: JsonObject, item: JsonObject): Draft {
+    const draft = { key: this.#drafts.length, item, done: false };
+    this.#drafts.push(draft);
+    for (const name of this.#namesOf(event, item)) this.#byName.set(name, draft);
+    return draft;
+  }
+
+  #open(event: JsonObject): void {
+    const item = check(anObject, event.item, "item");
+    const { key } = this.#add(event, item);
+    // A message opens with its first text, and a tool search has no deltas.
+    if (item.type === "message" || item.type === "tool_search_call") return;
+    for (const part of readItem(item, "item").parts) this.#parts.open(`${key}:0`, part);
+  }
+
+  #readDelta(event: JsonObject, blank?: JsonObject): void {
+    const draft = this.#draftOf(event);
+    if (!draft || draft.done) return;
+    const key = `${draft.key}:${blank ? contentIndex(event) : 0}`;
+    if (blank && this.#parts.textOf(key) === undefined) this.#parts.open(key, readPart(blank, draft.item, "part"));
+    this.#parts.append(key, check(piece, event.delta, "delta"));
+  }
+
+  #passOn(event: JsonObject): void {
+    this.#parts.emit({ type: "raw", wire: wired(event) }, `${this.#draftOf(event)?.key}:${contentIndex(event)}`);
+  }
+
+  #close(draft: Draft, item: JsonObject): void {
+    if (draft.done) return;
+    draft.done = true;
+    partsOf(item, "item").forEach((part, index) => {
+      this.#parts.close(`${draft.key}:${index}`, part);
+      this.#finished.push(part);
+    });
+  }
+
+  /** The last event repeats every item, and is the only place where some servers finish one. */
+  #readLastEvent(event: JsonObject): void {
+    this.#response = {
+      status: event.type === "response.incomplete" ? "incomplete" : "completed",
+      ...objectOf(event.response),
+    };
+    const items = readEach(Array.isArray(this.#response.output) ? this.#response.output : [], "output", (item) => item);
+    for (const [index, item] of items.entries()) {
+      this.#close(this.#byName.get(item.id ?? item.call_id) ?? this.#drafts[index] ?? this.#add({}, item), item);
+    }
+  }
 }

@@ -1,6 +1,7 @@
-import { eventsOf, type Reply } from "../../core/events.ts";
+import { eventsOf, type Reply, type ReplyEvent } from "../../core/events.ts";
 import { stringifyExact } from "../../core/exact-json.ts";
 import { extend } from "../../core/extend.ts";
+import type { Fault } from "../../core/fault.ts";
 import { type JsonObject, objectOf } from "../../core/json.ts";
 import { isText } from "../../core/transcript.ts";
 import { type Wired, wireIn } from "../../core/wire.ts";
@@ -63,50 +64,72 @@ const toolsText = onceIfLasting((tools: object) => stringifyExact(tools));
 /** Adds a field to the JSON text of an object that has others. */
 const withField = (object: string, name: string, json: string) => `${object.slice(0, -1)},"${name}":${json}}`;
 
-export function writeStream(context: ReplyContext): StreamWriter {
-  let sequence = 0;
-  let written = "";
-  const emit = (type: string, fields: JsonObject) => {
-    written += typedEvent({ type, ...fields, sequence_number: sequence++ });
-  };
-  const output = new ResponseOutput(context.id, emit);
+export class ResponsesStreamWriter implements StreamWriter {
+  readonly #context: ReplyContext;
+  #sequence = 0;
+  #written = "";
+  readonly #output: ResponseOutput;
+
+  constructor(context: ReplyContext) {
+    this.#context = context;
+    this.#output = new ResponseOutput(context.id, (type, fields) => this.#emit(type, fields));
+  }
+
+  write(event: ReplyEvent): string {
+    return this.#textEmittedBy(() => this.#output.write(event), event.type === "start" ? event : undefined);
+  }
+
+  heartbeat(): string {
+    return this.#textEmittedBy(() => this.#emit("keepalive", {}));
+  }
+
+  end(reply: Reply): string {
+    return this.#textEmittedBy(() => {
+      const response = finish(reply, this.#output, this.#context);
+      this.#emitResponse(`response.${response.status}`, response);
+    });
+  }
+
+  fail(fault: Fault): string {
+    return this.#textEmittedBy(() => {
+      const error = objectOf(writeFault(fault).error);
+      // The SDKs raise on the first event, and Codex reads the second.
+      this.#emit("error", { code: error.code, message: error.message, param: error.param, error });
+      this.#emitResponse("response.failed", {
+        ...envelope(this.#context),
+        status: "failed",
+        error,
+        output: this.#output.items,
+      });
+    });
+  }
+
+  #emit(type: string, fields: JsonObject): void {
+    this.#written += typedEvent({ type, ...fields, sequence_number: this.#sequence++ });
+  }
 
   /** Each of these events repeats the request's tools, which are most of a stream's bytes. */
-  function emitResponse(type: string, response: JsonObject): void {
+  #emitResponse(type: string, response: JsonObject): void {
     const json = withField(
       stringifyExact(extend(response, { tools: undefined })),
       "tools",
       toolsText(response.tools as object),
     );
-    written += namedEvent(type, withField(stringifyExact({ type, sequence_number: sequence++ }), "response", json));
+    this.#written += namedEvent(
+      type,
+      withField(stringifyExact({ type, sequence_number: this.#sequence++ }), "response", json),
+    );
   }
 
   /** The text of whatever `step` emits. Clients need `response.created` before any other event. */
-  function textEmittedBy(step: () => void, source?: Wired): string {
-    written = "";
-    if (sequence === 0) {
-      const response = extend(envelope(context, source), { status: "in_progress", output: [], usage: null });
-      emitResponse("response.created", response);
-      emitResponse("response.in_progress", response);
+  #textEmittedBy(step: () => void, source?: Wired): string {
+    this.#written = "";
+    if (this.#sequence === 0) {
+      const response = extend(envelope(this.#context, source), { status: "in_progress", output: [], usage: null });
+      this.#emitResponse("response.created", response);
+      this.#emitResponse("response.in_progress", response);
     }
     step();
-    return written;
+    return this.#written;
   }
-
-  return {
-    write: (event) => textEmittedBy(() => output.write(event), event.type === "start" ? event : undefined),
-    heartbeat: () => textEmittedBy(() => emit("keepalive", {})),
-    end: (reply) =>
-      textEmittedBy(() => {
-        const response = finish(reply, output, context);
-        emitResponse(`response.${response.status}`, response);
-      }),
-    fail: (fault) =>
-      textEmittedBy(() => {
-        const error = objectOf(writeFault(fault).error);
-        // The SDKs raise on the first event, and Codex reads the second.
-        emit("error", { code: error.code, message: error.message, param: error.param, error });
-        emitResponse("response.failed", { ...envelope(context), status: "failed", error, output: output.items });
-      }),
-  };
 }

@@ -50,7 +50,7 @@ export async function receiveStream(
 ): Promise<Ending> {
   const parts = new PartStream();
   const reader = dialect.readStream(parts, request);
-  const feed = await unframe(response.contentType, dialect.framing, reader.read);
+  const feed = await unframe(response.contentType, dialect.framing, (data) => reader.read(data));
   const watch = new StallWatch(network.idleMs);
   const flush = () => {
     const events = parts.take();
