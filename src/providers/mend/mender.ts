@@ -19,6 +19,7 @@ import { estimatedUsage, mendedUsage, type UsageEvidence } from "./usage.ts";
 const NEAR_CAP = 0.9;
 /** A server may have a lower cap of its own than the request's, or run out of context, but hardly this soon. */
 const LOWEST_OWN_CAP = 128;
+const NO_EVENTS: readonly ReplyEvent[] = [];
 
 /** Mends one reply. */
 export class Mender {
@@ -28,7 +29,7 @@ export class Mender {
   readonly #first: Stage;
   readonly #text?: TextStage;
   /** The events being mended, how many of them have come through as they were, and the output once it differs. */
-  #given: readonly ReplyEvent[] = [];
+  #given: readonly ReplyEvent[] = NO_EVENTS;
   #unchanged = 0;
   #changed?: ReplyEvent[];
   #start?: ReplyEvent & { type: "start" };
@@ -63,6 +64,7 @@ export class Mender {
       else if (event.type === "start") this.#start = event;
       this.#first.take(event);
     }
+    this.#given = NO_EVENTS;
     return this.#changed ?? (this.#unchanged === events.length ? events : events.slice(0, this.#unchanged));
   }
 

@@ -24,6 +24,9 @@ type BodyReader = {
   reject(fault: Fault): void;
 };
 
+/** Whoever waits for the response to begin. */
+type Asker = { onResponse(response: ProviderResponse): void; onUnreached(error: Error): void };
+
 type Headers = Dispatcher.ResponseData["headers"];
 
 /** The provider exceeded our limit on time or size. It isn't retried, since that would be as slow or as dear again. */
@@ -40,8 +43,8 @@ export async function post(
   const { origin, pathname, search } = new URL(url);
   const dispatcher = await network.dispatcher();
   options.signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const unreached = (error: Error) =>
+  return new Promise((onResponse, reject) => {
+    const onUnreached = (error: Error) =>
       reject(networkFault("upstream_unreachable", `could not reach ${origin}`, error));
     dispatcher.dispatch(
       {
@@ -51,7 +54,7 @@ export async function post(
         headers: { "content-type": "application/json", ...headers },
         body,
       },
-      new Receiver(network.maxReplyBytes, options, resolve, unreached),
+      new Receiver(network.maxReplyBytes, options, { onResponse, onUnreached }),
     );
   });
 }
@@ -65,31 +68,24 @@ const MAX_GATHERED_BYTES = READ_BYTES;
 /** Takes a response straight from undici's parser. A Node stream between them would add up to a tenth to a turn's CPU. */
 class Receiver implements Dispatcher.DispatchHandler {
   readonly #signal: AbortSignal;
-  readonly #onResponse: (response: ProviderResponse) => void;
-  readonly #onUnreached: (error: Error) => void;
   readonly #onSent?: () => void;
   // undici can't abort a request that is still connecting, so that one is left to be aborted when it starts.
   readonly #abort = () =>
-    this.#controller ? this.#controller.abort(this.#signal.reason) : this.#onUnreached(this.#signal.reason);
+    this.#controller ? this.#controller.abort(this.#signal.reason) : this.#asker?.onUnreached(this.#signal.reason);
+  #asker?: Asker;
   #controller?: Dispatcher.DispatchController;
   #bytesLeft: number;
   #chunks: Buffer[] = [];
   #gatheredBytes = 0;
-  #state: "asking" | "reading" | "gathering" | "behind" = "asking";
+  #state: "reading" | "gathering" | "behind" = "reading";
   #end?: { readonly error?: Error };
   #reader?: BodyReader;
 
-  constructor(
-    maxBytes: number,
-    { signal, onSent }: PostOptions,
-    onResponse: (response: ProviderResponse) => void,
-    onUnreached: (error: Error) => void,
-  ) {
+  constructor(maxBytes: number, { signal, onSent }: PostOptions, asker: Asker) {
     this.#bytesLeft = maxBytes;
     this.#signal = signal;
     this.#onSent = onSent;
-    this.#onResponse = onResponse;
-    this.#onUnreached = onUnreached;
+    this.#asker = asker;
     signal.addEventListener("abort", this.#abort);
   }
 
@@ -103,9 +99,8 @@ class Receiver implements Dispatcher.DispatchHandler {
     // These would keep their whole network chunk in memory for as long as a stream lasts.
     controller.rawHeaders = null;
     if (status < 200) return;
-    this.#state = "reading";
     const retryAfterMs = status < 300 ? undefined : retryAfter(headers);
-    this.#onResponse({
+    this.#asker?.onResponse({
       status,
       contentType: String(headers["content-type"]),
       retryAfterMs,
@@ -116,6 +111,7 @@ class Receiver implements Dispatcher.DispatchHandler {
           this.#deliver();
         }),
     });
+    this.#asker = undefined;
   }
 
   onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
@@ -135,7 +131,7 @@ class Receiver implements Dispatcher.DispatchHandler {
   }
 
   onResponseError(_: unknown, error: Error): void {
-    if (this.#state === "asking") this.#onUnreached(error);
+    this.#asker?.onUnreached(error);
     this.#finish(error);
   }
 
