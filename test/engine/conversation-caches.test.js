@@ -30,3 +30,18 @@ test("closed caches don't take back what a request in flight was lent", async ()
   expect(await inFlight.end()).toBeDefined();
   expect(await begin(caches).end()).toBeUndefined();
 });
+
+test("a conversation that is too large to keep seldom fills a cache, and has one again once it shrinks", async () => {
+  const caches = await cachesAfterFirstRequest();
+  async function lentFor(characters) {
+    const body = Buffer.from(JSON.stringify({ text: "x".repeat(characters) }));
+    const lent = [];
+    for (let request = 0; request < 40; request++)
+      await caches.using("owner", "thread", async (cache) => cache?.reader.read(body) && lent.push(cache));
+    return lent;
+  }
+  expect(await lentFor(400_000)).toHaveLength(3);
+  const afterCompaction = await lentFor(1000);
+  expect(afterCompaction.length).toBeGreaterThan(20);
+  expect(new Set(afterCompaction).size).toBe(1);
+});
