@@ -62,6 +62,13 @@ const times = (count) => Object.fromEntries(Object.entries(BILLED).map(([name, t
 const oneTask = (options) => claudeLog(options).say("Fix it.").edit().answer();
 
 describe("totals", () => {
+  test("count each of very many calls that have no reply between them once", async () => {
+    const log = codexLog().say("Go.");
+    for (let call = 0; call < 60_000; call++)
+      log.add("token_usage_record", { response_id: `resp_${call % 50_000}`, usage: { output_tokens: 2 } });
+    expect(await estimated({ "a.jsonl": log })).toMatchObject({ turns: 50_000, tokens: { output: 100_000 } });
+  });
+
   test("count a reply once, at its final usage, and price it at its own model's rates and the route's", async () => {
     const result = await estimated({ "a.jsonl": oneTask() });
     expect(result).toMatchObject({ sessions: 1, turns: 2, tokens: times(2), cost_complete: true, skipped_lines: 0 });

@@ -33,7 +33,7 @@ export class Spent {
 
   add({ session, calls }: Stretch): CountedCalls {
     const counted = new Map(
-      [...calls].map(([reply, each]) => [reply, each.flatMap((call) => this.#count(call) ?? [])]),
+      [...calls].map(([reply, each]) => [reply, [...each.values()].flatMap((call) => this.#count(call) ?? [])]),
     );
     if ([...counted.values()].some((each) => each.length)) this.sessions.add(session);
     return counted;

@@ -23,8 +23,8 @@ export class Stretch {
   readonly transcript = new LoggedTranscript();
   /** When each reply was written. */
   readonly times = new Map<Message, number | undefined>();
-  /** The calls that each reply was billed for. Those before any reply are under `undefined`. */
-  readonly calls = new Map<Message | undefined, TimedCall[]>();
+  /** The calls that each reply was billed for, by id. Those before any reply are under `undefined`. */
+  readonly calls = new Map<Message | undefined, Map<string, TimedCall>>();
   #characters = 0;
 
   constructor(session: string, isSubagent: boolean) {
@@ -41,10 +41,10 @@ export class Stretch {
     }
     if (entry.kind !== "usage") return;
     // Of a call's reports, the largest is the final one.
-    const calls = this.calls.get(transcript.reply) ?? [];
-    const earlier = calls.find(({ id }) => id === entry.call.id);
+    const calls = this.calls.get(transcript.reply) ?? new Map<string, TimedCall>();
+    const earlier = calls.get(entry.call.id);
     if (earlier && sizeOf(earlier) > sizeOf(entry.call)) return;
-    this.calls.set(transcript.reply, [...calls.filter((call) => call !== earlier), { ...entry.call, at }]);
+    this.calls.set(transcript.reply, calls.set(entry.call.id, { ...entry.call, at }));
   }
 
   endsBefore(entry: LogEntry): boolean {
