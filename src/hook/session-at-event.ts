@@ -28,19 +28,30 @@ export type SessionAtEvent = {
 
 type PlacedEntry = { readonly entry: LogEntry; readonly start: number };
 
-const TAILS = [256 * 1024, 8 * 1024 * 1024, Infinity];
+const TAILS = [0.25, 2, 8, 32, 128].map((megabytes) => megabytes * 1024 * 1024);
+
+/** Where ever longer ends of a log begin, short of the whole. One that is much of the log would save too little. */
+function tailStarts(log: string | undefined): number[] {
+  const size = sizeOf(log);
+  return TAILS.filter((tail) => tail < size / 3).map((tail) => size - tail);
+}
 
 /** Ever longer ends of the transcript, up to one that has all that any checkpoint looks at. */
 export async function* recentTranscripts(options: SessionOptions) {
-  const size = sizeOf(options.log);
-  for (const tail of TAILS) {
-    const from = Math.max(0, size - tail);
+  for (const from of [...tailStarts(options.log), 0]) {
     const { transcript, isCompacted } = await readFrom(from, options);
     yield { transcript, isEnough: !from || isCompacted || sinceLastHandBack(transcript).length < transcript.length };
   }
 }
 
-export const wholeSession = (options: SessionOptions): Promise<SessionAtEvent> => readFrom(0, options);
+/** A day's log is many times what its last compaction left, so this reads back only as far as it must. */
+export async function wholeSession(options: SessionOptions): Promise<SessionAtEvent> {
+  for (const from of tailStarts(options.log)) {
+    const session = await readFrom(from, options);
+    if (session.isCompacted && session.hasPromptOrMark) return session;
+  }
+  return readFrom(0, options);
+}
 
 /** There is no log at a session's first prompt. */
 export const sizeOf = (log: string | undefined) => (log && statSync(log, { throwIfNoEntry: false })?.size) || 0;
@@ -91,6 +102,7 @@ async function readFrom(from: number, { log, happening, marks }: SessionOptions)
   return {
     transcript: transcript.messages,
     isCompacted: compaction >= 0,
+    hasPromptOrMark: latest !== undefined,
     isFirstInTask: !latest || holds(startsTask)(latest),
     place: {
       offset,

@@ -1,6 +1,6 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { ReadStream, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { checkpointsOf } from "../../src/advisor/checkpoints/index.ts";
 import { adoptPrefixedVariables } from "../../src/cli/hook/hook-engine.ts";
 import { readHookEvent } from "../../src/clients/hooks.ts";
@@ -95,6 +95,23 @@ describe("an event", () => {
     const marks = [{ trigger: "done", ...(await wholeSession(sessionAt(STOP, log))).place }];
     expect((await wholeSession(sessionAt(STOP, log.compact(), marks))).isFirstInTask).toBe(false);
     expect((await wholeSession(sessionAt(STOP, log.say("Next."), marks))).isFirstInTask).toBe(true);
+  });
+
+  test("in a long log is read back to the last compaction and the task's start, and no further", async () => {
+    const read = (log, length) => log.step("Read", {}, "x".repeat(length));
+    const log = read(task(), 7e6).answer().say("Next.");
+    const session = sessionAt(STOP, read(log, 300_000).compact().edit());
+    const bytesRead = vi.spyOn(ReadStream.prototype, "push");
+    const { transcript, isFirstInTask } = await wholeSession(session);
+    const total = bytesRead.mock.calls.reduce((sum, [chunk]) => sum + (chunk?.length ?? 0), 0);
+    bytesRead.mockRestore();
+    expect(transcript.map(({ parts }) => parts[0].kind)).toEqual(["text", "call", "result", "text"]);
+    expect(isFirstInTask).toBe(true);
+    expect(total).toBeGreaterThan(300_000);
+    expect(total).toBeLessThan(3e6);
+
+    const marks = [{ trigger: "done", ...(await wholeSession(sessionAt(STOP, log))).place }];
+    expect((await wholeSession(sessionAt(STOP, read(log, 300_000).compact(), marks))).isFirstInTask).toBe(false);
   });
 
   test("of a subagent is left alone", () =>
