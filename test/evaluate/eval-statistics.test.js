@@ -29,6 +29,10 @@ test.each([
   expect(paired.interval[0] <= 0 && paired.interval[1] >= 0).toBe(noise);
 });
 
+test.each([1, 2, 3, 4, 6, 12])("gives the same p when every difference is 1/%i", (repeats) => {
+  expect(pairedDifference(differences(8, 2, 10).map((each) => each / repeats)).p_value).toBe(112 / 1024);
+});
+
 test("weighs differences by their size, so that wobbles between repeats don't hide a real change", () => {
   const wobbles = [...times(20, 1 / 4), ...times(20, -1 / 4)];
   expect(pairedDifference(wobbles)).toMatchObject({ p_value: 1, noise: true });

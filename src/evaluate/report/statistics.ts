@@ -32,7 +32,10 @@ export function passInterval(scores: readonly number[]): Interval | null {
  * have gone the other way. Sizes count, so slight wobbles between repeats can't outvote tasks that changed outright.
  */
 function signFlipTest(differences: readonly number[]): number {
-  const steps = differences.map((each) => Math.round(Math.abs(each) * STEPS));
+  const twelfths = differences.map((each) => Math.round(Math.abs(each) * STEPS));
+  // A larger unit gives the same answer from a smaller table. With one repeat, it is a whole task.
+  const unit = [12, 6, 4, 3, 2].find((size) => twelfths.every((each) => each % size === 0)) ?? 1;
+  const steps = twelfths.map((each) => each / unit);
   const ahead = sum(steps.filter((_, task) => (differences[task] as number) > 0));
   // The chance of each total for one side, up to that of the side that is behind.
   const chances = new Float64Array(Math.min(ahead, sum(steps) - ahead) + 1).fill(1, 0, 1);
