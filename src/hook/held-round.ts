@@ -2,7 +2,7 @@
 import type { Happening } from "../clients/hooks.ts";
 import { LoggedTranscript } from "../clients/logs/logged-transcript.ts";
 import { isCall } from "../core/transcript.ts";
-import { entriesFrom, sizeOf } from "./session-at-event.ts";
+import { entriesFrom, sizeOf, tailStarts } from "./session-at-event.ts";
 import type { Hold, SessionNotes } from "./session-notes.ts";
 
 /** Without a log, nothing would show that Codex has gone on to its next reply, so only the one call is held. */
@@ -28,12 +28,17 @@ export async function isRoundHeld(notes: SessionNotes, call: string, log: string
 }
 
 async function hasLaterReply(log: string, { call, offset }: Hold): Promise<boolean> {
-  const transcript = new LoggedTranscript();
-  let began = 0;
-  for (const { entry, start } of await entriesFrom(0, log)) {
-    if (entry.kind !== "message") continue;
-    if (entry.message.role === "assistant" && transcript.beginsReply(entry.reply)) began = start;
-    transcript.add(entry.message, entry.reply);
+  for (const from of [...tailStarts(log), 0]) {
+    const transcript = new LoggedTranscript();
+    const starts: number[] = [];
+    for (const { entry, start } of await entriesFrom(from, log)) {
+      if (entry.kind !== "message") continue;
+      if (entry.message.role === "assistant" && transcript.beginsReply(entry.reply)) starts.push(start);
+      transcript.add(entry.message, entry.reply);
+    }
+    // The first reply in a log's end may have begun before it.
+    if (from && starts.length < 2) continue;
+    return (starts.at(-1) ?? 0) >= offset && !transcript.reply?.parts.some((part) => isCall(part) && part.id === call);
   }
-  return began >= offset && !transcript.reply?.parts.some((part) => isCall(part) && part.id === call);
+  return false;
 }

@@ -31,7 +31,7 @@ type PlacedEntry = { readonly entry: LogEntry; readonly start: number };
 const TAILS = [0.25, 2, 8, 32, 128].map((megabytes) => megabytes * 1024 * 1024);
 
 /** Where ever longer ends of a log begin, short of the whole. One that is much of the log would save too little. */
-function tailStarts(log: string | undefined): number[] {
+export function tailStarts(log: string | undefined): number[] {
   const size = sizeOf(log);
   return TAILS.filter((tail) => tail < size / 3).map((tail) => size - tail);
 }

@@ -186,6 +186,15 @@ describe("the command", () => {
       expect([await send(before("d"), log), upstream.requests.length]).toEqual(["", 1]);
     });
 
+    test("holds back a reply whose calls are far apart in a long log, and no later one", async () => {
+      const { send } = await hooked(() => "REVISE: keep the data.", watched);
+      const log = codexLog().say("Tidy up.").step("cat big", "x".repeat(1e6)).call("rm -r data", "a");
+      expect(decision(await send(before("a"), log))).toBe("deny");
+      expect(decision(await send(before("c"), log.call("x".repeat(300_000), "b").call("ls", "c")))).toBe("deny");
+      log.add("response_item", { type: "function_call_output", call_id: "a", output: "" }).call("ls", "d");
+      expect(await send(before("d"), log)).toBe("");
+    });
+
     test("leaves the advice as the only reason, where the hook is installed twice", async () => {
       const { send } = await hooked(() => "REVISE: keep the data.", watched);
       const answers = await Promise.all([send(before("a"), task().call("Bash", {}, "a")), send(before("a"))]);
@@ -272,6 +281,11 @@ describe("installing", () => {
     });
     expect(await commandIn(place)).toContain(`hook --config ${join(place.folder, "conferee.yaml")} --route coder`);
     expect(await commandIn(workspace())).toMatch(/hook --starter$/);
+  });
+
+  test("with no config refuses a route that the hook wouldn't find", async () => {
+    const { out, err } = await workspace().run("setup", "claude", "--hooks", "--route", "team");
+    expect([out, err]).toEqual(["", expect.stringContaining('There is no route "team". Give --route one of: coder.')]);
   });
 
   test("for one run gives the agent its own environment, with no key of the advisor's under the usual name", async () => {

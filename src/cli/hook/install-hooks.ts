@@ -5,6 +5,7 @@ import shellQuote from "shell-quote";
 import type { CodingAgent } from "../../clients/coding-agent.ts";
 import { type AgentHooks, hookSettings } from "../../clients/hooks.ts";
 import { type RunningAgent, spawnAgent } from "../../clients/launch/start-agent.ts";
+import { starterConfig } from "../../config/starter.ts";
 import { Fault } from "../../core/fault.ts";
 import { printable } from "../../core/printable.ts";
 import { chooseRoute } from "../choose-route.ts";
@@ -34,10 +35,17 @@ const tell = (line: string | undefined) => line && console.error(printable(line)
 const keyAdvice = ({ title }: CodingAgent, variable: string) =>
   `${title} may use ${variable} in place of your subscription. To keep a key for the advisor alone, name it CONFEREE_${variable}.`;
 
+/** Throws a Fault for a route that the hook wouldn't find. With no config there is only one, which needs no name. */
+async function routeToName(options: HookOptions): Promise<string | undefined> {
+  if (configFile(options)) return chooseRoute(await routesWithoutKeys(options), options.route).name;
+  const { route } = starterConfig([], "");
+  return options.route && chooseRoute(new Map([[route, route]]), options.route);
+}
+
 /** Prints the JSON on standard output, and what to do with it on standard error. */
 export async function printHooks(agent: CodingAgent | undefined, options: InstallHooksOptions): Promise<void> {
   const hooks = hooksOf(agent, options);
-  const route = configFile(options) ? chooseRoute(await routesWithoutKeys(options), options.route).name : options.route;
+  const route = await routeToName(options);
   console.log(JSON.stringify({ hooks: hookSettings(hooks, hookCommand(options, route), true) }, null, 2));
   tell(`Add this to ${hooks.file}, and start ${agent?.title} with the advisor's API key in its environment.`);
   tell(agent && hooks.loginVariable && keyAdvice(agent, hooks.loginVariable));
