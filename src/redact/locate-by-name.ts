@@ -99,7 +99,13 @@ export function phrase(match: RegExpExecArray): Span | undefined {
   // Most phrases also occur in sentences, where the next word is no secret. A tag, a quote or a host settles it.
   const isDelimited = match[0].endsWith(">") || (/[A-Z][ (]$/.test(match[0]) && match.input[endOf(match)] === "'");
   const isCertain = isDelimited || readAt(rules.IN_NETRC, match.input, endOf(match));
-  return secretAfter(match, isCertain ? "password" : "token", "literal");
+  if (isCertain) return secretAfter(match, "password", "literal");
+  // A word is no part of the sentence if it is quoted, or if it stands in a column of its own.
+  const isSetApart = readAt(OPENING_QUOTE, match.input, endOf(match)) ? / is:? $/ : /(?: {2}|\t|\\t)$/;
+  return (
+    secretAfter(match, "token", "literal") ??
+    (isSetApart.test(match[0]) ? secretAfter(match, "word", "code") : undefined)
+  );
 }
 
 const OPENING_QUOTE = /[bru]?\\{0,3}["'`]/y;
@@ -117,7 +123,10 @@ const BARE_VALUE = /(?:(?![&;,][\w.-]{1,32}[=: ]|<\/)[^\s"'`\\，。]){1,128}/y;
 const REST_OF_VALUE = /[^\s"'`\\&;,<]*/y;
 /** `API_KEY=os.getenv("KEY")` looks like a shell assignment, but is Python. */
 const CALL = /^[a-z_]+(?:\.[a-z_]+)*(?:[([]$|\(\))/;
-const LINE_END = /[ \t]{0,32}(?:$|[\r\n#]|\\+[rn])|\\*"[,}]/y;
+/** What follows a setting: the end of its line or of the string that holds it, a comment, or the next setting. */
+const SETTING_END = /[ \t]{0,32}(?:$|[\r\n#]|\\+[rn])|\\*["'`](?!\w)| {1,32}(?:; |\w{1,32}[:=](?!=))/y;
+/** After `name = word`, more words make a sentence, unless they go on with an expression. */
+const MORE_WORDS = / \(?(?!(?:if|or|as|in|is|satisfies|instanceof|unless)\b)[A-Za-z]/y;
 
 /** The secret that starts where `match` ends. */
 export function secretAfter(match: RegExpExecArray, named: Suspicion, bareWords: BareWords): Span | undefined {
@@ -196,7 +205,12 @@ function isCode(match: RegExpExecArray, value: string, read: string): boolean {
   const isSetting = match[0].startsWith(":") && (/\d/.test(value) || isConstant(nameIn(match).name));
   const isWord = /^[a-z][a-z\d]{3,}$/.test(value) || (isSetting && !/_|password|secret|key|token|str/i.test(value));
   if (!isWord || /^(?:pass|passwd|\w{0,4}pwd)$/.test(value)) return true;
+  // A digit inside it, as in `hunter2xyz`, settles the matter.
+  if (/^[a-z]{4,}\d[a-z]/.test(value) && !/pass|secret|key|token|str/.test(value)) return false;
   if (match[0] === "=") return /[,)}]/.test(read.slice(value.length));
   const end = endOf(match) + value.length;
-  return read !== value || (end < match.input.length && !readAt(LINE_END, match.input, end));
+  // The name of an event or a permission, as in `"password:reset"`.
+  if (match[0] === ":" && readAt(OPENING_QUOTE, match.input, end)) return true;
+  if (match[0].startsWith("=") && readAt(MORE_WORDS, match.input, end)) return false;
+  return read !== value || (end < match.input.length && !readAt(SETTING_END, match.input, end));
 }

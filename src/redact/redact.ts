@@ -3,6 +3,7 @@ import * as commands from "./command-rules.ts";
 import { assignedValue, elementValue, namedValue, pairedValue, phrase, secretAfter } from "./locate-by-name.ts";
 import { groupBefore, lastGroup, prefixedToken, privateKey, unmarkedToken } from "./locate-by-shape.ts";
 import { CALL, callArgument } from "./locate-in-call.ts";
+import { secretsInTables } from "./locate-in-table.ts";
 import type { Span } from "./matches.ts";
 import * as rules from "./rules.ts";
 
@@ -52,6 +53,7 @@ const PASSES: readonly Pass[] = [
     hint: holdsAny("@", "qlplus", "qlldr", "pdp ", "man target", "cle:"),
   },
   { pattern: rules.ASSIGNMENT, locate: assignedValue },
+  { pattern: rules.NEW_VALUE, locate: password, hint: holdsAny(MASK) },
   { pattern: rules.NAMED_VALUE, locate: pairedValue },
   { pattern: rules.ELEMENT, locate: elementValue, hint: holdsAny("</") },
   { pattern: rules.SETTER, locate: namedInCode },
@@ -83,17 +85,17 @@ export function redact(text: string): string {
   const isColoured = mayHoldColourCodes(text);
   let masked = text;
   let plain = isColoured ? withoutColourCodes(text) : text;
-  for (const pass of PASSES) {
-    if (pass.hint && !pass.hint(plain)) continue;
-    const secrets = secretsIn(plain, pass);
-    if (!secrets.length) continue;
+  const mask = (secrets: readonly Secret[]) => {
+    if (!secrets.length) return;
     masked = withMasks(masked, isColoured ? amongColourCodes(masked, secrets) : secrets);
     plain = isColoured ? withoutColourCodes(masked) : masked;
-  }
+  };
+  for (const pass of PASSES) if (!pass.hint || pass.hint(plain)) mask(secretsIn(plain, pass));
+  mask(secretsInTables(plain));
   return masked;
 }
 
-type Secret = Span & { readonly mask: string };
+type Secret = Span & { readonly mask?: string };
 
 function secretsIn(text: string, { pattern, locate, numbered }: Pass): Secret[] {
   const secrets: Secret[] = [];
@@ -114,7 +116,7 @@ function secretsIn(text: string, { pattern, locate, numbered }: Pass): Secret[] 
 function withMasks(text: string, secrets: readonly Secret[]): string {
   let masked = "";
   let copied = 0;
-  for (const { start, end, mask } of secrets) {
+  for (const { start, end, mask = MASK } of secrets) {
     masked += text.slice(copied, start) + mask;
     copied = end;
   }

@@ -60,8 +60,11 @@ export const SECRET_WORD = anyOf(`
 /** What tells two secrets of one kind apart, as in `DB_PASSWORD_PROD` and `password2`. */
 const NAME_SUFFIX = raw`_(?:prod(?:uction)?|staging|dev|test|local|confirmation)|[_ ]\d|(?<=password)\d|(?<=secret)(?:string|value)`;
 
-/** The rest of a name whose secret word isn't its last, as in `TOKEN_GITHUB`, `secretForBilling` and `apiKeyOpenai`. */
-const QUALIFIER = raw`(?:_|for|(?<=api_key|apikey|password))\w+?`;
+/**
+ * The rest of a name whose secret word isn't its last, as in `TOKEN_GITHUB`, `secretForBilling`, `apiKeyOpenai` and
+ * `db.password.replica`. Before a colon, a dot makes a file's name.
+ */
+const QUALIFIER = raw`(?:_|for|(?<=api_key|apikey|password)|(?<=password|secret)(?:-|\.(?=\w+ *=)))\w+?`;
 
 /** A string's type between its name and its value, in TypeScript, Python, Rust, Kotlin, Go, Visual Basic, C and C#. */
 const STRING_TYPE =
@@ -71,11 +74,14 @@ const STRING_TYPE =
 /** `name=`, `"name": `, `name := `, `'name' => `, `env["NAME"] = ` and `name: str = `. Group 1 is the name
  * as far as its secret word, and group 2 is any qualifier. */
 export const ASSIGNMENT = new RegExp(
-  raw`[:=](?<=([\w-]{0,48}${SECRET_WORD})` +
-    raw`(?:${NAME_SUFFIX}|${STRING_TYPE}| \?(?==)||(${QUALIFIER})(?:: str)?)[\\"'\x60\]]*[ \t]*.)` +
-    raw`(?:(?<=:)=|(?<==)>|\*\*(?= ))?(?![:=])[ \t]*`,
+  raw`[:=](?<=((?:(?:api|secret|access|license) (?=key)|[\w-]{0,48})${SECRET_WORD})` +
+    raw`(?:${NAME_SUFFIX}|${STRING_TYPE}| \?(?==)||(${QUALIFIER})(?:: str)?)(?:\*\*)?[\\"'\x60\]]*[ \t]*.)` +
+    raw`(?:(?<=:)=|(?<==)>|\*\*(?= ))?(?![:=])[ \t]*(?:(?<=: )(?:&[\w-]{1,64}|!!str) )?`,
   "gi",
 );
+
+/** What a masked value changes to, as in Terraform's plan. */
+export const NEW_VALUE = /\[redacted\]\\{0,3}" -> (?=[\\"])/g;
 
 /** A literal that stands in for a missing value, as in `env.NAME || ` and `getenv("NAME") or `. Group 1 is the name. */
 export const FALLBACK = new RegExp(
@@ -94,8 +100,8 @@ export const VARIABLE_DEFAULT = new RegExp(
 
 /** Introductions with no `=` or `:`, from HTTP, SQL, XML, Dockerfiles, `.netrc` and prose. */
 export const PHRASE = new RegExp(
-  raw`Bearer |IDENTIFIED BY (?=')|PASSWORD(?: {1,40}(?![=: ])|\((?='))|` +
-    raw`assword(?:>(?<!/.{9})| (?:is generated )?for \S{1,64}: | is:? |(?:[ \t]|\\t){1,40}(?=\w))`,
+  raw`Bearer |IDENTIFIED BY (?=')|PASSWORD(?:(?:[ \t]|\\t){1,40}(?![=: \t]|\\t)|\((?='))|` +
+    raw`assword(?:>(?<!/.{9}|:<.{9})| (?:is generated )?for \S{1,64}: | is:? |(?:[ \t]|\\t){1,40}(?=\w))`,
   "g",
 );
 
@@ -125,12 +131,15 @@ export const TO_LATER_NAME = new RegExp(
   "y",
 );
 
-/** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation and XML settings. In a diff, the old
- * value may come between them. Group 1 is the name, unless that follows the value. */
+/** What may lie between a name and its value: the value's type, or in a diff the old value. */
+const OTHER_FIELDS = raw`(?:${LINE_GAP}(?:value|${QUOTE}?(?:[Tt]ype|sensitive)${QUOTE}?): ?\S{1,128}){0,2}`;
+
+/** A `name` or `key`, then a `value`, as in Kubernetes, ECS, CloudFormation, Terraform's outputs and XML settings.
+ * Group 1 is the name, unless that follows the value. */
 export const NAMED_VALUE = new RegExp(
   raw`[Vv]alue(?=${QUOTE}?[:=])(?:${QUOTE}?: ?(?=${TO_LATER_NAME.source})|` +
-    raw`(?<=(?:[Nn]ame|[Kk]ey)${QUOTE}?[:=] ?${QUOTE}?([\w.:-]{3,64})${QUOTE}?,?` +
-    raw`(?:${LINE_GAP}value: \S{1,128})?${LINE_GAP}${QUOTE}?(?:Parameter)?.alue)${QUOTE}?[:=] ?)`,
+    raw`(?<=(?:(?:[Nn]ame|[Kk]ey)${QUOTE}?[:=] ?${QUOTE}?|"(?=\w{3,64}\\*": ?\{))([\w.:/-]{3,64})${QUOTE}?(?:,|: ?\{)?` +
+    raw`${OTHER_FIELDS}${LINE_GAP}${QUOTE}?(?:Parameter)?.alue)${QUOTE}?[:=] ?)`,
   "g",
 );
 
@@ -210,6 +219,7 @@ export const ATTRIBUTE = new RegExp(
     min max len(?:gth)? size count limit budget ttl timeout expir[a-z]+ lifetime validity age interval at time date
     regexp? re pattern char(?:acter)?(?:set)? policy rule strength strategy scope issuer audience usage symbol
     provider manager backend engine store storage cache driver command cmd helper template
+    status state mismatch updated? expired forgot(?:ten)? login auth(?:entication)?
     enabled? disabled? required? reset changed? invalid missing`)}s?(?:_|$)`,
 );
 
@@ -219,7 +229,7 @@ export const ATTRIBUTE = new RegExp(
 export const PLACEHOLDER = new RegExp(
   anyOf(raw`
     \$[{(] \{\{ #\{ ^\$[A-Za-z_]+$ ^\$[A-Z_][A-Z0-9_]*$ ^\$\d$ ^\$env: ^%(?:s\b|\(|\w+%$)
-    ^\{[\w.]*\}? ^<.*>$ ^\[[A-Za-z\s]*\]?$ \.\.\. … ^[*xX•-]+$ ^(?:your|YOUR)[-_\sA-Z]
+    ^\{[\w.]*\}? ^<.*>$ ^<[A-Za-z]+$ ^\[[A-Za-z\s]*\]?$ \.\.\. … ^[*xX•-]+$ ^(?:your|YOUR)[-_\sA-Z]
     ^(?:~|\.\.?)/ ^/(?:[a-z]+|Users)(?:/|$) ^[a-z]+:// ^(?:env|os\.environ)[:/]
     ^[~^]?\d{1,3}\.\d{1,3}\.\d{1,3}(?:-[a-z]+[.\d]*)?$ ^(?:required|nullable|sometimes)\|
     ^\(?(?:\[\^|\[\[:|\[\w-\w|\.[*+]|\\+[Swd][*+{]) ^\[redacted-\d+\]$ ^REDACTED(?:$|/)`),

@@ -4,7 +4,7 @@ import type { Suspicion } from "./secret-values.ts";
 
 export const isConstant = (name: string) => !/[a-z]/.test(name);
 
-const snakeCase = (name: string) => name.replace(/(?<=[a-z])(?=[A-Z])|[-.:]/g, "_").toLowerCase();
+const snakeCase = (name: string) => name.replace(/(?<=[a-z])(?=[A-Z])|[-.:/ ]/g, "_").toLowerCase();
 
 /** What a name that ends in a secret word says of its value. Undefined if it holds no secret. */
 export function suspicionOf(name: string): Suspicion | undefined {
@@ -30,7 +30,9 @@ export function suspicionOfAssigned({ name, qualifier, isVariable }: AssignedNam
   // Elsewhere a token may be a parser's, whose values are words.
   if (suspicion === "token" && isVariable && name.endsWith("TOKEN")) return "word";
   if (!qualifier || !suspicion) return suspicion;
-  if (suspicion === "password") return isConstant(name + qualifier) || /^_?for/i.test(qualifier) ? "word" : "token";
+  // A name in camel case is a program's own, as in `passwordStatus`. The others are settings.
+  if (suspicion === "password")
+    return isConstant(name + qualifier) || /^(?:[-_.]|for)/i.test(qualifier) ? "word" : "token";
   return /(?:token|key)$/i.test(name) ? suspicion : "key";
 }
 

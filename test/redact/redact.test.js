@@ -248,6 +248,42 @@ describe("credentials known by their context", () => {
     ])("is masked inside %j", (template) => expectMasked(template, value));
   });
 
+  describe.each([WORD, "hunter2xyz", "correcthorse"])("the password %s", (password) => {
+    test.each([
+      "| DB_PASSWORD | § |",
+      "| Name | Value | Note |\n|---|---|---|\n| `DB_PASSWORD` | `§` | shared |\n| **API key** | § | staging |",
+      "|password|§|",
+      "    12→ db_password | §\n+ api_key | §",
+      "┌──────┬──────┐\n│ Name │ Value │\n├──────┼──────┤\n│ password │ § │\n├──────┼──────┤\n│ region │ europe │",
+      "-[ RECORD 1 ]----\npassword | §\nregion   | europe",
+      "     7→| User | Password | Region |\n     8→|:--|:--|:--|\n     9→| deploy | § | europe |",
+      " id | password\n----+---------\n  1 | §\n  2 | §\n(2 rows)\n\n id | region\n----+-------\n  1 | europe",
+      "+----------+--------+\n| password | region |\n+----------+--------+\n| § | europe |\n+----------+--------+",
+      "+----------+--------+\n| password | § |\n+----------+--------+",
+      "Key         Value\n---         -----\npassword    §\nregion      europe",
+      "DB_PASSWORD\t§",
+    ])("is masked in the table %j", (template) => expectMasked(template, password));
+
+    test.each([
+      "db.password = §",
+      "I set db.password = § and it still fails.",
+      "Put `db.password = §` in the file.",
+      'echo "db.password = §" >> app.properties',
+      "smtp_password = § ; staging",
+      "password_admin: §",
+      "db.password.replica=§",
+      "db-password-replica: §",
+      "{User:app Password:§ Host:db}",
+      "- **Password**: `§`",
+      "API Key: §",
+      'The password is "§".',
+      "password: &shared §",
+      '  ~ "DB_PASSWORD" = "§" -> "§"',
+      '{"Name": "/shop/db/password", "Type": "SecureString", "Value": "§"}',
+      '"db_password": {\n  "sensitive": true,\n  "type": "string",\n  "value": "§"\n}',
+    ])("is masked in the setting %j", (template) => expectMasked(template, password));
+  });
+
   test.each([
     "password_admin: §",
     '{"apiKeyOpenai": "§"}',
@@ -348,6 +384,16 @@ describe("ordinary text", () => {
     `postgres://app:$\{PASSWORD}@db`,
     "password: '{{ vault_password }}'",
     '{ value: form.entered, name: "password" }',
+    "| `DB_PASSWORD` | The database's password |\n| password | varchar(255) |\n| apiKey | `ApiKeyProvider` |",
+    "| API key | OPENAI_API_KEY |\n| password | required |\n| token | identifier |\n| secret | `string[]` |",
+    "| user | password | created |\n|---|---|---|\n| app | NULL | yesterday |",
+    'grep -E "user|password|hostname" app.log | grep password | base64',
+    "src/password.ts:import x\nsrc/secret.go: changed",
+    'emit("password:reset"); user.password = entered if entered else None',
+    'password_status = "pending"; passwordStep: "confirm"',
+    "type User struct {\n\tPassword  sql.NullString\n\tSecret    string\n}",
+    "fn check(password: &str, secret: &mut String)",
+    "OPENAI_API_KEY=<your key> postgres://<user>:<password>@<host>",
     "PWD=/home/app",
     "PWD=/Volumes/Work/app",
     "PASSWORD_MIN_LENGTH=twelve\nSECRET_NAME=prod-db-2024\nAPI_KEY_HEADER=X-Custom\nTOKEN_ENCODING=cl100k_base",
@@ -404,6 +450,11 @@ test.each([
   "- name: REGION\n  value: eu-west-1\n- name: DB_PASSWORD\n  value: §",
 ])("masks only the value that goes with the name in %j", (template) => expectMasked(template, WORD));
 
+test.each(["|password|§|", " password | §\n region | europe"])("masks the table %j alone in a JSON string", (table) => {
+  const asOutput = (value) => JSON.stringify({ output: table.replace("§", value) });
+  expect(redact(asOutput(WORD))).toBe(asOutput(MASK));
+});
+
 test("masks a token whatever surrounds it", () => {
   const token = ["ghp", fake(36)].join("_");
   fc.assert(fc.property(fc.string(), fc.string(), (a, b) => !redact(`${a} ${token} ${b}`).includes(fake(36))));
@@ -443,6 +494,11 @@ test.each([
   'token="""a"""',
   "</a><token><![CDATA[",
   ";pwd={",
+  "| password ",
+  "| password | a |\n|---|\n",
+  "-- password |",
+  'type: 1 "value":',
+  "password.a ",
   "<token>\n",
   "login 111111111111 password 1",
 ])(
