@@ -1,7 +1,7 @@
 // Finds secrets in tables with bars between their cells, as Markdown, psql, mysql and box-drawing tools print them.
 // A secret is named by the cell on its left, or by the head of its column.
 import type { Span } from "./matches.ts";
-import { SECRET_WORD } from "./rules.ts";
+import { anyOf, SECRET_WORD } from "./rules.ts";
 import { suspicionOf } from "./secret-names.ts";
 import { isSecret, type Suspicion } from "./secret-values.ts";
 
@@ -20,9 +20,13 @@ const RULE = /^[^A-Za-z]{0,16}(?:--|──|══|━━)[^A-Za-z\d]{0,4096}$/;
 /** What a line's first cell may open with: a line number, a diff's mark, a file's name, or the start of a JSON string. */
 const LEAD = /^(?:.*(?:[→\t]|:"|\d:)|[+-] )\s*/;
 /** One word, or a few that open with a capital. `grep password` is part of a pipeline. */
-const NAME = /^(?:[\w./-]{1,96}|[A-Z]\w{0,24}(?: \w{1,24}){1,3})$/;
-/** A type, a call, a link, a tag or another constant, as tables in documentation hold beside a setting's name. */
-const DESCRIPTION = /\s|^[A-Z][a-z]*(?:[A-Z]+[a-z]+)+\??$|^[A-Z]+(?:_[A-Z\d]+)+$|^[\w.]*[([<].*[)\]>]$/;
+const NAME = /^(?:[\w.-]{1,96}|[A-Z]\w{0,24}(?: \w{1,24}){1,3})$/;
+/** Several words, a type, a field, a call, a link or a constant, as tables in documentation hold beside a setting's name. */
+const DESCRIPTION = new RegExp(
+  anyOf(raw`
+    \s ^[A-Z][A-Za-z]*(?:Provider|Options|Config|Type|Like|Str|String|Credentials?)$ ^[A-Za-z]+[?\\.]{1,2}$
+    ^[a-z]+(?:\.[A-Za-z_]+)+$ ^[\w.]*[([<].*[)\]>]$ ^[A-Z]+(?:_[A-Z\d]+)+$`),
+);
 
 type Cell = Span & { readonly text: string };
 

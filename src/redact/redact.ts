@@ -47,11 +47,7 @@ const PASSES: readonly Pass[] = [
   { pattern: rules.WEBHOOK, locate: lastGroup, hint: holdsAny("/servi", "/webho") },
   { pattern: rules.PGPASS, locate: lastGroup },
   { pattern: rules.DSN_PASSWORD, locate: groupBefore, hint: holdsAny("@") },
-  {
-    pattern: commands.ORACLE_LOGIN,
-    locate: lastGroup,
-    hint: holdsAny("@", "qlplus", "qlldr", "pdp ", "man target", "cle:"),
-  },
+  { pattern: commands.ORACLE_LOGIN, locate: lastGroup },
   { pattern: rules.ASSIGNMENT, locate: assignedValue },
   { pattern: rules.NEW_VALUE, locate: password, hint: holdsAny(MASK) },
   { pattern: rules.NAMED_VALUE, locate: pairedValue },
@@ -68,7 +64,7 @@ const PASSES: readonly Pass[] = [
   {
     pattern: commands.DIRECTIVE,
     locate: password,
-    hint: holdsAny("quirepass", "masterauth", "pw", "_pass", "-pass ", "Password ", "Password\t"),
+    hint: (text) => /irepass|terauth|indpw|ootpw|h[_-]pass|Password/.test(text),
   },
   { pattern: rules.SQL_PASSWORD, locate: password },
   { pattern: rules.PHRASE, locate: phrase },

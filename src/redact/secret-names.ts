@@ -32,7 +32,7 @@ export function suspicionOfAssigned({ name, qualifier, isVariable }: AssignedNam
   if (!qualifier || !suspicion) return suspicion;
   // A name in camel case is a program's own, as in `passwordStatus`. The others are settings.
   if (suspicion === "password")
-    return isConstant(name + qualifier) || /^(?:[-_.]|for)/i.test(qualifier) ? "word" : "token";
+    return isConstant(name + qualifier) || /^[-_.][^A-Z]+$|^_?[Ff]or/.test(qualifier) ? "word" : "token";
   return /(?:token|key)$/i.test(name) ? suspicion : "key";
 }
 
