@@ -23,6 +23,7 @@ const bare = (status, message, fields) => ({ status, json: { error: { message, .
 
 test.each([
   ["a 429", 3, true, { status: 429 }],
+  ["Groq's 498", 3, true, { status: 498 }],
   ["a 500", 3, true, { status: 500 }],
   ["a 504", 3, true, { status: 504 }],
   ["a 529", 3, true, { status: 529 }],

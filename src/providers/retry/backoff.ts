@@ -6,6 +6,8 @@ const FIRST_BACKOFF_MS = 200;
 /** Asked to wait longer than this, we go to the fallbacks, or hand the wait to the client. */
 const MAX_WAIT_MS = 20_000;
 
+/** Groq answers 498 when its flex tier has no capacity. */
+const TRY_LATER = [408, 409, 429, 498];
 const ABOUT_THE_REQUEST: readonly FaultCode[] = ["refused", "empty_reply", "context_overflow", "internal"];
 /** llama.cpp and Ollama answer 500 to requests that their chat template or model can never take. */
 const TEMPLATE_REJECTION =
@@ -21,7 +23,7 @@ export function isOutage(fault: Fault): boolean {
   if (ABOUT_THE_REQUEST.includes(code) || UNPARSED_CALL.test(message)) return false;
   if (fault instanceof LimitExceeded) return code === "timeout";
   if (status === 500) return !TEMPLATE_REJECTION.test(message);
-  return status > 501 || status === 408 || status === 409 || status === 429;
+  return status > 501 || TRY_LATER.includes(status);
 }
 
 /** How long to wait before trying the same model again. Undefined if that is pointless. */

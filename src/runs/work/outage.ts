@@ -26,8 +26,8 @@ function isLapse({ code, status, message }: Fault, run: RunState): boolean {
   return isRefused && run.executor.calls.some(({ starts }) => starts > 0);
 }
 
-/** Groq's flex tier has no capacity, or the provider cancelled the request at its end. */
-const TURNED_AWAY = [498, 499];
+/** The provider cancelled the request at its end. */
+const CANCELLED = 499;
 /** A local server is restarting or reloading the model, or Bedrock's model failed. A mistaken setting looks the same. */
 const MODEL_IS_GONE = [404, 424];
 /** OpenRouter answers 404 when no host of a model can take something that the request has. */
@@ -35,7 +35,7 @@ const NO_HOST_FITS = /no endpoints found that/i;
 
 function isModelAway({ code, status, message }: Fault, hasAnswered: boolean): boolean {
   if (code === "context_overflow" || UNPARSED_CALL.test(message) || NO_HOST_FITS.test(message)) return false;
-  return TURNED_AWAY.includes(status) || (hasAnswered && MODEL_IS_GONE.includes(status));
+  return status === CANCELLED || (hasAnswered && MODEL_IS_GONE.includes(status));
 }
 
 /** Whether the run should wait for a model that failed in this way. */
