@@ -1,8 +1,10 @@
 import { newConsultationId } from "../../advisor/consultation/consultation-request.ts";
 import { Fault } from "../../core/fault.ts";
 import type { Part } from "../../core/transcript.ts";
+import { clientOf } from "../../dialects/index.ts";
 import type { TurnSpend } from "../../keys/turn-spend.ts";
 import { type ConsultationRecord, EVAL_ROUTE, type TurnRecord } from "../../ledger/records.ts";
+import { withoutClientContent } from "../../ledger/turns/content.ts";
 import type { OpenTurn } from "../../ledger/turns/open-turns.ts";
 import type { PreparedTurn } from "./prepare-turn.ts";
 
@@ -12,7 +14,7 @@ export function beginRecord(turn: PreparedTurn, spend: TurnSpend | undefined): (
   const open: OpenTurn = {
     progress: () => tally.passes.length && tally.passes.length + tally.consultations.length,
     record: () => ({
-      ...turnRecord(turn, new Fault("internal", "The gateway stopped before this turn was over.")),
+      ...storable(turn, turnRecord(turn, new Fault("internal", "The gateway stopped before this turn was over."))),
       cost_complete: false,
       advisor_only_cost_usd: undefined,
     }),
@@ -22,9 +24,12 @@ export function beginRecord(turn: PreparedTurn, spend: TurnSpend | undefined): (
   return (error) => {
     const finished = turnRecord(turn, error);
     engine.publish(finished);
-    return book(finished);
+    return book(storable(turn, finished));
   };
 }
+
+const storable = ({ sent }: PreparedTurn, record: TurnRecord): TurnRecord =>
+  clientOf(sent)?.forbidsStoring?.(sent) ? withoutClientContent(record) : record;
 
 /** A finished turn, as the ledger keeps it. `error` is what ended it early. */
 function turnRecord(turn: PreparedTurn, error?: unknown): TurnRecord {

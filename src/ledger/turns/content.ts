@@ -1,5 +1,5 @@
 // The parts of a turn's record that can quote a prompt or a reply. They are stored apart from it, because they expire.
-import type { ConsultationRecord, TurnRecord } from "../records.ts";
+import type { Cause, ConsultationRecord, TurnRecord } from "../records.ts";
 
 export type TurnContent = {
   readonly error?: string;
@@ -7,10 +7,13 @@ export type TurnContent = {
   readonly consultations: readonly Partial<ConsultationRecord>[];
 };
 
+const mayHoldContent = ({ error, failed_attempts, consultations }: TurnRecord): boolean =>
+  Boolean(error || failed_attempts.length || consultations.length);
+
 /** `content` is undefined for a turn that has none. */
 export function splitContent(turn: TurnRecord): { record: TurnRecord; content?: TurnContent } {
   const { error, failed_attempts, consultations } = turn;
-  if (!error && !failed_attempts.length && !consultations.length) return { record: turn };
+  if (!mayHoldContent(turn)) return { record: turn };
   const split = consultations.map(({ question, calls, advice, cause, ...kept }) =>
     // A name that went to no provider may be any text that the executor wrote.
     kept.dispatched
@@ -38,3 +41,22 @@ export const withContent = (record: TurnRecord, content: TurnContent): TurnRecor
   failed_attempts: record.failed_attempts.map((each, index) => ({ ...each, message: content.failed_attempts[index] })),
   consultations: record.consultations.map((each, index) => ({ ...each, ...content.consultations[index] })),
 });
+
+/** A provider that was never reached has said nothing, so that message is ours. */
+const withoutProviderMessage = <T extends Cause>(cause: T): T =>
+  cause.code === "upstream_unreachable" ? cause : { ...cause, message: undefined };
+
+/**
+ * For a client that asks us not to store its request. A provider's error can quote the prompt, and a checkpoint's calls
+ * are part of the reply. Questions and advice stay, as they do in the hidden rounds.
+ */
+export function withoutClientContent(turn: TurnRecord): TurnRecord {
+  const { error, failed_attempts, consultations } = turn;
+  if (!mayHoldContent(turn)) return turn;
+  return {
+    ...turn,
+    error: error && withoutProviderMessage(error),
+    failed_attempts: failed_attempts.map(withoutProviderMessage),
+    consultations: consultations.map(({ calls: _, cause, ...kept }) => (kept.dispatched ? kept : { ...kept, cause })),
+  };
+}
