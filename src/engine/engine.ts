@@ -105,7 +105,7 @@ export class Engine {
     this.keys = new Keys(this.store, retention.home);
     this.rates = new Rates(this.store);
     this.reservations = new Reservations(this.store);
-    this.ledger = new LedgerWriter(this.store, retention);
+    this.ledger = new LedgerWriter(this.store, retention, (caller) => this.keys.lateSpend.note(caller));
     if (options.onTurn) this.observe(options.onTurn);
     const defined = agents ?? configuredAgents(this, file);
     this.runs = runsOf(this, defined);
@@ -185,6 +185,7 @@ export class Engine {
       const lost = this.ledger.unwritten.map(({ id, key, executor, cost_usd }) => ({ id, key, executor, cost_usd }));
       this.options.onError?.(new Error(`These turns could not be written to the ledger: ${JSON.stringify(lost)}`));
     });
+    await this.keys.countLateSpend().catch((error) => this.report(error));
     await this.store.close();
   }
 }

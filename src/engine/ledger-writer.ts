@@ -1,4 +1,5 @@
 import { asFault } from "../core/fault.ts";
+import type { Caller } from "../keys/caller.ts";
 import type { TurnSpend } from "../keys/turn-spend.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { turnInserter } from "../ledger/turns/insert-turns.ts";
@@ -6,7 +7,12 @@ import { type OpenTurn, OpenTurns, type TurnCloser } from "../ledger/turns/open-
 import type { Retention } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
 
-type PendingTurn = { readonly turn: TurnRecord; readonly spend?: TurnSpend; readonly close?: TurnCloser };
+type PendingTurn = {
+  readonly turn: TurnRecord;
+  readonly caller?: Caller;
+  readonly spend?: TurnSpend;
+  readonly close?: TurnCloser;
+};
 
 const RETRY_MS = 1000;
 
@@ -28,11 +34,14 @@ export class LedgerWriter {
   readonly #open: OpenTurns;
   readonly #record: (pending: PendingTurn) => Promise<void>;
   readonly #recover: (nothing: undefined) => Promise<void>;
+  readonly #onWritten?: (caller: Caller) => void;
   readonly #backlog = new Set<PendingTurn>();
   #catchingUp?: Promise<void>;
   #retrying?: NodeJS.Timeout;
 
-  constructor(store: Store, retention: Retention) {
+  /** `onWritten` hears whose turn has reached the ledger, at its first try or a later one. */
+  constructor(store: Store, retention: Retention, onWritten?: (caller: Caller) => void) {
+    this.#onWritten = onWritten;
     this.#store = store;
     this.#open = new OpenTurns(store, retention.content);
     const insert = turnInserter(store, retention);
@@ -50,9 +59,9 @@ export class LedgerWriter {
   }
 
   /** Keeps what a turn is billed safe from a crash. Returns the function that books it, which must be called once. */
-  begin(id: string, open: OpenTurn, spend?: TurnSpend): (turn: TurnRecord) => Promise<void> {
+  begin(id: string, open: OpenTurn, caller: Caller, spend?: TurnSpend): (turn: TurnRecord) => Promise<void> {
     const end = this.#open.track(id, open);
-    return (turn) => this.#book({ turn, spend, close: end() });
+    return (turn) => this.#book({ turn, caller, spend, close: end() });
   }
 
   /** Books a turn that is over. */
@@ -68,6 +77,7 @@ export class LedgerWriter {
   async #book(pending: PendingTurn): Promise<void> {
     try {
       await this.#write(pending);
+      if (pending.caller) this.#onWritten?.(pending.caller);
     } catch (error) {
       const { turn } = pending;
       const { code, status, message } = asFault(error);
@@ -111,7 +121,10 @@ export class LedgerWriter {
         return this.#write({ ...pending, turn: withoutFigures(pending.turn) }, () => pending.spend?.closeAtEstimate());
       });
     await Promise.all(backlog.filter(({ turn }) => !written.has(turn.id)).map(write));
-    for (const pending of backlog) this.#backlog.delete(pending);
+    for (const pending of backlog) {
+      this.#backlog.delete(pending);
+      if (pending.caller) this.#onWritten?.(pending.caller);
+    }
   }
 
   /** The backlog is only in memory, so it must not wait for the next request. */

@@ -9,6 +9,7 @@ import { keyOpens } from "../store/home.ts";
 import type { Store } from "../store/store.ts";
 import type { Tables } from "../store/tables.ts";
 import { ANYONE, type Caller } from "./caller.ts";
+import { LateSpend } from "./late-spend.ts";
 import { KeyNames, labelsOf } from "./names.ts";
 import { type KeySettings, keySettings } from "./settings.ts";
 import { budgetSpend, countEarlierSpend, ledgerSpend } from "./spend.ts";
@@ -37,6 +38,8 @@ const OF_ANOTHER_CONFIG =
 
 /** Client keys. Each request reads its key from the store, so a new, changed or revoked key counts at once everywhere. */
 export class Keys {
+  /** A reload hands it on, since turns on the old engine may end at any time. */
+  lateSpend = new LateSpend();
   readonly #store: Store;
   readonly #home: string | null;
   /** By id, with the settings that each was made from. */
@@ -157,13 +160,20 @@ export class Keys {
     throw new Fault("unauthenticated", `${problem}. The operator makes one with: conferee keys create NAME`);
   }
 
-  /** The caller behind work that outlives its request, such as a run. */
+  /** The caller behind work that outlives its request, such as a run. Its budget has been charged for its last turn. */
   async callerOf(owner: string): Promise<Caller> {
     if (!owner) return ANYONE;
     const find = this.#store.use((db) =>
       db.selectFrom("keys").select(["id", "settings", "revoked_at"]).where("id", "=", owner).executeTakeFirstOrThrow(),
     );
-    return this.#callerFrom(await find);
+    const caller = this.#callerFrom(await find);
+    if (this.lateSpend.isOwedBy(caller)) await this.countLateSpend();
+    return caller;
+  }
+
+  /** Rejects if the store fails. */
+  countLateSpend(): Promise<void> {
+    return this.lateSpend.count(this.#store);
   }
 
   #callerFrom({ id, settings, revoked_at }: Row): Caller {

@@ -57,7 +57,7 @@ export class Runs {
     this.#announces = deps.announce !== undefined;
     this.#journal = new Journal(store);
     for (const agent of agents) this.#agents.set(agent.id, agent);
-    this.workers = new Workers(store, this.#journal, this.#agents, deps);
+    this.workers = new Workers(this.#journal, this.#agents, deps);
   }
 
   /** The agent of this name, or the only one. */

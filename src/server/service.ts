@@ -2,7 +2,6 @@ import { type Config, parseConfig } from "../config/config.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
 import type { Caller } from "../keys/caller.ts";
-import { LateSpend } from "../keys/late-spend.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
 
@@ -25,7 +24,6 @@ export class Service {
   engine: Engine;
   readonly #inFlight = new Set<Promise<unknown>>();
   readonly #retiring = new Set<Promise<unknown>>();
-  readonly #lateSpend = new LateSpend();
   readonly #onTurn: (turn: TurnRecord) => void;
   readonly #reloadOptions?: ReloadOptions;
   #lastReload: Promise<unknown> = Promise.resolve();
@@ -50,17 +48,14 @@ export class Service {
   }
 
   /** `serving` must not reject. */
-  track(serving: Promise<void>, caller: Caller): void {
+  track(serving: Promise<void>, _caller?: Caller): void {
     this.#inFlight.add(serving);
-    serving.then(() => {
-      this.#inFlight.delete(serving);
-      this.#lateSpend.note(caller);
-    });
+    serving.then(() => this.#inFlight.delete(serving));
   }
 
   /** Books what crashes and edits of keys have left uncounted. A failing store is reported by the requests that meet it. */
   async catchUp(): Promise<void> {
-    await Promise.allSettled([this.engine.recover(), this.#lateSpend.count(this.engine.store)]);
+    await Promise.allSettled([this.engine.recover(), this.engine.keys.countLateSpend()]);
   }
 
   /** Reads the config again. Rejects if it won't do. Reloads take turns, so the one read last ends up in force. */
@@ -85,6 +80,7 @@ export class Service {
       throw error;
     }
     const old = this.engine;
+    next.keys.lateSpend = old.keys.lateSpend;
     this.engine = next.observe(this.#onTurn);
     next.runs.workers.watch();
     old.caches.close();
@@ -103,7 +99,6 @@ export class Service {
     this.#draining = true;
     await this.engine.runs.workers.stop();
     await Promise.allSettled([...this.#inFlight, ...this.#retiring]);
-    await this.#lateSpend.count(this.engine.store).catch((error) => this.engine.report(error));
   }
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { until, workspace } from "../support/cli.js";
 import { ADMIN_TOKEN, startGateway } from "../support/gateway.js";
+import { OUTAGES } from "../support/outages.js";
 import { gated } from "../support/pacing.js";
 import { PRICES } from "../support/routes.js";
 import { ADVICE, bodyFor, PATHS } from "../support/scripts.js";
@@ -8,8 +9,8 @@ import { ADVICE, bodyFor, PATHS } from "../support/scripts.js";
 const TURN_USD = 0.00025;
 const routes = { coder: { executor: "chat/small", advisors: [{ model: "chat/big" }] } };
 
-async function withKey(settings, models, config) {
-  const gateway = await startGateway({ models, config: { models: PRICES, routes, ...config } });
+async function withKey(settings, models, config, start = startGateway) {
+  const gateway = await start({ models, config: { models: PRICES, routes, ...config } });
   const { id, key } = (await gateway.admin("/keys", { name: "ann", ...settings })).body;
   const say = (model = "chat/small") =>
     gateway.json(PATHS.chat, bodyFor("chat", { model, max_tokens: 20 }), { headers: { "x-api-key": key } });
@@ -92,6 +93,23 @@ test("a gateway that stops right after such a turn still counts it, and only onc
   expect([await slow, await status()]).toEqual([200, 200]);
   await gateway.restart();
   expect((await listed()).spent_usd).toBe((await gateway.admin("/usage")).body.total.cost_usd);
+});
+
+test("such a turn is counted even if the store takes it only at a later try", async () => {
+  const gate = gated(["Done."]);
+  const [startFailing] = Object.values(OUTAGES);
+  const { gateway, status, edit, listed } = await withKey({}, { small: gate.script }, {}, startFailing);
+  const slow = status();
+  await gate.asked;
+  await edit({ budget_usd: 1 });
+  const mend = await gateway.fail();
+  gate.release();
+  expect(await slow).toBe(503);
+  await gateway.engine.recover();
+  await mend();
+  await gateway.restart();
+  gateway.errors.length = 0;
+  expect((await listed()).spent_usd).toBe((await gateway.turns())[0].cost_usd);
 });
 
 test("reserved money is shown apart from what is spent", async () => {

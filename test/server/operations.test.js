@@ -182,6 +182,26 @@ test("while a turn can't be written, the gateway is alive but not ready, and won
   expect(await service.engine.turns.list({ limit: 10 })).toHaveLength(1);
 });
 
+test("a turn from before a reload counts against a budget that its key gets afterwards", async () => {
+  let release;
+  const wait = new Promise((resolve) => (release = resolve));
+  const { url, service, reload, upstream } = await startReloadable({ small: () => ({ parts: ["Done."], wait }) });
+  await reload({ models: { "chat/small": { price: { input: 1, output: 1 } } } });
+  const { id, key } = await service.engine.keys.create({ name: "ann" });
+  const answering = fetch(url + PATHS.chat, {
+    method: "POST",
+    headers: { "x-api-key": key },
+    body: JSON.stringify(bodyFor("chat", { model: "coder" })),
+  });
+  await until(() => upstream.requests.length);
+  await reload();
+  await service.engine.keys.update(id, { budget_usd: 1 });
+  release();
+  const { usage } = await (await answering).json();
+  await service.catchUp();
+  expect((await service.engine.keys.list())[0].spent_usd).toBe(usage.cost);
+});
+
 test("a turn from before a reload that can't be written is kept by the new engine", async () => {
   let release;
   const wait = new Promise((resolve) => (release = resolve));

@@ -20,7 +20,7 @@ export function beginRecord(turn: PreparedTurn, spend: TurnSpend | undefined): (
     }),
     alongside: spend && (() => spend.settle()),
   };
-  const book = engine.ledger.begin(options.id, open, spend);
+  const book = engine.ledger.begin(options.id, open, options.caller, spend);
   return (error) => {
     const finished = turnRecord(turn, error);
     engine.publish(finished);

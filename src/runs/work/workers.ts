@@ -1,6 +1,4 @@
 import { EventEmitter, once } from "node:events";
-import { LateSpend } from "../../keys/late-spend.ts";
-import type { Store } from "../../store/store.ts";
 import type { AgentDefinition } from "../agent.ts";
 import type { Journal, RunRow } from "../storage/journal.ts";
 import { Lease } from "../storage/lease.ts";
@@ -18,12 +16,10 @@ type Working = { lease?: Lease; readonly done: Promise<void> };
 
 /** This process's workers. */
 export class Workers {
-  readonly #store: Store;
   readonly #journal: Journal;
   readonly #agents: ReadonlyMap<string, AgentDefinition>;
   readonly #deps: WorkerDeps;
   readonly #working = new Map<string, Working>();
-  readonly #lateSpend = new LateSpend();
   readonly #stopping = new AbortController();
   readonly #changes = new EventEmitter().setMaxListeners(0);
   #poller?: NodeJS.Timeout;
@@ -31,14 +27,10 @@ export class Workers {
   #orphanCheck?: Promise<void>;
 
   /** `agents` are by id. */
-  constructor(store: Store, journal: Journal, agents: ReadonlyMap<string, AgentDefinition>, deps: WorkerDeps) {
-    this.#store = store;
+  constructor(journal: Journal, agents: ReadonlyMap<string, AgentDefinition>, deps: WorkerDeps) {
     this.#journal = journal;
     this.#agents = agents;
-    this.#deps = {
-      ...deps,
-      ask: (question, options) => this.#lateSpend.countAfter(store, options.owner, () => deps.ask(question, options)),
-    };
+    this.#deps = deps;
     journal.observe((id) => this.#changes.emit(id));
   }
 
@@ -96,11 +88,6 @@ export class Workers {
     clearInterval(this.#orphanChecker);
     this.#poller = undefined;
     await Promise.all([this.#orphanCheck, ...[...this.#working.values()].map(({ done }) => done)]);
-    await this.#countLateSpend();
-  }
-
-  #countLateSpend(): Promise<void> {
-    return this.#lateSpend.count(this.#store).catch((error) => this.#deps.report(error));
   }
 
   /** A run that was changed under its worker may be due again at once. */
@@ -115,7 +102,6 @@ export class Workers {
       .due([...this.#agents.keys()], MAX_WORKING)
       .catch((error) => this.#deps.report(error));
     for (const row of due ?? []) if (this.#working.size < MAX_WORKING) void this.take(row);
-    await this.#countLateSpend();
   }
 
   /** Configs can share a store, and the webhook hears only of this config's runs, whose agents' ids end alike. */
