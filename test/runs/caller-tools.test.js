@@ -172,3 +172,15 @@ describe("what is malformed gets a 400 that names the field", () => {
     expect(await dba.get(run)).toEqual(run);
   });
 });
+
+test("the executor hears of a person's edit and of every note, even if the call gives no result", async (context) => {
+  const { dba, run } = await withShip({ timeout_s: 60 });
+  await dba.approve(run, { arguments: { table: "scratch" }, note: "Leave the live table alone." });
+  skip(61_000, context);
+  const asked = await soon(async () => {
+    const now = await dba.get(run);
+    return now.pending_approval && now;
+  });
+  await dba.deny(asked, { note: "It ran." });
+  expect(dba.told()).toEqual([expect.stringMatching(/"scratch".*may have had.*live table alone.*It ran/s)]);
+});

@@ -49,7 +49,8 @@ export class ExecutorLog {
     const { kind, status, tool = "", arguments: input = {}, edited_arguments, note } = approval;
     const call = this.current as CallRecord;
     call.approval = approval;
-    call.note = note ?? call.note;
+    // The executor reads no note until the call is over, which can take more than one decision.
+    if (note) call.note = call.note ? `${call.note}\n${note}` : note;
     call.edited = edited_arguments ?? call.edited;
     if (status === "denied") this.deniedCalls.add(callKey(tool, input));
     if (kind === "outcome_unknown") this.#markCutOff(call);

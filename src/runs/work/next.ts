@@ -154,7 +154,8 @@ function afterCutOff(
   const { call_id, tool: name, arguments: input } = started;
   const tool = tools.get(name);
   const { approval } = call;
-  if (!tool || (approval && approval.status !== "approved")) return refuse(call, unknownOutcomeNote(call.note), true);
+  if (!tool || (approval && approval.status !== "approved"))
+    return refuse(call, unknownOutcomeNote(call.edited, call.note), true);
   const isSafeToRepeat = !started.for_caller && (tool.readOnly || tool.idempotent) && call.starts < MAX_UNASKED_STARTS;
   if (approval || isSafeToRepeat) return startCall(call, tool, input, run, rules);
   const risk = riskOf(tool, input, run);
