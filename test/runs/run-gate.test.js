@@ -112,6 +112,25 @@ describe("a call's approval", () => {
     expect(dba.effects).toEqual([]);
   });
 
+  test.each([
+    ["spells it out, and a person approves it", "a", "approve", ["copy a", "drop a"]],
+    ["spells it out, and a person denies it again", "a", "deny", ["copy a"]],
+    ["leaves its arguments open", undefined, undefined, ["copy a"]],
+  ])("that was denied never runs unasked when a later plan %s", async (_, table, decision, effects) => {
+    const safer = planOf([step("copy", "a"), step("drop", table, { dependencies: [1] })]);
+    const replies = [on("drop", "a"), replan(safer), on("copy", "a"), on("drop", "a"), on("drop", "a")];
+    const dba = await startAgent({ plan: planOf([step("peek", "a")]), replies });
+    let run = await dba.approve(await dba.deny(await dba.run(), { note: "Back it up first." }));
+    if (decision) {
+      expect([run.pending_approval.differences, dba.effects]).toEqual([
+        [expect.stringContaining("denied")],
+        ["copy a"],
+      ]);
+      run = await dba[decision](run);
+    }
+    expect([run.status, dba.effects]).toEqual(["completed", effects]);
+  });
+
   test.for([
     [undefined, "completed"],
     [dropA, "cancelled"],

@@ -27,8 +27,9 @@ export class ExecutorLog {
   readonly calls: CallRecord[] = [];
   /** How many of the calls are over. */
   handled = 0;
-  /** By `callKey`: the calls that a person denied, and those whose outcome nobody knows. */
-  readonly deniedCalls = new Set<string>();
+  /** By `callKey`: the calls that a person denied, each with the revision of the plan that was then in force. */
+  readonly deniedCalls = new Map<string, number>();
+  /** By `callKey`: the calls whose outcome nobody knows. */
   readonly cutOffCalls = new Set<string>();
   /** Its final reply. */
   output?: string;
@@ -52,7 +53,7 @@ export class ExecutorLog {
     // The executor reads no note until the call is over, which can take more than one decision.
     if (note) call.note = call.note ? `${call.note}\n${note}` : note;
     call.edited = edited_arguments ?? call.edited;
-    if (status === "denied") this.deniedCalls.add(callKey(tool, input));
+    if (status === "denied") this.deniedCalls.set(callKey(tool, input), approval.revision);
     if (kind === "outcome_unknown") this.#markCutOff(call);
   }
 

@@ -9,21 +9,33 @@ import { highest, type RatedTool, type Risk, reaches } from "./risk.ts";
 
 export type GateVerdict =
   | { readonly kind: "allow" }
-  /** A person has denied this very call before. */
+  /** A person has denied this very call, and approved no plan for it since. */
   | { readonly kind: "refuse" }
   | { readonly kind: "ask"; readonly risk: Risk; readonly differences: readonly string[] };
 
 /** Judges a real call. A risky one passes only as an untried step of an approved plan, with its dependencies done. */
 export function gate(tool: RatedTool, input: JsonObject, run: RunState, threshold: Risk): GateVerdict {
   const key = callKey(tool.name, input);
-  if (run.executor.deniedCalls.has(key)) return { kind: "refuse" };
+  const deniedUnder = run.executor.deniedCalls.get(key);
+  const wasDenied = deniedUnder !== undefined;
+  if (wasDenied && !isApprovedSince(deniedUnder, run.progress, tool.name, input)) return { kind: "refuse" };
   const risk = riskOf(tool, input, run);
-  if (!reaches(risk, threshold)) return { kind: "allow" };
+  if (!wasDenied && !reaches(risk, threshold)) return { kind: "allow" };
   const differences = differencesFrom(run.progress, tool.name, input);
+  // Whoever approved the later plan may not have known of the denial.
+  if (wasDenied) differences.push("A person denied this same call before the plan was approved.");
   if (run.executor.cutOffCalls.has(key))
     differences.push("The same call was cut off earlier, and may have had its effect.");
   return differences.length ? { kind: "ask", risk, differences } : { kind: "allow" };
 }
+
+/** Whether a person has approved a plan, later than `revision`, that spells this call out. */
+const isApprovedSince = (
+  revision: number,
+  progress: PlanProgress | undefined,
+  tool: string,
+  input: JsonObject,
+): boolean => Boolean(progress?.approvalId && progress.revision > revision && progress.match(tool, input)?.arguments);
 
 /** A model's opinion can raise a tool's risk and never lower it, not even in a later revision of the plan. */
 export function riskOf(tool: RatedTool, input: JsonObject, run: RunState): Risk {
