@@ -30,11 +30,7 @@ test("with store: false, the ledger keeps a checkpoint's advice, and not the arg
   expect((await gateway.turns())[0].consultations).toMatchObject([{ advice: expect.stringContaining(ADVICE) }]);
 });
 
-test("with store: false, the ledger keeps an advisor's failure without its message", async () => {
-  const gateway = await startWriting({ big: quoting });
-  expect(await everythingStored(gateway)).not.toContain("private-");
-  expect((await gateway.turns())[0]).toMatchObject({
-    consultations: [{ status: "error" }],
-    failed_attempts: [{ model: "chat/big", status: 400 }],
-  });
+test("with store: false, the ledger still says why an advisor failed, since the client is not told", async () => {
+  const gateway = await startWriting({ big: () => ({ status: 400, message: "Your credit balance is too low." }) });
+  expect((await gateway.turns())[0].consultations).toMatchObject([{ cause: expect.stringContaining("credit") }]);
 });

@@ -48,7 +48,8 @@ const withoutProviderMessage = <T extends Cause>(cause: T): T =>
 
 /**
  * For a client that asks us not to store its request. A provider's error can quote the prompt, and a checkpoint's calls
- * are part of the reply. Questions and advice stay, as they do in the hidden rounds.
+ * are part of the reply. Advice stays, as it does in the hidden rounds, and so does the cause of its failure, which
+ * nobody else is told.
  */
 export function withoutClientContent(turn: TurnRecord): TurnRecord {
   const { error, failed_attempts, consultations } = turn;
@@ -57,6 +58,6 @@ export function withoutClientContent(turn: TurnRecord): TurnRecord {
     ...turn,
     error: error && withoutProviderMessage(error),
     failed_attempts: failed_attempts.map(withoutProviderMessage),
-    consultations: consultations.map(({ calls: _, cause, ...kept }) => (kept.dispatched ? kept : { ...kept, cause })),
+    consultations: consultations.map(({ calls: _, ...kept }) => kept),
   };
 }
