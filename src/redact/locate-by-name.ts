@@ -125,6 +125,7 @@ const REST_OF_VALUE = /[^\s"'`\\&;,<]*/y;
 const CALL = /^[a-z_]+(?:\.[a-z_]+)*(?:[([]$|\(\))/;
 /** What follows a setting: the end of its line or of the string that holds it, a comment, or the next setting. */
 const SETTING_END = /[ \t]{0,32}(?:$|[\r\n#]|\\+[rn])|\\*["'`](?!\w)| {1,32}(?:; |\w{1,32}[:=](?!=))/y;
+const QUOTE_BEFORE_BRACKET = /\\*["'`]\)/y;
 /** After `name = word`, more words make a sentence, unless they go on with an expression. */
 const MORE_WORDS = / \(?(?!(?:if|or|as|in|is|satisfies|instanceof|unless)\b)[A-Za-z]/y;
 
@@ -210,7 +211,7 @@ function isCode(match: RegExpExecArray, value: string, read: string): boolean {
   if (match[0] === "=") return /[,)}]/.test(read.slice(value.length));
   const end = endOf(match) + value.length;
   // The name of an event or a permission, as in `"password:reset"`.
-  if (match[0] === ":" && readAt(OPENING_QUOTE, match.input, end)) return true;
+  if (match[0] === ":" && readAt(QUOTE_BEFORE_BRACKET, match.input, end)) return true;
   if (match[0].startsWith("=") && readAt(MORE_WORDS, match.input, end)) return false;
   return read !== value || (end < match.input.length && !readAt(SETTING_END, match.input, end));
 }

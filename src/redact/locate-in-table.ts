@@ -21,11 +21,11 @@ const RULE = /^[^A-Za-z]{0,16}(?:--|──|══|━━)[^A-Za-z\d]{0,4096}$/;
 const LEAD = /^(?:.*(?:[→\t]|:"|\d:)|[+-] )\s*/;
 /** One word, or a few that open with a capital. `grep password` is part of a pipeline. */
 const NAME = /^(?:[\w.-]{1,96}|[A-Z]\w{0,24}(?: \w{1,24}){1,3})$/;
-/** Several words, a type, a field, a call, a link or a constant, as tables in documentation hold beside a setting's name. */
+/** Several words, a type, a field, a call, a link, a constant or an outcome, as tables in documentation hold beside a setting's name. */
 const DESCRIPTION = new RegExp(
   anyOf(raw`
     \s ^[A-Z][A-Za-z]*(?:Provider|Options|Config|Type|Like|Str|String|Credentials?)$ ^[A-Za-z]+[?\\.]{1,2}$
-    ^[a-z]+(?:\.[A-Za-z_]+)+$ ^[\w.]*[([<].*[)\]>]$ ^[A-Z]+(?:_[A-Z\d]+)+$`),
+    ^[a-z]+(?:\.[A-Za-z_]+)+$ ^[\w.]*[([<].*[)\]>]$ ^[A-Z]+(?:_[A-Z\d]+)+$ ^[A-Z]?[a-z]{3,10}ed$`),
 );
 
 type Cell = Span & { readonly text: string };

@@ -247,7 +247,7 @@ export const CODE_WORD = new RegExp(
   `^${anyOf(raw`
     string str bytes bool boolean number int any unknown object text void never char varchar buffer citext
     null nil none undefined true false yes no on off required optional empty missing invalid hashed
-    incorrect mismatch changed configured unauthorized
+    encoded incorrect mismatch changed configured unauthorized
     return await new this self typeof function async lambda yield not if match case the an? value val data input args? other result
     credentials? 0x[0-9a-f]{1,4} n/a \(?(?:none|unset|not[\s_-]?(?:set|configured|found|provided))\)?`)}$`,
   "i",

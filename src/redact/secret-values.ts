@@ -8,8 +8,6 @@ import * as rules from "./rules.ts";
 export type Suspicion = "password" | "word" | "token" | "key";
 
 const FILE_NAME = /\.(?:csv|json|pem|txt|ya?ml|png|jpg|pdf|zip|gz)$/;
-/** What became of something, as in "Passed" and "encrypted". */
-const STATE = /^[A-Z]?[a-z]{3,10}ed\.?$/;
 
 export function isSecret(value: string, suspicion: Suspicion): boolean {
   return value.length >= 3 && hasSecretShape(value, suspicion) && !isPlaceholder(value) && !rules.CODE_WORD.test(value);
@@ -20,13 +18,7 @@ function hasSecretShape(value: string, suspicion: Suspicion): boolean {
     case "password":
       return !isLabel(value);
     case "word":
-      return (
-        /^\S{6,}$/.test(value) &&
-        /[a-z]/i.test(value) &&
-        !isLabel(value) &&
-        !FILE_NAME.test(value) &&
-        !STATE.test(value)
-      );
+      return /^\S{6,}$/.test(value) && /[a-z]/i.test(value) && !isLabel(value) && !FILE_NAME.test(value);
     case "token":
       return (
         value.length >= 6 &&

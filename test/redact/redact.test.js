@@ -318,6 +318,8 @@ describe("credentials known by their context", () => {
     ['{"password":"§","user":"app"}', 'fake\\"quote'],
     ["| DB_PASSWORD | § |", "CorrectHorse"],
     ["| DB_PASSWORD | § |", "F@ke(w0rd)!"],
+    ["VAULT_TOKEN=§", "wicked"],
+    ['{"output":"password:§"}', "correcthorse"],
     ["JWT_SECRET=§", "not-so-secret"],
     ["password: §", "f4k3word"],
     ["postgres://app:§@db/shop", "fake/word"],
