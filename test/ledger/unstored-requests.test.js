@@ -24,6 +24,12 @@ test.each(["chat", "responses"])("with store: false, a provider's message goes t
   expect(stored.error.message).toContain("private-prompt");
 });
 
+test("with store: false, the ledger still says why a provider refused the gateway's key", async () => {
+  const gateway = await startGateway({ models: { small: () => ({ status: 401, message: "The key has expired." }) } });
+  await gateway.json(PATHS.responses, bodyFor("responses", { model: "chat/small", store: false }));
+  expect((await gateway.turns())[0].error.message).toContain("expired");
+});
+
 test("with store: false, the ledger keeps a checkpoint's advice, and not the arguments that it was about", async () => {
   const gateway = await startWriting({ big: () => `APPROVE. ${ADVICE}` });
   expect(await everythingStored(gateway)).not.toContain("private-");

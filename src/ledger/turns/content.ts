@@ -42,9 +42,11 @@ export const withContent = (record: TurnRecord, content: TurnContent): TurnRecor
   consultations: record.consultations.map((each, index) => ({ ...each, ...content.consultations[index] })),
 });
 
-/** A provider that was never reached has said nothing, so that message is ours. */
-const withoutProviderMessage = <T extends Cause>(cause: T): T =>
-  cause.code === "upstream_unreachable" ? cause : { ...cause, message: undefined };
+/** The statuses of errors that can quote a request. An outage or a refused key keeps its message, for the operator. */
+const ABOUT_THE_REQUEST = [400, 413, 422, 500];
+
+const withoutQuotation = <T extends Cause>(cause: T): T =>
+  ABOUT_THE_REQUEST.includes(cause.status) ? { ...cause, message: undefined } : cause;
 
 /**
  * For a client that asks us not to store its request. A provider's error can quote the prompt, and a checkpoint's calls
@@ -56,8 +58,8 @@ export function withoutClientContent(turn: TurnRecord): TurnRecord {
   if (!mayHoldContent(turn)) return turn;
   return {
     ...turn,
-    error: error && withoutProviderMessage(error),
-    failed_attempts: failed_attempts.map(withoutProviderMessage),
+    error: error && withoutQuotation(error),
+    failed_attempts: failed_attempts.map(withoutQuotation),
     consultations: consultations.map(({ calls: _, ...kept }) => kept),
   };
 }
