@@ -25,7 +25,6 @@ export function startServing(
   if (reply.raw.on("close", leave).destroyed) leave();
   service.track(
     serveEndpoint(service.engine, endpoint, { signal: leaving.signal, ...incoming }, responseWriterOf(reply)),
-    incoming.caller,
   );
 }
 

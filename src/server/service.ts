@@ -1,7 +1,6 @@
 import { type Config, parseConfig } from "../config/config.ts";
 import { Fault } from "../core/fault.ts";
 import type { Engine } from "../engine/engine.ts";
-import type { Caller } from "../keys/caller.ts";
 import type { TurnRecord } from "../ledger/records.ts";
 import { IN_MEMORY } from "../store/sqlite.ts";
 
@@ -48,7 +47,7 @@ export class Service {
   }
 
   /** `serving` must not reject. */
-  track(serving: Promise<void>, _caller?: Caller): void {
+  track(serving: Promise<void>): void {
     this.#inFlight.add(serving);
     serving.then(() => this.#inFlight.delete(serving));
   }
