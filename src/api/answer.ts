@@ -121,8 +121,8 @@ async function respond(
   }
 }
 
-const asHeader = (texts: Iterable<string>) =>
-  [...texts]
+const asHeader = (texts: readonly string[]) =>
+  [...new Set(texts)]
     .join(", ")
     .slice(0, 1000)
     .replace(/[^\x20-\x7e]/g, "?");
@@ -130,7 +130,7 @@ const asHeader = (texts: Iterable<string>) =>
 function headersOf({ tally, conversation }: Turn): ResponseHeaders {
   const headers: ResponseHeaders = {};
   if (conversation) headers["x-conferee-conversation"] = conversation;
-  if (tally.dropped.size) headers["x-conferee-dropped"] = asHeader(tally.dropped);
+  if (tally.dropped.length) headers["x-conferee-dropped"] = asHeader(tally.dropped);
   if (tally.warnings.length) headers["x-conferee-warning"] = asHeader(tally.warnings);
   return headers;
 }

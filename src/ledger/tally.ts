@@ -37,12 +37,15 @@ const timesOf = ({ at, ms }: TalliedAttempt) => ({ started_at: new Date(at).toIS
 
 const causeOf = ({ code, status, message }: Fault): Cause => ({ code, status, message });
 
+/** Each once, since several rounds may note the same. */
+const listed = <T>(notes: readonly T[]) => (notes.length ? [...new Set(notes)] : undefined);
+
 /** What one turn has used so far. */
 export class Tally {
   readonly passes: Pass[] = [];
   readonly consultations: ConsultationRecord[] = [];
-  readonly mended = new Set<Mend>();
-  readonly dropped = new Set<string>();
+  readonly mended: Mend[] = [];
+  readonly dropped: string[] = [];
   readonly warnings: string[] = [];
   readonly #failures: FailureRecord[] = [];
   readonly #models: Models;
@@ -62,7 +65,7 @@ export class Tally {
     const { target, usage, fault } = attempt;
     if (fault) this.#failures.push({ type, model: target.id, ...purpose, ...causeOf(fault), ...timesOf(attempt) });
     if (type === "message") this.#noteRound(attempt);
-    for (const mend of attempt.mended ?? []) this.mended.add(mend);
+    if (attempt.mended) this.mended.push(...attempt.mended);
     if (!usage) return 0;
     const own = extend(usage, { type, model: type === "message" ? undefined : target.name, wire: undefined });
     const iterations = (type === "message" && usage.iterations) || [own];
@@ -148,8 +151,8 @@ export class Tally {
       })),
       consultations: [...this.consultations],
       failed_attempts: [...this.#failures],
-      mended: this.mended.size ? [...this.mended] : undefined,
-      dropped: this.dropped.size ? [...this.dropped] : undefined,
+      mended: listed(this.mended),
+      dropped: listed(this.dropped),
       warnings: this.warnings.length ? this.warnings : undefined,
     } satisfies Partial<TurnRecord>;
   }

@@ -26,13 +26,14 @@ export class ReplyKeys {
   /** Where the assistant's messages at the end of the history begin. The coming reply continues them. */
   readonly tailStart: number;
   readonly #tail: Part[] = [];
-  /** Stands for the history up to the end of the last reply. */
+  /** Stands for the history up to `#lastEnd`, which is where the last reply ended. */
   #before: string;
-  /** What others have said since. */
-  readonly #since: Message[] = [];
+  #lastEnd = 0;
+  readonly #messages: readonly Message[];
 
   /** `origin` sets a conversation apart from another that reads the same, until an id is minted. */
   constructor(messages: readonly Message[], origin = "") {
+    this.#messages = messages;
     this.#before = origin;
     let start = 0;
     messages.forEach((message, index) => {
@@ -42,7 +43,6 @@ export class ReplyKeys {
       }
       if (start < index) this.#closeReply(start, index);
       start = index + 1;
-      this.#since.push(message);
     });
     this.tailStart = start;
     if (start < messages.length) this.spans.push({ start, end: messages.length, ...this.next([]) });
@@ -50,22 +50,23 @@ export class ReplyKeys {
 
   /** The key of a reply with these parts that follows the history. */
   next(parts: readonly Part[]): ReplyKey {
-    return this.#keyOf(this.#tail.concat(parts));
+    return this.#keyOf(this.#tail.concat(parts), this.tailStart);
   }
 
-  #keyOf(reply: readonly Part[]): ReplyKey {
+  #keyOf(reply: readonly Part[], start: number): ReplyKey {
     const minted = reply.find(hasMintedId);
     if (minted) return { key: minted.id, minted: true };
-    return { key: hashOf(`${this.#before}\0${this.#since.map(digestOf)}${replyWords(reply)}`), minted: false };
+    const saidSince = this.#messages.slice(this.#lastEnd, start);
+    return { key: hashOf(`${this.#before}\0${saidSince.map(digestOf)}${replyWords(reply)}`), minted: false };
   }
 
   #closeReply(start: number, end: number): void {
-    const { key, minted } = this.#keyOf(this.#tail);
+    const { key, minted } = this.#keyOf(this.#tail, start);
     this.spans.push({ start, end, key, minted });
     this.#before = key;
     // A reply is still found after its arguments are edited, but what follows it depends on them.
     if (!minted) this.#before += this.#tail.filter(isCall).map((call) => unspaced(call.arguments));
     this.#tail.length = 0;
-    this.#since.length = 0;
+    this.#lastEnd = end;
   }
 }

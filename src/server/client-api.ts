@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import type { FastifyInstance, FastifyReply } from "fastify";
 import { APPROVAL_ENDPOINTS } from "../api/approval-endpoints.ts";
 import { ENDPOINTS, type Endpoint, serveEndpoint } from "../api/endpoints.ts";
@@ -20,12 +21,15 @@ export function startServing(
 ): void {
   // Others may have begun while this one was uploading.
   service.checkCapacity();
+  const signal = whenClientLeaves(reply.raw);
+  service.track(serveEndpoint(service.engine, endpoint, { signal, ...incoming }, responseWriterOf(reply)));
+}
+
+function whenClientLeaves(response: ServerResponse): AbortSignal {
   const leaving = new AbortController();
-  const leave = () => reply.raw.writableEnded || leaving.abort(clientLeft());
-  if (reply.raw.on("close", leave).destroyed) leave();
-  service.track(
-    serveEndpoint(service.engine, endpoint, { signal: leaving.signal, ...incoming }, responseWriterOf(reply)),
-  );
+  const leave = () => response.writableEnded || leaving.abort(clientLeft());
+  if (response.on("close", leave).destroyed) leave();
+  return leaving.signal;
 }
 
 /** Routes `/v1`. A request is admitted or refused before its body is read. */

@@ -29,7 +29,7 @@ export function silenceHook(tally: Tally): LoopHook {
     async review(_calls, { isLastRound }) {
       if (!isSilent || isLastRound || reminders === MAX_REMINDERS) return undefined;
       reminders += 1;
-      tally.mended.add("silence");
+      tally.mended.push("silence");
       return { message: REMINDER, again: true };
     },
     async beforeEnd(_calls, reply, { shown }) {

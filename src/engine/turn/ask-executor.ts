@@ -19,7 +19,7 @@ export function askExecutor(
     writer,
     unmasked: !options.masked && !standIns?.onlyAssist,
     onDropped: (dropped) => {
-      for (const what of dropped) tally.dropped.add(what);
+      for (const what of dropped) tally.dropped.push(what);
     },
     onAttempt: (attempt) => {
       if (standIns?.targets.some(({ id }) => id === attempt.target.id))

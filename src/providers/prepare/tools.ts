@@ -25,8 +25,9 @@ export class ToolView {
   readonly #translated: boolean;
   readonly #plainNames: boolean;
   readonly #plainSchemas: boolean;
-  readonly #offered = new Map<string, FunctionTool>();
-  readonly #declared = new Map<string, FunctionTool>();
+  /** Each function as it is offered, by the client's name for it, and as it was declared, by the model's. */
+  #offered?: Map<string, FunctionTool>;
+  #declared?: Map<string, FunctionTool>;
   /** A function that stands in for a custom tool is being written, and only its finished `input` is wanted. */
   #unwrapping = false;
 
@@ -43,12 +44,12 @@ export class ToolView {
   }
 
   find(name: ToolName): FunctionTool | undefined {
-    return this.#offered.get(keyOf(name));
+    return this.#offered?.get(keyOf(name));
   }
 
   /** Whether this offered function stands in for a custom tool of the client's. */
   standsInForCustom(offered: ToolName): boolean {
-    return this.#declared.get(keyOf(offered))?.form === "custom";
+    return this.#declared?.get(keyOf(offered))?.form === "custom";
   }
 
   /** The name that the model knows a tool by, even one that is no longer declared. */
@@ -80,7 +81,7 @@ export class ToolView {
         if (!this.#unwrapping) restored.push(event);
         continue;
       }
-      const { name, namespace, form } = this.#declared.get(keyOf(event.part)) ?? event.part;
+      const { name, namespace, form } = this.#declared?.get(keyOf(event.part)) ?? event.part;
       const part = extend(event.part, { name, namespace, form });
       const wrapped = form === "custom" && !event.part.form;
       this.#unwrapping = wrapped && event.type === "open";
@@ -92,6 +93,8 @@ export class ToolView {
 
   #offer(tool: FunctionTool, described: Set<string>): void {
     if (this.find(tool)) return;
+    this.#offered ??= new Map();
+    this.#declared ??= new Map();
     const plain = this.#translated ? asFunction(withNamespaceDescription(tool, described)) : tool;
     // A declaration that stays inside the history is sent as it was written.
     const name = plain.inline ? tool.name : this.#legalName(tool);
