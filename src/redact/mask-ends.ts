@@ -8,6 +8,8 @@ const MARGIN = 2560;
 /** Enough to know a secret by: its name, and its first characters. */
 const OPENING = 256;
 const ARMOUR_LINE = 64;
+/** Enough for a few of a table's lines, such as its names and the rules above and below them. */
+const TABLE_LINES = 1024;
 
 /** A cut can fall inside a character that takes two code units. */
 const whole = (piece: string) => piece.replace(/^[\udc00-\udfff]|[\ud800-\udbff]$/g, "");
@@ -37,7 +39,10 @@ export function maskedFrom(text: string, start: number, length: number, redact: 
   return whole(masked.slice(from, Math.max(from, to)));
 }
 
-/** The margin before `index`. If a private key or one long word reaches across all of it, then its opening too. */
+/**
+ * The margin before `index`. If a private key or one long word reaches across all of it, then its opening too, and
+ * otherwise the text's first lines, where a table names its columns.
+ */
 function leadUpTo(text: string, index: number): string {
   const from = index - MARGIN;
   if (from <= 0) return text.slice(0, index);
@@ -46,8 +51,12 @@ function leadUpTo(text: string, index: number): string {
   const isInKey = armour >= 0 && !before.includes("-----END ", armour);
   if (isInKey) return before.slice(armour, armour + ARMOUR_LINE) + text.slice(from, index);
   const word = startOfWord(before);
+  const line = before.lastIndexOf("\n", word - OPENING) + 1;
+  if (from - line < TABLE_LINES) return firstLines(before.slice(0, line)) + text.slice(line, index);
   return before.slice(Math.max(0, word - OPENING), word + OPENING) + text.slice(from, index);
 }
+
+const firstLines = (text: string) => text.slice(0, text.lastIndexOf("\n", TABLE_LINES) + 1);
 
 function startOfWord(text: string): number {
   const afterBlank = text.lastIndexOf(" ") + 1;

@@ -3,6 +3,7 @@ import * as commands from "./command-rules.ts";
 import { assignedValue, elementValue, namedValue, pairedValue, phrase, secretAfter } from "./locate-by-name.ts";
 import { groupBefore, lastGroup, prefixedToken, privateKey, unmarkedToken } from "./locate-by-shape.ts";
 import { CALL, callArgument } from "./locate-in-call.ts";
+import { secretsInCsv } from "./locate-in-csv.ts";
 import { secretsInTables } from "./locate-in-table.ts";
 import type { Span } from "./matches.ts";
 import * as rules from "./rules.ts";
@@ -88,6 +89,7 @@ export function redact(text: string): string {
   };
   for (const pass of PASSES) if (!pass.hint || pass.hint(plain)) mask(secretsIn(plain, pass));
   mask(secretsInTables(plain));
+  mask(secretsInCsv(plain));
   return masked;
 }
 

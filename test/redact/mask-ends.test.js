@@ -14,6 +14,7 @@ test.each([
   ["a value under its name", `- name: DB_PASSWORD\n  value: ${secret(12)}`],
   ["a token longer than the margin", `AWS_SESSION_TOKEN=${secret(9000)}`],
   ["a key longer than the margin", `${armour("BEGIN")}\n${`${secret(64)}\n`.repeat(150)}${armour("END")}`],
+  ["a long value under its name", `- name: DB_PASSWORD\n  value: ${secret(3000)}`],
 ])("no cut through %s shows a piece of it", (_, holder) => {
   const text = `${FILLER}${holder}\n${FILLER}`;
   for (let into = 0; into <= holder.length; into += Math.ceil(holder.length / 150)) {
@@ -21,6 +22,18 @@ test.each([
     expect(maskedHead(text, cut, redact)).not.toContain("Q");
     expect(maskedFrom(text, cut, 200, redact)).not.toContain("Q");
     expect(maskedFrom(text, cut, text.length, redact)).toMatch(/^[^Q]*some words\n$/);
+  }
+});
+
+test.each([
+  ["CSV", "user,password,region\n", `deploy,${secret(12)},europe\n`],
+  ["a table", "+----+----+\n| user | password |\n+----+----+\n", `| deploy | ${secret(12)} |\n`],
+])("the end of %s is masked by the names at its start", (_, head, row) => {
+  const text = head + row.repeat(500);
+  for (const start of [2000, 2700, 3700, text.length - 300]) {
+    const shown = maskedFrom(text, start, 300, redact);
+    expect(shown).toContain("deploy");
+    expect(shown).not.toContain("Q");
   }
 });
 

@@ -265,6 +265,20 @@ describe("credentials known by their context", () => {
     ])("is masked in the table %j", (template) => expectMasked(template, password));
 
     test.each([
+      "name,url,username,password,note\nshop,https://shop.example/,deploy,§,\nmail,https://mail.example/,backup,§,old",
+      "\ufeffUser name,Password,Console sign-in URL\r\ndeploy,§,https://console.example\r\n\r\nbackup,§,\r\n",
+      "Access key ID,Secret access key\nnumber-one,§",
+      '"url","username","password"\n"https://a.example/?q=1,2","the ""main"" one","§"',
+      "password;region\n§;europe\n§;africa",
+      "id\tlogin\tdb_password\n1\tdeploy\t§\n2\tbackup\t§",
+      "     1→user,password\n     2→deploy,§",
+      "     1\tuser,password\n     2\tdeploy,§",
+      "     1\tuser\tpassword\n     2\tdeploy\t§",
+      "+user,password\n+deploy,§",
+      "Exported today\nuser,password\ndeploy,§\nregion,login,api_key\neurope,1,§\nThat is all, colleague",
+    ])("is masked in the CSV %j", (template) => expectMasked(template, password));
+
+    test.each([
       "db.password = §",
       "I set db.password = § and it still fails.",
       "Put `db.password = §` in the file.",
@@ -458,10 +472,21 @@ test.each([
   "- name: REGION\n  value: eu-west-1\n- name: DB_PASSWORD\n  value: §",
 ])("masks only the value that goes with the name in %j", (template) => expectMasked(template, WORD));
 
-test.each(["|password|§|", " password | §\n region | europe"])("masks the table %j alone in a JSON string", (table) => {
-  const asOutput = (value) => JSON.stringify({ output: table.replace("§", value) });
-  expect(redact(asOutput(WORD))).toBe(asOutput(MASK));
-});
+test.each([
+  "function open(user, password) {\n  return connect(user, region);",
+  "type Login struct {\n\tPassword\tstring\n\tUsername\tstring\n}",
+  "user,password\ndeploy,$PASSWORD\nbackup,",
+  "word,token\nrunning,ADJECTIVE\nquickly,adverb",
+  "user,password\ndeploy,\nDone.\neurope,africa",
+])("takes no column of %j for passwords", (text) => expect(redact(text)).toBe(text));
+
+test.each(["|password|§|", " password | §\n region | europe", "user,password\ndeploy,§"])(
+  "masks the table %j alone in a JSON string",
+  (table) => {
+    const asOutput = (value) => JSON.stringify({ output: table.replace("§", value) });
+    expect(redact(asOutput(WORD))).toBe(asOutput(MASK));
+  },
+);
 
 test("masks a token whatever surrounds it", () => {
   const token = ["ghp", fake(36)].join("_");
@@ -505,6 +530,9 @@ test.each([
   "| password ",
   "| password | a |\n|---|\n",
   "-- password |",
+  "a,password\n",
+  'a,password\n","""',
+  "a,password,",
   'type: 1 "value":',
   "password.a ",
   "<token>\n",
