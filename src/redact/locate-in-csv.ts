@@ -10,10 +10,12 @@ const SEPARATORS = [",", ";", "\t", raw`\\t`];
 const SEPARATOR = `(?:${SEPARATORS.join("|")})`;
 const QUOTE = raw`\\{0,3}"`;
 
-/** A cell that ends in a secret word, with no blank between it and its neighbour. Code and prose would have one. */
+const NAME_BEFORE = `(?<=${SECRET_WORD}(?:${QUOTE})?${SEPARATOR})`;
+const LAST_NAME = raw`(?:${QUOTE})?[\w ]{2,64}(?:${QUOTE})?(?=[\r\n]|\\[rn])(?<=${SECRET_WORD}(?:${QUOTE})?)`;
+
+/** A separator beside a cell that ends in a secret word. In code and prose a blank would follow it, and in JSON a key. */
 const BESIDE_NAME = new RegExp(
-  raw`${SEPARATOR}(?=\w|${QUOTE}\w[\w ]{0,64}${QUOTE}(?!:))` +
-    raw`(?:(?<=${SECRET_WORD}(?:${QUOTE})?${SEPARATOR})|(?:${QUOTE})?[\w ]{2,64}(?:${QUOTE})?(?=[\r\n]|\\[rn])(?<=${SECRET_WORD}(?:${QUOTE})?))`,
+  raw`${SEPARATOR}(?=\w|${QUOTE}\w[\w ]{0,64}${QUOTE}(?!:))(?:${NAME_BEFORE}|${LAST_NAME})`,
   "i",
 );
 
@@ -21,7 +23,7 @@ const BESIDE_NAME = new RegExp(
 const CELLS = SEPARATORS.map(
   (separator) =>
     new RegExp(
-      raw`(?!$)(?:(?:^[ \t\d→+\ufeff]{0,16})?${QUOTE}((?:[^"]|"${QUOTE}){0,4096}?)${QUOTE}|(.*?))` +
+      raw`(?<=^|${separator})(?:(?:^[ \t\d→+\ufeff]{0,16})?${QUOTE}((?:[^"]|"${QUOTE}){0,4096}?)${QUOTE}|(.*?))` +
         raw`(?:${separator}|(?:"[}\]]+)?$)`,
       "dgsy",
     ),
@@ -35,20 +37,24 @@ export function secretsInCsv(text: string): Span[] {
   const secrets: Span[] = [];
   let head: Head | undefined;
   for (const line of linesOf(text)) {
-    if (!line.text.trim()) continue;
-    const cells = head ? cellsOf(line, head.cell) : [];
-    // A row may end in an empty cell, and a last row may run on into the JSON around it.
-    if (!head || cells.length < Math.max(2, head.suspicions.length - 1)) head = headIn(line);
-    else {
-      for (const [column, cell] of cells.entries()) if (holdsSecret(cell, head.suspicions[column])) secrets.push(cell);
-      if (cells.length !== head.suspicions.length) head = headIn(line) ?? head;
-    }
+    if (head) for (const secret of secretsInRow(line, head)) secrets.push(secret);
+    head = headIn(line, head) ?? head;
   }
   return secrets;
 }
 
-function headIn(line: Piece): Head | undefined {
+function secretsInRow(line: Piece, { cell, suspicions }: Head): Piece[] {
+  const cells = cellsOf(line, cell);
+  const missing = Math.max(0, suspicions.length - cells.length);
+  // A quoted note may break a row into lines. The first has the row's first columns, and the last has its last.
+  if (missing && (cells.length < 2 || !line.text.includes('"'))) return [];
+  return cells.filter((each, column) => holdsSecret(each, suspicions[column] ?? suspicions[column + missing]));
+}
+
+/** A line that fits the `current` head is one of its rows, whatever it says. */
+function headIn(line: Piece, current: Head | undefined): Head | undefined {
   if (!BESIDE_NAME.test(`${line.text}\n`)) return undefined;
+  if (current && cellsOf(line, current.cell).length === current.suspicions.length) return undefined;
   for (const cell of CELLS) {
     const cells = cellsOf(line, cell);
     // The first may be a line number.

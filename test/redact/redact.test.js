@@ -275,6 +275,8 @@ describe("credentials known by their context", () => {
       "     1\tuser,password\n     2\tdeploy,§",
       "     1\tuser\tpassword\n     2\tdeploy\t§",
       "+user,password\n+deploy,§",
+      'name,notes,login_password,totp\nshop,"first\nsecond, and\nthird",§,\n,,§,',
+      'name,password,notes,folder\nshop,§,"first\nsecond",home\nmail,§,,',
       "Exported today\nuser,password\ndeploy,§\nregion,login,api_key\neurope,1,§\nThat is all, colleague",
     ])("is masked in the CSV %j", (template) => expectMasked(template, password));
 
@@ -477,7 +479,7 @@ test.each([
   "type Login struct {\n\tPassword\tstring\n\tUsername\tstring\n}",
   "user,password\ndeploy,$PASSWORD\nbackup,",
   "word,token\nrunning,ADJECTIVE\nquickly,adverb",
-  "user,password\ndeploy,\nDone.\neurope,africa",
+  "user,password\ndeploy,\nFinished.\nExported, as requested",
 ])("takes no column of %j for passwords", (text) => expect(redact(text)).toBe(text));
 
 test.each(["|password|§|", " password | §\n region | europe", "user,password\ndeploy,§"])(
