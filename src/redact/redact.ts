@@ -4,6 +4,7 @@ import { assignedValue, elementValue, namedValue, pairedValue, phrase, secretAft
 import { groupBefore, lastGroup, prefixedToken, privateKey, unmarkedToken } from "./locate-by-shape.ts";
 import { CALL, callArgument } from "./locate-in-call.ts";
 import { secretsInCsv } from "./locate-in-csv.ts";
+import { secretsInInserts } from "./locate-in-insert.ts";
 import { secretsInTables } from "./locate-in-table.ts";
 import type { Span } from "./matches.ts";
 import * as rules from "./rules.ts";
@@ -71,6 +72,9 @@ const PASSES: readonly Pass[] = [
   { pattern: rules.PHRASE, locate: phrase },
 ];
 
+/** These know a secret by its column's name, which may be many lines away. */
+const BY_COLUMN = [secretsInTables, secretsInCsv, secretsInInserts];
+
 /**
  * Replaces each credential in `text` with `[redacted]` and keeps what surrounds it, such as the key's name or the URL's
  * host. The text may be raw JSON, with its quotes and newlines escaped, and may hold a terminal's colour codes.
@@ -88,8 +92,7 @@ export function redact(text: string): string {
     plain = isColoured ? withoutColourCodes(masked) : masked;
   };
   for (const pass of PASSES) if (!pass.hint || pass.hint(plain)) mask(secretsIn(plain, pass));
-  mask(secretsInTables(plain));
-  mask(secretsInCsv(plain));
+  for (const secretsInColumns of BY_COLUMN) mask(secretsInColumns(plain));
   return masked;
 }
 

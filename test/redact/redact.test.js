@@ -281,6 +281,13 @@ describe("credentials known by their context", () => {
     ])("is masked in the CSV %j", (template) => expectMasked(template, password));
 
     test.each([
+      "INSERT INTO users (name, password) VALUES ('deploy', '§');",
+      "insert into `users` (`id`,`password`,`note`) values (1,'§','it''s (new), or not'),(2,'§','x');",
+      "INSERT INTO users (\n  \"created\",\n  \"password\",\n  \"role\"\n)\nVALUES\n  (f(1, 2), crypt('§', salt('bf')), 'reader'),\n  (NULL, '§', 'writer')",
+      "     1→INSERT INTO t (api_key, region)\n     2→VALUES ('§', 'europe'),\n     3→  ('§', 'africa') RETURNING ('region')",
+    ])("is masked in the statement %j", (template) => expectMasked(template, password));
+
+    test.each([
       "db.password = §",
       "I set db.password = § and it still fails.",
       "Put `db.password = §` in the file.",
@@ -478,6 +485,7 @@ test.each([
   "function open(user, password) {\n  return connect(user, region);",
   "type Login struct {\n\tPassword\tstring\n\tUsername\tstring\n}",
   "user,password\ndeploy,$PASSWORD\nbackup,",
+  "INSERT INTO users (name, password) VALUES ('deploy', $2), (?, '%s'), (:name, '{password}')",
   "word,token\nrunning,ADJECTIVE\nquickly,adverb",
   "user,password\ndeploy,\nFinished.\nExported, as requested",
 ])("takes no column of %j for passwords", (text) => expect(redact(text)).toBe(text));
@@ -535,6 +543,9 @@ test.each([
   "a,password\n",
   'a,password\n","""',
   "a,password,",
+  "(password) values (",
+  "(password) values ('",
+  "(a,a,a,a)      values",
   'type: 1 "value":',
   "password.a ",
   "<token>\n",
