@@ -44,6 +44,19 @@ test.each(combinations({ api: ["responses", "chat"], up: DIALECTS, advised: [fal
   },
 );
 
+test("store: false keeps none of a reply that is resumed after a break, and restores it in order", async () => {
+  const gateway = await startGateway({
+    models: { small: () => [{ thought: "Hm." }, "private-rest"] },
+    config: { routes: { coder: { ...coder, executor: "responses/small" } } },
+  });
+  const send = (input) => gateway.json("/v1/responses", { model: "coder", store: false, input });
+  const broken = [user("Go."), { role: "assistant", content: "private-start" }];
+  const { output } = (await send(broken)).body;
+  await send([...broken, ...output, user("Thanks.")]);
+  expect(await everythingStored(gateway)).not.toContain("private-");
+  expectEachToExtendTheLast(gateway.upstream.requestsTo("small"));
+});
+
 test("store: false keeps no reasoning that a Responses client got from a Responses provider", async () => {
   const gateway = await startGateway({ models: { small: () => [{ thought: "private-thought" }, "Done."] } });
   await gateway.talk("responses", { model: "responses/small", store: false }).say("Go.");
