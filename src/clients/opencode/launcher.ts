@@ -12,11 +12,13 @@ export const launcher: Launcher = {
     const given = parseJson(session?.env.OPENCODE_CONFIG_CONTENT || "{}");
     if (!isObject(given)) throw new Fault("invalid_config", "OPENCODE_CONFIG_CONTENT: expected a JSON object.");
     const { name, context_window: context } = route;
+    // Unless told, it replaces each image with an error. The gateway knows what to do for an executor that can't see.
+    const modalities = { input: ["text", "image"], output: ["text"] };
     const conferee = {
       npm: "@ai-sdk/openai-compatible",
       name: "Conferee",
       options: { baseURL: `${url}/v1`, apiKey: `{env:${KEY_VARIABLE}}` },
-      models: { [name]: { limit: context && { context, output: replyRoom(route) } } },
+      models: { [name]: { limit: context && { context, output: replyRoom(route) }, modalities } },
     };
     const model = `conferee/${name}`;
     // The person's config can give each of opencode's agents a model, which beats the general one.
