@@ -177,6 +177,15 @@ test("without a judge, Claude Code's own classifier checks a command through the
   assert.ok(rig.upstream.requests.some((seen) => classifies(seen) && seen.has("writeFileSync")));
 });
 
+test("Claude Code's default model is the route, at its own context size", async (t) => {
+  const rig = await startRig(t, { dialect: "chat", small: () => "Hello." });
+  CLAUDE.prepare(rig);
+  const terminal = await rig.terminal("claude", [], QUIET.claude.env);
+  await terminal.shows(CLAUDE.ready);
+  await terminal.send("/model", async () => /default model/.test(await terminal.screen()));
+  assert.match(await terminal.screen(), /default model \(currently coder\)/);
+});
+
 test("opencode shows the consultation that @advisor asks for", async (t) => {
   const rig = await startRig(t, { dialect: "chat", small: (seen) => (seen.has(ADVICE) ? "Advised." : "A title") });
   const advise = heldAdvisor(rig.upstream);

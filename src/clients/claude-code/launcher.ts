@@ -31,6 +31,8 @@ function variables({ url, route, args, session }: CommandOptions): Record<string
     ...Object.fromEntries(
       ["HAIKU", "SONNET", "OPUS", "FABLE"].map((tier) => [`ANTHROPIC_DEFAULT_${tier}_MODEL`, route.name]),
     ),
+    // Otherwise "Default" in /model is the route with `[1m]`, whose context is taken to be a million tokens.
+    ANTHROPIC_DEFAULT_MODEL: route.name,
     // Labels housekeeping requests, so that no advice is spent on them.
     CLAUDE_CODE_GATEWAY_HINT_HEADERS: "1",
     ...(route.context_window && { CLAUDE_CODE_MAX_CONTEXT_TOKENS: String(route.context_window) }),
