@@ -1,7 +1,12 @@
 import { expect, test } from "vitest";
 import { conversationOf, speakerOf } from "../../src/clients/identify.ts";
 import { effectOf, outcomeOf } from "../../src/clients/transcript/calls.ts";
-import { isBoilerplate, personsWords, projectInstructionsIn } from "../../src/clients/transcript/notes.ts";
+import {
+  isBoilerplate,
+  personsWords,
+  projectInstructionsIn,
+  relayedWords,
+} from "../../src/clients/transcript/notes.ts";
 import { startsTask, wasCompacted } from "../../src/clients/transcript/task.ts";
 import { resultOf, said, text } from "../../src/core/transcript.ts";
 
@@ -71,6 +76,8 @@ test.each([
 
 test.each([
   "<system-reminder>\nMind the date.\n</system-reminder>\n",
+  '<system-reminder id="a153cf7f297d10aa">\nWhat the user said to the coordinator.\n</system-reminder id="a153cf7f297d10aa">\n',
+  "[handback-send-enforce] Your report has not been delivered.",
   "Base directory for this skill: /skills/tidy\n\nTidy up.",
   "Stop hook feedback:\nRun the tests.",
   "<task-notification>\nIt ended.\n</task-notification>",
@@ -85,12 +92,18 @@ test("a skill's text starts no task, however it begins", () => {
   expect(startsTask({ role: "user", parts: [resultOf("1", "ok"), text("Tidy up.")] })).toBe(true);
 });
 
-test("a person's words are found between notes in the same text", () => {
-  const note = "<system-reminder>Mind the date.</system-reminder>";
+test.each(["system-reminder", 'system-reminder id="1"'])("a person's words are found beside a note in <%s>", (tag) => {
+  const note = `<${tag}>Mind the date.</${tag}>`;
   expect([`${note}\nFix it.`, `Fix it.\n${note}`].map((each) => personsWords(said("user", each)))).toEqual([
     "Fix it.",
     "Fix it.",
   ]);
+});
+
+test("what a person said to the main agent is relayed in a subagent's notes, and other background is not", () => {
+  const note = (heading) => `<system-reminder id="1">\n${heading}:\n  Keep the API.\n</system-reminder id="1">\n`;
+  expect(relayedWords(note("What the user said to the coordinator session (background)")).trim()).toBe("Keep the API.");
+  expect(relayedWords(note("Background recorded in the coordinator session"))).toBeUndefined();
 });
 
 test("a compaction belongs to the task that it interrupted", () => {

@@ -73,10 +73,10 @@ export const claudeCode: CodingAgent = {
     noteTags: `system-reminder task-notification teammate-message user-prompt-submit-hook ide_opened_file ide_selection
       local-command-caveat local-command-stdout local-command-stderr bash-stdout bash-stderr`.split(/\s+/),
     notes:
-      /^(?:Base directory for this skill:|\w+ hook feedback:|Operation stopped by hook:|\[Request interrupted by user|\[Image: |Caveat: The messages below were generated|Tool loaded\.$|Continue from where you left off\.$|Your response was cut off)/,
+      /^(?:Base directory for this skill:|\w+ hook feedback:|Operation stopped by hook:|\[Request interrupted by user|\[Image: |\[handback-send-enforce\]|Caveat: The messages below were generated|Tool loaded\.$|Continue from where you left off\.$|Your response was cut off)/,
     reminders: /^<(?:system-reminder|local-command-caveat|ide_opened_file)>/,
     relayed:
-      /<system-reminder>\nThe user sent (?:a new message while you were working|the following message):\n([\s\S]*?)(?:\n\n(?:IMPORTANT: After|Please address this)|<\/system-reminder>)/,
+      /<system-reminder(?: id="\w+")?>\n(?:The user sent (?:a new message while you were working|the following message)|What the user said to the coordinator .*):\n([\s\S]*?)(?:\n\n(?:IMPORTANT: After|Please address this)|<\/system-reminder[ >])/,
     compacted: /^This session is being continued from a previous conversation/,
     resultBeforeNotes: /^Launching skill: /,
     failure: /^<tool_use_error>/,

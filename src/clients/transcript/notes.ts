@@ -6,10 +6,12 @@ const WORDINGS = CODING_AGENTS.map(({ wording }) => wording);
 
 /** `advice` is our own. */
 const TAG = `(${["advice", ...WORDINGS.flatMap(({ noteTags }) => noteTags)].join("|")})`;
-const OPENS_NOTE = new RegExp(`^<${TAG}(?: [^>]*)?>`);
-const CLOSES_NOTE = new RegExp(`</${TAG}>$`);
+/** Claude Code repeats a note's id in its closing tag. */
+const ATTRIBUTES = "(?: [^<>]*)?";
+const OPENS_NOTE = new RegExp(`^<${TAG}${ATTRIBUTES}>`);
+const CLOSES_NOTE = new RegExp(`</(${TAG}${ATTRIBUTES})>$`);
 
-/** The tag of the note that a trimmed text ends with. */
+/** The tag of the note that a trimmed text ends with, and any attributes. */
 const closingTag = (text: string) => CLOSES_NOTE.exec(text.slice(-48))?.[1];
 
 /** Whether an agent wrote this to hand a task back, after it replaced the history with a summary. */
@@ -26,9 +28,9 @@ function isNote(text: string): boolean {
 export function withoutNotes(text: string): string {
   let rest = text.trim();
   for (let tag = OPENS_NOTE.exec(rest)?.[1]; tag; tag = OPENS_NOTE.exec(rest)?.[1]) {
-    const end = rest.indexOf(`</${tag}>`);
-    if (end < 0) break;
-    rest = rest.slice(end + `</${tag}>`.length).trimStart();
+    const end = new RegExp(`</${tag}${ATTRIBUTES}>`).exec(rest);
+    if (!end) break;
+    rest = rest.slice(end.index + end[0].length).trimStart();
   }
   for (let tag = closingTag(rest); tag; tag = closingTag(rest)) {
     const start = rest.lastIndexOf(`<${tag}>`);
