@@ -95,6 +95,15 @@ describe.each(combinations({ stream: [true, false], up: DIALECTS }))("stream $st
   });
 });
 
+test("no model reads the placeholder that Claude Code leaves for a consultation in a broken reply", async () => {
+  const { chat, upstream } = await start("messages", { small: () => "Done." });
+  const content = ["[Advisor response]", "I will st"].map((text) => ({ type: "text", text }));
+  chat.history.push({ role: "user", content: "Fix it." }, { role: "assistant", content });
+  await chat.say("Go on.");
+  const said = upstream.requestsTo("small")[0].parts.filter(({ role }) => role === "assistant");
+  expect(said.map(({ text }) => text)).toEqual(["I will st"]);
+});
+
 test("Codex is told of a handover", async () => {
   const { say } = await start("responses", { route: { handover: { plan_first: true } }, big: () => "Planned." });
   expect((await say("Go.")).texts).toEqual([expect.stringContaining("messages/big starts this task"), "Planned."]);

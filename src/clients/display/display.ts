@@ -37,6 +37,9 @@ const SHOWN_TEXT = /\s*\*\*\u2060.*?(?:\u034f(?:\*\*(?!\u2060))?|$)\s*/gs;
 
 const SHOWN_ID = /^(?:call|srvtoolu)_shown[0-9a-f]{20}$/;
 
+/** Claude Code removes our advisor blocks itself, and puts this in their place if a broken reply has nothing else. */
+const PLACEHOLDER = "[Advisor response]";
+
 const plain = (words: string) => printable(words).replace(MARKS, "");
 
 /** A text that ends with this line is removed whole. */
@@ -75,7 +78,8 @@ export const asAdvisorBlocks =
 function isShown(part: Part): boolean {
   if (part.kind === "consult" || part.kind === "advice") return SHOWN_ID.test(part.id);
   if (part.kind === "reasoning") return part.text.includes(OPENING);
-  return part.kind === "text" && (part.text.startsWith(OPENING) || part.text.endsWith(`${CLOSING}**`));
+  if (part.kind !== "text") return false;
+  return part.text === PLACEHOLDER || part.text.startsWith(OPENING) || part.text.endsWith(`${CLOSING}**`);
 }
 
 function unshown(part: Part): Part[] {
