@@ -2,7 +2,8 @@
 import type { Happening } from "../clients/hooks.ts";
 import { LoggedTranscript } from "../clients/logs/logged-transcript.ts";
 import { isCall } from "../core/transcript.ts";
-import { entriesFrom, sizeOf, tailStarts } from "./session-at-event.ts";
+import { entriesFrom } from "./logged-history.ts";
+import { sizeOf, tailStarts } from "./session-at-event.ts";
 import type { Hold, SessionNotes } from "./session-notes.ts";
 
 /** Without a log, nothing would show that Codex has gone on to its next reply, so only the one call is held. */

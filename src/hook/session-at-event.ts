@@ -3,12 +3,10 @@ import { statSync } from "node:fs";
 import { sinceLastHandBack } from "../advisor/checkpoints/done.ts";
 import type { Happening } from "../clients/hooks.ts";
 import { LoggedTranscript } from "../clients/logs/logged-transcript.ts";
-import { readLog } from "../clients/logs/read-log.ts";
-import type { LogEntry } from "../clients/logs/session-log.ts";
 import { startsTask } from "../clients/transcript/task.ts";
 import { Fault } from "../core/fault.ts";
-import { reasonOf } from "../core/system-error.ts";
 import { isResult, type Message } from "../core/transcript.ts";
+import { entriesFrom, type PlacedEntry, withEarlierLogs, withoutRewound } from "./logged-history.ts";
 import type { PlacedMark } from "./session-notes.ts";
 import { unlogged } from "./unlogged.ts";
 
@@ -25,8 +23,6 @@ export type SessionAtEvent = {
   /** Where a mark that is made now belongs. */
   readonly place: Omit<PlacedMark, "trigger">;
 };
-
-type PlacedEntry = { readonly entry: LogEntry; readonly start: number };
 
 const TAILS = [0.25, 2, 8, 32, 128].map((megabytes) => megabytes * 1024 * 1024);
 
@@ -50,30 +46,19 @@ export async function wholeSession(options: SessionOptions): Promise<SessionAtEv
     const session = await readFrom(from, options);
     if (session.isCompacted && session.hasPromptOrMark) return session;
   }
-  return readFrom(0, options);
+  return readFrom(0, options, { followsBase: true });
 }
 
 /** There is no log at a session's first prompt. */
 export const sizeOf = (log: string | undefined) => (log && statSync(log, { throwIfNoEntry: false })?.size) || 0;
 
-export async function entriesFrom(from: number, log: string): Promise<PlacedEntry[]> {
-  const placed: PlacedEntry[] = [];
-  try {
-    for await (const lines of readLog(log, { from }))
-      for (const { entries, start, isSubagent } of lines)
-        for (const entry of entries) if (!isSubagent && entry.kind !== "usage") placed.push({ entry, start });
-  } catch (error) {
-    throw new Fault("invalid_request", `Can't read ${log}: ${reasonOf(error)}`);
-  }
-  return placed;
-}
-
-async function readFrom(from: number, { log, happening, marks }: SessionOptions) {
+async function readFrom(from: number, { log, happening, marks }: SessionOptions, { followsBase = false } = {}) {
   const size = sizeOf(log);
   // A session that has got this far has a log, unless the agent was told to keep none.
   if (!size && happening.type === "answer")
     throw new Fault("not_found", `The agent's log${log ? `, ${log},` : ""} is missing.`);
-  const placed = log && size ? await entriesFrom(from, log) : [];
+  const own = log && size ? await entriesFrom(from, log) : [];
+  const placed = followsBase ? await withEarlierLogs(own) : own;
   const offset = Math.max(size, (placed.at(-1)?.start ?? 0) + 1);
   const newest = unlogged(
     happening,
@@ -86,13 +71,14 @@ async function readFrom(from: number, { log, happening, marks }: SessionOptions)
     placed.splice(index, 0, { entry, start: placed[index - 1]?.start ?? -1 });
   }
 
-  const compaction = placed.findLastIndex(({ entry }) => entry.kind === "compaction");
+  const history = withoutRewound(placed);
+  const compaction = history.findLastIndex(({ entry }) => entry.kind === "compaction");
   const transcript = new LoggedTranscript();
-  for (const { entry } of placed.slice(Math.max(0, compaction))) {
+  for (const { entry } of history.slice(Math.max(0, compaction))) {
     if (entry.kind === "compaction") for (const message of entry.history) transcript.add(message);
     if (entry.kind === "message") transcript.add(entry.message, entry.reply);
   }
-  const latest = placed.findLast(holds((message) => Boolean(message.trigger) || startsTask(message)));
+  const latest = history.findLast(holds((message) => Boolean(message.trigger) || startsTask(message)));
   const call =
     happening.type === "results"
       ? happening.steps.at(-1)?.call

@@ -1,9 +1,10 @@
-import { ReadStream, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, ReadStream, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { checkpointsOf } from "../../src/advisor/checkpoints/index.ts";
 import { adoptPrefixedVariables } from "../../src/cli/hook/hook-engine.ts";
 import { readHookEvent } from "../../src/clients/hooks.ts";
+import { textOf } from "../../src/core/transcript.ts";
 import { mayConsult } from "../../src/hook/due-at-event.ts";
 import { wholeSession } from "../../src/hook/session-at-event.ts";
 import { writtenCheckpoints } from "../../src/hook/written-checkpoints.ts";
@@ -95,6 +96,41 @@ describe("an event", () => {
     const marks = [{ trigger: "done", ...(await wholeSession(sessionAt(STOP, log))).place }];
     expect((await wholeSession(sessionAt(STOP, log.compact(), marks))).isFirstInTask).toBe(false);
     expect((await wholeSession(sessionAt(STOP, log.say("Next."), marks))).isFirstInTask).toBe(true);
+  });
+
+  const textsAt = async (session) => (await wholeSession(session)).transcript.map(({ parts }) => textOf(parts));
+
+  test("has nothing that the person rewound in Claude Code, and all of its parallel results", async () => {
+    const log = task().answer("Fixed.");
+    const say = (content, parentUuid) => log.add("user", { parentUuid, message: { role: "user", content } });
+    const result = (id) => say([{ type: "tool_result", tool_use_id: id, content: "ok" }], "calls");
+    say("Drop the table.", "fixed").edit();
+    const marks = [{ trigger: "done", ...(await wholeSession(sessionAt(STOP, log))).place }];
+    say("Back it up.", "fixed").call("Write", {}, "one").call("Write", {}, "two");
+    for (const id of ["one", "two"]) result(id);
+    const session = sessionAt(STOP, log, marks);
+    expect(await textsAt(session)).toEqual(["Fix it.", "Fixed.", "Back it up.", "", "", "", "Done."]);
+    expect((await wholeSession(session)).transcript.at(-2).parts).toHaveLength(2);
+  });
+
+  test("has what Codex kept of its earlier logs, after a fork or an edited message", async () => {
+    const home = scratchFolder();
+    vi.stubEnv("HOME", home);
+    vi.stubEnv("CODEX_HOME", home);
+    onTestFinished(() => vi.unstubAllEnvs());
+    mkdirSync(join(home, "sessions"));
+    /** Leaves a log with a last message that the next one, which it returns, has dropped. */
+    function branch(log, id) {
+      const history_base = { thread_id: id, end_byte_offset: jsonLines(log.lines).length };
+      writeFileSync(join(home, "sessions", `rollout-${id}.jsonl`), jsonLines(log.say("Drop the table.").lines));
+      return codexLog({ meta: { history_base } });
+    }
+    const second = branch(codexLog().say("Fix it.").answer("Fixed."), "first");
+    const third = branch(second.say("Test it.").answer("Tested."), "second").say("Back it up.");
+    const kept = ["Fix it.", "Fixed.", "Test it.", "Tested."];
+    expect(await textsAt(sessionAt(STOP, third))).toEqual([...kept, "Back it up.", "Done."]);
+    rmSync(join(home, "sessions"), { recursive: true });
+    expect(await textsAt(sessionAt(STOP, third))).toEqual(["Back it up.", "Done."]);
   });
 
   test("in a long log is read back to the last compaction and the task's start, and no further", async () => {

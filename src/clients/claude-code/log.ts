@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { isObject, type JsonObject, objectOf, stringOf } from "../../core/json.ts";
-import { type Part, text, textOf } from "../../core/transcript.ts";
+import { isResult, type Part, text, textOf } from "../../core/transcript.ts";
 import { readUsage } from "../../dialects/messages/usage.ts";
 import { loggedParts } from "../logs/logged-parts.ts";
 import type { LineReader, LogEntry, SessionLog } from "../logs/session-log.ts";
@@ -35,11 +35,17 @@ function attachedNote({ attachment, rendered }: JsonObject): string | undefined 
 
 const fromUser = (parts: readonly Part[]): LogEntry[] => [{ kind: "message", message: { role: "user", parts } }];
 
+/** Its lines form a tree. Results fork it too, when calls are parallel. */
+function userEntries({ parentUuid: from }: JsonObject, parts: readonly Part[]): LogEntry[] {
+  const mayBranch = (from === null || typeof from === "string") && !parts.some(isResult);
+  return mayBranch ? [{ kind: "branch", from }, ...fromUser(parts)] : fromUser(parts);
+}
+
 function entriesOf(line: JsonObject): LogEntry[] | undefined {
   const { type, subtype, message } = line;
   switch (type) {
     case "user":
-      return isObject(message) ? fromUser(loggedParts(message.content)) : undefined;
+      return isObject(message) ? userEntries(line, loggedParts(message.content)) : undefined;
     case "assistant":
       return isObject(message) ? replyEntries(message) : undefined;
     case "system":

@@ -53,6 +53,12 @@ function exitIn({ item }: JsonObject): LogEntry[] {
   return typeof exit_code === "number" ? [{ kind: "exit", callId: `${id}`, failed: exit_code !== 0 }] : [];
 }
 
+/** A fork, or an edit of an earlier message, starts a new log that only points to the old one. */
+function baseIn({ history_base }: JsonObject): LogEntry[] {
+  const { thread_id, end_byte_offset: bytes } = objectOf(history_base);
+  return typeof bytes === "number" ? [{ kind: "base", nameEnd: `${thread_id}.jsonl`, bytes }] : [];
+}
+
 function reader(): LineReader {
   const usage = new LoggedUsage();
   let thread: JsonObject | undefined;
@@ -61,7 +67,10 @@ function reader(): LineReader {
     const call = usage.read(type, payload);
     // A forked subagent's log begins with a copy of its parent's.
     if (call) return Number(ordinal) < Number(thread?.subagent_history_start_ordinal) ? [] : [{ kind: "usage", call }];
-    if (type === "session_meta") thread ??= payload;
+    if (type === "session_meta" && !thread) {
+      thread = payload;
+      return baseIn(payload);
+    }
     if (type === "compacted") return [{ kind: "compaction", history: historyAfter(payload) }];
     if (type === "event_msg") return exitIn(payload);
     // The summary for a compaction is no answer to the person.

@@ -12,6 +12,10 @@ export type LogEntry =
   | { readonly kind: "usage"; readonly call: LoggedCall; readonly reply?: string }
   /** The history is replaced with this. */
   | { readonly kind: "compaction"; readonly history: readonly Message[] }
+  /** The user's side goes on from this line. If it did so before, the person has rewound, and what came since is void. */
+  | { readonly kind: "branch"; readonly from: string | null }
+  /** The history begins with the first `bytes` of the log whose name ends like this. */
+  | { readonly kind: "base"; readonly nameEnd: string; readonly bytes: number }
   /** A command has ended. Its result may not be logged until later. */
   | { readonly kind: "exit"; readonly callId: string; readonly failed: boolean };
 
