@@ -1,4 +1,3 @@
-import { inspect } from "node:util";
 import * as z from "zod";
 import { check } from "../core/check.ts";
 import { mapLongIntegers } from "../core/exact-json.ts";
@@ -6,6 +5,7 @@ import { invalid, messageOf } from "../core/fault.ts";
 import type { RunContext, ServerTool } from "../core/server-tool.ts";
 import { RISKS, type Risk } from "../runs/tools/risk.ts";
 import { bounded, timeoutSchema } from "../tools/bounded.ts";
+import { outputOf } from "./tool-output.ts";
 
 /** `signal` is aborted when the call times out or its run is cancelled. */
 export type ToolContext = RunContext & { readonly signal: AbortSignal };
@@ -61,14 +61,10 @@ export function serverToolOf(name: string, definition: AgentTool): ServerTool {
     check: (given) => problemWith(input, withBigInts(given)),
     call: (given, outer, run) =>
       bounded(
-        async (signal) => ({
-          text: asText(
-            await definition.run(input.parse(withBigInts(given)) as never, {
-              ...structuredClone(run as RunContext),
-              signal,
-            }),
+        (signal) =>
+          outputOf(() =>
+            definition.run(input.parse(withBigInts(given)) as never, { ...structuredClone(run as RunContext), signal }),
           ),
-        }),
         timeoutS,
         outer,
       ),
@@ -85,15 +81,5 @@ function problemWith(input: z.ZodType, given: unknown): string | undefined {
     return error && z.prettifyError(error);
   } catch (error) {
     return messageOf(error);
-  }
-}
-
-/** Never throws, which would tell the model that a finished call had failed. */
-function asText(result: unknown): string {
-  if (typeof result === "string") return result;
-  try {
-    return JSON.stringify(result, (_key, value) => (typeof value === "bigint" ? String(value) : value)) ?? "Done.";
-  } catch {
-    return inspect(result);
   }
 }

@@ -88,12 +88,20 @@ test("a chooser picks the mode, and the gate still applies", async () => {
 const loop = { rows: 3 };
 loop.self = loop;
 
+/** What Node throws when every address of a host refuses. */
+const refused = Object.assign(new AggregateError([]), { code: "ECONNREFUSED" });
+
 test.each([
   ["throws", { run: () => JSON.parse("{") }, /JSON/],
   ["hangs", { run: () => new Promise(() => {}), timeoutS: 0.05 }, /no result within 0.05 s/],
   ["returns megabytes", { run: () => "x".repeat(3e6) }, /^x{100000}\n\[2900000 more/],
   ["returns nothing", { run() {} }, /^Done/],
   ["returns a bigint", { run: () => ({ rows: 3n }) }, /"rows":"3"/],
+  ["returns a set", { run: () => new Set(["old"]) }, /^\["old"\]$/],
+  ["returns a map", { run: () => ({ rows: new Map([["old", 3]]) }) }, /"rows":\[\["old",3\]\]/],
+  ["returns an error", { run: () => ({ error: new Error("It is locked.") }) }, /It is locked/],
+  ["throws a plain object", { run: () => Promise.reject({ code: 55, message: "It is locked." }) }, /^It is locked/],
+  ["throws an error without a message", { run: () => Promise.reject(refused) }, /ECONNREFUSED/],
   ["returns a cycle", { run: () => loop }, /rows: 3/],
   ["has a schema that throws", { input: z.object({ table: z.string().transform((t) => JSON.parse(t)) }) }, /don't fit/],
 ])("the model is told of a tool that %s, and the run goes on", async (_, definition, expected) => {
