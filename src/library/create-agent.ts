@@ -17,6 +17,7 @@ import type { Entry } from "../runs/state/facts.ts";
 import type { Run } from "../runs/state/view.ts";
 import { highest, type Risk } from "../runs/tools/risk.ts";
 import { type AgentTool, aFunction, serverToolOf } from "./agent-tool.ts";
+import { engineOptionsSchema } from "./engine-options.ts";
 
 /** An entry of a run's journal, with the run's id. */
 export type RunEvent = Entry & { readonly run: string };
@@ -81,7 +82,8 @@ const asDecision = (given: boolean | Decision): Decision =>
   typeof given === "object" && given ? given : { decision: given === true ? "approve" : "deny" };
 
 /** An agent that plans, waits for approval of what is risky, acts, and is reviewed. Throws a `Fault` for bad options. */
-export function createAgent(options: AgentOptions, engineOptions?: EngineOptions): Agent {
+export function createAgent(options: AgentOptions, engineOptions: EngineOptions = {}): Agent {
+  check(engineOptionsSchema, engineOptions, "options");
   const choose = typeof options?.mode === "function" ? options.mode : undefined;
   const settings = check(optionsSchema, choose ? { ...options, mode: "auto" } : options, "options");
   const { name, tools = {}, mcp_servers = [], onApproval, onQuestions, onEvent } = options;

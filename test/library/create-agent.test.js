@@ -140,6 +140,11 @@ test.each([
   expect(() => open(options)).toThrow(expected);
 });
 
+test.each(["redactor", "checkpoints"])("the second argument refuses %s, which an agent would not use", (name) => {
+  const options = { model: "demo/executor", config: { data_dir: ":memory:" } };
+  expect(() => createAgent(options, { env: {}, [name]: () => "" })).toThrow(`"${name}"`);
+});
+
 test.each(["get", "cancel", "resume", "answer", "decide"])("%s without an id touches no run", async (method) => {
   const agent = (await setUp({ asks: true })).open();
   const { id } = await agent.run("Delete it.");

@@ -224,3 +224,10 @@ test.each([
   await expect(conferee.generate(options)).rejects.toThrow(expected);
   await expect(conferee.stream(options).next()).rejects.toThrow(expected);
 });
+
+test.each([
+  [{ redactor: (text) => text }, /"redactor"/],
+  [{ redact: /CUST-\d+/ }, /options\.redact: expected a function/],
+])("a mistaken redactor is refused, and doesn't pass for none (%#)", (mistake, expected) => {
+  expect(() => createConferee({ data_dir: ":memory:" }, { env: {}, ...mistake })).toThrow(expected);
+});
