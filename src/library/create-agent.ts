@@ -3,7 +3,6 @@ import { type ConfereeConfig, parseConfig, usesDefaultFolder } from "../config/c
 import { checkServers } from "../config/routes.ts";
 import { anObject, check } from "../core/check.ts";
 import { parseExact, stringifyExact } from "../core/exact-json.ts";
-import { Fault } from "../core/fault.ts";
 import { digest } from "../core/ids.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { EngineOptions } from "../engine/engine.ts";
@@ -17,6 +16,7 @@ import type { Entry } from "../runs/state/facts.ts";
 import type { Run } from "../runs/state/view.ts";
 import { highest, type Risk } from "../runs/tools/risk.ts";
 import { type AgentTool, aFunction, serverToolOf } from "./agent-tool.ts";
+import { checkOpen } from "./check-open.ts";
 import { engineOptionsSchema } from "./engine-options.ts";
 
 /** An entry of a run's journal, with the run's id. */
@@ -131,7 +131,7 @@ export function createAgent(options: AgentOptions, engineOptions: EngineOptions 
 
   return {
     async run(task, runOptions = {}) {
-      if (runs.workers.stopping.aborted) throw new Fault("conflict", "The agent has been closed.");
+      checkOpen(engine);
       const { metadata } = check(runOptionsSchema, runOptions, "options");
       return carryOn(await runs.start(definition, { task, metadata }));
     },

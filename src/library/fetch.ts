@@ -6,11 +6,13 @@ import type { Engine } from "../engine/engine.ts";
 import { MEGABYTE } from "../engine/engine.ts";
 import { ANYONE } from "../keys/caller.ts";
 import { type Channel, openChannel } from "./channel.ts";
+import { checkOpen } from "./check-open.ts";
 
 const encoder = new TextEncoder();
 
 /** The client API as a `fetch` that stays in this process. The URL's host and any key are ignored. */
 export async function fetchFrom(engine: Engine, input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  checkOpen(engine);
   const request = new Request(input, init);
   // A Request's own signal stops following the caller's once the Request is collected.
   const signal = init?.signal ?? (input instanceof Request ? input : request).signal;

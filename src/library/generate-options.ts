@@ -2,8 +2,10 @@
 import * as z from "zod";
 import type { AdvisorParameters, Effort } from "../core/advisors.ts";
 import { anObject, check } from "../core/check.ts";
-import { invalid } from "../core/fault.ts";
+import { Fault, invalid } from "../core/fault.ts";
 import type { JsonObject } from "../core/json.ts";
+import type { ModelRequest } from "../core/request.ts";
+import { chatClient } from "../dialects/chat/index.ts";
 
 /** A message in the shape of OpenAI's Chat Completions. */
 export type ChatMessage =
@@ -71,7 +73,29 @@ export function checkOptions(options: GenerateOptions): void {
   if (consult && !advisors?.length) throw invalid("consult", "it needs an advisor in advisors");
 }
 
-export function chatBody(options: GenerateOptions, stream: boolean): JsonObject {
+/** Throws a Fault that names the option, and not its place in a request that the caller never saw. */
+export function requestFor(options: GenerateOptions, stream: boolean): ModelRequest {
+  try {
+    return chatClient.readRequest(chatBody(options, stream), {});
+  } catch (error) {
+    if (!(error instanceof Fault) || !error.param) throw error;
+    const param = optionAt(error.param, options);
+    throw new Fault(
+      error.code,
+      error.message.replace(error.param, () => param),
+      { param },
+    );
+  }
+}
+
+/** The option that `chatBody` puts at this path. */
+const optionAt = (path: string, { system, advisors = [] }: GenerateOptions): string =>
+  path
+    .replace(/^tools\.(\d+)\.parameters/, "options.advisors.$1")
+    .replace(/^tools\.(\d+)\.function/, (_, index) => `options.tools.${index - advisors.length}`)
+    .replace(/^messages\.(\d+)/, (_, index) => `options.messages.${index - (system ? 1 : 0)}`);
+
+function chatBody(options: GenerateOptions, stream: boolean): JsonObject {
   const { system, messages = [], prompt, advisors = [], tools = [], schema } = options;
   return {
     model: options.model,

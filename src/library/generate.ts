@@ -4,13 +4,13 @@ import { Fault } from "../core/fault.ts";
 import { newId } from "../core/ids.ts";
 import { type Call, isCall, type Part, replyText } from "../core/transcript.ts";
 import { NO_TOKENS, promptTokens } from "../core/usage.ts";
-import { chatClient } from "../dialects/chat/index.ts";
 import { writeAssistantReply } from "../dialects/chat/write-reply.ts";
 import type { Engine } from "../engine/engine.ts";
 import { Turn } from "../engine/turn/turn.ts";
 import { ANYONE } from "../keys/caller.ts";
 import { openChannel } from "./channel.ts";
-import { type ChatMessage, chatBody, checkOptions, type GenerateOptions } from "./generate-options.ts";
+import { checkOpen } from "./check-open.ts";
+import { type ChatMessage, checkOptions, type GenerateOptions, requestFor } from "./generate-options.ts";
 
 export type ToolCall = { readonly id: string; readonly name: string; readonly arguments: string };
 
@@ -60,8 +60,9 @@ async function withAbortHandler<T>(
 /** Streams if it is given a sink. */
 async function runTurn(engine: Engine, options: GenerateOptions, signal: AbortSignal, sink?: Sink): Promise<Generated> {
   signal.throwIfAborted();
+  checkOpen(engine);
   const id = newId("turn");
-  const request = chatClient.readRequest(chatBody(options, sink !== undefined), {});
+  const request = requestFor(options, sink !== undefined);
   const turn = new Turn(engine, request, { id, caller: ANYONE, signal, conversation: options.conversation });
   return resultOf(id, await turn.run(sink ?? (() => undefined)));
 }

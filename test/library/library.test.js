@@ -217,6 +217,9 @@ test.each([
   [{ tools: [{ name: "look", input_schema: {} }] }, /"input_schema"/],
   [{ schema: z.object({}) }, /toJSONSchema/],
   [{ consult: true }, /needs an advisor/],
+  [{ advisors: [{ model: "demo/advisor", maxUses: 1 }] }, /^options\.advisors\.0\.maxUses: unknown field/],
+  [{ advisors: [{ model: "demo/advisor" }], tools: [{ name: "" }] }, /^options\.tools\.0\.name: /],
+  [{ system: "Be brief.", messages: [{ role: "usr", content: "Hi." }] }, /^options\.messages\.0\.role: /],
 ])("a mistaken option is refused by name (%#)", async (mistake, expected) => {
   const conferee = createConferee({ data_dir: ":memory:" }, { env: {} });
   onTestFinished(() => conferee.close());
@@ -230,4 +233,14 @@ test.each([
   [{ redact: /CUST-\d+/ }, /options\.redact: expected a function/],
 ])("a mistaken redactor is refused, and doesn't pass for none (%#)", (mistake, expected) => {
   expect(() => createConferee({ data_dir: ":memory:" }, { env: {}, ...mistake })).toThrow(expected);
+});
+
+test("once closed it says so, and doesn't blame the provider", async () => {
+  const { conferee } = await open({ small: () => "Done." });
+  const options = { model: "chat/small", prompt: "Go." };
+  await conferee.generate(options);
+  await conferee.close();
+  await expect(conferee.generate(options)).rejects.toThrow("has been closed");
+  await expect(all(conferee.stream(options))).rejects.toThrow("has been closed");
+  await expect(conferee.fetch("http://localhost/v1/models")).rejects.toThrow("has been closed");
 });
