@@ -38,6 +38,12 @@ const SAVED = [
     "t.jsonl",
     `{"Prompt":"Bond, James","equals":"007","regex":null}\n\n{"prompt":${QUOTED},"contains":1.50}\n`,
   ],
+  ["JSON lines named .json", "t.json", TASKS.map((task) => JSON.stringify(task)).join("\n")],
+  [
+    "a Markdown table",
+    "t.txt",
+    `| prompt | equals | contains |\n|:---|---:| :-: |\n| Bond, James | 007 | |\n| ${CELL} | | 1.50 |`,
+  ],
   ["JSON", "t.json", JSON.stringify({ tasks: TASKS }, null, "\t")],
   ["a YAML list", "t.yaml", YAML],
   ["YAML under tasks", "t.yml", `# Ours\ntasks:\n${YAML.replace("007", "007 # his number\n  #regex: x")}`],
@@ -97,6 +103,12 @@ test("warns of fields that it ignores, and of copies", () => {
   expect(read("t.csv", "prompt,equals,regexp\nQ,1,x\nQ,1,y").warnings).toEqual([
     "These fields are ignored: regexp.",
     expect.stringContaining("Line 3 is a copy of line 2"),
+  ]);
+});
+
+test("warns of a regex between slashes, which are matched as text", () => {
+  expect(read("t.csv", "prompt,regex\nQ,/^yes$/i\nR,/usr/bin\nS,a/b/").warnings).toEqual([
+    expect.stringContaining("Line 2 has a regex between slashes"),
   ]);
 });
 

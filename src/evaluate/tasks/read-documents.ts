@@ -56,6 +56,10 @@ export function readJsonLines(text: string): Row[] {
   });
 }
 
+/** Data tools such as pandas save JSON lines under the name `.json` too. */
+export const readJson = (text: string): Row[] =>
+  /^\s*\{.*\}\s*\n\s*\{/.test(text) ? readJsonLines(text) : readDocuments(text);
+
 function atLine<T>(line: number, lead: string, step: () => T): T {
   try {
     return step();

@@ -53,6 +53,9 @@ function cellsOf(text: string): Cells[] {
   return rows.filter(({ cells }) => cells.some(Boolean));
 }
 
+/** The row of dashes under the header of a Markdown table. */
+const isRule = ({ cells }: Cells) => cells.every((cell) => /^(:?-+:?)?$/.test(cell));
+
 /** Reads CSV, whichever its delimiter. */
 export function readTable(text: string): Row[] {
   const [header, ...rows] = cellsOf(text) as [Cells, ...Cells[]];
@@ -62,6 +65,7 @@ export function readTable(text: string): Row[] {
   // Some programs end every row with a delimiter. In one row alone, it means that the cells have shifted.
   const width = rows.reduce((least, { cells }) => Math.min(least, cells.length), Infinity);
   return rows
+    .filter((row, index) => index > 0 || !isRule(row))
     .filter(({ cells }) => cells.map(fieldName).join() !== names.join())
     .map(({ line, cells }) => {
       if (cells.length > Math.max(names.length, width) || cells.slice(names.length).some(Boolean)) {

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { dirname, extname } from "node:path";
 import { Fault } from "../../core/fault.ts";
 import { isObject } from "../../core/json.ts";
-import { readDocuments, readJsonLines } from "./read-documents.ts";
+import { readDocuments, readJson, readJsonLines } from "./read-documents.ts";
 import { readExercises } from "./read-exercises.ts";
 import { readTable } from "./read-table.ts";
 import { readText } from "./read-text.ts";
@@ -11,7 +11,7 @@ import { clientNamed, contentOf, extraFields, fieldName, type Row, type Task, Ta
 const READERS: Record<string, (text: string) => Row[]> = {
   ".jsonl": readJsonLines,
   ".ndjson": readJsonLines,
-  ".json": readDocuments,
+  ".json": readJson,
   ".yaml": readDocuments,
   ".yml": readDocuments,
   ".csv": readTable,
@@ -74,6 +74,9 @@ function* warningsOn(rows: readonly Row[], tasks: readonly Task[]) {
   const idle = tasks.find(({ workspace, client }) => workspace && !client);
   if (idle)
     yield `Line ${idle.line} has a workspace and no client, so the model answers without seeing or changing it.`;
+  const slashed = tasks.find(({ regex = "" }) => /^\/.+\/[gimsu]*$/.test(regex.trim()));
+  if (slashed)
+    yield `Line ${slashed.line} has a regex between slashes, which the answer must then hold too. For /yes/i, write (?i)yes.`;
   const lines = new Map<string, number>();
   for (const task of tasks) {
     const content = JSON.stringify(contentOf(task));
