@@ -23,6 +23,13 @@ test("conferee reload takes up a good config, and says why it keeps it over a ba
   expect(data.map(({ id }) => id)).toContain("new");
 });
 
+test("reload and console take the address that OpenAI's clients are given", async () => {
+  const { serve, run } = workspace(withRoute("old"));
+  const { url } = await serve();
+  expect((await run("reload", "--url", `${url}/v1`)).code).toBe(0);
+  expect((await run("console", "--url", `${url}/v1/`)).out).toContain(`${url}/#code=`);
+});
+
 test("a refused reload says that the folder has no config, only if it has none", async () => {
   const { url } = await workspace(withRoute("old")).serve();
   const { code, err } = await workspace().run("reload", "--url", url);
