@@ -157,6 +157,8 @@ function problemOf(issue: z.core.$ZodIssue): string {
   if (issue.code !== "invalid_type") return describeIssue(issue);
   if (issue.input === undefined) return "required";
   if (issue.expected === "array") return "expected a list; put it in [ ], or begin each item with a dash";
+  if (issue.expected === "boolean") return "expected true or false";
+  if (issue.expected === "record") return "expected { name: value }, with no dash before a name";
   if (issue.expected === "object") return `expected { field: value }${fieldsAt(issue.path as Path)}`;
   return describeIssue(issue);
 }

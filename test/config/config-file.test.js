@@ -23,6 +23,8 @@ test.each([
   ["a missing field", "routes:\n  coder: { advisors: [] }", /line 2: routes\.coder\.executor: required$/],
   ["a name for a list", `${ROUTE}    advisors: demo/advisor`, /line 4: .*expected a list; put it in/],
   ["a name for an advisor", `${ROUTE}    advisors: [demo/advisor]`, /line 4: .*expected \{ field: value \}; .*model/],
+  ["yes for true", `${ROUTE}    show_advice: yes`, /line 4: .*expected true or false$/],
+  ["a list of routes", "routes:\n  - coder: { executor: demo/executor }", /line 1: routes: .*no dash before a name/],
   ["another letter case", "Routes: {}", /line 1: Routes: unknown field; .*routes/],
   [
     "a wrong type",
