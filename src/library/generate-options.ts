@@ -74,7 +74,7 @@ export function checkOptions(options: GenerateOptions): void {
 }
 
 /** Throws a Fault that names the option, and not its place in a request that the caller never saw. */
-export function requestFor(options: GenerateOptions, stream: boolean): ModelRequest {
+export function readOptions(options: GenerateOptions, stream: boolean): ModelRequest {
   try {
     return chatClient.readRequest(chatBody(options, stream), {});
   } catch (error) {

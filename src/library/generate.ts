@@ -10,7 +10,7 @@ import { Turn } from "../engine/turn/turn.ts";
 import { ANYONE } from "../keys/caller.ts";
 import { openChannel } from "./channel.ts";
 import { checkOpen } from "./check-open.ts";
-import { type ChatMessage, checkOptions, type GenerateOptions, requestFor } from "./generate-options.ts";
+import { type ChatMessage, checkOptions, type GenerateOptions, readOptions } from "./generate-options.ts";
 
 export type ToolCall = { readonly id: string; readonly name: string; readonly arguments: string };
 
@@ -62,7 +62,7 @@ async function runTurn(engine: Engine, options: GenerateOptions, signal: AbortSi
   signal.throwIfAborted();
   checkOpen(engine);
   const id = newId("turn");
-  const request = requestFor(options, sink !== undefined);
+  const request = readOptions(options, sink !== undefined);
   const turn = new Turn(engine, request, { id, caller: ANYONE, signal, conversation: options.conversation });
   return resultOf(id, await turn.run(sink ?? (() => undefined)));
 }
