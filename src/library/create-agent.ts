@@ -5,8 +5,7 @@ import { anObject, check } from "../core/check.ts";
 import { parseExact, stringifyExact } from "../core/exact-json.ts";
 import { digest } from "../core/ids.ts";
 import type { JsonObject } from "../core/json.ts";
-import type { EngineOptions } from "../engine/engine.ts";
-import { Engine } from "../engine/engine.ts";
+import type { Engine, EngineOptions } from "../engine/engine.ts";
 import type { Actor } from "../runs/actor.ts";
 import { agentSettings, type AgentDefinition as Definition } from "../runs/agent.ts";
 import type { Decision } from "../runs/interventions.ts";
@@ -17,7 +16,7 @@ import type { Run } from "../runs/state/view.ts";
 import { highest, type Risk } from "../runs/tools/risk.ts";
 import { type AgentTool, aFunction, serverToolOf } from "./agent-tool.ts";
 import { checkOpen } from "./check-open.ts";
-import { engineOptionsSchema } from "./engine-options.ts";
+import { createEngine } from "./create-engine.ts";
 
 /** An entry of a run's journal, with the run's id. */
 export type RunEvent = Entry & { readonly run: string };
@@ -83,7 +82,6 @@ const asDecision = (given: boolean | Decision): Decision =>
 
 /** An agent that plans, waits for approval of what is risky, acts, and is reviewed. Throws a `Fault` for bad options. */
 export function createAgent(options: AgentOptions, engineOptions: EngineOptions = {}): Agent {
-  check(engineOptionsSchema, engineOptions, "options");
   const choose = typeof options?.mode === "function" ? options.mode : undefined;
   const settings = check(optionsSchema, choose ? { ...options, mode: "auto" } : options, "options");
   const { name, tools = {}, mcp_servers = [], onApproval, onQuestions, onEvent } = options;
@@ -103,7 +101,7 @@ export function createAgent(options: AgentOptions, engineOptions: EngineOptions 
     choose,
     tools: async () => [...own, ...(await engine.tools.toolsOf(mcp_servers))],
   };
-  const engine: Engine = new Engine(config, engineOptions, { agents: [definition] });
+  const engine: Engine = createEngine(config, engineOptions, { agents: [definition] });
   const { runs } = engine;
 
   const scope = { agent: definition.id };

@@ -1,8 +1,6 @@
 import { type ConfereeConfig, parseConfig } from "../config/config.ts";
-import { check } from "../core/check.ts";
 import type { EngineOptions } from "../engine/engine.ts";
-import { Engine } from "../engine/engine.ts";
-import { engineOptionsSchema } from "./engine-options.ts";
+import { createEngine } from "./create-engine.ts";
 import { fetchFrom } from "./fetch.ts";
 import { type Generated, generate, type StreamEvent, stream } from "./generate.ts";
 import type { GenerateOptions } from "./generate-options.ts";
@@ -41,8 +39,7 @@ export type Conferee = {
 /** The gateway's engine in this process. Takes what `conferee.yaml` holds, and throws a `Fault` if that is invalid. */
 export function createConferee(config: ConfereeConfig = {}, options: ConfereeOptions = {}): Conferee {
   const { checkpoints, ...engineOptions } = options;
-  check(engineOptionsSchema, engineOptions, "options");
-  const engine = new Engine(parseConfig(config), options, { checkpoints: checkpointsByRoute(checkpoints) });
+  const engine = createEngine(parseConfig(config), engineOptions, { checkpoints: checkpointsByRoute(checkpoints) });
   return {
     generate: (request) => generate(engine, request),
     stream: (request) => stream(engine, request),

@@ -244,3 +244,14 @@ test("once closed it says so, and doesn't blame the provider", async () => {
   await expect(all(conferee.stream(options))).rejects.toThrow("has been closed");
   await expect(conferee.fetch("http://localhost/v1/models")).rejects.toThrow("has been closed");
 });
+
+test("an async onTurn that fails is reported, and doesn't end the process", async () => {
+  const [failure, onError] = [new Error("The database is down."), vi.fn()];
+  const conferee = createConferee(
+    { data_dir: ":memory:" },
+    { env: {}, onTurn: () => Promise.reject(failure), onError },
+  );
+  await conferee.generate({ model: "demo/executor", prompt: "Go." });
+  await conferee.close();
+  expect(onError.mock.calls).toEqual([[failure]]);
+});
