@@ -75,6 +75,9 @@ const optionsSchema = agentSettings.extend({
 
 const runOptionsSchema = z.strictObject({ metadata: z.unknown().optional() });
 
+/** A denial is final, so `"approve"` must not be taken for one. */
+const decisionArgument = z.union([z.boolean(), anObject], 'expected true, false or { decision: "approve" }');
+
 const THIS_PROGRAM: Actor = { via: "library" };
 
 const asDecision = (given: boolean | Decision): Decision =>
@@ -134,7 +137,10 @@ export function createAgent(options: AgentOptions, engineOptions: EngineOptions 
       return carryOn(await runs.start(definition, { task, metadata }));
     },
     resume: async (id) => carryOn(await runs.resume(id, scope)),
-    decide: async (approvalId, decision) => carryOn({ id: (await decide(approvalId, decision)).run }),
+    async decide(approvalId, decision) {
+      check(decisionArgument, decision, "decision");
+      return carryOn({ id: (await decide(approvalId, decision)).run });
+    },
     answer: async (id, text, questionId) => carryOn(await answer(id, text, questionId)),
     cancel: async (id) => carryOn(await runs.cancel(id, THIS_PROGRAM, scope)),
     get: (id) => runs.get(id, scope),

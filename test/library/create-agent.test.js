@@ -44,6 +44,13 @@ test.each([
   expect(dropped()).toEqual(tables);
 });
 
+test.each(["approve", undefined])("decide refuses %j, and doesn't take it for a denial", async (decision) => {
+  const agent = (await setUp()).open();
+  const { id, pending_approval } = await agent.run("Delete the old table.");
+  await expect(agent.decide(pending_approval.id, decision)).rejects.toThrow("decision: expected true, false or");
+  expect((await agent.get(id)).status).toBe("needs_approval");
+});
+
 test("onApproval can edit a call's arguments", async () => {
   const { open, dropped } = await setUp();
   await open({ mode: "direct", onApproval: () => ({ decision: "approve", arguments: { table: "tmp" } }) }).run("Go.");
@@ -148,7 +155,7 @@ test.each(["redactor", "checkpoints"])("the second argument refuses %s, which an
 test.each(["get", "cancel", "resume", "answer", "decide"])("%s without an id touches no run", async (method) => {
   const agent = (await setUp({ asks: true })).open();
   const { id } = await agent.run("Delete it.");
-  await expect(agent[method](undefined, ANSWER)).rejects.toThrow("id: expected string");
+  await expect(agent[method](undefined, method === "decide" ? true : ANSWER)).rejects.toThrow("id: expected string");
   expect((await agent.get(id)).status).toBe("needs_input");
 });
 
