@@ -41,6 +41,11 @@ test("a mistyped data_dir is still refused, so that no key goes to the wrong sto
   expect(result).toMatchObject({ code: 1, err: expect.stringContaining("datadir: unknown field") });
 });
 
+test("an empty --config, as from a variable that isn't set, doesn't send a key to the default store", async () => {
+  const result = await workspace({ data_dir: "data" }).run("keys", "create", "me", "--config", "");
+  expect(result).toMatchObject({ code: 1, out: "", err: expect.stringContaining("Expected a file's path") });
+});
+
 test("conferee.yml is read too, and init doesn't shadow it", async () => {
   const { folder, run } = workspace(CONFIG);
   renameSync(join(folder, "conferee.yaml"), join(folder, "conferee.yml"));

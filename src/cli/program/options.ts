@@ -22,6 +22,12 @@ export function jsonValue(text: string): unknown {
   }
 }
 
+/** An empty one comes of a variable that isn't set, and must not pass for no config. */
+export function filePath(text: string): string {
+  if (!text) throw new InvalidArgumentError("Expected a file's path.");
+  return text;
+}
+
 export const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
 
 /** A command that reads the config. */
@@ -29,4 +35,4 @@ export const command = (parent: Command, name: string, about: string) =>
   parent
     .command(name)
     .description(about)
-    .option("-c, --config <file>", "the config file (default: conferee.yaml, if there is one)");
+    .option("-c, --config <file>", "the config file (default: conferee.yaml, if there is one)", filePath);

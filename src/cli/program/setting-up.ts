@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { addEstimateCommand } from "./estimate.ts";
-import { command } from "./options.ts";
+import { command, filePath } from "./options.ts";
 
 export function addSetupCommands(program: Command): void {
   program.commandsGroup("Setting up:");
@@ -10,7 +10,7 @@ export function addSetupCommands(program: Command): void {
   program
     .command("init")
     .description("write a commented config for the keys that are set")
-    .option("-c, --config <file>", "the file to write (default: conferee.yaml)")
+    .option("-c, --config <file>", "the file to write (default: conferee.yaml)", filePath)
     .action(async (options) => (await import("../commands/init.ts")).init(options));
 
   command(program, "doctor", "try every model, MCP server and the store, and say what to fix")
