@@ -1,8 +1,10 @@
 #!/usr/bin/env node
 import type { Fault } from "../core/fault.ts";
+import { failIfOutputIsLost } from "./output/failed-output.ts";
 import { printable } from "./output/terminal.ts";
 import { program } from "./program/index.ts";
 
+failIfOutputIsLost();
 try {
   await program.parseAsync();
 } catch (error) {

@@ -22,8 +22,8 @@ export function turns({ config, format, limit, consulted, fallback, ...others }:
     const pages = await reportAllTurns(engine, filter, limit ?? (format === "table" ? TABLE_ROWS : undefined));
     if (format === "table") return console.log(await asTable(pages));
     await pipeline(exportTurns(pages, format), process.stdout, { end: false }).catch((error) => {
-      // A reader such as `head` has had enough.
-      if (error.code !== "EPIPE") throw error;
+      // A failed write is reported in one place, for every command.
+      if (error.syscall !== "write") throw error;
     });
   });
 }
