@@ -39,10 +39,10 @@ test("saving a key changes only the fields that were edited, and keeps what chan
   const page = await open(gateway);
   await page.visit("keys");
   await page.button("Edit ann").click();
-  await gateway.admin(`/keys/${id}`, { budget_usd: 50, rpm: 9 }, { method: "PATCH" });
+  await gateway.admin(`/keys/${id}`, { budget_usd: 50, rpm: 1 }, { method: "PATCH" });
   await page.getByLabel("Name").fill("Annette");
   await page.button("Save").click();
-  await shows(page.locator("tbody"), "Annette", "Nothing", "9 requests a minute", "of $50.00 today");
+  await shows(page.locator("tbody"), "Annette", "Nothing", "1 request a minute", "of $50.00 today");
   await page.button("Edit Annette").click();
   await page.getByLabel("Budget in USD").fill("");
   await page.button("Save").click();

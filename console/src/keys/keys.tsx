@@ -5,7 +5,7 @@ import { admin } from "../api/session.ts";
 import type { Key, List } from "../api/types.ts";
 import { Badge } from "../ui/badge.tsx";
 import { CopyButton } from "../ui/form.tsx";
-import { count, dotted, money } from "../ui/format.ts";
+import { dotted, money, plural } from "../ui/format.ts";
 import { Card, Empty, Loaded, Page, Problem, Warning } from "../ui/layout.tsx";
 import { Moment } from "../ui/moment.tsx";
 import { type Column, Table } from "../ui/table.tsx";
@@ -65,7 +65,7 @@ const COLUMNS: readonly Column<Key>[] = [
       <span className="breakable">
         {dotted(
           approver ? "Approvals only" : models ? models.join(", ") || "Nothing" : "Everything",
-          rpm && `${count(rpm)} requests a minute`,
+          rpm && `${plural(rpm, "request")} a minute`,
         )}
       </span>
     ),

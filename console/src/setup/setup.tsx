@@ -67,7 +67,7 @@ function RouteCard(route: Setup["routes"][number]) {
           Checkpoints: dotted(
             before_tools?.length && `before ${before_tools.join(", ")}`,
             stuck && "when stuck",
-            every && `every ${every} rounds`,
+            every && `every ${plural(every, "round")}`,
             done && "before finishing",
           ),
           Handover: dotted(handover?.plan_first && "plans first", handover?.take_over && "takes over"),
