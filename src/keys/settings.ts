@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { globMatcher } from "../core/globs.ts";
 import { PERIODS } from "./caller.ts";
+import { printableName } from "./printable-name.ts";
 
 /** Commas and spaces inside braces, as in `mock/{small, big}`, don't end a pattern. */
 const COMMA = /,(?![^{]*})/;
@@ -29,10 +30,7 @@ const RATE = "expected a whole number from 1 to 1,000,000,000";
 
 export const keySettings = z
   .strictObject({
-    name: z
-      .string()
-      .trim()
-      .regex(/^\P{C}{1,100}$/u, "a name is 1 to 100 printable characters"),
+    name: printableName(100),
     models: models.nullish(),
     budget_usd: z.number(BUDGET).nonnegative(BUDGET).max(1e6, BUDGET).nullish(),
     budget_period: z.enum(PERIODS).default("total"),

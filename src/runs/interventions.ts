@@ -3,6 +3,7 @@ import * as z from "zod";
 import { anObject, orAbsent } from "../core/check.ts";
 import { stringifyExact } from "../core/exact-json.ts";
 import { Fault, invalid } from "../core/fault.ts";
+import { printableName } from "../keys/printable-name.ts";
 import { withinSizeLimit } from "../tools/bounded.ts";
 import { type Actor, describeActor, isSameActor } from "./actor.ts";
 import { idWithin } from "./ids.ts";
@@ -14,14 +15,8 @@ import { resultFact } from "./work/tool-call.ts";
 
 export const textSchema = z.string().trim().min(1, "expected some text").max(200_000);
 
-/** The person's name, for the record. Persian and Indian names, and emoji, are written with invisible joiners. */
-const by = orAbsent(
-  z
-    .string()
-    .trim()
-    .regex(/^[\P{C}\p{Join_Control}]{1,200}$/u, "a name is 1 to 200 printable characters")
-    .optional(),
-);
+/** The person's name, for the record. */
+const by = orAbsent(printableName(200).optional());
 
 export const decisionSchema = z.strictObject({
   decision: z.enum(["approve", "deny"]),

@@ -22,6 +22,13 @@ describe("access", () => {
     expect((await gateway.send("/v1/models")).status).toBe(401);
   });
 
+  test("a key's name may hold the joiners that some scripts are written with, and no other invisible character", async () => {
+    const gateway = await start();
+    const name = "علی\u200cرضا";
+    expect((await gateway.admin("/keys", { name })).body).toMatchObject({ name });
+    expect((await gateway.admin("/keys", { name: "ann\u202e" })).status).toBe(400);
+  });
+
   test("a key is neither stored nor listed", async () => {
     const gateway = await start();
     const { id, key, say } = await keyOn(gateway);
