@@ -47,10 +47,11 @@ export function namesUnder(file: string, section: string): string[] {
 /** Paths in a file are relative to its folder. */
 function anchored(config: Config, folder: string): Config {
   const { data_dir, mcp_servers } = config;
-  const absolute = (path: string) => resolve(folder, path.replace(/^~(?=\/|$)/, homedir));
+  const withHome = (path: string) => path.replace(/^~(?=\/|$)/, homedir);
+  const absolute = (path: string) => resolve(folder, withHome(path));
   const servers = Object.entries(mcp_servers).map(([name, server]) => [
     name,
-    { ...server, cwd: absolute(server.cwd ?? ".") },
+    { ...server, command: server.command && withHome(server.command), cwd: absolute(server.cwd ?? ".") },
   ]);
   return {
     ...config,

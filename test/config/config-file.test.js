@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { withConfigFile } from "../../src/config/file.ts";
@@ -96,5 +97,15 @@ mcp_servers: { db: { command: db, args: [1.10, 007] } }`;
     content: { days: 0.5, store: false },
     providers: { openai: { api_key: "0123" } },
     mcp_servers: { db: { args: ["1.10", "007"] } },
+  });
+});
+
+test("~ is the home in a server's command, and stays in its arguments, which may be for another machine", () => {
+  const { config } = load(
+    "mcp_servers:\n  own: { command: ~/bin/db }\n  far: { command: ssh, args: [host, ~/bin/db] }",
+  );
+  expect(config.mcp_servers).toMatchObject({
+    own: { command: `${homedir()}/bin/db` },
+    far: { command: "ssh", args: ["host", "~/bin/db"] },
   });
 });
