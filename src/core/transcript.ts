@@ -89,6 +89,8 @@ export type Mark = {
   readonly handover?: Handover;
   /** It had the images before this described for the executor, or tried to. */
   readonly described?: boolean;
+  /** It carried over a compaction whatever there was to carry. */
+  readonly carried?: boolean;
 };
 
 export type Handover = "plan_first" | "take_over" | "hand_back";
@@ -110,8 +112,8 @@ export type Message = Wired &
 
 /** The marks among these messages, without any content. */
 export const marksIn = (messages: readonly Message[]): Mark[] =>
-  messages.flatMap(({ trigger, checkpoint, verdict, handover, described }) =>
-    trigger || handover || described ? [{ trigger, checkpoint, verdict, handover, described }] : [],
+  messages.flatMap(({ trigger, checkpoint, verdict, handover, described, carried }) =>
+    trigger || handover || described || carried ? [{ trigger, checkpoint, verdict, handover, described, carried }] : [],
   );
 
 export const text = (value: string): Text => ({ kind: "text", text: value });

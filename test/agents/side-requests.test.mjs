@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { AGENTS } from "./agents.mjs";
-import { CONTEXT, startRig } from "./rig.mjs";
+import { ADVICE, CONTEXT, startRig } from "./rig.mjs";
 
 const SUMMARY = "<summary>Three files were read.</summary>";
 const ASKS_FOR_SUMMARY = /^(CRITICAL: Respond with TEXT ONLY|You are .*(COMPACTION|summarization agent))/;
@@ -45,6 +45,26 @@ async function compactsWithoutAdvice(t, agent, adapt = (rig) => rig) {
 for (const name of ["Claude Code", "Codex", "opencode"])
   test(`${name} compacts at the executor's context size, and spends no advice on housekeeping`, (t) =>
     compactsWithoutAdvice(t, AGENTS[name]));
+
+for (const name of ["Claude Code", "Codex", "opencode"])
+  test(`${name} has the advice again after it compacts in the middle of a task`, async (t) => {
+    const agent = AGENTS[name];
+    let steps = 0;
+    function small(seen) {
+      if (compacts(seen) || !seen.tools.length) return SUMMARY;
+      steps += 1;
+      if (steps === 1) return [{ call: "advisor" }];
+      if (steps === 7) return "Done.";
+      return { parts: [agent.read(rig.work, `${steps}.txt`)], usage: { input: steps === 4 ? CONTEXT - 2000 : 20_000 } };
+    }
+    const rig = await startRig(t, { dialect: "chat", small });
+    for (const step of [2, 3, 4, 5, 6]) writeFileSync(join(rig.work, `${step}.txt`), "Some words.");
+
+    await agent.say(rig, "Read the files.");
+    const afterwards = rig.upstream.requestsTo("small").filter((seen) => seen.has("Three files were read."));
+    const timesAdvised = ({ parts }) => parts.filter(({ text }) => text.includes(ADVICE)).length;
+    assert.deepEqual(afterwards.map(timesAdvised), [1, 1, 1]);
+  });
 
 test("Claude Code's compaction is known without its hint headers too", (t) =>
   compactsWithoutAdvice(t, AGENTS["Claude Code"], (rig) => ({

@@ -18,6 +18,23 @@ describe("after a compaction", () => {
     expect(carried(gateway.rounds().at(-1))).toBeNull();
   });
 
+  test.each([true, false])("a step that is kept after the summary changes nothing, storing: %s", async (store) => {
+    const big = (seen) => (!seen.tools.includes("edit") ? ADVICE : [call("read")]);
+    const route = { checkpoints: { stuck: 2 }, handover: { take_over: true } };
+    const models = { small: () => [call("edit")], big };
+    const gateway = await startRoute({ route, models, config: { content: { store } } });
+    const chat = gateway.agent("messages", session("a"));
+    let reply = await chat.say("Fix it.");
+    for (let step = 0; step < 5; step++) reply = await chat.answer(reply, "Error: no such file");
+    chat.history.splice(0, chat.history.length - 1, { role: "user", content: SUMMARY });
+    for (let step = 0; step < 2; step++) {
+      reply = await chat.answer(reply, "ok");
+      expect(reply.calls).toMatchObject([{ name: "read" }]);
+    }
+    const notes = wholeText(gateway.briefs().at(-1)).match(/was summarised|You are taking over/g);
+    expect(notes).toEqual(store ? ["was summarised", "You are taking over"] : null);
+  });
+
   test("advice goes to no other user of the same conversation's name", async () => {
     const gateway = await startRoute({ models: { big: () => ADVICE } });
     const as = (user_id) => gateway.agent("messages", { ...session("a"), metadata: { user_id } });

@@ -1,7 +1,7 @@
 import { handoverMark } from "../../advisor/handover/notes.ts";
 import { adviceNote } from "../../advisor/prompts.ts";
 import { hasCompactionNote, wasCompacted } from "../../clients/transcript/task.ts";
-import { said, sinceLastReply } from "../../core/transcript.ts";
+import { type Message, sinceLastReply, text } from "../../core/transcript.ts";
 import type { TurnRecord } from "../../ledger/records.ts";
 import type { LoopHook } from "../../loop/hooks.ts";
 import type { PreparedTurn } from "../turn/prepare-turn.ts";
@@ -24,18 +24,20 @@ export function carryAdviceHook(turn: PreparedTurn): LoopHook | undefined {
     async beforeTurn() {
       const filter = { key: caller.owner, conversation, route: route?.name, consulted: true, limit: MOST_TURNS };
       const advice = latestAdvice((await usersTurns(filter)).filter(({ model }) => model === sent.model));
-      const carried = advice ? [said("user", adviceNote("compacted", advice))] : [];
+      const parts = advice ? [text(adviceNote("compacted", advice))] : [];
+      const carried: Message = { role: "user", parts, carried: true };
       const mayBeTakenOver = route?.handoverTo?.rules.takesOver && wasCompacted(sent.messages);
       const latest = mayBeTakenOver ? await usersTurns({ ...filter, consulted: undefined }) : [];
-      return endsTakenOver(latest) ? [...carried, handoverMark("take_over")] : carried;
+      return endsTakenOver(latest) ? [carried, handoverMark("take_over")] : [carried];
     },
   };
 }
 
 function followsCompaction({ sent: { messages }, recalled }: PreparedTurn): boolean {
-  // An agent may keep its latest steps after the summary. Their records are then lost with the history before them.
-  const opening = recalled.restored ? undefined : messages.find(({ role }) => role === "user");
-  return sinceLastReply(messages).some(hasCompactionNote) || (opening !== undefined && hasCompactionNote(opening));
+  if (sinceLastReply(messages).some(hasCompactionNote)) return true;
+  // An agent may keep its latest steps after the summary, so only our mark tells the first turn from the later ones.
+  const opening = messages.find(({ role }) => role === "user");
+  return opening !== undefined && hasCompactionNote(opening) && !recalled.messages.some(({ carried }) => carried);
 }
 
 /** The last advice that the main agent's executor read, unless its work has been approved since. Turns come newest first. */
