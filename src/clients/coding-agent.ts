@@ -26,6 +26,10 @@ export type Wording = {
   readonly compacted: RegExp;
   /** Results after which the rest of the message is the agent's, whatever it says. */
   readonly resultBeforeNotes?: RegExp;
+  /** The result of a call to a subagent that goes on working in the background. */
+  readonly backgrounded?: RegExp;
+  /** Finds, in a note, the end of such work. Group 1 is the call's id. It has the `g` flag. */
+  readonly backgroundEnd?: RegExp;
   /** The result of a call that failed, for dialects that have no error flag. */
   readonly failure?: RegExp;
   /** The result of a call that succeeded, whatever the rest of it says. */

@@ -245,3 +245,36 @@ test("a consultation's id is on its attempts, failed and billed", async () => {
   expect(id).toMatch(/^cons_/);
   expect([...iterations, ...failed_attempts].map(({ consultation }) => consultation)).toEqual([undefined, id, id]);
 });
+
+describe("a subagent in the background", () => {
+  const ended = ({ id }) =>
+    `<task-notification>\n<task-id>a1</task-id>\n<tool-use-id>${id}</tool-use-id>\n</task-notification>`;
+
+  test.each([
+    ["general-purpose", [], ["done"]],
+    ["general-purpose", ["How is it going?"], ["done"]],
+    ["Explore", [], []],
+  ])("of the kind %s, with %j said meanwhile, gets the reviews %j at its end", async (subagent_type, said, reviews) => {
+    const small = inTurn([call("Agent", { subagent_type })], "Under way.");
+    const gateway = await checking({ done: true }, small, () => "APPROVE");
+    const chat = gateway.agent("messages", { tools: ["Agent"] });
+    const launch = await chat.say("Fix it.");
+    await chat.answer(launch, "Async agent launched successfully.");
+    for (const words of said) await chat.say(words);
+    expect(await triggers(gateway)).toEqual([]);
+    await chat.say(ended(launch.calls[0]));
+    await chat.say("Thanks.");
+    expect(await triggers(gateway)).toEqual(reviews);
+  });
+});
+
+test("a checkpoint fires again when the turn that it advised has failed", async () => {
+  const broken = { status: 400, message: "Something broke." };
+  const gateway = await checking({ done: true }, inTurn([call("edit")], "Done.", broken, "Done.", "Tested."));
+  const chat = gateway.agent("messages");
+  const reply = await chat.say("Fix it.");
+  await expect(chat.answer(reply, "ok")).rejects.toThrow(/broke/);
+  await chat.answer(reply, "ok");
+  expect(await triggers(gateway)).toEqual(["done", "done"]);
+  expect(gateway.rounds().at(-1).has(REVISE)).toBe(true);
+});

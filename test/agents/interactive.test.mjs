@@ -177,6 +177,38 @@ test("without a judge, Claude Code's own classifier checks a command through the
   assert.ok(rig.upstream.requests.some((seen) => classifies(seen) && seen.has("writeFileSync")));
 });
 
+test("the work of Claude Code's background subagent is reviewed once it is over", async (t) => {
+  const launch = { call: "Agent", input: { description: "Second file", prompt: SUBTASK, run_in_background: true } };
+  const REPORT = 'Agent "Second file" finished';
+  let finish;
+  const finishing = new Promise((resolve) => (finish = resolve));
+  function small(seen) {
+    if (!seen.tools.includes("advisor")) return '{"title":"A file"}';
+    if (isSubagent(seen)) return finishing;
+    if (seen.has(REPORT)) return "It is made.";
+    return seen.results.length ? "It is under way." : [launch];
+  }
+  const rig = await startRig(t, {
+    dialect: "chat",
+    small,
+    checkpoints: { done: true },
+    safeguards: { judge: "up/judge" },
+  });
+  Object.assign(rig.upstream.models, { judge: () => "ALLOW", big: () => "APPROVE" });
+  CLAUDE.prepare(rig);
+  const terminal = await rig.terminal("claude", [], QUIET.claude.env);
+  await terminal.shows(CLAUDE.ready);
+  await terminal.send(TASK, wasAsked(rig, TASK));
+  await terminal.shows(/It is under way/);
+  finish("Made the second.");
+  await terminal.shows(/It is made/);
+  await terminal.shows(/It is made[\s\S]*The advisor approved the finished work/);
+  assert.deepEqual(
+    rig.upstream.requestsTo("big").map((seen) => seen.has("It is made.")),
+    [true],
+  );
+});
+
 test("Claude Code's default model is the route, at its own context size", async (t) => {
   const rig = await startRig(t, { dialect: "chat", small: () => "Hello." });
   CLAUDE.prepare(rig);

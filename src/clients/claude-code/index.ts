@@ -79,6 +79,8 @@ export const claudeCode: CodingAgent = {
       /<system-reminder(?: id="\w+")?>\n(?:The user sent (?:a new message while you were working|the following message)|What the user said to the coordinator .*):\n([\s\S]*?)(?:\n\n(?:IMPORTANT: After|Please address this)|<\/system-reminder[ >])/,
     compacted: /^This session is being continued from a previous conversation/,
     resultBeforeNotes: /^Launching skill: /,
+    backgrounded: /^Async agent launched/,
+    backgroundEnd: /<task-notification>\s*<task-id>[^<]*<\/task-id>\s*<tool-use-id>([^<]*)/g,
     failure: /^<tool_use_error>/,
     refusal:
       /^(?:The user doesn't want to (?:proceed|take this action)|Permission for this tool use was denied|User rejected tool use|\[Request interrupted by user)/,

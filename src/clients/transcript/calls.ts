@@ -1,7 +1,7 @@
 // What a call does and how it went. A transcript doesn't say which agent made it, so every agent's knowledge applies.
 
 import { objectOf, parseJson } from "../../core/json.ts";
-import { type Call, isText, type Result, textOf } from "../../core/transcript.ts";
+import { type Call, isText, type Message, type Result, textOf } from "../../core/transcript.ts";
 import { errorFlagOf } from "../../dialects/error-flag.ts";
 import type { Effect } from "../coding-agent.ts";
 import { CODING_AGENTS } from "../index.ts";
@@ -46,6 +46,15 @@ export function outcomeOf(result: Result): CallOutcome {
   if (FAILURE.test(opening) || OPENING_FAILURE.test(opening)) return "failed";
   return CODING_AGENTS.some(({ wording }) => wording.failure?.test(opening)) ? "failed" : "ok";
 }
+
+export const goesOnInBackground = ({ content }: Result): boolean =>
+  CODING_AGENTS.some(({ wording }) => wording.backgrounded?.test(content.find(isText)?.text ?? ""));
+
+/** The ids of the calls whose work in the background is over, by an agent's notes in this message. */
+export const endedInBackground = ({ role, parts }: Message): string[] =>
+  CODING_AGENTS.flatMap(({ wording: { backgroundEnd } }) =>
+    backgroundEnd && role !== "assistant" ? Array.from(textOf(parts).matchAll(backgroundEnd), ([, id = ""]) => id) : [],
+  );
 
 /** A result's text without what its agent stamps on each one, so that a result that repeats reads the same. */
 export const steadyText = ({ content }: Result): string =>
