@@ -33,3 +33,9 @@ test.each(SAVED)(
     expect(await reusedWith({ ...config, models: {} }, saved)).toBe(1);
   },
 );
+
+test("reuses results that an editor has saved with a BOM and CRLF", async () => {
+  const [saved] = SAVED;
+  const results = `\ufeff${saved.results.replaceAll("\n", "\r\n")}`;
+  expect(await reusedWith(saved.config, { ...saved, results })).toBe(saved.results.trim().split("\n").length);
+});

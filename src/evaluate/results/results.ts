@@ -44,7 +44,7 @@ export class ResultsFile {
   constructor(path: string) {
     this.#path = path;
     this.#append("");
-    const text = readFileSync(path, "utf8");
+    const text = new TextDecoder().decode(readFileSync(path));
     if (!'{"key":'.startsWith(text.slice(0, 7)))
       throw new Fault("invalid_request", `${path} is not a results file. Name another with --results.`);
     for (const line of text.split("\n")) {
