@@ -8,17 +8,20 @@ import { call } from "../support/routes.js";
 const CACHE_MB = 2;
 const CONVERSATIONS = 16;
 
-setFlagsFromString("--expose-gc");
+// Code that V8 dropped between two readings would pass for the cache's memory.
+setFlagsFromString("--expose-gc --no-flush-bytecode");
 const collectGarbage = runInNewContext("gc");
 
+/** The least of several readings, since garbage can outlast a collection, and buffers are freed a moment after one. */
 async function megabytesInUse() {
-  // Buffers are freed a moment after the collection that finds them.
-  for (const _ of [1, 2]) {
+  let least = Infinity;
+  for (let reading = 0; reading < 8; reading++) {
     collectGarbage();
-    await setTimeout(20);
+    await setTimeout(40);
+    const { heapUsed, arrayBuffers } = process.memoryUsage();
+    least = Math.min(least, (heapUsed + arrayBuffers) / 2 ** 20);
   }
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
-  return (heapUsed + arrayBuffers) / 2 ** 20;
+  return least;
 }
 
 /** Takes about twenty times as much memory parsed as written. */
