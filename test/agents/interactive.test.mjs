@@ -49,6 +49,8 @@ const CLAUDE = {
     () => ({ call: "Skill", input: { skill: "tidy" } }),
   ],
   resume: ["--continue"],
+  // Its subagent runs in the background, and gets a review of its own if it ends after the first answer.
+  triggers: /^executor,done(,done)?$/,
 };
 
 const CODEX = {
@@ -75,14 +77,16 @@ const CODEX = {
     }),
   ],
   resume: ["resume", "--last"],
+  triggers: /^executor,done$/,
 };
 
-/** An advisor that answers only when told to, so that the screen can be read in the meantime. */
+/** An advisor that answers only when told to, so that the screen can be read in the meantime. `later` then takes over. */
 function heldAdvisor(upstream) {
   const waiting = [];
   upstream.models.big = () => new Promise((resolve) => waiting.push(resolve));
-  return async (terminal, advice) => {
+  return async (terminal, advice, later = upstream.models.big) => {
     await terminal.until("a consultation", () => waiting.length);
+    upstream.models.big = later;
     waiting.shift()(advice);
   };
 }
@@ -119,7 +123,7 @@ async function worksInPlainSight(t, agent) {
   await advise(terminal, ADVICE);
   await terminal.shows(/Consulting up\/big on the finished work/);
   await terminal.shows(agent.advised);
-  await advise(terminal, "APPROVE");
+  await advise(terminal, "APPROVE", () => "APPROVE");
   await terminal.shows(agent.finished);
   assert.doesNotMatch(await terminal.screen(), /metadata/);
   assert.deepEqual(
@@ -143,9 +147,9 @@ async function worksInPlainSight(t, agent) {
     [],
   );
   const turns = await rig.turns();
-  assert.deepEqual(
-    turns.flatMap(({ consultations }) => consultations.map(({ trigger }) => trigger)),
-    ["executor", "done"],
+  assert.match(
+    turns.flatMap(({ consultations }) => consultations.map(({ trigger }) => trigger)).join(),
+    agent.triggers,
   );
   const worked = turns.filter(({ consultations, restored }) => consultations.length || restored);
   assert.equal(
