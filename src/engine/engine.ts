@@ -134,12 +134,13 @@ export class Engine {
     return this;
   }
 
-  /** Tells the observers of a turn. One that throws doesn't cost the client its answer. */
+  /** Tells the observers of a turn. One that throws or rejects costs neither the client its answer nor the process its life. */
   publish(turn: TurnRecord): void {
     this.pruner.noteUse(turn.conversation);
     for (const observer of this.#observers) {
       try {
-        observer(turn);
+        const result: unknown = observer(turn);
+        if (result) Promise.resolve(result).catch((error) => this.report(error));
       } catch (error) {
         this.report(error);
       }

@@ -16,13 +16,9 @@ const optionsSchema = z.strictObject({
 /** An engine with a program's own options, agents and checkpoints. Throws a Fault for a mistaken option. */
 export function createEngine(
   config: Config,
-  given: EngineOptions,
+  options: EngineOptions,
   own: Pick<CheckOptions, "agents" | "checkpoints">,
 ): Engine {
-  check(optionsSchema, given, "options");
-  const { onTurn, ...options } = given;
-  const engine = new Engine(config, options, own);
-  // The callback may be async, and a rejection that nothing handles would end the program.
-  if (onTurn) engine.observe((turn) => Promise.resolve(onTurn(turn)).catch((error) => engine.report(error)));
-  return engine;
+  check(optionsSchema, options, "options");
+  return new Engine(config, options, own);
 }
