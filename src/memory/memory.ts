@@ -1,6 +1,6 @@
 import { extend } from "../core/extend.ts";
 import type { ModelRequest } from "../core/request.ts";
-import { isCall, type Message, marksIn, type Part, partsOf } from "../core/transcript.ts";
+import { isCall, type Message, marksIn, type Part } from "../core/transcript.ts";
 import { clientOf } from "../dialects/index.ts";
 import type { Retention } from "../store/retention.ts";
 import type { Store } from "../store/store.ts";
@@ -77,9 +77,8 @@ export class Memory {
       // Working out a key means hashing the latest messages, which most plain replies have no use for.
       if (!conversation && !whole.some(holdsPrivateData)) return { id: () => recordId(owner, keys.next(shown).key) };
       const { key, minted } = keys.next(shown);
-      const clientsCopy = partsOf(messages.slice(keys.tailStart)).concat(shown);
       const kept = this.#storesContent
-        ? contentToKeep(request, whole, clientsCopy)
+        ? contentToKeep(request, whole, keys.wholeReply(shown))
         : { marks: marksIn(whole), issuer: recordedIssuer({ messages: whole }) };
       return {
         id: () => recordId(owner, key),

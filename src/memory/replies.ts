@@ -24,7 +24,7 @@ const hasMintedId = (part: Part): part is Call => isCall(part) && isMinted(part.
 export class ReplyKeys {
   readonly spans: ReplySpan[] = [];
   /** Where the assistant's messages at the end of the history begin. The coming reply continues them. */
-  readonly tailStart: number;
+  readonly #tailStart: number;
   readonly #tail: Part[] = [];
   /** Stands for the history up to `#lastEnd`, which is where the last reply ended. */
   #before: string;
@@ -44,13 +44,18 @@ export class ReplyKeys {
       if (start < index) this.#closeReply(start, index);
       start = index + 1;
     });
-    this.tailStart = start;
+    this.#tailStart = start;
     if (start < messages.length) this.spans.push({ start, end: messages.length, ...this.next([]) });
   }
 
   /** The key of a reply with these parts that follows the history. */
   next(parts: readonly Part[]): ReplyKey {
-    return this.#keyOf(this.#tail.concat(parts), this.tailStart);
+    return this.#keyOf(this.wholeReply(parts), this.#tailStart);
+  }
+
+  /** The coming reply as its client will hold it: what the history has of it already, and then these parts. */
+  wholeReply(parts: readonly Part[]): Part[] {
+    return this.#tail.concat(parts);
   }
 
   #keyOf(reply: readonly Part[], start: number): ReplyKey {
